@@ -1,0 +1,14 @@
+---
+requires_ansible: ">=2.16.0"
+action_groups:
+  # These all take binary_path.
+  helm:
+    - chart_build
+    - helm_install
+    - helm_stack
+    - images_info
+    - values_info
+  # These also take kubeconfig, context and kubectl_path.
+  cluster:
+    - helm_install
+    - helm_stack

@@ -1,0 +1,129 @@
+"""Documentation of the option groups in module_utils/_ansible/options.py."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+requirements:
+  - Python 3.9 or newer, and PyYAML with libyaml
+  - Helm 3.14 or newer, or Helm 4
+"""
+
+    BINARY = r"""
+options:
+  binary_path:
+    description: The C(helm) program. By default it is looked for on C(PATH).
+    type: str
+"""
+
+    CHART = r"""
+options:
+  chart:
+    description:
+      - A folder or archive on the target, C(repo/name), a URL or an C(oci://) reference.
+      - With O(repo_url) or O(chart_tree), the chart's name.
+    type: str
+    aliases: [chart_ref]
+  version:
+    description: The version or range of a chart in a repository, registry or tree. By default, the newest.
+    type: str
+    aliases: [chart_version]
+  chart_tree:
+    description:
+      - A tree of unbuilt charts on the target, in which O(chart) is looked for.
+      - Its dependencies are resolved as M(chartlayers.helm.chart_build) does, in memory.
+    type: str
+  repo_url:
+    description: The repository that holds O(chart). It need not be added to Helm.
+    type: str
+    aliases: [chart_repo_url]
+  repo_username:
+    description: The user for O(repo_url), a URL or an OCI registry. By default, Helm's stored logins apply.
+    type: str
+  repo_password:
+    description: That user's password. Helm gets it in a private file.
+    type: str
+  repo_ca_file:
+    description: A CA bundle on the target that the repository's or registry's certificate is checked against.
+    type: str
+  pass_credentials:
+    description: Also send the credentials when the repository's index points to another host.
+    type: bool
+    default: false
+  insecure_skip_tls_verify:
+    description: Do not check the repository's or registry's certificate.
+    type: bool
+    default: false
+    aliases: [skip_tls_certs_check]
+  plain_http:
+    description: Reach an OCI registry without TLS.
+    type: bool
+    default: false
+"""
+
+    VALUES = r"""
+options:
+  profile:
+    description:
+      - A folder or C(.tar.gz) on the target, in the profile format of ONAP multicloud.
+      - Its values lie over the chart's defaults, and its files replace or join the chart's.
+    type: str
+  override_files:
+    description: Absolute paths of values files on the target. A later file wins, and each wins over O(profile).
+    type: list
+    elements: str
+    aliases: [values_files]
+  values:
+    description: Values that win over O(override_files). They stay out of command lines, logs and results.
+    type: dict
+    aliases: [release_values]
+  set_values:
+    description:
+      - Helm's C(--set) options, which win over all other layers.
+      - Not for secrets. Other users of the target can see them on Helm's command line.
+    type: list
+    elements: dict
+    suboptions:
+      value:
+        description: The option's argument, such as C(image.tag=2.1).
+        type: str
+        required: true
+      value_type:
+        description: V(raw) stands for C(--set), and each other choice for C(--set-) with that name.
+        type: str
+        choices: [json, raw, string, file, literal]
+        default: raw
+"""
+
+    CLUSTER = r"""
+options:
+  kubectl_path:
+    description: The C(kubectl) program. By default it is looked for beside C(helm), then on C(PATH).
+    type: str
+  kubeconfig:
+    description: The path of a kubeconfig on the target, or its content. By default E(K8S_AUTH_KUBECONFIG), then Helm's.
+    type: raw
+    aliases: [kubeconfig_path]
+  context:
+    description: The context to use. By default E(K8S_AUTH_CONTEXT), then Helm's.
+    type: str
+    aliases: [kube_context]
+  host:
+    description: The API server's URL, in place of the context's. By default E(K8S_AUTH_HOST).
+    type: str
+  api_key:
+    description: A bearer token, in place of the context's user. By default E(K8S_AUTH_API_KEY).
+    type: str
+  ca_cert:
+    description: The API server's CA bundle, in place of the context's. By default E(K8S_AUTH_SSL_CA_CERT).
+    type: str
+    aliases: [ssl_ca_cert]
+  validate_certs:
+    description: Whether the API server's certificate is checked. By default E(K8S_AUTH_VERIFY_SSL), then the context's.
+    type: bool
+    aliases: [verify_ssl]
+requirements:
+  - kubectl 1.23 or newer
+"""

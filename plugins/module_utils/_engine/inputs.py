@@ -1,0 +1,75 @@
+"""Turns a task's chart and values options into a chart in memory and an ordered list of layers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .._chart.load import load_chart
+from .._chart.model import Chart
+from .._chart.profile import apply_profile
+from .._errors import Failure, gather
+from .._helm.pull import Access, pull
+from .._system.workbench import Workbench
+from .._umbrella.build import build_chart
+from .._values.layers import Layer, Values
+from .._values.settings import Setting
+
+
+@dataclass(frozen=True)
+class Inputs:
+    chart: Chart  # with the profile's files in it
+    values: Values
+
+
+def read_inputs(options: Mapping[str, Any], bench: Workbench) -> Inputs:
+    """`options` holds the groups CHART and VALUES of `_ansible.options`."""
+    layers: list[Layer] = []
+    charts: list[Chart] = []
+
+    def add_file(index: int, path: str) -> None:
+        layer = bench.once(("file", path), lambda: Layer.from_file(path, f"override_files[{index}]"))
+        layers.append(layer)
+        layer.documents(3)  # read now, so that all broken files are reported together
+
+    files = [partial(add_file, index, path) for index, path in enumerate(options["override_files"] or ())]
+    gather([*files, lambda: charts.append(_find_chart(options, bench))])
+    chart = charts[0]
+    if options["profile"]:
+        chart, profile_values = apply_profile(os.path.expanduser(options["profile"]), chart)
+        layers.insert(0, profile_values)
+    if options["values"]:
+        layers.append(Layer.inline("values", options["values"]))
+    settings = tuple(Setting(entry["value_type"], entry["value"]) for entry in options["set_values"] or ())
+    return Inputs(chart, Values(tuple(layers), settings))
+
+
+def repository_access(options: Mapping[str, Any]) -> Access:
+    return Access(
+        username=options["repo_username"],
+        password=options["repo_password"],
+        ca_file=options["repo_ca_file"],
+        insecure=options["insecure_skip_tls_verify"],
+        plain_http=options["plain_http"],
+        pass_credentials=options["pass_credentials"],
+    )
+
+
+def _find_chart(options: Mapping[str, Any], bench: Workbench) -> Chart:
+    if not options["chart"]:
+        raise Failure("chart is missing. Give a folder, an archive, repo/name, a URL or an oci:// reference.")
+    reference, version, repo_url = os.path.expanduser(options["chart"]), options["version"], options["repo_url"]
+    if options["chart_tree"]:
+        return build_chart(os.path.expanduser(options["chart_tree"]), reference, version, bench)
+    if not repo_url and os.path.exists(reference):
+        return bench.once(("chart", reference), lambda: load_chart(reference))
+    if not repo_url and "://" not in reference and (reference.count("/") != 1 or reference.startswith(("/", "."))):
+        raise Failure(
+            f'Chart "{reference}" does not exist on the target. Correct the path, or for a chart in a repository '
+            "write repo/name or set repo_url."
+        )
+    source = (reference, version, repo_url, repository_access(options))
+    return bench.once(source, lambda: load_chart(str(pull(*source, bench))))

@@ -1,0 +1,34 @@
+"""The one error type that reaches users."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Failure(Exception):
+    """Says what is wrong, where, and what to do. `result` is returned beside the message."""
+
+    def __init__(self, message: str, **result: Any) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+def combined(problems: Iterable[str]) -> Failure:
+    unique = list(dict.fromkeys(problems))
+    return Failure(unique[0] if len(unique) == 1 else "\n".join(f"- {problem}" for problem in unique))
+
+
+def gather(steps: Iterable[Callable[[], T]]) -> list[T]:
+    """Runs every step, and fails with all their problems at once."""
+    results, problems = [], []
+    for step in steps:
+        try:
+            results.append(step())
+        except Failure as error:
+            problems.append(str(error))
+    if problems:
+        raise combined(problems)
+    return results

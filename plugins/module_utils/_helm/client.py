@@ -1,0 +1,57 @@
+"""Finds Helm, learns its version and runs it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from .._errors import Failure
+from .._system.process import Output, Runner, find_program
+
+OLDEST = (3, 14)
+# Helm spends up to half of its time collecting garbage. The limit is soft: near it, Go collects as usual.
+_GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "300MiB"}
+# Warnings can quote values, and say nothing about a failure.
+_NOISE = re.compile(r"^(coalesce\.go:|level=(INFO|WARN|DEBUG)|[IW]\d{4} |WARNING:|Use --debug flag|\s*$)")
+
+
+class HelmFailure(Failure):
+    """Helm's own words. They may quote values, so they pass through a `Redactor` before anyone sees them."""
+
+
+class Helm:
+    def __init__(self, binary_path: str | None, runner: Runner) -> None:
+        self._binary_path, self._runner = binary_path, runner
+
+    @cached_property
+    def path(self) -> str:
+        return find_program("helm", self._binary_path, "binary_path (helm_bin_dir in the role)")
+
+    @cached_property
+    def version(self) -> tuple[int, int]:
+        # Helm 2 prints its version, then fails to reach Tiller.
+        output = self._runner.run([self.path, "version", "--short"])
+        found = re.search(r"v(\d+)\.(\d+)", output.stdout)
+        if not found:
+            raise Failure(f'"{self.path} version" printed no version. Point binary_path at Helm 3.14 or newer.')
+        version = (int(found[1]), int(found[2]))
+        if version < OLDEST:
+            raise Failure(f"{self.path} is Helm {found[1]}.{found[2]}. Install Helm 3.14 or newer, or Helm 4.")
+        return version
+
+    @property
+    def major(self) -> int:
+        return self.version[0]
+
+    def run(self, *arguments: str, environment: Mapping[str, str] | None = None) -> Output:
+        major = self.major
+        tuning = {name: self._runner.environment.get(name, value) for name, value in _GO_TUNING.items()}
+        output = self._runner.run([self.path, *arguments], {**tuning, "HELM_DEBUG": "", **(environment or {})})
+        if output.status < 0:
+            raise HelmFailure(f"Helm {major} was killed by signal {-output.status}. Run the task again to resume.")
+        if output.status:
+            lines = [line for line in output.stderr.splitlines() if not _NOISE.match(line)]
+            message = "\n".join(lines).removeprefix("Error: ")
+            raise HelmFailure(message or f"helm {arguments[0]} ended with status {output.status}.")
+        return output

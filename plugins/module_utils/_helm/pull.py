@@ -1,0 +1,106 @@
+"""Downloads a chart. Credentials reach Helm in private files, and the user's Helm folders stay as they are."""
+
+from __future__ import annotations
+
+import base64
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from .._errors import Failure
+from .._system.workbench import Workbench
+from .._values.secrecy import Redactor
+from .client import HelmFailure
+
+_ALIAS = "source"
+
+
+@dataclass(frozen=True)
+class Access:
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    ca_file: str | None = None
+    insecure: bool = False
+    plain_http: bool = False
+    pass_credentials: bool = False
+
+
+def pull(chart: str, version: str | None, repo_url: str | None, access: Access, bench: Workbench) -> Path:
+    """`chart` is a name in `repo_url`, or repo/name, a URL or an oci:// reference. Returns the archive."""
+    if repo_url and repo_url.startswith("oci://"):
+        chart, repo_url = f"{repo_url.rstrip('/')}/{chart}", None
+    chart, access = _without_login(chart, access)
+    if repo_url:
+        repo_url, access = _without_login(repo_url, access)
+    folder = bench.workspace.folder()
+    try:
+        arguments = _locate(chart, repo_url, access, bench)
+        bench.helm.run("pull", *arguments, "--destination", str(folder), *(["--version", version] if version else []))
+    except HelmFailure as error:
+        cause = Redactor([access.password or ""]).scrub(str(error))
+        raise Failure(
+            f'Chart "{chart}" cannot be pulled{f" from {repo_url}" if repo_url else ""}: {cause}\n'
+            "Check its name and version, and repo_username, repo_password, repo_ca_file or plain_http."
+        ) from None
+    return next(folder.iterdir())
+
+
+def _without_login(url: str, access: Access) -> tuple[str, Access]:
+    parts = urlsplit(url)
+    if parts.password is None:
+        return url, access
+    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return bare, replace(access, username=unquote(parts.username or ""), password=unquote(parts.password))
+
+
+def _locate(chart: str, repo_url: str | None, access: Access, bench: Workbench) -> list[str]:
+    flags = ["--ca-file", access.ca_file] if access.ca_file else []
+    flags += ["--insecure-skip-tls-verify"] if access.insecure else []
+    if chart.startswith("oci://"):
+        return [chart, *flags, *_registry_flags(chart, access, bench)]
+    if repo_url:
+        url = repo_url
+        return [f"{_ALIAS}/{chart}", *bench.once((url, access), lambda: _updated(_ALIAS, url, access, bench))]
+    if "://" not in chart:
+        name = chart.partition("/")[0]
+        return [chart, *flags, *bench.once(("repository", name), lambda: _updated(name, None, access, bench))]
+    if not access.username:
+        return [chart, *flags]
+    # Outside argv, Helm takes credentials only from a repository. So the URL becomes a repository of one chart.
+    entry = {"apiVersion": "v2", "name": "chart", "version": "1.0.0", "urls": [chart]}
+    index = json.dumps({"apiVersion": "v1", "entries": {"chart": [entry]}}).encode()
+    cache = bench.workspace.file(f"{_ALIAS}-index.yaml", index).parent
+    return [f"{_ALIAS}/chart", "--repository-cache", str(cache), *_repository_flags(chart, access, bench)]
+
+
+def _updated(name: str, url: str | None, access: Access, bench: Workbench) -> list[str]:
+    """Flags for a fresh index, without which an unpinned chart would never get its new version."""
+    flags = ["--repository-cache", str(bench.workspace.folder())]
+    flags += _repository_flags(url, access, bench) if url else []
+    strict = ["--fail-on-repo-update-fail"] if bench.helm.version < (3, 18) else []
+    bench.helm.run("repo", "update", name, *flags, *strict)
+    return flags
+
+
+def _repository_flags(url: str, access: Access, bench: Workbench) -> list[str]:
+    entry = {
+        "name": _ALIAS,
+        "url": url,
+        "username": access.username or "",
+        "password": access.password or "",
+        "caFile": access.ca_file or "",
+        "insecure_skip_tls_verify": access.insecure,
+        "pass_credentials_all": access.pass_credentials,
+    }
+    content = json.dumps({"repositories": [entry]}, ensure_ascii=False).encode()
+    return ["--repository-config", str(bench.workspace.file("repositories.yaml", content))]
+
+
+def _registry_flags(chart: str, access: Access, bench: Workbench) -> list[str]:
+    flags = ["--plain-http"] if access.plain_http else []
+    if access.username:
+        login = base64.b64encode(f"{access.username}:{access.password or ''}".encode()).decode()
+        content = json.dumps({"auths": {urlsplit(chart).netloc: {"auth": login}}}).encode()
+        flags += ["--registry-config", str(bench.workspace.file("config.json", content))]
+    return flags

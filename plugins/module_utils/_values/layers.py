@@ -1,0 +1,105 @@
+"""The user's values: files and inline values in order, then the --set options."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from .._errors import Failure
+from .._yaml.reader import MAX_BYTES, Stream, read_stream
+from .._yaml.writer import write_document
+from .merge import merge, scalars
+from .secrecy import Redactor, secrets_in
+from .settings import Int64, Setting, assign, in_helms_order
+
+_EXACT_INTEGERS = 2**53  # Helm holds the numbers of a file as float64
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    name: str  # as users know it; for a file, its path
+    text: bytes
+    path: str | None = None  # where Helm can read it, if it is a file
+
+    @classmethod
+    def from_file(cls, path: str, option: str) -> Layer:
+        """`option` names the entry in messages, such as override_files[1]."""
+        if not os.path.isabs(path):
+            raise Failure(f'{option} "{path}" is not an absolute path. Write its whole path on the target.')
+        try:
+            if not stat.S_ISREG(os.stat(path).st_mode):
+                raise Failure(f'{option} "{path}" is not a file. The override_list module expands folders.')
+            with open(path, "rb") as file:
+                return cls(path, file.read(MAX_BYTES + 1), path)
+        except FileNotFoundError:
+            raise Failure(f'{option} "{path}" does not exist on the target. Correct the path, or create it.') from None
+        except OSError as error:
+            raise Failure(
+                f'{option} "{path}" cannot be read: {error.strerror}. Check its mode, or use become.'
+            ) from None
+
+    @classmethod
+    def inline(cls, name: str, values: Mapping[str, Any]) -> Layer:
+        return cls(name, write_document(values).encode())
+
+    @cached_property
+    def stream(self) -> Stream:
+        """Its maps are `Located`."""
+        stream = read_stream(self.text, self.name, located=True)
+        for document, line in zip(stream.documents, stream.starts):
+            if not isinstance(document, (dict, type(None))):
+                found = "a list" if isinstance(document, list) else "a single value"
+                raise Failure(f'{self.name}, line {line}: the top level is {found}. Write "key: value" lines.')
+        return stream
+
+    def documents(self, helm_major: int) -> list[dict[str, Any]]:
+        """Helm 3 reads only the first document of a file; Helm 4 merges all."""
+        documents = self.stream.documents
+        return [document for document in (documents[:1] if helm_major == 3 else documents) if document]
+
+    @property
+    def vault_lines(self) -> list[int]:
+        """Helm would deploy the ciphertext of these."""
+        return [line for tag, line in self.stream.tags if tag in ("!vault", "!vault-encrypted")]
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    layers: tuple[Layer, ...] = ()
+    settings: tuple[Setting, ...] = ()
+
+    def merged(self, helm_major: int) -> dict[str, Any]:
+        """What Helm lays over the chart's defaults, and stores with the release. Do not change it."""
+        return self.readings[-1 if helm_major > 3 else 0]
+
+    @cached_property
+    def readings(self) -> list[dict[str, Any]]:
+        """The merged values; one for each Helm if they read the files differently. Asking Helm costs a process."""
+        several = any(len(layer.stream.documents) > 1 for layer in self.layers)
+        readings = [self._merge(major) for major in ((3, 4) if several else (3,))]
+        return readings[:1] if readings[0] == readings[-1] else readings
+
+    def _merge(self, helm_major: int) -> dict[str, Any]:
+        merged = merge(document for layer in self.layers for document in layer.documents(helm_major))
+        for setting in in_helms_order(self.settings):
+            for address, value in setting.assignments():
+                merged = assign(merged, address, value)
+        return merged
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        everything = [*self.readings, *(layer.stream.documents for layer in self.layers)]
+        return Redactor(secrets_in(everything))
+
+
+def rounded_integers(values: Any) -> list[str]:
+    """A warning for each integer that will not reach the chart as written."""
+    return [
+        f'Helm will round the integer at "{".".join(path)}", which is beyond 2^53. Quote it to keep its digits.'
+        for path, value in scalars(values)
+        if isinstance(value, int) and not isinstance(value, Int64) and abs(value) > _EXACT_INTEGERS
+    ]

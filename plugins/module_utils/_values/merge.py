@@ -1,0 +1,42 @@
+"""How layers combine: maps merge, everything else replaces, and nulls stay for Helm to act on."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+KeyPath = tuple[str, ...]
+
+
+def merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Lowest first. Every map outside a list is new, so the caller may change it."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        _lay(merged, layer)
+    return merged
+
+
+def _lay(base: dict[str, Any], layer: Mapping[str, Any]) -> None:
+    for key, value in layer.items():
+        if isinstance(value, Mapping):
+            if not isinstance(base.get(key), dict):
+                base[key] = {}
+            _lay(base[key], value)
+        else:
+            base[key] = value
+
+
+def scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Every scalar with its path. An index stands in the path as text."""
+    if isinstance(value, (Mapping, list)):
+        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from scalars(item, (*path, str(key)))
+    else:
+        yield path, value
+
+
+def digest(value: Any) -> str:
+    """Independent of key order, and short enough for a label."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:32]
