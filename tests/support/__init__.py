@@ -1,0 +1,1 @@
+"""Fixtures, and the servers behind them."""

@@ -1,0 +1,132 @@
+"""A chart repository and an OCI registry on loopback."""
+
+import base64
+import json
+import shutil
+import ssl
+import subprocess
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from tools import certificates
+from tools.server import Server, free_port, listening
+
+USERNAME, PASSWORD = "deployer", "open, s3same"
+_BASIC = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
+
+
+def program(name, package):
+    """The path of a system program. Skips the test if it is missing."""
+    return shutil.which(name) or shutil.which(name, path="/usr/sbin") or pytest.skip(f"Needs {name}: install {package}")
+
+
+class ChartRepository:
+    """Has `url`, `username`, `password`, `ca_file`, and `requests`: the paths that were asked for."""
+
+    def __init__(self, helm, folder, auth, tls):
+        self.helm, self.folder, self.requests = helm, folder / "charts", []
+        self.folder.mkdir()
+        self.username, self.password = (USERNAME, PASSWORD) if auth else (None, None)
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, self))
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server.server_port}"
+        self.ca_file = None
+        if tls:
+            files = certificates.issue(folder)
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(files.certificate, files.key)
+            self.server.socket, self.ca_file = context.wrap_socket(self.server.socket, server_side=True), files.ca
+        threading.Thread(target=self.server.serve_forever, args=[0.05], daemon=True).start()
+
+    def publish(self, chart):
+        """Packages a chart folder and lists it in the index."""
+        self.helm.run("package", chart, "--destination", self.folder)
+        self.helm.run("repo", "index", self.folder, "--url", self.url)
+
+    def stop(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    def __init__(self, repository, *args):
+        self.repository = repository
+        super().__init__(*args, directory=repository.folder)
+
+    def do_GET(self):
+        self.repository.requests.append(self.path)
+        if self.repository.username and self.headers["Authorization"] != f"Basic {_BASIC}":
+            self.send_error(401)
+        else:
+            super().do_GET()
+
+
+@pytest.fixture
+def chart_repository(any_helm, tmp_path_factory):
+    """`chart_repository(auth=False, tls=False)` starts one."""
+    with ExitStack() as running:
+
+        def start(auth=False, tls=False):
+            repository = ChartRepository(any_helm, tmp_path_factory.mktemp("repository"), auth, tls)
+            running.callback(repository.stop)
+            return repository
+
+        yield start
+
+
+@dataclass
+class Registry:
+    helm: object
+    folder: Path
+    host: str
+    username: str = None
+    password: str = None
+    ca_file: Path = None
+
+    @property
+    def url(self):
+        return f"oci://{self.host}/charts"
+
+    def publish(self, chart):
+        """Pushes a chart folder and returns its reference. The test's Helm is left logged out."""
+        archive = self.helm.run("package", chart, "--destination", self.folder).stdout.partition(": ")[2].strip()
+        login = self.folder / "login.json"
+        login.write_text(json.dumps({"auths": {self.host: {"auth": _BASIC}}}))
+        access = ["--ca-file", self.ca_file, "--registry-config", login] if self.ca_file else ["--plain-http"]
+        self.helm.run("push", archive, self.url, *access)
+        return f"{self.url}/{Path(chart).name}"
+
+
+@pytest.fixture
+def registry(any_helm, tmp_path_factory):
+    """`registry()` starts one on plain HTTP; `registry(secure=True)` one with a private CA and a password."""
+    with ExitStack() as running:
+
+        def start(secure=False):
+            folder, port = tmp_path_factory.mktemp("registry"), free_port()
+            started = Registry(any_helm, folder, f"127.0.0.1:{port}")
+            config = {
+                "version": "0.1",
+                "http": {"addr": started.host},
+                "storage": {"filesystem": {"rootdirectory": folder / "data"}},
+            }
+            if secure:
+                tls = certificates.issue(folder)
+                started.username, started.password, started.ca_file = USERNAME, PASSWORD, tls.ca
+                htpasswd = [program("htpasswd", "apache2-utils"), "-Bbc", folder / "htpasswd", USERNAME, PASSWORD]
+                subprocess.run(htpasswd, check=True, capture_output=True)
+                config["http"]["tls"] = {"certificate": tls.certificate, "key": tls.key}
+                config["auth"] = {"htpasswd": {"realm": "charts", "path": folder / "htpasswd"}}
+            (folder / "config.yml").write_text(json.dumps(config, default=str).replace('"0.1"', "0.1"))
+            command = [program("docker-registry", "docker-registry"), "serve", folder / "config.yml"]
+            server = Server(command, folder / "log")
+            running.callback(server.stop)
+            server.wait_until(lambda: listening(port))
+            return started
+
+        yield start

@@ -1,0 +1,1 @@
+"""What `./dev` runs. None of it ships with the collection."""

@@ -1,0 +1,178 @@
+"""A real Kubernetes control plane on loopback. It has no node, so no pod ever runs."""
+
+from __future__ import annotations
+
+import base64
+import json
+import platform
+import secrets
+import shutil
+import ssl
+import subprocess
+import tempfile
+from contextlib import closing
+from http.client import HTTPException, HTTPSConnection
+from pathlib import Path
+from typing import Any
+
+from . import certificates
+from .layout import KUBERNETES
+from .server import Server, free_port, listening
+
+# No workload controllers: a test sets an object's status itself, and nothing overwrites it.
+_CONTROLLERS = (
+    "clusterrole-aggregation-controller",
+    "garbage-collector-controller",
+    "namespace-controller",
+    "persistentvolumeclaim-protection-controller",
+    "serviceaccount-controller",
+)
+
+
+class ControlPlane:
+    """Runs inside a `with` block."""
+
+    def __init__(self, controllers: bool = True) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="control-plane-"))
+        self.kubeconfig = self.folder / "admin.kubeconfig"
+        self._controllers = controllers
+        self._tls = certificates.issue(self.folder)
+        self._token = secrets.token_hex(16)
+        self._port, self._etcd_port = free_port(), free_port()
+        self._servers: dict[str, Server] = {}
+
+    def __enter__(self) -> ControlPlane:
+        try:
+            (self.folder / "tokens.csv").write_text(f"{self._token},admin,admin,system:masters\n")
+            self._write_kubeconfig(self.kubeconfig, self._token, "default")
+            self._start_etcd()
+            self.start_apiserver()
+            if self._controllers:
+                self._start_controller_manager()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for server in reversed(self._servers.values()):
+            server.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def start_apiserver(self) -> None:
+        self._start(
+            "kube-apiserver",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            f"--secure-port={self._port}",
+            f"--tls-cert-file={self._tls.certificate}",
+            f"--tls-private-key-file={self._tls.key}",
+            f"--etcd-servers=https://127.0.0.1:{self._etcd_port}",
+            f"--etcd-cafile={self._tls.ca}",
+            f"--etcd-certfile={self._tls.certificate}",
+            f"--etcd-keyfile={self._tls.key}",
+            f"--token-auth-file={self.folder / 'tokens.csv'}",
+            "--anonymous-auth=false",
+            "--authorization-mode=RBAC",
+            "--service-account-issuer=https://127.0.0.1",
+            f"--service-account-key-file={self._tls.key}",
+            f"--service-account-signing-key-file={self._tls.key}",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            "--allow-privileged",
+            "--endpoint-reconciler-type=none",
+            "--disable-admission-plugins=ServiceAccount",
+            "--enable-priority-and-fairness=false",
+        ).wait_until(self._ready)
+
+    def stop_apiserver(self) -> None:
+        """Kills it, as an outage would. Its data and address are the same after `start_apiserver`."""
+        self._servers["kube-apiserver"].stop()
+
+    def kubectl(self, *args: object, input: str | None = None, check: bool = True) -> str:
+        command = [KUBERNETES / "kubectl", "--kubeconfig", self.kubeconfig, *map(str, args)]
+        home = {"HOME": str(self.folder), "PATH": "/usr/bin:/bin"}
+        done = subprocess.run(command, input=input, env=home, capture_output=True, encoding="utf-8", check=False)
+        if check and done.returncode:
+            raise RuntimeError(f"kubectl {' '.join(map(str, args))} failed: {done.stderr}")
+        return done.stdout
+
+    def get(self, kind: str, name: str | None = None, namespace: str | None = None) -> Any:
+        """One object, or None if it is missing. Without a name, a list object with `items`."""
+        which = [name, "--ignore-not-found"] if name else []
+        text = self.kubectl("get", kind, *which, "--namespace", namespace or "default", "--output=json")
+        return json.loads(text) if text else None
+
+    def limited_kubeconfig(self, namespace: str, role: str = "admin") -> Path:
+        """For a user who has the ClusterRole `role` in `namespace` only. Creates the namespace if it is missing."""
+        if self.get("namespace", namespace) is None:
+            self.kubectl("create", "namespace", namespace)
+        user = f"limited-{secrets.token_hex(4)}"
+        self.kubectl("create", "serviceaccount", user, "--namespace=default")
+        binding = [f"--clusterrole={role}", f"--serviceaccount=default:{user}", f"--namespace={namespace}"]
+        self.kubectl("create", "rolebinding", user, *binding)
+        path = self.folder / f"{user}.kubeconfig"
+        self._write_kubeconfig(path, self.kubectl("create", "token", user, "--namespace=default").strip(), namespace)
+        return path
+
+    def _start(self, program: str, *options: str) -> Server:
+        # etcd 3.4 starts on Arm only when told to.
+        env = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() in ("aarch64", "arm64") else {}
+        self._servers[program] = Server([KUBERNETES / program, *options], self.folder / f"{program}.log", env)
+        return self._servers[program]
+
+    def _start_etcd(self) -> None:
+        clients, peers = f"https://127.0.0.1:{self._etcd_port}", f"https://127.0.0.1:{free_port()}"
+        tls = [
+            f"cert-file={self._tls.certificate}",
+            f"key-file={self._tls.key}",
+            f"trusted-ca-file={self._tls.ca}",
+            "client-cert-auth",
+        ]
+        self._start(
+            "etcd",
+            f"--data-dir={self.folder / 'etcd'}",
+            f"--listen-client-urls={clients}",
+            f"--advertise-client-urls={clients}",
+            f"--listen-peer-urls={peers}",
+            f"--initial-advertise-peer-urls={peers}",
+            f"--initial-cluster=default={peers}",
+            "--unsafe-no-fsync",
+            *(f"--{side}{option}" for side in ("", "peer-") for option in tls),
+        ).wait_until(lambda: listening(self._etcd_port))
+
+    def _start_controller_manager(self) -> None:
+        self._start(
+            "kube-controller-manager",
+            f"--kubeconfig={self.kubeconfig}",
+            f"--controllers={','.join(_CONTROLLERS)}",
+            "--secure-port=0",
+            "--leader-elect=false",
+        ).wait_until(lambda: self._answers("/api/v1/namespaces/default/serviceaccounts/default"))
+
+    def _ready(self) -> bool:
+        return self._answers("/readyz") and self._answers("/api/v1/namespaces/default")
+
+    def _answers(self, path: str) -> bool:
+        trust = ssl.create_default_context(cafile=self._tls.ca)
+        try:
+            with closing(HTTPSConnection("127.0.0.1", self._port, context=trust, timeout=5)) as connection:
+                connection.request("GET", path, headers={"Authorization": f"Bearer {self._token}"})
+                return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+
+    def _write_kubeconfig(self, path: Path, token: str, namespace: str) -> None:
+        cluster = {
+            "server": f"https://127.0.0.1:{self._port}",
+            "certificate-authority-data": base64.b64encode(self._tls.ca.read_bytes()).decode(),
+        }
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "local",
+            "clusters": [{"name": "local", "cluster": cluster}],
+            "users": [{"name": "local", "user": {"token": token}}],
+            "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local", "namespace": namespace}}],
+        }
+        path.touch(mode=0o600)
+        path.write_text(json.dumps(config, indent=2))
