@@ -116,6 +116,8 @@ def registry(any_helm, tmp_path_factory):
                 "storage": {"filesystem": {"rootdirectory": folder / "data"}},
             }
             if secure:
+                # Helm 3.14 speaks only plain HTTP to "localhost" and to loopback addresses, but not to this spelling.
+                started.host = f"Localhost:{port}"
                 tls = certificates.issue(folder)
                 started.username, started.password, started.ca_file = USERNAME, PASSWORD, tls.ca
                 htpasswd = [program("htpasswd", "apache2-utils"), "-Bbc", folder / "htpasswd", USERNAME, PASSWORD]
