@@ -15,7 +15,7 @@ _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SECRET_WORD = re.compile(
     r"passw|passphrase|secret|token|credential|apikey|privatekey|accesskey"
     r"|(^|[^a-z])(pass|pwd|pw|creds|salt|cookie|dsn|dockerconfigjson|authorization)($|[^a-z])"
-    r"|[a-z0-9][^a-z0-9]keys?$|(^|[^a-z])auth$"
+    r"|(?<!by)pass$|[a-z0-9].?keys?$|(^|[^a-z])auth$"
 )
 # These name a secret or configure its use; they do not hold it.
 _REFERENCE = re.compile(
@@ -23,7 +23,13 @@ _REFERENCE = re.compile(
     r"|existing[^a-z]?secret|topology[^a-z]key$"
 )
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s@]+(?=@)")
-_ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]{1,80})(["']?[ \t]*[:=][ \t]*)("[^"\n]+"|'[^'\n]+'|[^\s,;&|>{\[]+)""")
+# With no space or quote beside it, a colon is more often that of an image such as external-secrets:v1.
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w.-])([\w.-]{1,80})(["']?[ \t]*=[ \t]*|["']?:[ \t]+|["']:)("[^"\n]+"|'[^'\n]+'|[^\s,;&|>{\[]+)"""
+)
+_PRIVATE_KEY = "PRIVATE KEY-----"
+# Beside one of these, "key" selects something: a taint, a label, an entry of a Secret.
+_SELECTING = ("operator", "effect", "name", "path", "value", "values")
 
 
 @lru_cache(maxsize=4096)
@@ -32,23 +38,43 @@ def looks_secret(key: str) -> bool:
     return bool(_SECRET_WORD.search(words)) and not _REFERENCE.search(words)
 
 
-def holds_secret(parent: Mapping[str, Any], key: str) -> bool:
+def holds_secret(parent: Mapping[str, Any], key: str, within_secret: bool = False) -> bool:
     """By the key's name, or by the name of an environment variable: {name: DB_PASSWORD, value: ...}."""
-    if key == "auth" and isinstance(parent[key], Mapping):  # a section of settings, of which only some are secret
+    if within_secret and key not in ("name", "type"):  # under a map named "secrets", these describe the secret
+        return True
+    if key == "auth" and isinstance(parent.get(key), Mapping):  # a section of settings, of which only some are secret
         return False
+    if key == "key":
+        return not any(other in parent for other in _SELECTING)
     return looks_secret(key) or (key == "value" and looks_secret(str(parent.get("name"))))
 
 
 def secrets_in(value: Any, secret: bool = False) -> Iterator[str]:
     if isinstance(value, Mapping):
         for key, item in value.items():
-            # Under a map named "secrets", "name" and "type" describe the secret.
-            yield from secrets_in(item, (secret and key not in ("name", "type")) or holds_secret(value, key))
+            yield from secrets_in(item, holds_secret(value, key, secret))
     elif isinstance(value, list):
         for item in value:
             yield from secrets_in(item, secret)
-    elif secret and value is not None and not isinstance(value, bool):
+    elif _is_secret(value, secret):
         yield str(value)
+
+
+def masked(value: Any, secret: bool = False) -> Any:
+    """A copy that is safe to show. `secret` says that the value's own key holds a secret."""
+    if isinstance(value, Mapping):
+        return {key: masked(item, holds_secret(value, key, secret)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked(item, secret) for item in value]
+    if _is_secret(value, secret):
+        return MASK
+    return mask_inline(value) if isinstance(value, str) and (":" in value or "=" in value) else value
+
+
+def _is_secret(scalar: Any, by_key: bool) -> bool:
+    if scalar is None or scalar == "" or isinstance(scalar, bool):
+        return False
+    return by_key or (isinstance(scalar, str) and _PRIVATE_KEY in scalar)
 
 
 def mask_inline(text: str) -> str:

@@ -26,6 +26,7 @@ class Mark(NamedTuple):
     line: int
     spelling: str | None  # of an unquoted scalar
     repeats: tuple[int, ...] = ()  # earlier lines with the same key, which this one replaces
+    anchors: bool = False  # whether the value defines an anchor, at any depth
 
 
 class Located(dict[str, Any]):
@@ -78,7 +79,7 @@ class _Builder:
         self._yaml = pyyaml()
         self._anchors: dict[str, _Anchor] = {}
         self._tags: list[tuple[str, int]] = []
-        self._nodes = self._size = self._alias_nodes = self._alias_size = self._deepest = 0
+        self._defined = self._nodes = self._size = self._alias_nodes = self._alias_size = self._deepest = 0
 
     def stream(self) -> Stream:
         documents, starts = [], []
@@ -104,6 +105,7 @@ class _Builder:
             return self._alias(event, depth)
         nodes, size, deepest, self._deepest = self._nodes, self._size, self._deepest, depth
         value = self._content(event, depth)
+        self._defined += 1
         self._anchors[event.anchor] = _Anchor(value, self._nodes - nodes, self._size - size, self._deepest - depth)
         self._deepest = max(deepest, self._deepest)
         return value
@@ -163,7 +165,7 @@ class _Builder:
             if isinstance(key_event, self._yaml.MappingEndEvent):
                 break
             key = self._node(key_event, depth)
-            value_event = next(self._events)
+            value_event, defined = next(self._events), self._defined
             value = self._node(value_event, depth)
             if key == "<<" and _spelling(key_event):
                 self._merge(key_event, value, mapping, marks)
@@ -175,7 +177,9 @@ class _Builder:
             key = key_text(key)
             if self._located:
                 repeats = (*marks[key].repeats[-9:], marks[key].line) if key in own else ()
-                marks[key] = Mark(key_event.start_mark.line + 1, _spelling(value_event), repeats)
+                marks[key] = Mark(
+                    key_event.start_mark.line + 1, _spelling(value_event), repeats, self._defined > defined
+                )
                 own.add(key)
             mapping[key] = value
         if isinstance(mapping, Located):

@@ -1,0 +1,39 @@
+"""The mistakes in the user's values that Helm accepts. Nothing here starts a process."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._chart.model import Chart
+from .._values.layers import Values
+from .finding import Finding
+from .overriding import overriding_mistakes
+from .places import Place
+from .schema import schema_findings
+from .unknown import unknown_key
+from .vocabulary import Knowledge, Vocabulary
+from .writing import writing_mistakes
+
+__all__ = ["Finding", "find_mistakes", "schema_findings"]
+
+
+def find_mistakes(chart: Chart, values: Values, helm_major: int) -> list[Finding]:
+    """In the order of layers and lines."""
+    findings = [finding for layer in values.layers for finding in writing_mistakes(layer, helm_major)]
+    findings += _against_chart(Vocabulary(Place.root(chart, values, helm_major), Knowledge(chart, values)))
+    order = {layer.name: index for index, layer in enumerate(values.layers)}
+    return sorted(dict.fromkeys(findings), key=lambda each: (order.get(each.layer, len(order)), each.line or 0))
+
+
+def _against_chart(here: Vocabulary) -> Iterator[Finding]:
+    for key, claims in here.place.claims.items():
+        written = [claim for claim in claims if claim.by_user and not claim.descent]
+        if not written:
+            continue
+        unknown = [] if here.knows(key) else unknown_key(here, key, written)
+        # A null may also aim at the defaults of a subchart, which come in further down.
+        reaches_down = key in here.place.subcharts or "global" in here.place.path
+        known = reaches_down and written[-1].value is None and here.knows(key)
+        yield from unknown or overriding_mistakes((*here.place.path, key), claims, known)
+        if not unknown and any(isinstance(claim.value, dict) for claim in written):
+            yield from _against_chart(here.child(key))

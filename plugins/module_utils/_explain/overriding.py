@@ -1,0 +1,84 @@
+"""Values that do not do to the layers below them what they seem to do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .._values.merge import KeyPath
+from .._yaml.reader import Located, Mark
+from .finding import Finding
+from .places import Claim
+
+_FALSE = frozenset(("false", "no", "off"))
+_NAMES_TEXT = re.compile(r"(?i)(tag|version|id|password|revision)$|^value$")
+_NAMES_AMOUNT = re.compile(r"(?i)(mode|mask|cpu|ratio|rate|factor|threshold|weight)$")
+_FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+06
+_SPELLING = "Helm reads this as a number, and templates print that differently, as 1.10 becomes 1.1. Quote it."
+
+
+def overriding_mistakes(path: KeyPath, claims: list[Claim], known: bool) -> Iterator[Finding]:
+    """`claims` are all on one key, highest first. `known` is whether a subchart may have a default for it."""
+    default = next((claim.value for claim in claims if not claim.by_user), None)
+    filled: Claim | None = None  # the last map with keys that still counts
+    for index in reversed(range(len(claims))):
+        claim = claims[index]
+        if claim.by_user and not claim.descent:
+            if claim.value is None:
+                mistake = _null(claims[index - 1] if index else None, index + 1 < len(claims) or known, default)
+            else:
+                mistake = _over_map(claim.value, filled, default) or _mistyped(path[-1], claim, default)
+            if mistake:
+                yield Finding(mistake[0], ".".join(path), claim.layer, claim.line, mistake[1])
+            if isinstance(claim.value, list):
+                yield from _in_list(path, claim.value, claim.layer)
+        if claim.value != {}:
+            filled = claim if isinstance(claim.value, dict) else None
+
+
+def _null(above: Claim | None, anything_below: bool, default: Any) -> tuple[str, str] | None:
+    if not anything_below:
+        return "null_removes_nothing", "No default or earlier layer sets this key. Remove the line, or give a value."
+    if above and above.by_user and isinstance(above.value, dict) and isinstance(default, dict) and default:
+        return "null_removes_nothing", (
+            f"The map in {above.layer} replaces this null, so the defaults stay. Set each of their keys to null."
+        )
+    return None
+
+
+def _over_map(value: Any, filled: Claim | None, default: Any) -> tuple[str, str] | None:
+    if value == {} and filled:
+        return "empty_map_clears_nothing", f"Maps merge, so the keys from {filled.layer} stay. Write null to drop them."
+    if isinstance(value, dict):
+        return None
+    if filled:
+        found = "list" if isinstance(value, list) else "single value"
+        example = next(iter(filled.value))
+        return "map_replaced", f'This {found} replaces the map from {filled.layer}. Set its keys, such as "{example}".'
+    # Charts often take a list, or YAML or a template in a string, where their default is {}.
+    if default == {} and value and not isinstance(value, list) and not re.search(r"[:{\n]", str(value)):
+        return "map_replaced", 'The chart expects a map here, not a single value. Write "key: value" lines under it.'
+    return None
+
+
+def _mistyped(key: str, claim: Claim, default: Any) -> tuple[str, str] | None:
+    if isinstance(default, bool) and isinstance(claim.value, str) and claim.value.lower() in _FALSE:
+        return "quoted_boolean", 'This is a string, and to a template\'s "if" any string is true. Write false unquoted.'
+    return ("number_spelling", _SPELLING) if _loses_spelling(key, claim.value, claim.mark, default) else None
+
+
+def _loses_spelling(key: str, value: Any, mark: Mark | None, default: Any) -> bool:
+    if type(value) not in (int, float) or not mark or not mark.spelling or type(default) in (int, float):
+        return False
+    if mark.spelling == str(value).removesuffix(".0"):
+        return abs(value) >= _FIRST_EXPONENT and bool(_NAMES_TEXT.search(key))
+    return not _NAMES_AMOUNT.search(key)
+
+
+def _in_list(path: KeyPath, value: Any, layer: str) -> Iterator[Finding]:
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(item, (dict, list)):
+            yield from _in_list((*path, str(key)), item, layer)
+        elif isinstance(value, Located) and _loses_spelling(str(key), item, value.marks[str(key)], None):
+            yield Finding("number_spelling", ".".join((*path, str(key))), layer, value.marks[str(key)].line, _SPELLING)

@@ -1,0 +1,118 @@
+"""The tree of values as a tree of claims: at each key, what every layer and every chart says."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .._chart.dependencies import name_of, subcharts_of
+from .._chart.model import Chart
+from .._values.layers import Values
+from .._values.merge import KeyPath
+from .._values.settings import assign, in_helms_order
+from .._yaml.reader import Located, Mark
+
+
+class Claim(NamedTuple):
+    """One layer's word on one key."""
+
+    layer: str
+    value: Any
+    by_user: bool
+    mark: Mark | None = None
+    descent: int = 0  # how many charts a global has come down
+
+    @property
+    def line(self) -> int | None:
+        return self.mark.line if self.mark else None
+
+
+class Place:
+    """A map in the values. `sources` are the maps that merge here, highest first."""
+
+    def __init__(
+        self, path: KeyPath, sources: list[Claim], helm_major: int, chart: Chart | None = None, folder: str = ""
+    ) -> None:
+        self.path, self.chart, self.folder = path, chart, folder  # a chart's values start here, if `chart`
+        self._sources, self._helm_major = sources, helm_major
+
+    @classmethod
+    def root(cls, chart: Chart, values: Values, helm_major: int) -> Place:
+        return cls((), list(_user_sources(values, helm_major))[::-1], helm_major, chart, chart.name)
+
+    @cached_property
+    def subcharts(self) -> dict[str, Chart]:
+        return {subchart.name: subchart.chart for subchart in subcharts_of(self.chart)} if self.chart else {}
+
+    @cached_property
+    def claims(self) -> dict[str, list[Claim]]:
+        """By key, highest first."""
+        claims: dict[str, list[Claim]] = defaultdict(list)
+        for layer, mapping, by_user, _mark, descent in (*self._sources, *self._defaults(), *self._imports()):
+            marks = mapping.marks if isinstance(mapping, Located) else {}
+            for key, value in mapping.items():
+                claims[key].append(Claim(layer, value, by_user, marks.get(key), descent))
+        return dict(claims)
+
+    def child(self, key: str) -> Place:
+        sources = _merging(self.claims.get(key, []))
+        chart = self.subcharts.get(key)
+        if chart is None:
+            return Place((*self.path, key), sources, self._helm_major, folder=self.folder)
+        inherited = [
+            claim._replace(value=_under(["global"], claim.value), descent=claim.descent + 1)
+            for claim in _merging(self.claims.get("global", []))
+        ]
+        folder = f"{self.folder}/charts/{chart.name}"
+        return Place((*self.path, key), inherited + sources, self._helm_major, chart, folder)
+
+    def _defaults(self) -> list[Claim]:
+        documents = self.chart.defaults.documents(self._helm_major) if self.chart else []
+        return [Claim(f"{self.folder}/values.yaml", document, False) for document in reversed(documents)]
+
+    def _imports(self) -> Iterator[Claim]:
+        """import-values copies what the charts say, never what the user says."""
+        for entry in self.chart.dependencies if self.chart else ():
+            rules = entry.get("import-values")
+            for rule in rules if isinstance(rules, list) else ():
+                paths = rule if isinstance(rule, dict) else {"child": f"exports.{rule}", "parent": "."}
+                place = Place(self.path, self._defaults(), self._helm_major, folder=self.folder)
+                place.subcharts = self.subcharts
+                for key in (name_of(entry), *str(paths.get("child")).split(".")):
+                    place = place.child(key)
+                parent = [key for key in str(paths.get("parent")).split(".") if key]
+                yield from (source._replace(value=_under(parent, source.value)) for source in place._sources)
+
+
+def _user_sources(values: Values, helm_major: int) -> Iterator[Claim]:
+    for layer in values.layers:
+        yield from (Claim(layer.name, document, True) for document in layer.documents(helm_major))
+    for setting in in_helms_order(values.settings):
+        for address, value in setting.assignments():
+            # A list is one leaf, and an option that sets one item keeps the others.
+            keys = next((address[:index] for index, step in enumerate(address) if isinstance(step, int)), address)
+            leaf = value if keys == address else _at(values.merged(helm_major), keys)
+            yield Claim(setting.flag, assign({}, keys, leaf), True)
+
+
+def _at(value: Any, keys: tuple[str | int, ...]) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _under(keys: list[str], value: Any) -> Any:
+    return assign({}, tuple(keys), value)
+
+
+def _merging(claims: list[Claim]) -> list[Claim]:
+    """The user's layers merge before they meet the charts, so one that is no map ends only those of the user."""
+    ended, maps = set(), []
+    for claim in claims:
+        if not isinstance(claim.value, dict):
+            ended.update([claim.descent] if claim.by_user else [])
+        elif not (claim.by_user and claim.descent in ended):
+            maps.append(claim)
+    return maps

@@ -1,0 +1,58 @@
+"""Asks Helm what templates see. "helm get values --all" is not that, and Helm 3 and 4 differ on nulls."""
+
+from __future__ import annotations
+
+import base64
+import codecs
+import json
+from typing import Any, NamedTuple
+
+from .._chart.model import Chart
+from .._errors import Failure
+from .._helm.client import HelmFailure
+from .._helm.render import value_flags
+from .._system.workbench import Workbench
+from .._values.layers import Values
+from .schema import HEADING
+
+_SCHEMA = "values.schema.json"
+_DECIDES_VALUES = ("Chart.yaml", "requirements.yaml", "values.yaml")
+# As one word of base64, the values cost Helm little when it parses what it rendered.
+_MARKER = "seen: "
+_TEMPLATE = _MARKER.encode() + b"{{ toJson .Values | b64enc }}\n"
+
+
+class Seen(NamedTuple):
+    values: dict[str, Any]
+    schema_message: str = ""  # Helm's words, if a schema refuses these values
+
+
+def probe(chart: Chart, values: Values, bench: Workbench) -> Seen:
+    try:
+        try:
+            return Seen(_ask(_stripped(chart, (*_DECIDES_VALUES, _SCHEMA), {}), values, bench))
+        except HelmFailure as error:
+            if HEADING not in str(error):
+                raise
+            return Seen(_ask(_stripped(chart, _DECIDES_VALUES, {}), values, bench), str(error))
+    except HelmFailure as error:
+        for layer in values.layers:
+            if bench.helm.major > 3 and layer.text.startswith(codecs.BOM_UTF16_LE):
+                raise Failure(f"{layer.name} is UTF-16, which Helm 4 cannot read. Save it as UTF-8.") from None
+        raise Failure(f'Helm refuses the values of "{chart.name}": {values.redactor.scrub(str(error))}') from None
+
+
+def _stripped(chart: Chart, keep: tuple[str, ...], done: dict[Chart, Chart]) -> Chart:
+    if chart not in done:
+        subcharts = {folder: _stripped(subchart, keep, done) for folder, subchart in chart.subcharts.items()}
+        done[chart] = Chart({path: chart.files[path] for path in keep if path in chart.files}, subcharts)
+    return done[chart]
+
+
+def _ask(chart: Chart, values: Values, bench: Workbench) -> dict[str, Any]:
+    if chart.metadata.get("kubeVersion"):  # with no cluster, Helm would check it against a version that it makes up
+        chart = chart.with_metadata(kubeVersion="")
+    folder = chart.with_files({"templates/probe.yaml": _TEMPLATE}).write(bench.workspace.folder())
+    output = bench.helm.run("template", "probe", str(folder), *value_flags(values, bench))
+    seen: dict[str, Any] = json.loads(base64.b64decode(output.stdout.rpartition(_MARKER)[2]))
+    return seen

@@ -1,0 +1,100 @@
+"""Traces the violations of values.schema.json in Helm's own message to the layers that caused them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .._chart.model import Chart
+from .._values.layers import Values
+from .._values.merge import KeyPath
+from .._values.secrecy import MASK
+from .._yaml.reader import Located
+from .finding import Finding
+from .places import Claim, Place
+
+HEADING = "values don't meet the specifications of the schema(s) in the following chart(s):"
+
+_CHART = re.compile(r"([\w.-]+):")
+_NEW_WORDING = re.compile(r"( *)- at '(.*?)': (.*)")  # since Helm 3.18.5
+_OLD_WORDING = re.compile(r"()- (.+?): (.*)")
+_NAMED_KEYS = re.compile(
+    r"additional propert(?:y|ies) ('.*') not allowed|missing propert(?:y|ies) ('.*')"
+    r"|Additional property (.*) is not allowed|(.*) is required"
+)
+# The new wording quotes the value, or gives a number that it found.
+_QUOTED_VALUE = re.compile(r"^'.*'(?= does not match pattern| is not valid )|(?<=imum: got )[^ ]+(?=,)")
+_FORMAT_DETAIL = re.compile(r"(?<= is not valid )([\w'-]+):.*")
+
+
+def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major: int) -> list[Finding]:
+    """Empty if the message is about something else."""
+    root = Place.root(chart, values, helm_major)
+    findings = []
+    for name, pointer, problem in _violations(helm_message.partition(HEADING)[2]):
+        hint = values.redactor.scrub(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
+        hint = f'The schema of chart "{name}" says: {hint}. Correct the value.'
+        for steps in _culprits(pointer, problem):
+            traces = [(*_trace(place, steps), place.folder) for place in _charts_named(root, name)]
+            # Charts of one name may be several; Helm does not say which it means.
+            traces.sort(key=lambda trace: not (trace[1] and trace[1].by_user))
+            path, claim, folder = traces[0] if traces else (steps, None, name)
+            layer, line = (claim.layer, claim.line) if claim else (f"{folder}/values.yaml", None)
+            findings.append(Finding("schema_violation", ".".join(path), layer, line, hint))
+    return sorted(set(findings), key=lambda finding: (finding.key, finding.hint))
+
+
+def _violations(text: str) -> Iterator[tuple[str, KeyPath, str]]:
+    name = ""
+    for line in text.splitlines():
+        if found := _CHART.fullmatch(line):
+            name = found[1]
+        elif found := _NEW_WORDING.fullmatch(line):
+            if not found[3].endswith(("validation failed", "'allOf' failed")):  # the lines below it say why
+                steps = (step.replace("~1", "/").replace("~0", "~") for step in found[2].split("/")[1:])
+                yield name, tuple(steps), found[3]
+        elif found := _OLD_WORDING.fullmatch(line):
+            yield name, () if found[2] == "(root)" else tuple(found[2].split(".")), found[3]
+
+
+def _culprits(pointer: KeyPath, problem: str) -> list[KeyPath]:
+    """A key too many, or one too few, is reported at the map that holds it."""
+    found = _NAMED_KEYS.fullmatch(problem)
+    if not found:
+        return [pointer]
+    keys = re.findall("'(.*?)'", found[1] or found[2] or "") or [found[3] or found[4]]
+    return [(*pointer, key) for key in keys]
+
+
+def _charts_named(place: Place, name: str, key: str | None = None) -> Iterator[Place]:
+    if place.chart and (key or place.chart.name) == name:
+        yield place
+    for alias in place.subcharts:
+        yield from _charts_named(place.child(alias), name, alias)
+
+
+def _trace(place: Place, steps: KeyPath) -> tuple[KeyPath, Claim | None]:
+    """The whole path, and the highest claim on the deepest key of it that anybody sets."""
+    path, claim = (*place.path, *steps), None
+    while steps:
+        # The old wording joins keys with dots, also keys that have dots in them.
+        size = next((size for size in range(1, len(steps) + 1) if ".".join(steps[:size]) in place.claims), 0)
+        if not size:
+            break
+        key, steps = ".".join(steps[:size]), steps[size:]
+        claim = place.claims[key][0]
+        if not isinstance(claim.value, dict):
+            return path, _within_list(claim, steps)
+        place = place.child(key)
+    return path, claim
+
+
+def _within_list(claim: Claim, steps: KeyPath) -> Claim:
+    value: Any = claim.value
+    for step in steps:
+        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        elif isinstance(value, Located) and step in value:
+            claim, value = claim._replace(mark=value.marks[step]), value[step]
+    return claim
