@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 from pathlib import Path
 from typing import NoReturn
 
-from . import pairings, provision
-from .layout import ROOT, VENV
+from . import checks, pairings, provision
+from .layout import DEV, ROOT
 
 
 def setup(_: list[str]) -> int:
-    """Install the pinned tools under .dev/."""
-    provision.collection_link()
+    """Install the pinned tools under .dev/. The other commands do so when they need to."""
     provision.development()
     provision.kubernetes()
     for pairing in pairings.selected():
@@ -21,24 +21,70 @@ def setup(_: list[str]) -> int:
     return 0
 
 
+def demo(arguments: list[str]) -> int:
+    """Deploy examples/demo to a temporary control plane, or to a cluster that you name."""
+    _become(provision.venv(DEV / "demo", ["ansible-core>=2.16,<2.23"]), "tools.demo", arguments)
+
+
+def lint(_: list[str]) -> int:
+    """Run the linters."""
+    provision.development()
+    return checks.lint()
+
+
+def test(arguments: list[str]) -> int:
+    """Run the linters, then the tests. With arguments, only run pytest with them."""
+    setup([])
+    return checks.pytest(arguments) if arguments else checks.lint() or checks.pytest([])
+
+
+def matrix(arguments: list[str]) -> int:
+    """Run the tests on the other pairings of Helm, ansible-core and Python."""
+    statuses = []
+    for chosen in pairings.OTHERS:
+        print(f"Helm/ansible-core/target Python: {chosen}", flush=True)
+        os.environ[pairings.VARIABLE] = chosen
+        statuses.append(setup([]) or checks.pytest(arguments))
+    return int(any(statuses))
+
+
 def cluster(arguments: list[str]) -> int:
     """Run a control plane until interrupted, and print its kubeconfig."""
+    provision.kubernetes()
+    _become(provision.development(), "tools.cluster", arguments)
+
+
+def benchmark(arguments: list[str]) -> int:
+    """Compare speed with kubernetes.core, helmfile and a loop of commands. `benchmark explain` times values_info."""
     setup([])
-    _become(VENV / "bin", "tools.cluster", arguments)
+    if arguments[:1] == ["explain"]:
+        _become(provision.development(), "benchmarks.explain", arguments[1:])
+    _become(provision.development(), "benchmarks.speed", arguments)
+
+
+def faults(arguments: list[str]) -> int:
+    """Kill deployments at random moments, and check that the next run converges."""
+    setup([])
+    _become(provision.development(), "benchmarks.faults", arguments)
 
 
 def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
     python = environment / "python"
-    os.execve(python, [python, "-m", module, *arguments], {**os.environ, "PYTHONPATH": str(ROOT)})
+    os.execve(python, [python, "-m", module, *arguments], {**os.environ, "PYTHONPATH": f"{ROOT}{os.pathsep}{DEV}"})
 
 
 def main() -> int | str:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (setup, cluster):
+    for command in (demo, test, lint, matrix, benchmark, faults, cluster, setup):
         commands.add_parser(command.__name__, help=command.__doc__, add_help=False).set_defaults(run=command)
     chosen, arguments = parser.parse_known_args()
+    if arguments and chosen.run in (setup, lint, cluster):
+        parser.error(f"{chosen.run.__name__} takes no arguments")
     try:
+        provision.collection_link()
         return int(chosen.run(arguments))
     except provision.SetupError as error:
         return str(error)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT

@@ -78,6 +78,8 @@ class ControlPlane:
             f"--service-account-key-file={self._tls.key}",
             f"--service-account-signing-key-file={self._tls.key}",
             "--service-cluster-ip-range=10.96.0.0/16",
+            # A chart's webhook then fails for want of endpoints, and no call goes out to a service address.
+            "--enable-aggregator-routing",
             "--allow-privileged",
             "--endpoint-reconciler-type=none",
             "--disable-admission-plugins=ServiceAccount",

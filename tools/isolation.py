@@ -9,7 +9,7 @@ from .layout import DEV, KUBERNETES, ROOT
 
 
 def environment(folder: Path, helm: Path, kubeconfig: Path | None = None) -> dict[str, str]:
-    """Keeps all state under `folder`. Without `kubeconfig` no cluster can be reached."""
+    """Keeps all state under `folder`. Without `kubeconfig`, KUBECONFIG names a missing file."""
     home, temporary = folder / "home", folder / "tmp"
     for path in (home, temporary):
         path.mkdir(exist_ok=True)

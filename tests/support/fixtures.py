@@ -1,6 +1,7 @@
 """What most tests use: Helm, a cluster, charts, and ways to run modules and playbooks."""
 
 import secrets
+import socket
 import subprocess
 import tempfile
 import zlib
@@ -42,14 +43,24 @@ def pairing(request):
     return getattr(request, "param", None) or PAIRINGS[zlib.crc32(request.node.name.encode()) % len(PAIRINGS)]
 
 
+@pytest.fixture(scope="session")
+def closed_port():
+    """A port on loopback that is ours, and refuses every connection."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
 @pytest.fixture
-def environment(request, pairing):
+def environment(request, pairing, closed_port):
     """The variables that `helm`, `module` and `playbook` share. A change to it reaches all three."""
     used = [name for name in ("own_cluster", "cluster") if name in request.fixturenames]
     kubeconfig = request.getfixturevalue(used[0]).kubeconfig if used else None
     # Not under tmp_path: Ansible puts sockets in TMPDIR, and their paths must be short.
     with tempfile.TemporaryDirectory(prefix="t") as folder:
-        yield isolation.environment(Path(folder), pairing.helm, kubeconfig)
+        variables = isolation.environment(Path(folder), pairing.helm, kubeconfig)
+        # With no kubeconfig, Helm and kubectl would try whatever listens on localhost:8080.
+        yield {**variables, "KUBERNETES_MASTER": f"http://127.0.0.1:{closed_port}"}
 
 
 @pytest.fixture
