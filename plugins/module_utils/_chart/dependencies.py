@@ -67,6 +67,9 @@ def enabled_subcharts(root: Chart, merged: Mapping[str, Any], path: Sequence[Sub
     """Those of `root`, or of the chart that `path` leads down to. `merged` holds the user's values for `root`."""
     chain = [root, *(step.chart for step in path)]
     prefix = [step.name for step in path]
+    if any(chart.metadata.get("dependencies") is None for chart in chain):
+        # Below a chart with no list of dependencies, Helm applies neither aliases nor conditions.
+        return [Subchart(each.name, each, folder, {}) for folder, each in chain[-1].subcharts.items()]
 
     def switch(*keys: str) -> Any:
         # On its way down Helm lays each chart's defaults under the root's values, at the top level.

@@ -1,0 +1,67 @@
+"""A subchart as it appears in another piece: it renders nothing, and supplies the values that are read from it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from .._chart.dependencies import Subchart, default_values, subcharts_of, tags_of
+from .._chart.model import Chart
+from .._helm.manifest import dig
+from .._values.merge import KeyPath
+from .._yaml.writer import write_document
+from . import schema
+from .templates import Read
+from .view import View
+
+_VALUE_FILES = ("Chart.yaml", "requirements.yaml", "values.yaml")
+
+
+def all_values(subchart: Subchart) -> set[KeyPath]:
+    """The paths in the umbrella's values that decide a subchart's own."""
+    entries = (entry for chart in subchart.chart.family() for entry in chart.dependencies)
+    return {(subchart.name,), *(("tags", tag) for entry in entries for tag in tags_of(entry))}
+
+
+def stand_in(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set[KeyPath]]:
+    """Also gives the paths in the umbrella's values that decide what is read."""
+    chart, paths = subchart.chart, {read.path[1:] for read in reads}
+    nested = {name for each in subcharts_of(chart) for name in (each.name, each.chart.name)}
+    if _imports_values(chart) or any(not path or path[0] in nested for path in paths):
+        hollow = _hollow(chart, any(read.whole_chart for read in reads), {})
+        return subchart._replace(chart=hollow), all_values(subchart)
+    metadata = write_document({"apiVersion": "v2", "name": chart.name, "version": "0.0.0"}).encode()
+    files = {"Chart.yaml": metadata, "values.yaml": View(frozenset(paths)).values_file(chart)}
+    return subchart._replace(chart=Chart(files)), {read.path for read in reads}
+
+
+def _hollow(chart: Chart, with_files: bool, done: dict[Chart, Chart]) -> Chart:
+    if chart not in done:
+        files = {
+            path: content
+            for path, content in chart.files.items()
+            if path in _VALUE_FILES or (with_files and not path.startswith(("templates/", "crds/", schema.FILE)))
+        }
+        subcharts = {folder: _hollow(each, with_files, done) for folder, each in chart.subcharts.items()}
+        done[chart] = Chart(files, subcharts)
+    return done[chart]
+
+
+def _imports_values(chart: Chart) -> bool:
+    return any(entry.get("import-values") for entry in chart.dependencies)
+
+
+def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None) -> Iterator[Read]:
+    """What import-values takes from the subchart for these top-level keys of the parent; None means any key."""
+    rules = subchart.entry.get("import-values")
+    for rule in rules if isinstance(rules, list) else ():
+        child, target = (
+            (rule.get("child"), rule.get("parent")) if isinstance(rule, Mapping) else (f"exports.{rule}", ".")
+        )
+        path = (subchart.name, *str(child).split("."))
+        targets: list[Any] = [{str(target).partition(".")[0]: None}]
+        if target == ".":
+            targets = [dig(default_values(parent), *path), dig(default_values(subchart.chart), *path[1:])]
+        known = [each for each in targets if isinstance(each, dict)]
+        if keys is None or not known or any(key in each for each in known for key in keys):
+            yield Read(path)

@@ -1,0 +1,89 @@
+"""What the text of a Go template defines, calls and reads, as far as that shows without running it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from .._values.merge import KeyPath
+
+_COMMENT = rb"\{\{(?:-\s+)?/\*.*?(?:\*/\s*-?\}\}|\Z)"
+# Every alternative also ends at the end of the text, so that a broken template is still read in one pass.
+_STRING = rb""""(?:\\.|[^"\\\n])*"?|`[^`]*`?|'(?:\\.|[^'\\\n])*'?"""
+_ACTION = re.compile(_COMMENT + rb"""|\{\{(?P<code>(?:[^}"`']+|""" + _STRING + rb"|\}(?!\}))*)(?:\}\}|\Z)", re.DOTALL)
+_KEYWORD = re.compile(rb"""-?\s*(define|block|if|range|with|end)\b\s*(?:["`]([^"`]*))?""")
+_CALL = re.compile(rb"""(?:include|template|block)\s+\\?["`]([^"`\\\n]+)""")
+_COMPUTED_CALL = re.compile(rb"include\s+[($.](?![^}]{0,80}BasePath)")
+_WORD = re.compile(rb"""["'`:]\s?([\w./%-]+)(?=["'`\r\n\\]|\Z)""")
+_READ = re.compile(
+    rb"""(?P<call>\b(?:index|get|hasKey)\s+[$\w.]{0,80}?)?\.(?P<root>Values|Subcharts)\b(?P<fields>(?:\.\w+)*)"""
+    rb"""(?P<keys>(?:\s+"[^"\\]*")*)"""
+)
+_READS_ALL = re.compile(rb"""\.Values\.(?:AsMap|YAML|Table|PathValue)\b|"(?:Values|Subcharts)"|\.Dependencies\b""")
+
+
+class Definition(NamedTuple):
+    name: bytes
+    text: bytes  # a whole define action, which renders the same in any file
+    is_empty: bool  # then it replaces no other
+
+
+class Read(NamedTuple):
+    path: KeyPath  # in the values; empty for all of them
+    whole_chart: bool = False  # through .Subcharts, which also offers a subchart's metadata and files
+
+
+@cache
+def definitions(text: bytes) -> tuple[Definition, ...]:
+    return tuple(_definitions(text)) if b"define" in text or b"block" in text else ()
+
+
+def _definitions(text: bytes) -> Iterator[Definition]:
+    unclosed: list[tuple[re.Match[bytes], bytes | None]] = []
+    for action in _ACTION.finditer(text):
+        keyword = _KEYWORD.match(action["code"] or b"")
+        if keyword and keyword[1] != b"end":
+            unclosed.append((action, keyword[2] if keyword[1] in (b"define", b"block") else None))
+        elif keyword and unclosed:
+            start, name = unclosed.pop()
+            if name is not None:
+                body = text[start.end() : action.start()]
+                body = body.lstrip(b" \t\r\n") if start[0].endswith(b"-}}") else body
+                body = body.rstrip(b" \t\r\n") if action[0].startswith(b"{{-") else body
+                # A brace that ends the body would join those of the closing action.
+                end = b" {{- end }}" if body.endswith(b"{") else b"{{ end }}"
+                is_empty = not re.sub(_COMMENT, b"", body, flags=re.DOTALL).strip()
+                yield Definition(name, b"{{ define `%s` }}%s%s\n" % (name, body, end), is_empty)
+
+
+@cache
+def calls(text: bytes) -> frozenset[bytes]:
+    """The names of the templates that it calls by a literal name."""
+    return frozenset(_CALL.findall(text)) if b"{{" in text else frozenset()
+
+
+@cache
+def computes_names(text: bytes) -> bool:
+    return b"{{" in text and bool(_COMPUTED_CALL.search(text))
+
+
+@cache
+def words(text: bytes) -> frozenset[bytes]:
+    """Its strings and YAML values, and the fixed parts of its printf formats: what a name may be computed from."""
+    return frozenset(part for word in set(_WORD.findall(text)) for part in re.split(rb"%[svd]", word) if part)
+
+
+def code(text: bytes) -> bytes:
+    """Its actions, without comments."""
+    return b";".join(action["code"] or b"" for action in _ACTION.finditer(text))
+
+
+def reads(actions: bytes) -> Iterator[Read]:
+    if _READS_ALL.search(actions):
+        yield Read((), whole_chart=True)
+    for found in _READ.finditer(actions):
+        keys = found["fields"].split(b".")[1:] + (found["keys"].split(b'"')[1::2] if found["call"] else [])
+        path = tuple(key.decode(errors="replace") for key in keys)
+        yield Read(path) if found["root"] == b"Values" else Read(path[:1], whole_chart=True)

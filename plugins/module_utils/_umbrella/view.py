@@ -1,0 +1,49 @@
+"""The part of an umbrella's values that one piece can see."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from .._chart.model import Chart
+from .._values.merge import KeyPath, merge
+from .._yaml.writer import write_document
+
+
+class View(NamedTuple):
+    shown: frozenset[KeyPath]
+    hidden: frozenset[KeyPath] = frozenset({()})  # what is in neither set is shown
+
+    def of(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return merge([_without(values, self.hidden), _only(values, self.shown)])
+
+    def values_file(self, chart: Chart) -> bytes:
+        """The chart's values.yaml, cut down to this view."""
+        documents = (self.of(document or {}) for document in chart.defaults.stream.documents)
+        return "---\n".join(map(write_document, documents)).encode()
+
+
+def _below(paths: Collection[KeyPath]) -> dict[str, set[KeyPath]]:
+    below: dict[str, set[KeyPath]] = {}
+    for path in paths:
+        below.setdefault(path[0], set()).add(path[1:])
+    return below
+
+
+def _only(value: Any, paths: Collection[KeyPath]) -> Any:
+    if () in paths or not isinstance(value, Mapping):
+        return value
+    below = _below(paths)
+    return {key: _only(item, below[key]) for key, item in value.items() if key in below}
+
+
+def _without(values: Mapping[str, Any], paths: Collection[KeyPath]) -> dict[str, Any]:
+    if () in paths:
+        return {}
+    below, kept = _below(paths), {}
+    for key, item in values.items():
+        if key not in below or not (() in below[key] or isinstance(item, Mapping)):
+            kept[key] = item
+        elif rest := _without(item, below[key]):
+            kept[key] = rest
+    return kept
