@@ -1,4 +1,4 @@
-"""Rewrites what Helm 2 offered to a chart and later Helms refuse."""
+"""Rewrites the templates that Helm 2 rendered and later Helms refuse, so that they give what they gave then."""
 
 from __future__ import annotations
 
@@ -6,34 +6,73 @@ import re
 
 from .._chart.model import Chart
 
-_ACTION = re.compile(rb"\{\{(?:(?!\{\{|\}\}).)*\}\}", re.DOTALL)
-_SCOPE = rb"(?<![$\w.)])([$\w.]*)"
-# Strings are in backquotes, so that the new text also fits into a quoted string of values.yaml.
-_REPLACEMENTS = [
-    (re.compile(_SCOPE + old + rb"\b"), new)
+_STRING = rb'"(?:\\.|[^"\\\n])*"|`[^`]*`'
+# An action that never ends runs to the end of the file, so the scan stays linear. Helm refuses it later.
+_ACTION = re.compile(
+    rb"\{\{-?\s*/\*.*?(?:\*/|\Z)|(\{\{-?)((?:" + _STRING + rb"|(?!-?\}\}).)*)(-?\}\}|\Z)",
+    re.DOTALL,
+)
+_TOKEN = re.compile(_STRING + rb'|\)[.\w]*|:?=|[(|]|[^\s()|:="`]+')
+_BEFORE_COMMAND = frozenset((b"if", b"with", b"range", b"(", b"|", b"=", b":="))
+_INDENTED_YAML = re.compile(rb"\|\s*n?indent (\d{1,3})\s*\Z")
+_TRIMMED_END = re.compile(rb"\s*\{\{-\s*end\s*-\}\}")
+
+# What Helm 2 had in a template's scope. \1 is the scope, such as $ or .context.
+_BUILT_INS = [
+    (re.compile(rb"\A([$\w.]*)" + re.escape(old) + rb"\b"), new)
     for old, new in (
         # Kept in .Release, so that every template sees the same second.
-        (rb"\.Release\.Time\.Seconds", rb"(merge \1.Release (dict `Seconds` (int64 (unixEpoch now)))).Seconds"),
-        (rb"\.Release\.Time\.Nanos", rb"0"),
-        (rb"\.Release\.Time", rb"(now)"),
-        (rb"\.Capabilities\.TillerVersion", rb"(dict `SemVer` `v2.17.0`)"),
-        (rb"\.Chart\.ApiVersion", rb"\1.Chart.APIVersion"),
+        (b".Release.Time.Seconds", rb'(merge \1.Release (dict "Seconds" (int64 (unixEpoch now)))).Seconds'),
+        (b".Release.Time.Nanos", rb"0"),
+        (b".Release.Time", rb"(now)"),
+        (b".Capabilities.TillerVersion", rb'(dict "SemVer" "v2.17.0")'),
+        (b".Chart.ApiVersion", rb"\1.Chart.APIVersion"),
     )
 ]
-_TELLTALE = re.compile(rb"\.Release\.Time|\.TillerVersion|\.Chart\.ApiVersion")
 
 
 def modernise(chart: Chart) -> Chart:
     """Gives `chart` itself if it needs nothing."""
-    return chart.edit_templates(lambda _path, text: _template(text))
-
-
-def _template(text: bytes) -> bytes:
-    return _ACTION.sub(_action, text) if _TELLTALE.search(text) else text
+    return chart.edit_templates(lambda _path, text: _ACTION.sub(_action, text))
 
 
 def _action(found: re.Match[bytes]) -> bytes:
-    text = found[0]
-    for old, new in _REPLACEMENTS:
+    opening, body, closing = found.groups()
+    if body is None:
+        return found[0]
+    if b"(" in body:
+        body = _without_stray_arguments(body)
+    if b".Time" in body or b".TillerVersion" in body or b".ApiVersion" in body:
+        body = _TOKEN.sub(_built_in, body)
+    # toYaml used to end with a newline. Without it, a template that trims its own runs two lines together.
+    indent = b"toYaml" in body and _INDENTED_YAML.search(body)
+    if indent and (closing == b"-}}" or _TRIMMED_END.match(found.string, found.end())):
+        body += b'| printf "%s\\n' + b" " * int(indent[1]) + b'" '
+    return opening + body + closing
+
+
+def _built_in(token: re.Match[bytes]) -> bytes:
+    text = token[0]
+    for old, new in _BUILT_INS:
         text = old.sub(new, text)
     return text
+
+
+def _without_stray_arguments(body: bytes) -> bytes:
+    """Go once ignored all that follows `(a)` in `if (a) or (b)`. Now it is an error."""
+    pieces, position = [], 0
+    leading: list[bool] = []  # for each open parenthesis, whether it starts its command
+    previous, stray = b"(", None  # stray: the depth of the command whose arguments are being left out
+    for found in _TOKEN.finditer(body):
+        token = found[0]
+        if stray == len(leading) and token.startswith((b"|", b")")):
+            stray = None
+        if stray is None:
+            pieces.append(body[position : found.end()])
+        position = found.end()
+        if token == b"(":
+            leading.append(previous in _BEFORE_COMMAND)
+        elif token.startswith(b")") and leading and leading.pop() and token == b")" and stray is None:
+            stray = len(leading)
+        previous = token
+    return b"".join(pieces) + body[position:]
