@@ -1,49 +1,66 @@
-"""Names the layer behind each value that Helm reported."""
+"""Names the layer behind each value that Helm reported.
+
+Helm has said which value won, so the winner is the highest layer that holds it. That spares us the rules for
+nulls, which differ between versions of Helm.
+"""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
+from .._values.merge import KeyPath
 from .._values.secrecy import holds_secret, masked
+from .finding import Finding
 from .places import Claim, Place
 
 Origin = dict[str, Any]
 
 
 class Tracer:
-    """Helm has said which value won, so the winner is the highest layer that has it. No rule of Helm is repeated."""
-
-    def __init__(self, show_secrets: bool) -> None:
-        self._show_secrets = show_secrets
+    def __init__(self, root: Place, show_secrets: bool) -> None:
+        self._root, self._show_secrets = root, show_secrets
         self.origins: list[Origin] = []
         self.removed: list[Origin] = []
+        self.ignored_nulls: dict[tuple[str, int | None], Finding] = {}  # a global's comes once
 
     def trace(self, seen: dict[str, Any], place: Place, secret: bool = False) -> dict[str, Any]:
         """Returns `seen` as it may be shown."""
         shown: dict[str, Any] = {}
         for key in sorted({*seen, *place.claims}):
-            claims, value = place.claims.get(key, []), seen.get(key)
+            path, claims, value = (*place.path, key), place.claims.get(key, []), seen.get(key)
             # A subchart may be named external-secrets.
             hide = key not in place.subcharts and holds_secret(seen, key, secret)
-            dotted = ".".join((*place.path, key))
+            if claims and claims[0].by_user and claims[0].value is None:
+                self._note_null(path, claims, seen, hide)
             if key not in seen:
-                if claims[0].by_user and claims[0].value is None:
-                    self.removed.append(self._origin(dotted, None, claims, hide))
                 continue
             if isinstance(value, dict):
                 shown[key] = self.trace(value, place.child(key), hide)
             if not shown.get(key):
+                winning = _from_winner(claims, value) or self._leaked(path, value) or claims
                 # Helm itself gives every subchart a section and a map of globals.
-                claims = _from_winner(claims, value) or [Claim(f"{place.folder}/values.yaml", value, False)]
-                self.origins.append(self._origin(dotted, value, claims, hide))
-                shown[key] = self.origins[-1]["value"]
+                origin = self._origin(path, value, winning or [Claim(f"{place.folder}/values.yaml", {}, False)], hide)
+                self.origins.append(origin)
+                shown[key] = origin["value"]
         return shown
 
-    def _origin(self, key: str, value: Any, claims: list[Claim], hide: bool) -> Origin:
+    def _note_null(self, path: KeyPath, claims: list[Claim], seen: dict[str, Any], hide: bool) -> None:
+        null = claims[0]
+        if seen.get(path[-1]) is not None:
+            hint = "Despite this null, the installed Helm gives the subchart a default. Set an empty value instead."
+            finding = Finding("null_removes_nothing", ".".join(path), null.layer, null.line, hint)
+            self.ignored_nulls.setdefault((null.layer, null.line), finding)
+        elif path[-1] not in seen and not null.descent:
+            self.removed.append(self._origin(path, None, claims, hide))
+
+    def _origin(self, path: KeyPath, value: Any, claims: list[Claim], hide: bool) -> Origin:
         winner, shadows = claims[0], claims[1:]
         default = next((claim for claim in shadows if not claim.by_user), None)
         return {
-            "key": key,
+            "key": ".".join(path),
             "value": self._shown(value, hide),
             "layer": winner.layer,
             "line": winner.line,
@@ -56,22 +73,51 @@ class Tracer:
     def _shown(self, value: Any, hide: bool) -> Any:
         return value if self._show_secrets else masked(value, hide)
 
+    def _leaked(self, path: KeyPath, value: Any) -> list[Claim]:
+        """Helm copies only two levels of globals, so what a subchart sets deeper reaches its parent and siblings."""
+        if "global" not in path[:-3]:
+            return []
+        return [claim for claim in self._globals[path[path.index("global") :]] if _fits(claim, value)][:1]
+
+    @cached_property
+    def _globals(self) -> dict[KeyPath, list[Claim]]:
+        claims = defaultdict(list)
+        for place in self._root.family():
+            for path, claim in _own_claims(place.child("global"), ("global",)):
+                claims[path].append(claim)
+        return claims
+
+
+def _own_claims(place: Place, path: KeyPath) -> Iterator[tuple[KeyPath, Claim]]:
+    for key, claims in place.claims.items():
+        own = [claim for claim in claims if not claim.descent]
+        yield from (((*path, key), claim) for claim in own)
+        if any(isinstance(claim.value, dict) for claim in own):
+            yield from _own_claims(place.child(key), (*path, key))
+
 
 def _from_winner(claims: list[Claim], value: Any) -> list[Claim]:
-    if len(claims) < 2:
-        return claims
-    # Nulls can leave a map empty.
-    fitting = (isinstance(each.value, dict) if value == {} else _same(each.value, value) for each in claims)
-    return claims[next((index for index, fits in enumerate(fitting) if fits), 0) :]
+    """Of the user's layers only the highest can win: Helm merges them before it looks at the chart."""
+    spoken = set()
+    for index, claim in enumerate(claims):
+        if not (claim.by_user and claim.descent in spoken) and _fits(claim, value):
+            return claims[index:]
+        if claim.by_user:
+            spoken.add(claim.descent)
+    return []
+
+
+def _fits(claim: Claim, value: Any) -> bool:
+    return isinstance(claim.value, dict) if value == {} else _same(claim.value, value)  # nulls can empty a map
 
 
 def _same(written: Any, seen: Any) -> bool:
+    if isinstance(written, str) and isinstance(seen, str):
+        return written == seen or f"{written}\n" == seen  # Helm 4 ends a file's last line
     if isinstance(written, bool) or isinstance(seen, bool):
         return written is seen
     if isinstance(written, (int, float)) and isinstance(seen, (int, float)):
         return float(written) == float(seen)
-    if isinstance(written, str) and isinstance(seen, str):
-        return seen in (written, f"{written}\n")  # Helm 4 ends a file's last line
     if isinstance(written, list) and isinstance(seen, list):
         return len(written) == len(seen) and all(map(_same, written, seen))
     if isinstance(written, dict) and isinstance(seen, dict):

@@ -68,6 +68,12 @@ class Place:
         folder = f"{self.folder}/charts/{chart.name}"
         return Place((*self.path, key), inherited + sources, self._helm_major, chart, folder)
 
+    def family(self) -> Iterator[Place]:
+        """The places where the values of this chart and of each below it start."""
+        yield self
+        for name in self.subcharts:
+            yield from self.child(name).family()
+
     def _defaults(self) -> list[Claim]:
         documents = self.chart.defaults.documents(self._helm_major) if self.chart else []
         return [Claim(f"{self.folder}/values.yaml", document, False) for document in reversed(documents)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,13 +31,17 @@ _FORMAT_DETAIL = re.compile(r"(?<= is not valid )([\w'-]+):.*")
 
 def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major: int) -> list[Finding]:
     """Empty if the message is about something else."""
-    root = Place.root(chart, values, helm_major)
+    if HEADING not in helm_message:
+        return []
+    charts = defaultdict(list)
+    for place in Place.root(chart, values, helm_major).family():
+        charts[place.path[-1] if place.path else chart.name].append(place)
     findings = []
     for name, pointer, problem in _violations(helm_message.partition(HEADING)[2]):
         hint = values.redactor.scrub(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
         hint = f'The schema of chart "{name}" says: {hint}. Correct the value.'
         for steps in _culprits(pointer, problem):
-            traces = [(*_trace(place, steps), place.folder) for place in _charts_named(root, name)]
+            traces = [(*_trace(place, steps), place.folder) for place in charts[name]]
             # Charts of one name may be several; Helm does not say which it means.
             traces.sort(key=lambda trace: not (trace[1] and trace[1].by_user))
             path, claim, folder = traces[0] if traces else (steps, None, name)
@@ -47,7 +52,8 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
 
 def _violations(text: str) -> Iterator[tuple[str, KeyPath, str]]:
     name = ""
-    for line in text.splitlines():
+    lines = text.splitlines()
+    for previous, line in zip(["", *lines], lines):
         if found := _CHART.fullmatch(line):
             name = found[1]
         elif found := _NEW_WORDING.fullmatch(line):
@@ -56,6 +62,8 @@ def _violations(text: str) -> Iterator[tuple[str, KeyPath, str]]:
                 yield name, tuple(steps), found[3]
         elif found := _OLD_WORDING.fullmatch(line):
             yield name, () if found[2] == "(root)" else tuple(found[2].split(".")), found[3]
+        elif previous == f"{name}:":  # the schema itself is broken
+            yield name, (), line
 
 
 def _culprits(pointer: KeyPath, problem: str) -> list[KeyPath]:
@@ -65,13 +73,6 @@ def _culprits(pointer: KeyPath, problem: str) -> list[KeyPath]:
         return [pointer]
     keys = re.findall("'(.*?)'", found[1] or found[2] or "") or [found[3] or found[4]]
     return [(*pointer, key) for key in keys]
-
-
-def _charts_named(place: Place, name: str, key: str | None = None) -> Iterator[Place]:
-    if place.chart and (key or place.chart.name) == name:
-        yield place
-    for alias in place.subcharts:
-        yield from _charts_named(place.child(alias), name, alias)
 
 
 def _trace(place: Place, steps: KeyPath) -> tuple[KeyPath, Claim | None]:

@@ -1,0 +1,45 @@
+"""The result of values_info: what templates see, who set it, and what looks wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._chart.model import Chart
+from .._engine.inputs import read_inputs
+from .._system.workbench import Workbench, in_parallel
+from .._umbrella.split import split_umbrella
+from .._values.layers import Values, rounded_integers
+from .findings import find_mistakes, schema_findings
+from .origins import Tracer
+from .places import Place
+from .probe import Seen, probe
+
+
+def explain(options: Mapping[str, Any], bench: Workbench) -> dict[str, Any]:
+    inputs = read_inputs(options, bench)
+    chart, values, major = inputs.chart, inputs.values, bench.helm.major
+    for warning in rounded_integers(values.merged(major)):
+        bench.warn(warning)
+    seen = _probe_pieces(chart, values, bench) if options["split"] else probe(chart, values, bench)
+    findings = find_mistakes(chart, values, major) + schema_findings(seen.schema_message, chart, values, major)
+    root = Place.root(chart, values, major)
+    tracer = Tracer(root, options["show_secrets"])
+    final_values = tracer.trace(seen.values, root)
+    findings += tracer.ignored_nulls.values()
+    return {
+        "changed": False,
+        "final_values": final_values,
+        "origins": tracer.origins,
+        "removed": tracer.removed,
+        "findings": [finding._asdict() for finding in findings],
+    }
+
+
+def _probe_pieces(chart: Chart, values: Values, bench: Workbench) -> Seen:
+    """What the parent's release sees, with each subchart's section as that subchart's release sees it."""
+    pieces = split_umbrella(chart, values, bench).pieces
+    answers = in_parallel(lambda piece: probe(piece.chart, values, bench), pieces)
+    parent = next(seen.values for piece, seen in zip(pieces, answers) if not piece.subchart)
+    sections = {piece.subchart: seen.values[piece.subchart] for piece, seen in zip(pieces, answers) if piece.subchart}
+    return Seen({**parent, **sections}, "\n".join(seen.schema_message for seen in answers))

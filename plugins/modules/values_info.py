@@ -1,0 +1,142 @@
+#!/usr/bin/python
+"""The values_info module."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: values_info
+short_description: Explain the values that a chart will see
+version_added: 1.0.0
+author: chartlayers contributors
+description:
+  - Returns the values that the chart's templates see under the installed Helm, the layer and line that set each,
+    and the mistakes in the layers that Helm accepts silently.
+  - It needs no cluster and changes nothing.
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.chart
+  - chartlayers.helm.options.values
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: full
+  diff_mode:
+    description: Returns what changed in diff mode.
+    support: N/A
+    details: It changes nothing.
+options:
+  split:
+    description:
+      - Explain an umbrella chart as M(chartlayers.helm.helm_install) deploys it with C(split), each subchart's section
+        as that subchart's release sees it.
+      - On a large umbrella this is much faster, because Helm is never given the whole tree.
+    type: bool
+    default: false
+  show_secrets:
+    description: Do not mask the values whose keys look secret.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Explain the values of the shop
+  chartlayers.helm.values_info:
+    chart: "{{ app_data_path }}/helm_charts/shop"
+    override_files:
+      - "{{ app_data_path }}/site.yaml"
+    values:
+      image:
+        tag: "2.1"
+  register: shop
+
+- name: Show who set the tag
+  ansible.builtin.debug:
+    msg: "{{ shop.origins | selectattr('key', 'eq', 'image.tag') | first }}"
+
+- name: Stop at a mistake
+  ansible.builtin.assert:
+    that: shop.findings == []
+"""
+
+RETURN = r"""
+final_values:
+  description: C(.Values) of the chart. An enabled subchart's section is C(.Values) of that subchart.
+  type: dict
+  returned: success
+origins:
+  description: One entry for each leaf of RV(final_values), in the order of keys. A list is one leaf.
+  type: list
+  elements: dict
+  returned: success
+  contains:
+    key:
+      description: The dotted path.
+      type: str
+      sample: image.tag
+    value:
+      description: The value.
+      type: raw
+    layer:
+      description: The path of a file, V(values), a C(--set) flag, or a chart's defaults as in V(shop/values.yaml).
+      type: str
+    line:
+      description: The key's line in that layer. Null for a C(--set) flag.
+      type: int
+    overridden:
+      description: Whether one of the user's layers made the value differ from the chart's default.
+      type: bool
+    shadows:
+      description: The C(layer), C(line) and C(value) of each lower layer that sets the key too, highest first.
+      type: list
+      elements: dict
+removed:
+  description: The keys that a null took out of the values, as in RV(origins).
+  type: list
+  elements: dict
+  returned: success
+findings:
+  description: Mistakes in the user's layers.
+  type: list
+  elements: dict
+  returned: success
+  contains:
+    kind:
+      description:
+        - V(unknown_key), V(dotted_key), V(null_removes_nothing), V(empty_map_clears_nothing), V(map_replaced),
+          V(number_spelling), V(quoted_boolean), V(duplicate_key), V(multiple_documents), V(vault_in_file),
+          V(last_line_dropped) or V(schema_violation).
+      type: str
+    key:
+      description: The dotted path. Empty if the finding is about a whole file.
+      type: str
+    layer:
+      description: As in RV(origins[].layer).
+      type: str
+    line:
+      description: As in RV(origins[].line).
+      type: int
+    hint:
+      description: What is wrong, and what to do.
+      type: str
+"""
+
+from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.options import BINARY, CHART, VALUES
+from ..module_utils._explain.report import explain
+
+OPTIONS = {
+    **BINARY,
+    **CHART,
+    **VALUES,
+    "split": {"type": "bool", "default": False},
+    "show_secrets": {"type": "bool", "default": False, "no_log": False},
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, explain)
+
+
+if __name__ == "__main__":
+    main()

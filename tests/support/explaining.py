@@ -1,0 +1,27 @@
+"""Runs the code of values_info in this process, which costs less than a module run."""
+
+from ansible_collections.chartlayers.helm.plugins.module_utils._explain.report import explain
+from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
+from ansible_collections.chartlayers.helm.plugins.modules.values_info import OPTIONS
+
+
+def explained(helm, chart, **options):
+    defaults = {name: option.get("default") for name, option in OPTIONS.items()}
+    with Workbench(str(helm.path)) as bench:
+        bench.runner.environment = dict(helm.env)
+        bench.helm.version = tuple(map(int, helm.version.split(".")[:2]))
+        return explain({**defaults, "chart": str(chart), **options}, bench)
+
+
+def write_files(folder, texts, encoding="utf-8"):
+    paths = [folder / f"{number}.yaml" for number in range(1, len(texts) + 1)]
+    for path, text in zip(paths, texts):
+        path.write_bytes(text.encode(encoding))
+    return [str(path) for path in paths]
+
+
+def leaves(values, prefix=""):
+    found = {}
+    for key, value in values.items():
+        found.update(leaves(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {prefix + key: value})
+    return found
