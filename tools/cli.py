@@ -11,6 +11,9 @@ from typing import NoReturn
 from . import checks, pairings, provision
 from .layout import DEV, ROOT
 
+# With cryptography 51, every Ansible command starts with a warning about DSA keys.
+_DEMO_REQUIREMENTS = ("ansible-core>=2.16,<2.23", "cryptography<51")
+
 
 def setup(_: list[str]) -> int:
     """Install the pinned tools under .dev/. The other commands do so when they need to."""
@@ -23,7 +26,7 @@ def setup(_: list[str]) -> int:
 
 def demo(arguments: list[str]) -> int:
     """Deploy examples/demo to a temporary control plane, or to a cluster that you name."""
-    _become(provision.venv(DEV / "demo", ["ansible-core>=2.16,<2.23"]), "tools.demo", arguments)
+    _become(provision.venv(DEV / "demo", _DEMO_REQUIREMENTS), "tools.demo", arguments)
 
 
 def lint(_: list[str]) -> int:
@@ -70,7 +73,7 @@ def faults(arguments: list[str]) -> int:
 
 def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
     python = environment / "python"
-    os.execve(python, [python, "-m", module, *arguments], {**os.environ, "PYTHONPATH": f"{ROOT}{os.pathsep}{DEV}"})
+    os.execve(python, [str(python), "-m", module, *arguments], {**os.environ, "PYTHONPATH": f"{ROOT}{os.pathsep}{DEV}"})
 
 
 def main() -> int | str:

@@ -91,7 +91,7 @@ class ControlPlane:
         self._servers["kube-apiserver"].stop()
 
     def kubectl(self, *args: object, input: str | None = None, check: bool = True) -> str:
-        command = [KUBERNETES / "kubectl", "--kubeconfig", self.kubeconfig, *map(str, args)]
+        command = [str(KUBERNETES / "kubectl"), f"--kubeconfig={self.kubeconfig}", *map(str, args)]
         home = {"HOME": str(self.folder), "PATH": "/usr/bin:/bin"}
         done = subprocess.run(command, input=input, env=home, capture_output=True, encoding="utf-8", check=False)
         if check and done.returncode:

@@ -7,6 +7,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from .layout import COLLECTION, DEV, KUBERNETES, ROOT, TOOLS, VENV
 
 NEWEST_CORE = "2.22"
 NEWEST_PYTHON = "3.13"
+HELMFILE = "1.5.2"
+ANSIBLE_BUNDLE = "15.0.0"
 # Each older ansible-core, with a Python that it runs on.
 _OLDER_CORES = {"2.16": ("ansible-core==2.16.*", "3.10"), "2.19": ("ansible-core==2.19.*", "3.13")}
 
@@ -33,7 +36,25 @@ def helm(version: str) -> Path:
 
 
 def helmfile() -> Path:
-    return _conda("helmfile", "helmfile==1.5.2") / "helmfile"
+    return _conda("helmfile", f"helmfile=={HELMFILE}") / "helmfile"
+
+
+def kubernetes_core() -> Path:
+    """A collections path with that collection alone, taken from the `ansible` bundle."""
+    folder, bundle = TOOLS / "kubernetes-core", f"ansible=={ANSIBLE_BUNDLE}"
+
+    def create() -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        download = ["-m", "pip", "download", "-qq", "--no-deps", "--dest", str(folder), bundle]
+        _run([development() / "python", *download], f"pip could not get {bundle}. Check your package index.")
+        (wheel,) = folder.glob("*.whl")
+        with zipfile.ZipFile(wheel) as archive:
+            wanted = [name for name in archive.namelist() if name.startswith("ansible_collections/kubernetes/core/")]
+            archive.extractall(folder, wanted)
+        wheel.unlink()
+
+    _once(folder, [bundle], create)
+    return folder
 
 
 def kubernetes() -> Path:

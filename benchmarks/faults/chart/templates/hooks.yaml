@@ -1,0 +1,9 @@
+{{- range list "pre-install" "post-install" }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ . }}
+  annotations:
+    helm.sh/hook: {{ . }}
+{{- end }}

@@ -1,0 +1,1 @@
+"""`./dev benchmark`: this collection beside other ways to converge releases."""

@@ -1,0 +1,40 @@
+"""Times whole commands on one control plane, and prints the medians and the targets as Markdown."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from tools import provision
+from tools.control_plane import ControlPlane
+
+from .cases import cases
+from .race import Race
+from .report import report
+from .rig import HELM, Rig
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev benchmark", description=__doc__)
+    parser.add_argument("--case", action="append", choices=list(cases(1)), help="may be repeated (default: all)")
+    parser.add_argument("--runs", type=int, default=3, help="of each contender that a target names (default: 3)")
+    parser.add_argument("--releases", type=int, default=30, help="the case scale has ten times as many (default: 30)")
+    options = parser.parse_args()
+    if min(options.runs, options.releases) < 1:
+        parser.error("--runs and --releases must be at least 1")
+    chosen = [case for name, case in cases(options.releases).items() if name in (options.case or [name])]
+
+    with ControlPlane(controllers=False) as plane, tempfile.TemporaryDirectory(prefix="speed-") as folder:
+        race = Race(Rig(plane, Path(folder)))
+        print(report([(case, race.run(case, options.runs)) for case in chosen]))
+    print(
+        f"\nHelm {HELM}, ansible-core {provision.NEWEST_CORE}, kubernetes.core of ansible {provision.ANSIBLE_BUNDLE},"
+        f" helmfile {provision.HELMFILE}; {os.cpu_count()} cores, {platform.machine()}. Figures are medians."
+        " CPU and memory are those of the command and its descendants; memory is their summed PSS, sampled every 0.1 s."
+    )
+
+
+main()

@@ -1,0 +1,45 @@
+"""What is measured, and the targets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .contenders import CORE, HELMFILE, LOOP, ROLE, STACK, TASK
+
+
+class Entry(NamedTuple):
+    contender: str
+    releases: int
+    revisions: int = 1
+
+    def __str__(self) -> str:
+        return self.contender + (f", {self.releases} x {self.revisions}" if self.revisions > 1 else "")
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    ours: Entry
+    # The most that our time may be, as a share of each rival's.
+    targets: dict[Entry, float]
+    # Shown for scale. No target rests on them and they are slow, so they run once.
+    others: tuple[Entry, ...] = ()
+    megabytes: int | None = None
+    first_install: bool = False
+    one_changed: bool = False
+
+
+def cases(size: int) -> dict[str, Case]:
+    ours, core, helmfile, loop = (Entry(contender, size) for contender in (STACK, CORE, HELMFILE, LOOP))
+    many = Entry(STACK, 10 * size, revisions=10)
+    return {
+        "install": Case(f"{size} releases, first install", ours, {helmfile: 1}, (core, loop), first_install=True),
+        "unchanged": Case(f"{size} releases, unchanged", ours, {core: 1 / 10, helmfile: 1 / 5}, (loop,)),
+        "one-changed": Case(
+            f"{size} releases, one changed", ours, {core: 1 / 7, helmfile: 1 / 4}, (loop,), one_changed=True
+        ),
+        "task": Case("One task, unchanged", Entry(TASK, 1), {Entry(CORE, 1): 1}),
+        "role": Case("The whole role, one release, unchanged", Entry(ROLE, 1), {Entry(CORE, 1): 1.3}),
+        "scale": Case(f"{many.releases} releases of 10 revisions, unchanged", many, {ours: 5}, megabytes=300),
+    }

@@ -1,0 +1,103 @@
+"""Each contender writes its own description of a workload, and returns the command that converges it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+
+from tools import provision
+from tools.layout import VENV
+
+from .workload import Workload
+
+Contender = Callable[[Workload], list[str]]
+STACK, TASK, ROLE = "helm_stack", "helm_install", "role application"
+CORE, HELMFILE, LOOP = "kubernetes.core.helm", "helmfile sync", "command loop"
+
+
+def _stack(workload: Workload) -> list[str]:
+    return _playbook(workload, {"chartlayers.helm.helm_stack": {"releases": _releases(workload, "override_files")}})
+
+
+def _task(workload: Workload) -> list[str]:
+    return _playbook(
+        workload, *({"chartlayers.helm.helm_install": one} for one in _releases(workload, "override_files"))
+    )
+
+
+def _role(workload: Workload) -> list[str]:
+    """With its chart upload, and the third layer generated from the inventory."""
+    (name,) = workload.names
+    *files, last = workload.layers(name)
+    with open(last) as layer:
+        override = yaml.safe_load(layer)
+    return _ansible(
+        workload,
+        "chartlayers.helm.application",
+        app_name=name,
+        app_kubernetes_namespace=workload.namespace,
+        app_data_path=str(workload.folder / "data"),
+        app_helm_charts_install_directory=str(workload.chart(name).parent),
+        helm_override_files=files,
+        override=override,
+    )
+
+
+def _kubernetes_core(workload: Workload) -> list[str]:
+    workload.rig.add_collections(provision.kubernetes_core())
+    return _playbook(
+        workload, *({"kubernetes.core.helm": one} for one in _releases(workload, "values_files", "chart_ref"))
+    )
+
+
+def _command_loop(workload: Workload) -> list[str]:
+    commands = [
+        ["helm", "upgrade", "--install", one["name"], one["chart"], f"--namespace={one['namespace']}"]
+        + [f"--values={path}" for path in one["values"]]
+        for one in _releases(workload, "values")
+    ]
+    return _playbook(workload, {"ansible.builtin.command": {"argv": "{{ item }}"}, "loop": commands})
+
+
+def _helmfile(workload: Workload) -> list[str]:
+    file = _write(workload, "helmfile.yaml", {"releases": _releases(workload, "values")})
+    return [str(provision.helmfile()), "--file", file, "sync"]
+
+
+def _releases(workload: Workload, layers_option: str, chart_option: str = "chart") -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "namespace": workload.namespace,
+            chart_option: str(workload.chart(name)),
+            layers_option: workload.layers(name),
+        }
+        for name in workload.names
+    ]
+
+
+def _playbook(workload: Workload, *tasks: dict[str, Any]) -> list[str]:
+    play = {"hosts": "infrastructure", "gather_facts": False, "tasks": list(tasks)}
+    return _ansible(workload, _write(workload, "playbook.yml", [play]))
+
+
+def _ansible(workload: Workload, playbook: str, **variables: object) -> list[str]:
+    inventory = {"infrastructure": {"hosts": {"localhost": {"ansible_connection": "local", **variables}}}}
+    return [str(VENV / "bin/ansible-playbook"), playbook, "--inventory", _write(workload, "inventory.yml", inventory)]
+
+
+def _write(workload: Workload, name: str, content: object) -> str:
+    (workload.folder / name).write_text(yaml.safe_dump(content, sort_keys=False))
+    return str(workload.folder / name)
+
+
+CONTENDERS: dict[str, Contender] = {
+    STACK: _stack,
+    TASK: _task,
+    ROLE: _role,
+    CORE: _kubernetes_core,
+    HELMFILE: _helmfile,
+    LOOP: _command_loop,
+}

@@ -1,0 +1,83 @@
+"""What all contenders share: one control plane, one Helm, one Ansible, and one way of being measured."""
+
+from __future__ import annotations
+
+import os
+import resource
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools import isolation, provision
+from tools.control_plane import ControlPlane
+from tools.layout import KUBERNETES
+
+from .. import processes
+
+HELM = "3.19.0"
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    helm_processes: int
+    kubectl_processes: int
+
+
+class Rig:
+    def __init__(self, plane: ControlPlane, folder: Path) -> None:
+        self.plane, self.folder = plane, folder
+        self._calls = folder / "calls"
+        self._counted("kubectl", KUBERNETES / "kubectl")
+        self.env = isolation.environment(folder, self._counted("helm", provision.helm(HELM)), plane.kubeconfig)
+        self.env["ANSIBLE_PYTHON_INTERPRETER"] = str(provision.target_python(provision.NEWEST_PYTHON))
+
+    def helm(self, *arguments: str) -> str:
+        return subprocess.run(["helm", *arguments], env=self.env, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def measure(self, command: list[str]) -> Sample:
+        """Time, CPU and memory are those of the command and its descendants. The API server's are left out."""
+        self._calls.write_text("")
+        log, ended, sizes = self.folder / "output", threading.Event(), [0.0]
+
+        def watch_memory(pid: int) -> None:
+            while not ended.wait(0.1):
+                sizes.append(sum(map(processes.megabytes, processes.tree(pid))))
+
+        cpu, start = _children_cpu(), time.perf_counter()
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                command, env=self.env, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            )
+        threading.Thread(target=watch_memory, args=[process.pid], daemon=True).start()
+        process.wait()
+        seconds = time.perf_counter() - start
+        ended.set()
+        if process.returncode:
+            sys.exit(f"{shlex.join(command)} failed:\n{log.read_text()[-4000:]}")
+        calls = self._calls.read_text().split()
+        return Sample(seconds, _children_cpu() - cpu, max(sizes), calls.count("helm"), calls.count("kubectl"))
+
+    def add_collections(self, path: Path) -> None:
+        if str(path) not in self.env["ANSIBLE_COLLECTIONS_PATH"].split(os.pathsep):
+            self.env["ANSIBLE_COLLECTIONS_PATH"] += f"{os.pathsep}{path}"
+
+    def _counted(self, name: str, program: Path) -> Path:
+        script = self.folder / "bin" / name
+        script.parent.mkdir(exist_ok=True)
+        script.write_text(
+            f'#!/bin/sh\necho {name} >>{shlex.quote(str(self._calls))}\nexec {shlex.quote(str(program))} "$@"\n'
+        )
+        script.chmod(0o755)
+        return script
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

@@ -1,0 +1,50 @@
+"""The benchmark and the fault campaign must be able to say no."""
+
+import pytest
+
+from benchmarks.faults.verdict import problems
+from benchmarks.speed.cases import cases
+from benchmarks.speed.race import Run
+from benchmarks.speed.report import report
+from benchmarks.speed.rig import Sample
+
+RECORD = "Secret/sh.helm.release.v1.victim.v2"
+CONVERGED = {
+    **{f"ConfigMap/{name}": {} for name in (*"abcdefgh", "only-new", "pre-install", "post-install")},
+    "Service/web": {},
+    "PersistentVolumeClaim/data": {"uid": "1"},
+    "Secret/credentials": {"uid": "2"},
+    RECORD: {"labels": {"owner": "helm", "version": "2", "status": "deployed"}},
+}
+
+
+@pytest.mark.parametrize(
+    ("damage", "expected"),
+    [
+        ({}, []),
+        ({"PersistentVolumeClaim/data": {"uid": "9"}}, ["PersistentVolumeClaim/data was replaced"]),
+        ({"ConfigMap/post-install": None}, ["ConfigMap/post-install is missing"]),
+        ({"ConfigMap/only-old": {"labels": {"edition": "old"}}}, ["ConfigMap/only-old is still old"]),
+        ({RECORD: {"labels": {"owner": "helm", "version": "2", "status": "failed"}}}, ["The release is failed"]),
+    ],
+)
+def test_fault_campaign_reports_what_a_recovery_got_wrong(damage, expected):
+    after = {name: metadata for name, metadata in {**CONVERGED, **damage}.items() if metadata is not None}
+    assert problems("present", {}, CONVERGED, after) == expected
+
+
+def test_fault_campaign_reports_what_an_uninstall_left():
+    after = {"ConfigMap/pre-install": {}, "Service/web": {}}
+    assert problems("absent", CONVERGED, CONVERGED, after) == ["Service/web is still there"]
+
+
+def test_benchmark_judges_each_target_by_the_median():
+    case = cases(30)["unchanged"]
+    core, helmfile = case.targets
+    seconds = {case.ours: [2, 3, 50], core: [31], helmfile: [12]}
+    results = {entry: [Run(Sample(each, 1, 100, 1, 1), 0) for each in times] for entry, times in seconds.items()}
+
+    text = report([(case, results)])
+
+    assert "| 10 times faster than kubernetes.core.helm | 10.33 times faster | met |" in text
+    assert "| 5 times faster than helmfile sync | 4.00 times faster | **missed** |" in text
