@@ -15,7 +15,7 @@ _ACTION = re.compile(
 _TOKEN = re.compile(_STRING + rb'|\)[.\w]*|:?=|[(|]|[^\s()|:="`]+')
 _BEFORE_COMMAND = frozenset((b"if", b"with", b"range", b"(", b"|", b"=", b":="))
 _INDENTED_YAML = re.compile(rb"\|\s*n?indent (\d{1,3})\s*\Z")
-_TRIMMED_END = re.compile(rb"\s*\{\{-\s*end\s*-\}\}")
+_NO_LINE_BREAK = re.compile(rb"\s*\{\{-\s*end\s*-\}\}|[ \t]*[\w-]")
 
 # What Helm 2 had in a template's scope. \1 is the scope, such as $ or .context.
 _BUILT_INS = [
@@ -44,9 +44,9 @@ def _action(found: re.Match[bytes]) -> bytes:
         body = _without_stray_arguments(body)
     if b".Time" in body or b".TillerVersion" in body or b".ApiVersion" in body:
         body = _TOKEN.sub(_built_in, body)
-    # toYaml used to end with a newline. Without it, a template that trims its own runs two lines together.
+    # toYaml used to end with a newline. Without it, a template that has none of its own runs two lines together.
     indent = b"toYaml" in body and _INDENTED_YAML.search(body)
-    if indent and (closing == b"-}}" or _TRIMMED_END.match(found.string, found.end())):
+    if indent and (closing == b"-}}" or _NO_LINE_BREAK.match(found.string, found.end())):
         body += b'| printf "%s\\n' + b" " * int(indent[1]) + b'" '
     return opening + body + closing
 

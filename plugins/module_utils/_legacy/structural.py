@@ -26,6 +26,7 @@ _KEPT: dict[str, Any] = {
     **dict.fromkeys(("x-kubernetes-list-map-keys", "x-kubernetes-validations"), list),
     **dict.fromkeys(("default", "example", "externalDocs"), object),
 }
+_SHAPE = {"type", "properties", "additionalProperties", "items"}
 _JUNCTORS = ("allOf", "anyOf", "oneOf", "not")
 # Look-around and back-references, which Go's regular expressions lack.
 _NOT_GO = re.compile(r"\(\?<?[=!]|(?<!\\)\\[1-9]")
@@ -100,7 +101,8 @@ def _junctors(old: Object, new: Object) -> list[str]:
         branches = [old.get(key)] if key == "not" else old.get(key)
         if not branches or not isinstance(branches, list):
             continue
-        if key != "allOf" and sorted(str(dig(each, "type")) for each in branches) == ["integer", "string"]:
+        types = sorted(str(dig(each, "type")) for each in branches)
+        if key != "allOf" and types == ["integer", "string"] and not new.keys() & _SHAPE:
             new[INT_OR_STRING] = True
             replaced.append(key)
         elif all(_only_checks(each, new) for each in branches):
