@@ -121,6 +121,8 @@ findings:
       type: str
 """
 
+import gc
+
 from ..module_utils._ansible.entry import run_module
 from ..module_utils._ansible.options import BINARY, CHART, VALUES
 from ..module_utils._explain.report import explain
@@ -135,6 +137,7 @@ OPTIONS = {
 
 
 def main() -> None:
+    gc.disable()  # large values make millions of objects and no cycles; looking for some costs a fifth of the time
     run_module(OPTIONS, explain)
 
 

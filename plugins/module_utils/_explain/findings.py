@@ -30,10 +30,13 @@ def _against_chart(here: Vocabulary) -> Iterator[Finding]:
         written = [claim for claim in claims if claim.by_user and not claim.descent]
         if not written:
             continue
-        unknown = [] if here.knows(key) else unknown_key(here, key, written)
-        # A null may also aim at the defaults of a subchart, which come in further down.
-        reaches_down = key in here.place.subcharts or "global" in here.place.path
-        known = reaches_down and written[-1].value is None and here.knows(key)
-        yield from unknown or overriding_mistakes((*here.place.path, key), claims, known)
-        if not unknown and any(isinstance(claim.value, dict) for claim in written):
-            yield from _against_chart(here.child(key))
+        known = here.knows(key)
+        if not known and (unknown := unknown_key(here, key, written)):
+            yield from unknown
+            continue
+        if len(claims) > 1 or not isinstance(claims[0].value, str):  # a text that overrides nothing is never wrong
+            # A null may also aim at the defaults of a subchart, which come in further down.
+            reaches_down = known and (key in here.place.subcharts or "global" in here.place.path)
+            yield from overriding_mistakes((*here.place.path, key), claims, reaches_down)
+            if any(isinstance(claim.value, dict) for claim in written):
+                yield from _against_chart(here.child(key))

@@ -3,35 +3,48 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cached_property
+from os.path import commonprefix
 
 _LONGEST = 64
-_SHORTEST = 5  # shorter words are one letter apart by chance
+_SHORTEST = 4  # shorter words are one letter apart by chance
 _MAX_COMPARISONS = 2000
+_MAX_ALIKE = 8
+_DIGITS = re.compile("[0-9]+")
 
 
 class Speller:
     def __init__(self, keys: Iterable[str]) -> None:
         self._keys = {_plain(key): key for key in sorted(keys, reverse=True) if len(key) <= _LONGEST}
-        self._shortened = {short: key for plain, key in self._keys.items() for short in _shortened(plain)}
         self._comparisons = 0
+
+    @cached_property
+    def _index(self) -> dict[str, list[str]]:
+        """Two words that are one slip apart become the same when each loses at most one letter."""
+        index = defaultdict(list)
+        for plain in self._keys:
+            for spelling in _shortened(plain):
+                if len(index[spelling]) < _MAX_ALIKE:
+                    index[spelling].append(plain)
+        return dict(index)
 
     def slip(self, key: str) -> str | None:
         """A key that differs in letter case, in - and _, or by one slip of the finger."""
         plain = _plain(key)
-        if len(plain) > _LONGEST:
-            return None
-        spellings = (plain, *_shortened(plain))
-        found = (index.get(spelling) for spelling in spellings for index in (self._keys, self._shortened))
-        return next(filter(None, found), None)
+        if plain in self._keys or len(plain) > _LONGEST or not self._keys:
+            return self._keys.get(plain)
+        alike = (other for spelling in _shortened(plain) for other in self._index.get(spelling, ()))
+        return next((self._keys[other] for other in alike if _one_slip_apart(plain, other)), None)
 
     def certain_slip(self, key: str) -> str | None:
         """For a map that takes any key, where "port" beside "ports", or "zone1" beside "zone2", is no mistake."""
-        found = self.slip(key) if len(key) >= _SHORTEST else None
-        if not found or _plain(found) == _plain(key):
-            return found if found and found.lower() == key.lower() else None
-        return found if _stem(found) != _stem(key) else None
+        found = self.slip(key)
+        if not found or found.lower() == key.lower():
+            return found
+        return found if _stem(found) != _stem(key) and max(len(found), len(key)) >= _SHORTEST else None
 
     def resembling(self, key: str) -> str | None:
         self._comparisons += len(self._keys)
@@ -45,8 +58,15 @@ def _plain(key: str) -> str:
 
 
 def _stem(key: str) -> str:
-    return re.sub("[^a-z]", "", key.lower()).removesuffix("s")
+    return _DIGITS.sub("", _plain(key)).removesuffix("s")
 
 
 def _shortened(word: str) -> list[str]:
-    return [word[:index] + word[index + 1 :] for index in range(len(word))] if len(word) > 2 else []
+    return [word[:index] + word[index + 1 :] for index in range(len(word) + 1)]
+
+
+def _one_slip_apart(one: str, other: str) -> bool:
+    """A letter too many, too few or wrong, or two that changed places."""
+    start = len(commonprefix([one, other]))
+    one, other = one[start:], other[start:]
+    return one[1:] in (other, other[1:]) or one == other[1:] or one == other[1::-1] + other[2:]

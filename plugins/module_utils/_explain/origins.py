@@ -58,13 +58,13 @@ class Tracer:
 
     def _origin(self, path: KeyPath, value: Any, claims: list[Claim], hide: bool) -> Origin:
         winner, shadows = claims[0], claims[1:]
-        default = next((claim for claim in shadows if not claim.by_user), None)
+        defaults = [claim.value for claim in shadows if not claim.by_user]
         return {
             "key": ".".join(path),
             "value": self._shown(value, hide),
             "layer": winner.layer,
             "line": winner.line,
-            "overridden": winner.by_user and not (default and _same(default.value, value)),
+            "overridden": winner.by_user and not (defaults and _same(defaults[0], value)),
             "shadows": [
                 {"layer": each.layer, "line": each.line, "value": self._shown(each.value, hide)} for each in shadows
             ],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .._chart.model import Chart
@@ -17,12 +18,16 @@ from .probe import Seen, probe
 
 
 def explain(options: Mapping[str, Any], bench: Workbench) -> dict[str, Any]:
-    inputs = read_inputs(options, bench)
-    chart, values, major = inputs.chart, inputs.values, bench.helm.major
-    for warning in rounded_integers(values.merged(major)):
-        bench.warn(warning)
-    seen = _probe_pieces(chart, values, bench) if options["split"] else probe(chart, values, bench)
-    findings = find_mistakes(chart, values, major) + schema_findings(seen.schema_message, chart, values, major)
+    with ThreadPoolExecutor(1) as beside:  # Helm works while we do
+        version = beside.submit(lambda: bench.helm.major)
+        inputs = read_inputs(options, bench)
+        chart, values, major = inputs.chart, inputs.values, version.result()
+        answer = beside.submit(_probe_pieces if options["split"] else probe, chart, values, bench)
+        findings = find_mistakes(chart, values, major)
+        for warning in rounded_integers(values.merged(major)):
+            bench.warn(warning)
+        seen = answer.result()
+    findings += schema_findings(seen.schema_message, chart, values, major)
     root = Place.root(chart, values, major)
     tracer = Tracer(root, options["show_secrets"])
     final_values = tracer.trace(seen.values, root)

@@ -15,6 +15,8 @@ _MAX_SUGGESTIONS = 3
 def unknown_key(here: Vocabulary, key: str, claims: list[Claim]) -> list[Finding]:
     """`claims` are the user's, on a key that `here` does not know. No finding means that the key may be right."""
     path = here.place.path
+    if not here.keys:
+        return []
     if _is_nesting(here, key):
         hint = f'Helm takes the dots as part of one name. Nest the keys: "{": {".join(key.split("."))}: ...'
         hint += "}" * key.count(".") + '".'
@@ -51,7 +53,7 @@ def _meant(here: Vocabulary, key: str, value: Any) -> list[KeyPath]:
         certain = here.speller.certain_slip(key)
         return [(*path, certain)] if certain else []
     closed = here.openness == Openness.CLOSED
-    slip = here.speller.slip(key) if closed else here.speller.certain_slip(key)
+    slip = here.speller.slip(key)
     moved = [(*path, home, key) for home in here.one_deeper.get(key, [])[:_MAX_SUGGESTIONS]]
     if here.parent and here.parent.knows(key):
         moved.insert(0, (*path[:-1], key))

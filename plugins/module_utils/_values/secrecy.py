@@ -62,7 +62,7 @@ def secrets_in(value: Any, secret: bool = False) -> Iterator[str]:
 
 def masked(value: Any, secret: bool = False) -> Any:
     """A copy that is safe to show. `secret` says that the value's own key holds a secret."""
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: masked(item, holds_secret(value, key, secret)) for key, item in value.items()}
     if isinstance(value, list):
         return [masked(item, secret) for item in value]
