@@ -19,6 +19,7 @@ from .._values.layers import Values
 from .._values.merge import KeyPath, scalars
 from .._yaml.writer import write_document
 from . import schema
+from .lean import lean, looks_into_charts
 from .shared import Member, borrowed, is_partial, members, namespace_of, reached, templates_of
 from .standin import all_values, imports, stand_in
 from .templates import Read, code, reads
@@ -73,7 +74,10 @@ class _Umbrella:
         charts = {member.chart for member in self.members[subchart.name]}
         texts = {text for chart in charts for text in _entry_points(chart)}
         texts |= {*self._value_texts(view), *_quoted([self.chart.name, subchart.name])}
-        files = borrowed(reached(texts, self.namespace), namespace_of(self.members[subchart.name]))
+        needed = reached(texts, self.namespace)
+        files = borrowed(needed, namespace_of(self.members[subchart.name]))
+        if not any(map(looks_into_charts, (*texts, *(each.text for each in needed.values())))):
+            subchart = subchart._replace(chart=lean(subchart.chart))
         # The subchart cannot see the parent's version, so a new one is no reason to upgrade it.
         metadata = {
             **_pick(self.chart.metadata, "apiVersion", "name", "kubeVersion"),

@@ -11,6 +11,7 @@ from .._helm.manifest import dig
 from .._values.merge import KeyPath
 from .._yaml.writer import write_document
 from . import schema
+from .lean import lean
 from .templates import Read
 from .view import View
 
@@ -28,7 +29,8 @@ def stand_in(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set
     chart, paths = subchart.chart, {read.path[1:] for read in reads}
     nested = {name for each in subcharts_of(chart) for name in (each.name, each.chart.name)}
     if _imports_values(chart) or any(not path or path[0] in nested for path in paths):
-        hollow = _hollow(chart, any(read.whole_chart for read in reads), {})
+        whole = any(read.whole_chart for read in reads)
+        hollow = _hollow(chart, True, {}) if whole else lean(_hollow(chart, False, {}))
         return subchart._replace(chart=hollow), all_values(subchart)
     metadata = write_document({"apiVersion": "v2", "name": chart.name, "version": "0.0.0"}).encode()
     files = {"Chart.yaml": metadata, "values.yaml": View(frozenset(paths)).values_file(chart)}

@@ -72,7 +72,9 @@ def computes_names(text: bytes) -> bool:
 @cache
 def words(text: bytes) -> frozenset[bytes]:
     """Its strings and YAML values, and the fixed parts of its printf formats: what a name may be computed from."""
-    return frozenset(part for word in set(_WORD.findall(text)) for part in re.split(rb"%[svd]", word) if part)
+    return frozenset(
+        part for word in set(_WORD.findall(text)) for part in re.split(rb"%[svd]", word) if part.strip(b".-")
+    )
 
 
 def code(text: bytes) -> bytes:

@@ -1,0 +1,95 @@
+#!/usr/bin/python
+"""The chart_build module."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: chart_build
+short_description: Build a chart with its dependencies from a source tree
+version_added: 1.0.0
+author: chartlayers contributors
+description:
+  - Resolves C(@local), C(file://) and vendored dependencies by name and version range, with no chart server.
+  - A remote dependency is taken from the tree if a chart of its name and version is there, and is pulled otherwise.
+  - The result is a chart folder with an archive for each dependency. Only what an edit affects is packed again.
+  - To deploy a tree, no build is needed. Use the option C(chart_tree) of M(chartlayers.helm.helm_install).
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: full
+  diff_mode:
+    description: Returns what changed in diff mode.
+    support: none
+options:
+  src:
+    description: A folder on the target that holds chart folders and archives at any depth. It is never written to.
+    type: str
+    required: true
+  name:
+    description: The chart to build, as its C(Chart.yaml) names it.
+    type: str
+    required: true
+  version:
+    description: Its version or a range. By default, the newest in the tree.
+    type: str
+  dest:
+    description:
+      - A folder on the target, outside O(src). It is created if missing.
+      - The chart is written to the folder O(name) in it. If that holds files from elsewhere, the task fails.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Build the shop with its dependencies
+  chartlayers.helm.chart_build:
+    src: "{{ app_data_path }}/helm_charts"
+    name: shop
+    dest: "{{ app_data_path }}/built"
+  register: shop
+
+- name: Show where it is
+  ansible.builtin.debug:
+    var: shop.path
+"""
+
+RETURN = r"""
+path:
+  description: The folder of the built chart.
+  type: str
+  returned: success
+  sample: /opt/shop/built/shop
+version:
+  description: The chart's version.
+  type: str
+  returned: success
+updated:
+  description: The files in RV(path) that were written or removed.
+  type: list
+  elements: str
+  returned: success
+  sample: [charts/db.tgz]
+"""
+
+from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.options import BINARY
+from ..module_utils._umbrella.package import build_folder
+
+OPTIONS = {
+    **BINARY,
+    "src": {"type": "str", "required": True},
+    "name": {"type": "str", "required": True},
+    "version": {"type": "str"},
+    "dest": {"type": "str", "required": True},
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, build_folder)
+
+
+if __name__ == "__main__":
+    main()

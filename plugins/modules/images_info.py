@@ -1,0 +1,100 @@
+#!/usr/bin/python
+"""The images_info module."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: images_info
+short_description: List the container images that a chart needs
+version_added: 1.0.0
+author: chartlayers contributors
+description:
+  - Renders the chart under the given layers and lists its images, for mirroring. It needs no cluster.
+  - Hooks, tests, init and ephemeral containers and image volumes count, and so does what only an upgrade renders.
+  - In a custom resource, pod templates count, and fields named C(image), C(imageName) or like C(sidecarImage).
+  - An image that an operator chooses by itself, or is told of in an argument or a variable, is not found.
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.chart
+  - chartlayers.helm.options.values
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: full
+  diff_mode:
+    description: Returns what changed in diff mode.
+    support: N/A
+    details: It changes nothing.
+options:
+  split:
+    description:
+      - Render an umbrella chart subchart by subchart, as M(chartlayers.helm.helm_install) does with C(split).
+      - On a large umbrella this is much faster, because Helm is never given the whole tree.
+    type: bool
+    default: false
+  name:
+    description: The release's name, as the templates see it.
+    type: str
+    default: release-name
+  namespace:
+    description: The release's namespace, as the templates see it.
+    type: str
+    default: default
+  kube_version:
+    description: The version of Kubernetes that the templates see. By default, the one built into Helm.
+    type: str
+  api_versions:
+    description: APIs that the templates see beyond the built-in ones, such as V(monitoring.coreos.com/v1).
+    type: list
+    elements: str
+"""
+
+EXAMPLES = r"""
+- name: List the images of the shop
+  chartlayers.helm.images_info:
+    chart: shop
+    chart_tree: "{{ app_data_path }}/helm_charts"
+    override_files:
+      - "{{ app_data_path }}/site.yaml"
+    split: true
+  register: shop
+
+- name: Write them down for the mirror
+  ansible.builtin.copy:
+    content: "{{ shop.images | join('\n') }}\n"
+    dest: "{{ app_data_path }}/images.txt"
+    mode: "0644"
+"""
+
+RETURN = r"""
+images:
+  description: The images as the chart writes them, sorted, each once.
+  type: list
+  elements: str
+  returned: success
+  sample: ["busybox:1.37.0", "registry.example.com/shop/web:2.1"]
+"""
+
+from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.options import BINARY, CHART, VALUES
+from ..module_utils._umbrella.images import list_images
+
+OPTIONS = {
+    **BINARY,
+    **CHART,
+    **VALUES,
+    "split": {"type": "bool", "default": False},
+    "name": {"type": "str", "default": "release-name"},
+    "namespace": {"type": "str", "default": "default"},
+    "kube_version": {"type": "str"},
+    "api_versions": {"type": "list", "elements": "str"},
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, list_images)
+
+
+if __name__ == "__main__":
+    main()
