@@ -18,7 +18,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._values.merge imp
 
 from .markdown import table
 
-EXAMPLES = ("ci/*.yaml", "values-*.yaml")
+EXAMPLES = ("ci/*.yaml", "values-*.yaml", "examples/*values.yaml", "examples/*/values.yaml")
 PLANTED_PER_GROUP = 3  # in each file
 
 

@@ -26,6 +26,24 @@ attributes:
     support: N/A
     details: It changes nothing.
 options:
+  dependency_update:
+    description: Give a chart's folder the dependencies that it lacks, in memory.
+    type: bool
+    default: false
+    aliases: [dep_up]
+  extra_args:
+    description: Flags as for M(chartlayers.helm.helm_install). Those that choose the chart or set values count.
+    type: list
+    elements: str
+  umbrella_files:
+    description:
+      - As in a release of M(chartlayers.helm.helm_stack), values files of which only C(global) and the section O(name)
+        apply.
+    type: list
+    elements: str
+  name:
+    description: The release's name, for O(umbrella_files).
+    type: str
   split:
     description:
       - Explain an umbrella chart as M(chartlayers.helm.helm_install) deploys it with C(split), each subchart's section
@@ -81,7 +99,7 @@ origins:
       description: The path of a file, V(values), a C(--set) flag, or a chart's defaults as in V(shop/values.yaml).
       type: str
     line:
-      description: The key's line in that layer. Null for a C(--set) flag.
+      description: The key's line in that layer. Null for O(values) and for a C(--set) flag.
       type: int
     overridden:
       description: Whether one of the user's layers made the value differ from the chart's default.
@@ -131,6 +149,10 @@ OPTIONS = {
     **BINARY,
     **CHART,
     **VALUES,
+    "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
+    "extra_args": {"type": "list", "elements": "str"},
+    "umbrella_files": {"type": "list", "elements": "str"},
+    "name": {"type": "str"},
     "split": {"type": "bool", "default": False},
     "show_secrets": {"type": "bool", "default": False, "no_log": False},
 }

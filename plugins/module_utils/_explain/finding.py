@@ -9,7 +9,7 @@ class Finding(NamedTuple):
     kind: str
     key: str  # dotted; empty if the finding is about a whole file
     layer: str
-    line: int | None  # None for a --set option
+    line: int | None  # None for inline values and --set options
     hint: str  # never quotes a value
 
     def __str__(self) -> str:

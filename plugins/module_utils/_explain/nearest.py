@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property
-from os.path import commonprefix
 
 _LONGEST = 64
 _SHORTEST = 4  # shorter words are one letter apart by chance
@@ -67,6 +66,6 @@ def _shortened(word: str) -> list[str]:
 
 def _one_slip_apart(one: str, other: str) -> bool:
     """A letter too many, too few or wrong, or two that changed places."""
-    start = len(commonprefix([one, other]))
+    start = next((index for index, (a, b) in enumerate(zip(one, other)) if a != b), min(len(one), len(other)))
     one, other = one[start:], other[start:]
     return one[1:] in (other, other[1:]) or one == other[1:] or one == other[1::-1] + other[2:]

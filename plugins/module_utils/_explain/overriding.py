@@ -15,7 +15,7 @@ _FALSE = frozenset(("false", "no", "off"))
 _NAMES_TEXT = re.compile(r"(?i)(tag|version|id|password|revision)$|^value$")
 _NAMES_AMOUNT = re.compile(r"(?i)(mode|mask|cpu|ratio|rate|factor|threshold|weight)$")
 _FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+06
-_SPELLING = "Helm reads this as a number, and templates print that differently, as 1.10 becomes 1.1. Quote it."
+SPELLING_HINT = "This is read as a number, which loses its spelling: 1.10 becomes 1.1, and 1000000 1e+06. Quote it."
 
 
 def overriding_mistakes(path: KeyPath, claims: list[Claim], known: bool) -> Iterator[Finding]:
@@ -65,20 +65,23 @@ def _over_map(value: Any, filled: Claim | None, default: Any) -> tuple[str, str]
 def _mistyped(key: str, claim: Claim, default: Any) -> tuple[str, str] | None:
     if isinstance(default, bool) and isinstance(claim.value, str) and claim.value.lower() in _FALSE:
         return "quoted_boolean", 'This is a string, and to a template\'s "if" any string is true. Write false unquoted.'
-    return ("number_spelling", _SPELLING) if _loses_spelling(key, claim.value, claim.mark, default) else None
+    return ("number_spelling", SPELLING_HINT) if _loses_spelling(key, claim.value, claim.mark, default) else None
 
 
 def _loses_spelling(key: str, value: Any, mark: Mark | None, default: Any) -> bool:
-    if type(value) not in (int, float) or not mark or not mark.spelling or type(default) in (int, float):
+    if type(value) not in (int, float) or type(default) in (int, float):
         return False
-    if mark.spelling == str(value).removesuffix(".0"):
-        return abs(value) >= _FIRST_EXPONENT and bool(_NAMES_TEXT.search(key))
-    return not _NAMES_AMOUNT.search(key)
+    printed = str(value).removesuffix(".0")
+    if mark and mark.spelling not in (None, printed):
+        return not _NAMES_AMOUNT.search(key)
+    return abs(value) >= _FIRST_EXPONENT and bool(_NAMES_TEXT.search(key))
 
 
 def _in_list(path: KeyPath, value: Any, layer: str) -> Iterator[Finding]:
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+    marks = value.marks if isinstance(value, Located) else {}
+    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+        key, mark = str(step), marks.get(str(step))
         if isinstance(item, (dict, list)):
-            yield from _in_list((*path, str(key)), item, layer)
-        elif isinstance(value, Located) and _loses_spelling(str(key), item, value.marks[str(key)], None):
-            yield Finding("number_spelling", ".".join((*path, str(key))), layer, value.marks[str(key)].line, _SPELLING)
+            yield from _in_list((*path, key), item, layer)
+        elif _loses_spelling(key, item, mark, None):
+            yield Finding("number_spelling", ".".join((*path, key)), layer, mark.line if mark else None, SPELLING_HINT)

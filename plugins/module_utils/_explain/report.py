@@ -8,6 +8,8 @@ from typing import Any
 
 from .._chart.model import Chart
 from .._engine.inputs import read_inputs
+from .._errors import Failure
+from .._helm.extra_args import absorb_extra_args
 from .._system.workbench import Workbench, in_parallel
 from .._umbrella.split import split_umbrella
 from .._values.layers import Values, rounded_integers
@@ -18,9 +20,11 @@ from .probe import Seen, probe
 
 
 def explain(options: Mapping[str, Any], bench: Workbench) -> dict[str, Any]:
+    if options["umbrella_files"] and not options["name"]:
+        raise Failure("umbrella_files needs name. Give the name of the release whose section applies.")
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
         version = beside.submit(lambda: bench.helm.major)
-        inputs = read_inputs(options, bench)
+        inputs = read_inputs(absorb_extra_args(options), bench)
         chart, values, major = inputs.chart, inputs.values, version.result()
         answer = beside.submit(_probe_pieces if options["split"] else probe, chart, values, bench)
         findings = find_mistakes(chart, values, major)

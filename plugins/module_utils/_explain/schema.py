@@ -97,5 +97,5 @@ def _within_list(claim: Claim, steps: KeyPath) -> Claim:
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
         elif isinstance(value, Located) and step in value:
-            claim, value = claim._replace(mark=value.marks[step]), value[step]
+            claim, value = claim._replace(mark=value.marks.get(step)), value[step]
     return claim

@@ -57,6 +57,8 @@ def _meant(here: Vocabulary, key: str, value: Any) -> list[KeyPath]:
     moved = [(*path, home, key) for home in here.one_deeper.get(key, [])[:_MAX_SUGGESTIONS]]
     if here.parent and here.parent.knows(key):
         moved.insert(0, (*path[:-1], key))
+    if key == "enabled":  # nearly every map has one, and to suggest another switch would do harm
+        moved = []
     if slip or moved:
         return [(*path, slip), *moved] if slip else moved
     if closed and isinstance(value, dict) and value and all(map(here.knows, value)):

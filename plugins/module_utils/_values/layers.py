@@ -6,11 +6,11 @@ import os
 import stat
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from .._errors import Failure
-from .._yaml.reader import MAX_BYTES, Stream, read_stream
+from .._yaml.reader import MAX_BYTES, Located, Stream, read_stream
 from .._yaml.writer import write_document
 from .merge import merge, scalars
 from .secrecy import Redactor, secrets_in
@@ -24,6 +24,7 @@ class Layer:
     name: str  # as users know it; for a file, its path
     text: bytes
     path: str | None = None  # where Helm can read it, if it is a file
+    source: Stream | None = None  # what stands for `stream`, if users never see `text` and its lines
 
     @classmethod
     def from_file(cls, path: str, option: str) -> Layer:
@@ -44,12 +45,23 @@ class Layer:
 
     @classmethod
     def inline(cls, name: str, values: Mapping[str, Any]) -> Layer:
-        return cls(name, write_document(values).encode())
+        text = write_document(values).encode()
+        return cls(name, text, source=read_stream(text, name))
+
+    def section(self, release: str) -> Layer:
+        """What a subchart named like the release would get from this file. Its keys keep their lines."""
+        documents = []
+        for document in self.documents(4):
+            if not isinstance(document.get(release) or {}, dict):
+                raise Failure(f'{self.name}: "{release}" is not a dictionary. Put that release\'s values under it.')
+            documents += [document.get(release) or {}, {"global": document["global"]} if "global" in document else {}]
+        merged = reduce(_laid_with_lines, documents, {})
+        return Layer(self.name, write_document(merged).encode(), source=Stream([merged], [1], []))
 
     @cached_property
     def stream(self) -> Stream:
-        """Its maps are `Located`."""
-        stream = read_stream(self.text, self.name, located=True)
+        """The maps of a file are `Located`."""
+        stream = self.source or read_stream(self.text, self.name, located=True)
         for document, line in zip(stream.documents, stream.starts):
             if not isinstance(document, (dict, type(None))):
                 found = "a list" if isinstance(document, list) else "a single value"
@@ -65,6 +77,14 @@ class Layer:
     def vault_lines(self) -> list[int]:
         """Helm would deploy the ciphertext of these."""
         return [line for tag, line in self.stream.tags if tag in ("!vault", "!vault-encrypted")]
+
+
+def _laid_with_lines(lower: Any, upper: Any) -> Any:
+    if not isinstance(lower, dict) or not isinstance(upper, dict):
+        return upper
+    laid = Located({**lower, **{key: _laid_with_lines(lower.get(key), item) for key, item in upper.items()}})
+    laid.marks = {**getattr(lower, "marks", {}), **getattr(upper, "marks", {})}
+    return laid
 
 
 @dataclass(frozen=True, eq=False)
