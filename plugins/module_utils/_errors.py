@@ -21,14 +21,17 @@ def combined(problems: Iterable[str]) -> Failure:
     return Failure(unique[0] if len(unique) == 1 else "\n".join(f"- {problem}" for problem in unique))
 
 
-def gather(steps: Iterable[Callable[[], T]]) -> list[T]:
-    """Runs every step, and fails with all their problems at once."""
-    results, problems = [], []
-    for step in steps:
+def gather(steps: Iterable[Callable[[], T]], each: Callable[..., Iterable[Any]] = map) -> list[T]:
+    """Runs every step, by way of `each`, and fails with all their problems at once."""
+
+    def attempt(step: Callable[[], T]) -> T | Failure:
         try:
-            results.append(step())
+            return step()
         except Failure as error:
-            problems.append(str(error))
+            return error
+
+    results = list(each(attempt, steps))
+    problems = [str(result) for result in results if isinstance(result, Failure)]
     if problems:
         raise combined(problems)
     return results

@@ -51,3 +51,65 @@ CLUSTER: Spec = {
     "ca_cert": {"type": "str", "aliases": ["ssl_ca_cert"], "fallback": (env_fallback, ["K8S_AUTH_SSL_CA_CERT"])},
     "validate_certs": {"type": "bool", "aliases": ["verify_ssl"], "fallback": (env_fallback, ["K8S_AUTH_VERIFY_SSL"])},
 }
+
+# How a release is deployed. split_options takes these for one subchart.
+POLICY: Spec = {
+    "wait": {"type": "bool", "default": False},
+    "wait_for": {
+        "type": "list",
+        "elements": "dict",
+        "options": {
+            "kind": {"type": "str", "required": True},
+            "name": {"type": "str", "required": True},
+            "namespace": {"type": "str"},
+            "api_version": {"type": "str"},
+            "condition": {"type": "str"},
+        },
+    },
+    "timeout": {"type": "raw", "default": "5m", "aliases": ["wait_timeout"]},
+    "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
+    "take_over_after": {"type": "raw"},
+    "strict_values": {"type": "bool", "default": False},
+    "disable_hooks": {"type": "bool", "default": False, "aliases": ["disable_hook"]},
+    "history_max": {"type": "int"},
+    "drift": {"type": "str", "choices": ["report", "repair", "ignore"], "default": "report"},
+    "drift_ignore": {
+        "type": "list",
+        "elements": "dict",
+        "options": {
+            "kind": {"type": "str"},
+            "name": {"type": "str"},
+            "namespace": {"type": "str"},
+            "fields": {"type": "list", "elements": "str", "aliases": ["field", "paths", "path"]},
+        },
+    },
+    "crds": {"type": "str", "choices": ["upgrade", "create", "skip"], "default": "upgrade"},
+    "skip_crds": {"type": "bool", "default": False},
+    "convert_legacy": {"type": "bool", "default": False},
+    "force": {"type": "bool", "default": False},
+    "purge": {"type": "bool", "default": True},
+    "take_ownership": {"type": "bool", "default": False},
+    "skip_schema_validation": {"type": "bool", "default": False},
+    "post_renderer": {"type": "str"},
+}
+
+RELEASE: Spec = {
+    "name": {"type": "str", "required": True, "aliases": ["release_name"]},
+    "namespace": {"type": "str", "aliases": ["release_namespace"]},
+    "create_namespace": {"type": "bool", "default": False},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present", "aliases": ["release_state"]},
+    **CHART,
+    "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
+    "update_repo_cache": {"type": "bool"},
+    **VALUES,
+    **POLICY,
+    "extra_args": {"type": "list", "elements": "str"},
+    "split": {"type": "bool", "default": False},
+    "keep_layout": {"type": "bool", "default": False},
+    "split_order": {"type": "list", "elements": "list"},
+    "split_options": {"type": "dict"},
+    "only": {"type": "list", "elements": "str"},
+    "prune": {"type": "bool", "default": False},
+}
+
+RUN: Spec = {"parallel": {"type": "int"}, "progress_id": {"type": "str"}}

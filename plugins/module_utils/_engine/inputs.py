@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from .._helm.pull import Access, pull
 from .._system.workbench import Workbench
 from .._umbrella.build import build_chart
 from .._values.layers import Layer, Values
+from .._values.merge import merge
 from .._values.settings import Setting
 
 
@@ -27,24 +28,42 @@ class Inputs:
 
 def read_inputs(options: Mapping[str, Any], bench: Workbench) -> Inputs:
     """`options` holds the groups CHART and VALUES of `_ansible.options`."""
-    layers: list[Layer] = []
-    charts: list[Chart] = []
-
-    def add_file(index: int, path: str) -> None:
-        layer = bench.once(("file", path), lambda: Layer.from_file(path, f"override_files[{index}]"))
-        layers.append(layer)
-        layer.documents(3)  # read now, so that all broken files are reported together
-
-    files = [partial(add_file, index, path) for index, path in enumerate(options["override_files"] or ())]
-    gather([*files, lambda: charts.append(_find_chart(options, bench))])
-    chart = charts[0]
+    paths = enumerate(options["override_files"] or ())
+    steps: list[Callable[[], Any]] = [partial(_read, path, f"override_files[{index}]", bench) for index, path in paths]
+    *layers, chart = gather([*steps, partial(_find_chart, options, bench)])
     if options["profile"]:
         chart, profile_values = apply_profile(os.path.expanduser(options["profile"]), chart)
         layers.insert(0, profile_values)
+    for index, path in enumerate(options.get("umbrella_files") or ()):
+        layers.append(_own_section(_read(path, f"umbrella_files[{index}]", bench), options["name"]))
     if options["values"]:
         layers.append(Layer.inline("values", options["values"]))
     settings = tuple(Setting(entry["value_type"], entry["value"]) for entry in options["set_values"] or ())
     return Inputs(chart, Values(tuple(layers), settings))
+
+
+def _read(path: str, option: str, bench: Workbench) -> Layer:
+    layer = bench.once(("file", path), lambda: Layer.from_file(path, option))
+    layer.documents(3)  # parsed now, so that all broken files are reported together
+    return layer
+
+
+def refuse_vault(layer: Layer) -> None:
+    for line in layer.vault_lines:
+        raise Failure(
+            f"{layer.name}, line {line}: Helm would deploy this !vault value as ciphertext. "
+            'Move it to the inventory, under "override", or pass it in "values".'
+        )
+
+
+def _own_section(layer: Layer, release: str) -> Layer:
+    """What a subchart named like the release would get from this file."""
+    refuse_vault(layer)
+    whole = merge(layer.documents(4))
+    section = whole.get(release) or {}
+    if not isinstance(section, dict):
+        raise Failure(f'{layer.name}: "{release}" is not a dictionary. Put that release\'s values under it.')
+    return Layer.inline(layer.name, merge([section, {"global": whole["global"]} if "global" in whole else {}]))
 
 
 def repository_access(options: Mapping[str, Any]) -> Access:
@@ -65,7 +84,9 @@ def _find_chart(options: Mapping[str, Any], bench: Workbench) -> Chart:
     if options["chart_tree"]:
         return build_chart(os.path.expanduser(options["chart_tree"]), reference, version, bench)
     if not repo_url and os.path.exists(reference):
-        return bench.once(("chart", reference), lambda: load_chart(reference))
+        chart = bench.once(("chart", reference), lambda: load_chart(reference))
+        unbuilt = options.get("dependency_update") and os.path.isdir(reference)
+        return build_chart(reference, chart.name, chart.version, bench) if unbuilt else chart
     if not repo_url and "://" not in reference and (reference.count("/") != 1 or reference.startswith(("/", "."))):
         raise Failure(
             f'Chart "{reference}" does not exist on the target. Correct the path, or for a chart in a repository '

@@ -54,7 +54,7 @@ class Document:
             return self
         hook = {HOOK: ",".join(sorted(self.hooks))} if self.hooks else {}
         # Helm looks for a hook's annotation on the document alone, so a List's items must each carry it.
-        marked = (item if HOOK in annotations(item) else annotated(item, hook) for item in new)
+        marked = (item if HOOK in annotations_of(item) else annotated(item, hook) for item in new)
         return Document(self.source, "---\n".join(map(write_document, marked)), new, self.hooks)
 
 
@@ -66,7 +66,7 @@ def parse(text: str, source: str = "") -> list[Document]:
         body = read_document(content, f"What {source} renders")
         if body:
             objects = tuple(_items(body, source))
-            hooks = str(annotations(body).get(HOOK) or "").lower().replace(",", " ").split()
+            hooks = str(annotations_of(body).get(HOOK) or "").lower().replace(",", " ").split()
             documents.append(Document(source, content, objects, frozenset(hooks)))
     return documents
 
@@ -96,7 +96,7 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
-def annotations(item: Object) -> dict[str, Any]:
+def annotations_of(item: Object) -> dict[str, Any]:
     found = dig(item, "metadata", "annotations")
     return found if isinstance(found, dict) else {}
 
@@ -104,7 +104,7 @@ def annotations(item: Object) -> dict[str, Any]:
 def annotated(item: Object, extra: dict[str, str]) -> Object:
     if not extra:
         return item
-    return {**item, "metadata": {**(item.get("metadata") or {}), "annotations": {**annotations(item), **extra}}}
+    return {**item, "metadata": {**(item.get("metadata") or {}), "annotations": {**annotations_of(item), **extra}}}
 
 
 def name_of(item: Object) -> str:
@@ -121,4 +121,11 @@ def is_crd(item: Object) -> bool:
 
 def owner_of(item: Object) -> tuple[str | None, str | None]:
     """The namespace and name of the release that a live object belongs to."""
-    return annotations(item).get(OWNER_NAMESPACE), annotations(item).get(OWNER_NAME)
+    return annotations_of(item).get(OWNER_NAMESPACE), annotations_of(item).get(OWNER_NAME)
+
+
+def owned_by(item: Object, namespace: str, release: str) -> Object:
+    """A copy with the marks by which Helm knows an object as that release's."""
+    marked = annotated(item, {OWNER_NAME: release, OWNER_NAMESPACE: namespace})
+    marked["metadata"]["labels"] = {**(marked["metadata"].get("labels") or {}), MANAGED_BY: "Helm"}
+    return marked

@@ -44,6 +44,7 @@ class Runner:
         self._guard = threading.Lock()
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._stopped: str | None = None
+        self._wake = threading.Event()
 
     def start(
         self, argv: Sequence[str], environment: Mapping[str, str] | None = None, cwd: Path | None = None
@@ -58,7 +59,7 @@ class Runner:
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     pass_fds=[self._lock],
-                    preexec_fn=os.setpgrp,
+                    preexec_fn=os.setpgrp,  # noqa: PLW1509
                 )
             try:
                 return subprocess.Popen(
@@ -69,7 +70,7 @@ class Runner:
                     env={**self.environment, **(environment or {})},
                     cwd=cwd,
                     # Popen's process_group needs Python 3.11. One system call takes no lock that a thread could hold.
-                    preexec_fn=partial(os.setpgid, 0, self._watchdog.pid),
+                    preexec_fn=partial(os.setpgid, 0, self._watchdog.pid),  # noqa: PLW1509
                 )
             except OSError as error:
                 raise Failure(f"{argv[0]} cannot be started: {error.strerror}. Install it again.") from None
@@ -81,10 +82,16 @@ class Runner:
             raise Failure(self._stopped)
         return Output(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
+    def pause(self, seconds: float) -> None:
+        """Sleeps, but fails as soon as the run is stopped."""
+        if self._wake.wait(seconds):
+            raise Failure(str(self._stopped))
+
     def stop(self, reason: str) -> None:
         """Kills every child. From now on each start fails with `reason`."""
         with self._guard:
             self._stopped = self._stopped or reason
+            self._wake.set()
             if self._watchdog is not None:
                 self._watchdog.communicate()
                 self._watchdog = None

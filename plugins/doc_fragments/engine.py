@@ -1,0 +1,25 @@
+"""Documentation that helm_install and helm_stack share."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  parallel:
+    description: How many releases are worked on at once. By default, the target's number of CPUs.
+    type: int
+  progress_id:
+    description: Set by the action plugin, which follows the run's progress under this name. Leave it out.
+    type: str
+attributes:
+  check_mode:
+    description: Makes every check and decision, and changes nothing.
+    support: full
+  diff_mode:
+    description: Shows each object that changes. Secrets are masked, but shown as changed.
+    support: full
+  async:
+    description: Runs in the background, without live progress.
+    support: full
+"""

@@ -1,0 +1,48 @@
+"""Checks options that stand inside other options: a stack's entries, and split_options."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from .._errors import Failure
+from .options import POLICY, RELEASE, Spec
+
+_ENTRY: Spec = {
+    **RELEASE,
+    "needs": {"type": "list", "elements": "str"},
+    "umbrella_files": {"type": "list", "elements": "str"},
+}
+
+
+def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: str) -> dict[str, Any]:
+    return with_split_options(_validated(_ENTRY, {**_by_name(_ENTRY, defaults), **_by_name(_ENTRY, given)}, where))
+
+
+def with_split_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Each subchart keeps only the options that were given for it."""
+    checked = {}
+    for subchart, given in (options["split_options"] or {}).items():
+        where = f"split_options.{subchart}"
+        if not isinstance(given, Mapping):
+            raise Failure(f'{where} is not a dictionary. Write options under it, such as "wait: true".')
+        named = _by_name(POLICY, given)
+        checked[subchart] = {name: value for name, value in _validated(POLICY, named, where).items() if name in named}
+    return {**options, "split_options": checked}
+
+
+def _by_name(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
+    names = {alias: name for name, option in spec.items() for alias in option.get("aliases", ())}
+    return {names.get(key, key): value for key, value in given.items() if value is not None}
+
+
+def _validated(spec: Spec, given: dict[str, Any], where: str) -> dict[str, Any]:
+    unknown = sorted(given.keys() - spec.keys())
+    if unknown:
+        raise Failure(f"{where} has no option {', '.join(unknown)}. Its options are: {', '.join(sorted(spec))}.")
+    result = ArgumentSpecValidator(spec).validate(given)
+    if result.error_messages:
+        raise Failure(f"{where}: {'; '.join(result.error_messages)}")
+    return dict(result.validated_parameters)

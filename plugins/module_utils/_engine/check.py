@@ -1,0 +1,95 @@
+"""What would make Helm fail halfway, found for the whole stack before the first write."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from .._cluster.cluster import CRD, NAMESPACE, unless_forbidden
+from .._helm.manifest import Object, Ref, dig, group_of, is_crd, name_of, objects_of, owner_of
+from .._records.record import Key
+from .context import Context
+from .decide import NONE
+from .definitions import served_by
+from .plan import Plan
+from .release import Release
+
+Plans = Mapping[Release, Plan]
+
+
+def problems(plans: Plans, context: Context) -> Iterator[str]:
+    deploying = [plan for plan in plans.values() if plan.deploys]
+    for plan in deploying:
+        earlier = [plans[need] for need in plan.release.needs if need in plans]
+        found = (
+            *_missing_namespace(plan, earlier, context),
+            *_unknown_kinds(plan, earlier, context),
+            *_taken_objects(plan, earlier, context),
+        )
+        yield from (f"Release {plan.release.key}: {problem}" for problem in found)
+    if deploying and len(plans) > 1:
+        yield from _double_claims(plans, context)
+
+
+def _missing_namespace(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
+    namespace = plan.release.key.namespace
+    if plan.history.latest or plan.release.policy.create_namespace:
+        return
+    creators = (each.release.key.namespace for each in earlier if each.release.policy.create_namespace)
+    rendered = (name_of(item) for each in earlier for item in each.objects if item.get("kind") == NAMESPACE.name)
+    with unless_forbidden():
+        if context.cluster.get(NAMESPACE, "", namespace) is None and namespace not in (*creators, *rendered):
+            yield f'Namespace "{namespace}" does not exist. Create it, or set create_namespace: true.'
+
+
+def _unknown_kinds(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
+    if plan.rendition is None:
+        return
+    hooks = [] if plan.release.policy.manner.disable_hooks else objects_of(plan.rendition.hooks(plan.action))
+    unserved = [item for item in (*plan.objects, *hooks) if not context.cluster.kind_of(item)]
+    if not unserved or any(each.deploys and each.rendition is None for each in earlier):
+        return
+    crds = (change.after for each in (plan, *earlier) for change in each.crd_changes if is_crd(change.after))
+    coming = {kind for crd in crds for kind in served_by(crd)}
+    # An operator may define kinds once it runs. A release that waits for such a CRD vouches for its group.
+    gates = (gate for each in earlier for gate in each.release.policy.gates)
+    awaited = {gate.name.partition(".")[2] for gate in gates if gate.kind.lower() in (CRD.name.lower(), CRD.plural)}
+    for item in unserved:
+        api_version, kind = item.get("apiVersion"), item.get("kind")
+        if not (api_version and kind):
+            yield f'Object "{name_of(item)}" has no apiVersion or no kind. Correct its template.'
+        elif (api_version, kind) not in coming and group_of(item) not in awaited:
+            yield (
+                f"Neither the cluster nor an earlier release provides {kind} in {api_version}. "
+                "Install its CRD, or name the release that brings it in needs."
+            )
+
+
+def _taken_objects(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
+    if plan.release.policy.manner.take_ownership:
+        return
+    base = plan.history.deployed
+    own = dict(plan.identified(objects_of(base.manifest), context)) if base else {}
+    new = [(ref, item) for ref, item in plan.identified(plan.objects, context) if ref not in own]
+    # An earlier release may give the object up before this one starts.
+    allowed = {plan.release.key, *(each.release.key for each in earlier if each.action != NONE)}
+    for ref, live in context.cluster.live(new).items():
+        if live and owner_of(live) not in allowed:
+            namespace, name = owner_of(live)
+            whose = f"belongs to release {namespace}/{name}" if name else "belongs to no release"
+            yield f"{ref} exists and {whose}. Rename it in the chart, remove it, or set take_ownership."
+
+
+def _double_claims(plans: Plans, context: Context) -> Iterator[str]:
+    crds = (change.after for plan in plans.values() for change in plan.crd_changes)
+    unscoped = {(dig(c, "spec", "group"), dig(c, "spec", "names", "kind")) for c in crds if _is_cluster_scoped(c)}
+    claims: dict[Ref, Key] = {}
+    for plan in plans.values():
+        for found, item in plan.identified(plan.objects, context):
+            ref = found._replace(namespace="") if (found.group, found.kind) in unscoped else found
+            first = claims.setdefault(ref, plan.release.key)
+            if first != plan.release.key and ref.name and not is_crd(item):
+                yield f"Releases {first} and {plan.release.key} both claim {ref}. Rename it in one, or turn it off."
+
+
+def _is_cluster_scoped(crd: Object) -> bool:
+    return bool(dig(crd, "spec", "scope") == "Cluster")

@@ -1,0 +1,151 @@
+"""The engine: prepare, observe, decide, apply, report. A release is a stack of one."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._cluster.cluster import connect
+from .._errors import Failure, combined
+from .._records import stamp
+from .._records.record import PASSING
+from .._records.store import Store
+from .._system.workbench import Workbench, cpu_count, in_parallel
+from .apply import Attempt
+from .check import problems
+from .context import Context
+from .decide import NONE
+from .diff import object_diffs
+from .ownership import mark_and_find_strays
+from .plan import Plan, find_drift, observe, work_out
+from .prepare import Entry, prepare
+from .progress import Progress
+from .release import Policy, Release
+from .report import Outcome, Result, entry_result, summary
+from .schedule import run_in_order
+from .takeover import foreign_operation
+
+
+@dataclass(frozen=True)
+class Stack:
+    entries: Sequence[Mapping[str, Any]]  # each with all the options of a release
+    parallel: int | None = None
+    name: str | None = None
+    only: Sequence[str] | None = None
+    prune: bool = False
+    defaults: Mapping[str, Any] | None = None  # the options under which a release that left the stack is removed
+
+
+def converge(stack: Stack, options: Mapping[str, Any], bench: Workbench) -> tuple[Result, list[str]]:
+    """The result, with one item of `releases` for each entry; and the errors of the releases that failed.
+
+    `options` holds the group CLUSTER of `_ansible.options`, and progress_id.
+    """
+    parallel = cpu_count() if stack.parallel is None else stack.parallel
+    if parallel < 1:
+        raise Failure(f"parallel is {parallel}. Give 1 or more.")
+    progress = Progress(options["progress_id"], bench)
+    with connect(options, bench) as cluster:
+        context = Context(bench, cluster, Store(cluster), frozenset(bench.workspace.sweep()))
+        entries = prepare(stack.entries, stack.only, context)
+        wanted = [release for entry in entries for release in entry.releases]
+        strays = _strays(stack, entries, context)
+        pruned, orphans = _sort_leftovers(stack, entries, strays, wanted, bench)
+        plans = _plan([*wanted, *pruned], parallel, context)
+        # Before the changes, while the cluster still shows what a failed revision left.
+        diffs = {plan.release: object_diffs(plan, context) for plan in plans.values()} if bench.diff else {}
+        outcomes = _preview(plans, context) if bench.check_mode else _apply(plans, parallel, progress, context)
+        errors = [f"Release {each.plan.release.key} failed: {each.error}" for each in outcomes.values() if each.error]
+    errors += [f"Release {each.plan.release.key} was {each.verdict}." for each in outcomes.values() if each.blocker]
+    result: Result = {
+        "changed": any(outcome.changed for outcome in outcomes.values()),
+        "releases": [entry_result(entry, outcomes) for entry in entries],
+        "orphans": [{"name": each.key.name, "namespace": each.key.namespace} for each in orphans],
+        "summary": summary(list(outcomes.values())),
+    }
+    result["releases"] += [outcomes[release].result() for release in strays if release in outcomes]
+    if bench.diff:
+        result["diff"] = [each for release in diffs if outcomes[release].changed for each in diffs[release]]
+    return result, errors
+
+
+def _strays(stack: Stack, entries: list[Entry], context: Context) -> list[Release]:
+    if not stack.name:
+        if stack.prune:
+            raise Failure("prune needs name, since only a named stack knows which releases it owns. Set name.")
+        return []
+    keys = mark_and_find_strays(stack.name, entries, context)
+    return [
+        Release(key, Policy.of(stack.defaults, key.namespace) if stack.defaults else Policy(), None) for key in keys
+    ]
+
+
+def _sort_leftovers(
+    stack: Stack, entries: list[Entry], strays: list[Release], wanted: list[Release], bench: Workbench
+) -> tuple[list[Release], list[Release]]:
+    """Those to remove, once everything else has succeeded; and those that are only reported."""
+    leftovers = [(release, stack.prune and stack.only is None) for release in strays]
+    for entry in entries:
+        prune = stack.prune or entry.options["prune"]
+        leftovers += [(release, prune and stamp.UMBRELLA in release.marks) for release in entry.leftovers]
+    pruned = [release for release, prune in leftovers if prune]
+    orphans = [release for release, prune in leftovers if not prune]
+    for release in pruned:
+        release.needs.update(wanted)
+    for release in orphans:
+        bench.warn(f"Release {release.key} is installed but no longer wanted. Remove it with prune or state: absent.")
+    return pruned, orphans
+
+
+def _plan(releases: list[Release], parallel: int, context: Context) -> dict[Release, Plan]:
+    plans = {release: observe(release, context.store.history(release.key), context) for release in releases}
+    found: list[str] = []
+
+    def complete(plan: Plan) -> None:
+        try:
+            work_out(plan, context, any(plans[need].action != NONE for need in plan.release.needs))
+        except Failure as error:
+            found.append(f"Release {plan.release.key}: {plan.redactor().scrub(str(error))}")
+
+    in_parallel(complete, [plan for plan in plans.values() if plan.action != NONE], parallel)
+    found += problems(plans, context)
+    if found:
+        raise combined(sorted(found))
+    find_drift(list(plans.values()), context)
+    return plans
+
+
+def _preview(plans: Mapping[Release, Plan], context: Context) -> dict[Release, Outcome]:
+    for release, plan in plans.items():
+        latest = plan.history.latest
+        if latest and latest.status in PASSING and not latest.claimed:
+            note = foreign_operation(latest, release.policy.take_over_after, context)
+            context.bench.warn(f"Release {release.key}: {note}")
+    return {release: Outcome(plan, plan.history, plan.action != NONE) for release, plan in plans.items()}
+
+
+def _apply(
+    plans: Mapping[Release, Plan], parallel: int, progress: Progress, context: Context
+) -> dict[Release, Outcome]:
+    outcomes = {release: Outcome(plan, plan.history) for release, plan in plans.items()}
+
+    def work(release: Release) -> bool:
+        attempt, started, error = Attempt(plans[release], context), time.monotonic(), None
+        busy = attempt.plan.action != NONE
+        if busy:
+            progress.say(f"{release.key}: {attempt.plan.action} started")
+        try:
+            attempt.run(after_changes=any(outcomes[need].changed for need in release.needs))
+        except Failure as failure:
+            error = str(failure)
+        outcome = Outcome(attempt.plan, attempt.history, attempt.changed, error, seconds=time.monotonic() - started)
+        outcomes[release] = outcome
+        if busy or error:
+            progress.say(f"{release.key}: {outcome.verdict} after {outcome.seconds:.1f}s")
+        return error is None
+
+    for release, blocker in run_in_order({release: release.needs for release in plans}, work, parallel).items():
+        outcomes[release].blocker = blocker.key
+    return outcomes

@@ -1,0 +1,92 @@
+"""Clears what Helm would overlook. It compares only with the last deployed manifest, whatever happened since."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from .._cluster.api import ApiFailure
+from .._cluster.waiting import wait_until
+from .._drift.fields import Field, as_stored, dropped, overlay, value_at
+from .._helm.manifest import HOOK, RESOURCE_POLICY, Document, Object, Ref, annotations_of, objects_of, owner_of
+from .._records.record import Record
+from .context import Context
+from .plan import Plan
+
+_HOLD_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
+_DEFAULT_POLICY = "before-hook-creation"
+
+
+def clear_failed_attempts(plan: Plan, context: Context) -> None:
+    """Removes the objects and fields that only a failed revision had."""
+    deployed = plan.history.deployed
+    kept = dict(plan.identified(objects_of(deployed.manifest), context)) if deployed else {}
+    wanted = dict(plan.identified(plan.objects, context))
+    for record in plan.history.unfinished:
+        tried = plan.identified(objects_of(record.manifest), context)
+        strays = [(ref, item) for ref, item in tried if ref not in wanted and ref not in kept]
+        for ref, live in context.cluster.live(strays).items():
+            if live and owner_of(live) == plan.release.key:
+                _delete_unless_precious(ref, live, plan, context)
+        stale = {ref: _dropped(item, wanted[ref], kept.get(ref)) for ref, item in tried if ref in wanted}
+        _remove_fields(stale, wanted, context)
+
+
+def clear_fields_edited_by_hand(plan: Plan, previous: Record, context: Context) -> None:
+    """Server-side apply does not remove a field that left the chart if someone has since edited it. Helm 3 does."""
+    wanted = dict(plan.identified(plan.objects, context))
+    old = plan.identified(objects_of(previous.manifest), context)
+    stale = {ref: _dropped(item, wanted[ref]) for ref, item in old if ref in wanted}
+    _remove_fields(stale, wanted, context, only_if_edited=True)
+
+
+def clear_stale_hooks(hooks: Sequence[Document], plan: Plan, context: Context) -> None:
+    """Helm would fail to create a hook that an interrupted run left, unless its policy is to replace it."""
+    earlier = {ref for each in plan.history.unfinished for ref, _ in plan.identified(objects_of(each.hooks), context)}
+    blocking = [
+        (ref, item)
+        for ref, item in plan.identified(objects_of(hooks), context)
+        if ref in earlier
+        and ref.kind not in _HOLD_DATA
+        and _DEFAULT_POLICY not in str(annotations_of(item).get(f"{HOOK}-delete-policy", _DEFAULT_POLICY))
+    ]
+    left = [
+        (ref, live) for ref, live in context.cluster.live(blocking).items() if live and HOOK in annotations_of(live)
+    ]
+    for _, live in left:
+        context.cluster.delete(live)
+
+    def obstacle() -> str:
+        return ", ".join(f"{ref} is still there" for ref, live in context.cluster.live(left).items() if live)
+
+    wait_until(obstacle, plan.release.policy.manner.timeout, context.bench)
+
+
+def _delete_unless_precious(ref: Ref, live: Object, plan: Plan, context: Context) -> None:
+    if ref.kind in _HOLD_DATA or annotations_of(live).get(RESOURCE_POLICY) == "keep":
+        context.bench.warn(f"Release {plan.release.key}: {ref} is left from a failed revision. Delete it if unused.")
+    else:
+        context.cluster.delete(live)
+
+
+def _dropped(old: Object, new: Object, deployed: Object | None = None) -> list[Field]:
+    """Those that `deployed` has too are left to Helm."""
+    fields = dropped(as_stored(old), as_stored(new))
+    return [field for field in fields if value_at(as_stored(deployed or {}), field) is None and field[0] != "status"]
+
+
+def _remove_fields(
+    stale: Mapping[Ref, list[Field]], wanted: Mapping[Ref, Object], context: Context, only_if_edited: bool = False
+) -> None:
+    for ref, live in context.cluster.live((ref, wanted[ref]) for ref in stale if stale[ref]).items():
+        if live is None or (only_if_edited and not _edited_by_others(live)):
+            continue
+        cleared = overlay(live, {}, stale[ref])
+        if cleared != live:
+            with suppress(ApiFailure):  # the field may be required or immutable; Helm has the last word
+                context.cluster.replace(cleared)
+
+
+def _edited_by_others(live: Object) -> bool:
+    writers = live["metadata"].get("managedFields") or ()
+    return any(each.get("operation") == "Update" and each.get("subresource") != "status" for each in writers)

@@ -1,0 +1,46 @@
+"""What we record on a release: labels on Helm's own record. docs/architecture.md describes the format."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+FORMAT = "1"
+_PREFIX = "chartlayers.helm/"
+
+FORMAT_LABEL = _PREFIX + "format"
+ACTION = _PREFIX + "action"
+CLAIM = _PREFIX + "claim"
+STACK = _PREFIX + "stack"
+LINEAGE = _PREFIX + "lineage"
+UMBRELLA = _PREFIX + "umbrella"
+CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label
+
+
+class Fingerprint(NamedTuple):
+    chart: str
+    values: str
+    options: str
+
+
+class Stamp(NamedTuple):
+    """Helm copies labels to later revisions that others make, so the stamp names the one that it is true of."""
+
+    revision: int
+    fingerprint: Fingerprint
+
+    def labels(self) -> dict[str, str]:
+        digests = {_PREFIX + part: digest for part, digest in self.fingerprint._asdict().items()}
+        return {FORMAT_LABEL: FORMAT, _PREFIX + "revision": str(self.revision), **digests}
+
+    @classmethod
+    def read(cls, labels: Mapping[str, str]) -> Stamp | None:
+        revision = labels.get(_PREFIX + "revision", "")
+        if labels.get(FORMAT_LABEL) != FORMAT or not revision.isdigit():
+            return None
+        return cls(int(revision), Fingerprint(*(labels.get(_PREFIX + part, "") for part in Fingerprint._fields)))
+
+
+def claim(status: str, revision: int) -> str:
+    """Says that a run that holds the release's Lease puts this revision into this passing status."""
+    return f"{status}.{revision}"

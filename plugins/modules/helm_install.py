@@ -1,0 +1,326 @@
+"""Installs, upgrades or uninstalls one chart."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: helm_install
+short_description: Install, upgrade or uninstall a Helm release
+version_added: 1.0.0
+description:
+  - Makes a release match its chart and layers. Unchanged inputs make no revision and report C(ok).
+  - The layers, lowest first, are the chart's defaults, O(profile), O(override_files), O(values) and O(set_values).
+  - After a failure or a kill, running the task again finishes the work.
+  - The option names of C(kubernetes.core.helm) are accepted as aliases.
+author: chartlayers.helm maintainers
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.chart
+  - chartlayers.helm.options.values
+  - chartlayers.helm.options.cluster
+  - chartlayers.helm.engine
+options:
+  name:
+    description: The release's name.
+    type: str
+    required: true
+    aliases: [release_name]
+  namespace:
+    description: The release's namespace. By default, that of the context.
+    type: str
+    aliases: [release_namespace]
+  create_namespace:
+    description: Create the namespace if it is missing.
+    type: bool
+    default: false
+  state:
+    description: V(absent) uninstalls the release. Its CRDs stay.
+    type: str
+    choices: [present, absent]
+    default: present
+    aliases: [release_state]
+  dependency_update:
+    description: Resolve the dependencies that a chart folder lacks, in memory. The folder is not changed.
+    type: bool
+    default: false
+    aliases: [dep_up]
+  update_repo_cache:
+    description: Has no effect, since a repository's index is always read anew. Accepted so that tasks can move over.
+    type: bool
+  wait:
+    description: Have Helm wait until the objects of a new revision are ready.
+    type: bool
+    default: false
+  wait_for:
+    description: Objects that must exist or meet a condition before the release counts as done. Checked on every run.
+    type: list
+    elements: dict
+    suboptions:
+      kind:
+        description: Such as V(Deployment).
+        type: str
+        required: true
+      name:
+        description: The object's name.
+        type: str
+        required: true
+      namespace:
+        description: By default, the release's.
+        type: str
+      api_version:
+        description: Needed only if several API groups have a kind of that name.
+        type: str
+      condition:
+        description: Such as V(Available) or V(Ready=False). Without it, the object only has to exist.
+        type: str
+  timeout:
+    description:
+      - Seconds, or a duration such as V(10m).
+      - It bounds each of Helm's waits, the wait for another run's lock, and O(wait_for).
+    type: raw
+    default: 5m
+    aliases: [wait_timeout]
+  rollback_on_failure:
+    description:
+      - Return to the last good revision if an upgrade or its O(wait_for) fails. Implies O(wait).
+      - A failed first install is left as it is, with its volumes.
+    type: bool
+    default: false
+    aliases: [atomic]
+  take_over_after:
+    description:
+      - Take over a release that another tool left pending, once it is older than this. Seconds, or a duration.
+      - Not needed for this collection's own interrupted runs.
+    type: raw
+  strict_values:
+    description: Fail before any change if M(chartlayers.helm.values_info) would have findings. Otherwise they warn.
+    type: bool
+    default: false
+  disable_hooks:
+    description: Run no hooks. CRDs behind hooks are still applied.
+    type: bool
+    default: false
+    aliases: [disable_hook]
+  history_max:
+    description: How many revisions Helm keeps; V(0) keeps all. By default, Helm's 10.
+    type: int
+  drift:
+    description:
+      - What to do about objects of an unchanged release that were deleted or edited by hand.
+      - V(report) warns and returns them. V(repair) restores them from the stored manifest, with no new revision.
+    type: str
+    choices: [report, repair, ignore]
+    default: report
+  drift_ignore:
+    description: What does not count as drift. In each part C(*) stands for any text, and a missing part matches all.
+    type: list
+    elements: dict
+    suboptions:
+      kind:
+        description: The object's kind.
+        type: str
+      name:
+        description: The object's name.
+        type: str
+      namespace:
+        description: The object's namespace.
+        type: str
+      fields:
+        description: Paths as RV(drift) spells them, each with all below it. Without them, the whole object.
+        type: list
+        elements: str
+        aliases: [field, paths, path]
+  crds:
+    description:
+      - What to do with CRDs from C(crds/), templates and hooks. They are applied first, and never deleted.
+      - V(upgrade) creates and updates them, V(create) only creates missing ones, and V(skip) leaves them alone.
+    type: str
+    choices: [upgrade, create, skip]
+    default: upgrade
+  skip_crds:
+    description: The same as O(crds=skip).
+    type: bool
+    default: false
+  convert_legacy:
+    description: Convert objects whose API the cluster no longer serves, in the chart and in the stored manifest.
+    type: bool
+    default: false
+  force:
+    description: Have Helm replace objects instead of patching them.
+    type: bool
+    default: false
+  purge:
+    description: With V(false), an uninstalled release keeps its history.
+    type: bool
+    default: true
+  take_ownership:
+    description: Adopt objects that exist but do not belong to the release. Needs Helm 3.17.
+    type: bool
+    default: false
+  skip_schema_validation:
+    description: Do not check the values against C(values.schema.json). Needs Helm 3.16.
+    type: bool
+    default: false
+  post_renderer:
+    description:
+      - A program for Helm 3, or a plugin's name for Helm 4.
+      - Only its name counts as an input, so an edit of the program alone is not deployed.
+    type: str
+  extra_args:
+    description:
+      - Further words for C(helm install) and C(helm upgrade). A flag that has an option here sets that option.
+      - Not for secrets. Other users of the target can see them on Helm's command line.
+    type: list
+    elements: str
+  split:
+    description:
+      - Deploy an umbrella chart as one release C(<name>-<subchart>) for each enabled subchart, and one for the parent.
+      - An existing release cannot change between whole and split.
+    type: bool
+    default: false
+  keep_layout:
+    description: An existing release stays whole or split as it is, and O(split) decides only for a new one.
+    type: bool
+    default: false
+  split_order:
+    description: Lists of subcharts that go first, one list after another. The parent goes before them all.
+    type: list
+    elements: list
+  split_options:
+    description:
+      - Options for single subcharts, by the subchart's name.
+      - Those from O(wait) to O(post_renderer) can be given, such as O(wait_for), O(timeout) and O(drift_ignore).
+    type: dict
+  only:
+    description: With O(split), work on these subcharts alone. O(name) stands for the parent.
+    type: list
+    elements: str
+  prune:
+    description: With O(split), uninstall the releases of subcharts that are no longer enabled. Otherwise they warn.
+    type: bool
+    default: false
+seealso:
+  - module: chartlayers.helm.helm_stack
+  - module: chartlayers.helm.values_info
+"""
+
+EXAMPLES = r"""
+- name: Deploy a chart with two layers
+  chartlayers.helm.helm_install:
+    name: shop
+    namespace: "{{ shop_namespace }}"
+    create_namespace: true
+    chart: "{{ playbook_dir }}/charts/shop"
+    override_files:
+      - "{{ playbook_dir }}/site.yaml"
+    values:
+      replicas: 3
+    drift: repair
+    drift_ignore:
+      - kind: Deployment
+        fields: [spec.replicas]
+    wait_for:
+      - kind: Deployment
+        name: shop
+
+- name: Remove it again
+  chartlayers.helm.helm_install:
+    name: shop
+    namespace: "{{ shop_namespace }}"
+    state: absent
+"""
+
+RETURN = r"""
+name:
+  description: The release's name.
+  type: str
+  returned: unless the input was refused
+namespace:
+  description: The release's namespace.
+  type: str
+  returned: unless the input was refused
+action:
+  description: What was done, or in check mode would be.
+  type: str
+  returned: unless the input was refused
+  choices: [none, install, upgrade, repair, uninstall, skipped]
+reasons:
+  description: Why.
+  type: list
+  elements: str
+  returned: unless the input was refused
+  sample: [the values changed]
+revision:
+  description: The latest revision after the task, or V(0).
+  type: int
+  returned: unless the input was refused
+status:
+  description: Helm's status of that revision, or V(absent).
+  type: str
+  returned: unless the input was refused
+  sample: deployed
+override_files:
+  description: The files that were laid over the chart, in order.
+  type: list
+  elements: str
+  returned: unless the input was refused
+drift:
+  description: The objects that had drifted, with the fields but not their values.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  sample: [{kind: Deployment, namespace: shop, name: web, state: edited, fields: [spec.replicas]}]
+conversions:
+  description: For each converted object, its C(kind), C(name), C(source), C(changes) and C(warnings).
+  type: list
+  elements: dict
+  returned: unless the input was refused
+kept_crds:
+  description: The CRDs that the release gave up. They stay in the cluster, with their resources.
+  type: list
+  elements: str
+  returned: unless the input was refused
+releases:
+  description: The values above for each release, parent first. One that did not start also has C(blocked_by).
+  type: list
+  elements: dict
+  returned: when split
+orphans:
+  description: The C(name) and C(namespace) of each release whose subchart is no longer enabled, unless it was pruned.
+  type: list
+  elements: dict
+  returned: when split
+summary:
+  description: The lines of a table of the releases.
+  type: list
+  elements: str
+  returned: when split
+"""
+
+from typing import Any
+
+from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.nested import with_split_options
+from ..module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
+from ..module_utils._engine.converge import Stack, converge
+from ..module_utils._errors import Failure
+from ..module_utils._system.workbench import Workbench
+
+OPTIONS = {**RELEASE, **RUN, **BINARY, **CLUSTER}
+
+
+def install(options: dict[str, Any], bench: Workbench) -> dict[str, Any]:
+    stack, errors = converge(Stack([with_split_options(options)], options["parallel"]), options, bench)
+    result = {name: value for name, value in stack.pop("releases")[0].items() if name not in ("failed", "msg")}
+    result.update((name, value) for name, value in stack.items() if "releases" in result or name == "diff")
+    if errors:
+        raise Failure("\n".join(errors), **result)
+    return result
+
+
+def main() -> None:
+    run_module(OPTIONS, install)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""Converges many releases in the order of their needs."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: helm_stack
+short_description: Deploy many Helm releases, in order and in parallel
+version_added: 1.0.0
+description:
+  - Does for each release what M(chartlayers.helm.helm_install) does for one, and checks all before the first write.
+  - A release starts as soon as those that it needs are done. A failure skips its dependants, and the others finish.
+author: chartlayers.helm maintainers
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.cluster
+  - chartlayers.helm.engine
+options:
+  releases:
+    description:
+      - Each entry takes the options of M(chartlayers.helm.helm_install), but for O(parallel) and those that choose the
+        programs and the cluster. It also takes these two.
+      - C(needs) lists the releases that must be done first, each as C(name) or C(namespace/name).
+      - C(umbrella_files) lists values files that are laid out as for an umbrella chart. Their section with the
+        release's name, and their C(global), lie over C(override_files).
+    type: list
+    elements: dict
+    required: true
+  defaults:
+    description: Options for every entry. An entry's own option replaces the default whole, also a list or dictionary.
+    type: dict
+  state:
+    description: V(absent) uninstalls all the releases, in reverse order.
+    type: str
+    choices: [present, absent]
+    default: present
+  only:
+    description: Work on these releases alone. Those that they need are taken as done.
+    type: list
+    elements: str
+  name:
+    description: The stack's name, which is recorded on its releases. A named stack reports those that have left it.
+    type: str
+  prune:
+    description:
+      - Uninstall the releases that this stack owns but no longer lists, and those of subcharts no longer enabled.
+      - It happens last, and only if all else succeeded. Needs O(name).
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Deploy two releases, one after the other
+  chartlayers.helm.helm_stack:
+    name: shops
+    defaults:
+      namespace: "{{ shop_namespace }}"
+      create_namespace: true
+      chart: "{{ playbook_dir }}/charts/shop"
+    releases:
+      - name: back
+        wait_for:
+          - kind: Deployment
+            name: back
+      - name: front
+        needs: [back]
+        override_files:
+          - "{{ playbook_dir }}/site.yaml"
+"""
+
+RETURN = r"""
+releases:
+  description:
+    - What M(chartlayers.helm.helm_install) returns, for each entry in the order given, then for each pruned release.
+    - Each also has C(changed) and C(failed), a failed one C(msg), and one that could not start C(blocked_by).
+  type: list
+  elements: dict
+  returned: unless the input was refused
+orphans:
+  description: The C(name) and C(namespace) of each release that has left the stack and was not pruned.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+summary:
+  description: The lines of a table of the releases.
+  type: list
+  elements: str
+  returned: unless the input was refused
+"""
+
+from functools import partial
+from typing import Any
+
+from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.nested import stack_entry
+from ..module_utils._ansible.options import BINARY, CLUSTER, RUN, Spec
+from ..module_utils._engine.converge import Stack, converge
+from ..module_utils._errors import Failure, gather
+from ..module_utils._system.workbench import Workbench
+
+OPTIONS: Spec = {
+    "releases": {"type": "list", "elements": "dict", "required": True},
+    "defaults": {"type": "dict"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "only": {"type": "list", "elements": "str"},
+    "name": {"type": "str"},
+    "prune": {"type": "bool", "default": False},
+    **RUN,
+    **BINARY,
+    **CLUSTER,
+}
+
+
+def deploy(options: dict[str, Any], bench: Workbench) -> dict[str, Any]:
+    defaults = stack_entry({"name": "any"}, options["defaults"] or {}, "defaults")
+    forced = {"state": "absent"} if options["state"] == "absent" else {}
+    entries = gather(
+        partial(stack_entry, {**entry, **forced}, options["defaults"] or {}, f"releases[{index}]")
+        for index, entry in enumerate(options["releases"])
+    )
+    stack = Stack(entries, options["parallel"], options["name"], options["only"], options["prune"], defaults)
+    result, errors = converge(stack, options, bench)
+    if errors:
+        raise Failure("\n".join(errors), **result)
+    return result
+
+
+def main() -> None:
+    run_module(OPTIONS, deploy)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+"""`ok` means that nothing needed doing, and `changed` that it was done."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.releases import DEPLOYMENT, SECRET, hook
+
+RANDOM = """apiVersion: v1
+kind: Secret
+metadata: {name: random}
+stringData:
+  token: {{ randAlphaNum 12 }}
+  found: {{ lookup "v1" "ConfigMap" .Release.Namespace "app" | empty | quote }}
+"""
+
+
+def test_release_is_installed_left_alone_upgraded_and_uninstalled(app, tmp_path):
+    site = tmp_path / "site.yaml"
+    site.write_text("a: 1\nb: {c: 2, d: 3}\n")
+    first = app(override_files=[site], values={"b": {"c": 4}}, set_values=[{"value": "e=5"}])
+    assert (first["changed"], first["action"], first["revision"], first["status"]) == (True, "install", 1, "deployed")
+    assert first["override_files"] == [str(site)]
+    assert app.seen() == {"a": 1, "b": {"c": 4, "d": 3}, "e": 5}
+
+    again = app(override_files=[site], values={"b": {"c": 4}}, set_values=[{"value": "e=5"}])
+    assert (again["changed"], again["action"], again["revision"], again["reasons"]) == (False, "none", 1, [])
+
+    bare = app()
+    assert (bare["action"], bare["reasons"], app.seen()) == ("upgrade", ["the values changed"], {})
+    assert app.history() == ["superseded", "deployed"]
+
+    gone = app(state="absent", chart=None)
+    assert (gone["changed"], gone["action"], gone["status"]) == (True, "uninstall", "absent")
+    assert (app.get("configmap", "app"), app.history(), app.get("leases")["items"]) == (None, [], [])
+    assert not app(state="absent")["changed"]
+
+
+def test_edits_that_change_nothing_make_no_revision(app, tmp_path):
+    app.add(random=RANDOM)
+    site = tmp_path / "site.yaml"
+    site.write_text("a: 1\nb: 2\n")
+    app(override_files=[site])
+    site.write_bytes(b"\xef\xbb\xbf# a comment\r\nb: 2\r\n\r\na: 1\r\n")
+    assert not app(override_files=[site], wait=True, timeout=20, history_max=3)["changed"]
+
+    elsewhere = tmp_path / """moved, "quoted" $HOME é"""
+    shutil.copytree(app.chart, elsewhere / "chart")
+    shutil.copy(site, elsewhere)
+    assert not app(chart=elsewhere / "chart", override_files=[elsewhere / "site.yaml"])["changed"]
+    app.real_helm.run("package", app.chart, "--destination", tmp_path)
+    assert not app(chart=tmp_path / "app-1.0.0.tgz", override_files=[site])["changed"]
+    assert app.history() == ["deployed"]
+
+    (elsewhere / "site.yaml").write_text("a: 3\n")
+    app(chart=elsewhere / "chart", override_files=[elsewhere / "site.yaml"])
+    assert app.seen() == {"a": 3}
+
+
+def test_any_changed_input_is_deployed_with_its_reason(app):
+    sub = {"charts/sub/Chart.yaml": "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "charts/sub/values.yaml": "n: 1\n"}
+    app.make_chart(sub)
+    app()
+    app.add(secret=SECRET)
+    assert app()["reasons"] == ["the chart changed"]
+    assert app.get("secret", "app")
+    app.make_chart({"charts/sub/values.yaml": "size: 2\n"})
+    assert (app()["reasons"], app.seen()["sub"]["size"]) == (["the chart changed"], 2)
+    assert app(disable_hooks=True)["reasons"] == ["the options changed"]
+
+
+def test_number_moved_from_values_to_set_is_a_change(app):
+    app.add(deployment=DEPLOYMENT)
+    app(values={"env": {"COUNT": 10000000}})
+    assert app.container()["env"][1]["value"] == "1e+07"
+    assert app(extra_args=["--set", "env.COUNT=10000000"])["changed"]
+    assert app.container()["env"][1]["value"] == "10000000"
+
+
+@pytest.mark.parametrize("by_hand", [("upgrade", "--set", "a=9"), ("rollback", "1")], ids=lambda words: words[0])
+def test_upgrade_or_rollback_by_hand_is_undone(app, by_hand):
+    app(values={"a": 1})
+    app(values={"a": 2})
+    app.helm(by_hand[0], "app", *([app.chart] if by_hand[0] == "upgrade" else []), *by_hand[1:])
+    result = app(values={"a": 2})
+    assert (result["revision"], app.seen()) == (4, {"a": 2})
+    assert "revision 3 came from a rollback or from an upgrade by hand" in result["reasons"]
+
+
+def test_failed_release_is_deployed_again(app):
+    app.add(deployment=DEPLOYMENT)
+    app()
+    failed = app(values={"a": 1}, wait=True, timeout=1, fails=True)
+    assert (failed["changed"], failed["status"]) == (True, "failed")
+    assert app(values={"a": 1})["reasons"] == ["revision 2 is failed"]
+
+
+def test_equal_release_of_plain_helm_is_adopted_without_a_revision(app):
+    facts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: facts}\ndata: {r: '{{ .Release | toJson }}'}\n"
+    app.add(deployment=DEPLOYMENT, facts=facts, hook=hook("post-install"))
+    app.helm("install", "app", app.chart, "--create-namespace")
+    app.helm("upgrade", "app", app.chart, "--set", "replicas=2")
+    before = app.get("secrets")
+    assert not app(values={"replicas": 2}, check=True)["changed"]
+    assert app.get("secrets") == before
+    assert not app(values={"replicas": 2})["changed"]
+    assert not app(values={"replicas": 2}, binary_path=shutil.which("false"))["changed"], "now no Helm is needed"
+    assert app.history() == ["superseded", "deployed"]
+
+
+def test_different_release_of_plain_helm_is_upgraded(app):
+    app.helm("install", "app", app.chart, "--create-namespace", "--set", "a=1")
+    assert "values differ" in app(check=True)["reasons"][0]
+    app.add(secret=SECRET)
+    assert "objects differ" in app(values={"a": 1})["reasons"][0]
+    assert app.get("secret", "app")
+
+
+def test_record_has_a_format_and_no_secret(any_app):
+    any_app(values={"password": "correct-horse"})
+    metadata = any_app.get("secret", "sh.helm.release.v1.app.v1")["metadata"]
+    assert metadata["labels"]["chartlayers.helm/format"] == "1"
+    assert "correct-horse" not in json.dumps(metadata)
+
+
+def test_release_uninstalled_with_its_history_is_installed_again(app):
+    app.add(hook=hook("pre-install"))
+    app()
+    assert app(state="absent", purge=False)["status"] == "uninstalled"
+    assert not app(state="absent", purge=False)["changed"]
+    app.kubectl("delete", "configmap", "pre-install")
+    assert (app()["action"], app.history()) == ("install", ["superseded", "deployed"])
+    assert app.get("configmap", "pre-install")
+    assert not app()["changed"]
