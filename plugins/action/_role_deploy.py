@@ -1,0 +1,45 @@
+"""Runs helm_install or helm_stack for the role `application`.
+
+As a task of its own, their options would pass through a registered variable, which -v prints.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils._role.action import Action, Result
+from ..plugin_utils._role.application import Application
+from ..plugin_utils._role.layers import layer_names
+from ..plugin_utils._role.masking import without_secrets, without_stage
+from ..plugin_utils._role.vault import vault_texts
+
+_WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options")
+
+
+class ActionModule(Action):
+    _VALID_ARGS = frozenset(("survey",))
+
+    def work(self) -> Result:
+        application, survey, raw = Application(self.variables), self._task.args["survey"], self.variables.raw
+        secrets = vault_texts([raw.get(name) for name in (*_WITH_VALUES, *layer_names(self.variables))], raw)
+        if secrets:  # with -vvv, the SSH connection prints a module's answer before we can mask it
+            self._connection._play_context.no_log = True
+        result = self._run_action(application.module, application.options(survey))
+        return self.adopt(without_secrets(without_stage(result, survey.get("stage")), secrets))
+
+    def _run_action(self, name: str, options: dict[str, Any]) -> Result:
+        task = self._task.copy()
+        task.action, task.args = name, options
+        action = self._shared_loader_obj.action_loader.get(
+            name,
+            task=task,
+            connection=self._connection,
+            play_context=self._play_context,
+            loader=self._loader,
+            templar=self._templar,
+            shared_loader_obj=self._shared_loader_obj,
+        )
+        try:
+            return dict(action.run(task_vars=self._task_vars))
+        finally:
+            action.cleanup()

@@ -1,0 +1,44 @@
+"""Replaces files on the target so that no reader, and no killed run, sees half of one."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from .._errors import Failure
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    """Creates the folder, and keeps other runs of ours from writing in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise Failure(
+            f'"{folder}" cannot be written: {error.strerror}: "{error.filename2 or error.filename or folder}". '
+            "Use become, or choose a folder that this user may write (app_data_path in the roles)."
+        ) from None
+
+
+def replace_file(path: Path, content: IO[bytes], mode: int) -> None:
+    """Call it under `writing_in`. The draft's name is fixed, so the next run removes one that a kill left."""
+    draft = path.with_name(".chartlayers-draft")
+    draft.unlink(missing_ok=True)
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            shutil.copyfileobj(content, file)
+        draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,99 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: override_file
+short_description: Write layers of values to a Helm override file
+description:
+  - Merges dictionaries and writes them as YAML in which every value keeps its type and text for Helm.
+  - Maps merge, lists replace, and nulls are kept, so that Helm removes those defaults.
+  - The file is replaced atomically, and its folder is created if it is missing.
+author: The chartlayers.helm contributors
+extends_documentation_fragment:
+  - ansible.builtin.files
+attributes:
+  check_mode:
+    description: Reports the change without writing.
+    support: full
+  diff_mode:
+    description: Shows the file's values. Those from a vault, or under keys that look secret, are masked.
+    support: full
+requirements:
+  - Python 3.9 or newer, and PyYAML with libyaml
+options:
+  dest:
+    description: The file's absolute path on the target.
+    type: str
+    required: true
+  layers:
+    description: The values, lowest layer first.
+    type: list
+    elements: dict
+    required: true
+  secret_keys:
+    description: Further values to mask in the diff, each as the list of keys that leads to it.
+    type: list
+    elements: list
+    default: []
+  mode:
+    description: The file's permissions.
+    type: raw
+    default: "0600"
+seealso:
+  - module: chartlayers.helm.override_list
+"""
+
+EXAMPLES = r"""
+- name: Write the shared values with this site's on top
+  chartlayers.helm.override_file:
+    dest: "{{ app_data_path }}/override.yaml"
+    layers:
+      - {replicas: 1, image: {repository: nginx, tag: "1.10"}}
+      - {replicas: 3}
+"""
+
+RETURN = r"""
+dest:
+  description: The file's path.
+  type: str
+  returned: success
+  sample: /opt/shop/override.yaml
+"""
+
+import os
+from typing import Any
+
+from ..module_utils._ansible.discreet import DiscreetModule
+from ..module_utils._role.entry import run_file_module
+from ..module_utils._role.generated import GeneratedFile
+from ..module_utils._values.layers import rounded_integers
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    "dest": {"type": "str", "required": True},
+    "layers": {"type": "list", "elements": "dict", "required": True},
+    "secret_keys": {"type": "list", "elements": "list", "default": [], "no_log": False},
+    "mode": {"type": "raw", "default": "0600"},
+}
+
+
+def write(module: DiscreetModule) -> dict[str, Any]:
+    dest = module.params["dest"]
+    file = GeneratedFile(dest, module.params["layers"], module.params["secret_keys"])
+    for warning in rounded_integers(file.values):
+        module.warn(warning)
+    result = {"dest": dest, "changed": file.changed, "diff": [file.diff()] if file.changed and module._diff else []}
+    if file.changed and module.check_mode:
+        return result
+    if file.changed:
+        file.write(dest)
+    # Ansible would expand a "$" in the path.
+    attributes = {**module.load_file_common_arguments(module.params), "path": os.path.realpath(dest)}
+    return {**result, "changed": module.set_fs_attributes_if_different(attributes, file.changed, expand=False)}
+
+
+def main() -> None:
+    run_file_module(OPTIONS, write, file_attributes=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""One host's variables, read by type. An empty variable counts as unset, as in ONAP's inventories."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ...module_utils._errors import Failure
+from .render import OMITTED, Renderer
+from .vault import source_file
+
+_ROLES = Path(__file__).resolve().parents[3] / "roles"
+_KINDS = {dict: "a dictionary", list: "a list", str: "a text"}
+
+
+class Variables:
+    def __init__(self, templar: Any, raw: Mapping[str, Any]) -> None:
+        """In an action plugin: Variables(self._templar, task_vars)."""
+        self.raw = raw
+        self._templar = templar.copy_with_new_env(available_variables=raw)
+        self._rendered: dict[str, Any] = {}
+
+    def of(self, raw: Mapping[str, Any]) -> Variables:
+        return Variables(self._templar, raw)
+
+    def with_facts(self, facts: Mapping[str, Any]) -> Variables:
+        """As the next task will see them."""
+        short = {name.removeprefix("ansible_"): value for name, value in facts.items()}
+        return self.of({**facts, **self.raw, "ansible_facts": {**self.raw.get("ansible_facts", {}), **short}})
+
+    def render(self, name: str, raw: Any) -> Any:
+        value = Renderer(self._templar, self.raw).render(name, raw)
+        return None if value is OMITTED or value == "" else value
+
+    def get(self, name: str) -> Any:
+        if name not in self._rendered:
+            self._rendered[name] = self.render(name, self.raw.get(name))
+        return self._rendered[name]
+
+    def is_default(self, name: str) -> bool:
+        """Whether the user left the variable to our roles."""
+        return name not in self.raw or Path(source_file(self.raw[name])).resolve().is_relative_to(_ROLES)
+
+    def text(self, name: str) -> str | None:
+        value = self.get(name)
+        if isinstance(value, float):
+            raise Failure(f"{name} is the number {value}, which may have lost digits. Put it in quotes.")
+        return str(value) if type(value) is int else self._typed(name, str)
+
+    def mapping(self, name: str) -> dict[str, Any]:
+        return self._typed(name, dict) or {}
+
+    def items(self, name: str) -> list[Any]:
+        return self._typed(name, list) or []
+
+    def flag(self, name: str) -> bool | None:
+        try:
+            return None if self.get(name) is None else bool(boolean(self.get(name)))
+        except TypeError:
+            raise Failure(f"{name} is neither true nor false. Write one of the two.") from None
+
+    def target_path(self, name: str) -> str:
+        path = self.text(name) or ""
+        if not os.path.isabs(path):
+            raise Failure(f'{name} "{path}" is not an absolute path. Write its whole path on the target.')
+        return os.path.normpath(path)
+
+    @property
+    def search_folders(self) -> list[Path]:
+        """Our own playbooks lie inside the collection, so the playbook's folder alone would not do."""
+        folders = (self.raw.get("playbook_dir"), self.raw.get("inventory_dir"), os.getcwd())
+        return [Path(folder) for folder in dict.fromkeys("".join(folder) for folder in folders if folder)]
+
+    def controller_path(self, name: str, required: bool = True) -> Path | None:
+        """None if nothing is there, which is an error if the user set a required variable."""
+        path = self.text(name)
+        if path is None:
+            return None
+        places = dict.fromkeys(folder / os.path.expanduser(path) for folder in self.search_folders)
+        found = next((place for place in places if place.exists()), None)
+        if found is None and required and not self.is_default(name):
+            raise Failure(
+                f'{name} "{path}" does not exist on the controller. '
+                f"Correct it, or create one of: {', '.join(map(str, places))}"
+            )
+        return found
+
+    def _typed(self, name: str, kind: type) -> Any:
+        value = self.get(name)
+        if value is None or isinstance(value, kind):
+            return value
+        found = _KINDS.get(type(value), "a number or a boolean")
+        hint = f""" -e {name}=... always gives a text; use -e '{{"{name}": ...}}'.""" if isinstance(value, str) else ""
+        raise Failure(f"{name} is {found}. Write it as {_KINDS[kind]}.{hint}")

@@ -1,0 +1,83 @@
+"""Finds what Ansible Vault protects. After templating, nothing tells such a value from any other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ...module_utils._values.merge import KeyPath, scalars
+from ...module_utils._values.secrecy import Redactor
+
+try:
+    from ansible._internal._datatag._tags import Origin
+except ImportError:  # before ansible-core 2.19
+    Origin = None
+
+_WORD = re.compile(r"[A-Za-z_]\w*")
+# These hold all variables. What a template takes from them, it also names.
+_COLLECTIONS = ("hostvars", "vars")
+
+
+def is_inline_vault(raw: Any) -> bool:
+    return type(raw).__name__ in ("EncryptedString", "AnsibleVaultEncryptedUnicode")
+
+
+def source_file(raw: Any) -> str:
+    """The file in which an untemplated value was written, or the empty text."""
+    if Origin is None:
+        return str(getattr(raw, "ansible_pos", [""])[0] or "")
+    return str(getattr(Origin.get_tag(raw), "path", None) or "")
+
+
+def template_words(raw: Any) -> list[str]:
+    """Every word that could name a variable."""
+    first, last = (raw.find("{"), raw.rfind("}")) if isinstance(raw, str) else (-1, -1)
+    return _WORD.findall(raw, first, last) if 0 <= first < last else []
+
+
+def reachable(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[Any]:
+    """The untemplated scalars in `roots`, and in the variables that their templates mention."""
+    pending, seen = list(roots), {}
+    while pending:
+        raw = pending.pop()
+        if id(raw) in seen:
+            continue
+        seen[id(raw)] = raw  # kept, so that its id is not used again
+        if isinstance(raw, (Mapping, list, tuple)):
+            pending.extend(raw.values() if isinstance(raw, Mapping) else raw)
+        else:
+            yield raw
+            pending.extend(variables[w] for w in template_words(raw) if w in variables and w not in _COLLECTIONS)
+
+
+def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:
+    """The plain text of each inline vault value, and of each string in an encrypted file, that `roots` may use."""
+    texts = set()
+    for raw in reachable(roots, variables):
+        if is_inline_vault(raw) or (isinstance(raw, str) and _is_encrypted(source_file(raw))):
+            with suppress(AnsibleError):  # what cannot be decrypted cannot be shown
+                texts.add("".join(str(raw)).strip())
+    return frozenset(texts - {""})
+
+
+def vault_paths(values: Any, texts: frozenset[str]) -> frozenset[KeyPath]:
+    """The keys whose values are, or contain, one of `texts`."""
+    if not texts:
+        return frozenset()
+    redactor = Redactor(texts)
+    found = ((path, str(value).strip()) for path, value in scalars(values))
+    return frozenset(path for path, text in found if text in texts or redactor.scrub(text) != text)
+
+
+@cache
+def _is_encrypted(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read(15) == b"$ANSIBLE_VAULT;"
+    except OSError:
+        return False

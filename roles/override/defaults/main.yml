@@ -1,0 +1,6 @@
+---
+app_data_path: "/opt/{{ app_name }}"
+# The fact is empty unless inventory hosts share a machine and app_data_path. Then it is /hosts/<inventory_hostname>.
+app_helm_override_file: "{{ app_data_path }}{{ ansible_facts.chartlayers_host_folder | default('') }}/override.yaml"
+override_layer_prefix: override__
+override_ca_certificate: certs/rootCA.crt
