@@ -70,7 +70,9 @@ class Attempt:
                 metadata = {"name": name, "labels": {"name": name}}  # as Helm labels it
                 item = {"apiVersion": "v1", "kind": NAMESPACE.name, "metadata": metadata}
                 # If the chart declares it too, Helm must find it marked as the release's.
-                declared = any((each.get("kind"), name_of(each)) == (NAMESPACE.name, name) for each in self.plan.objects)
+                declared = any(
+                    (each.get("kind"), name_of(each)) == (NAMESPACE.name, name) for each in self.plan.objects
+                )
                 try:
                     self._context.cluster.create(owned_by(item, *self._release.key) if declared else item)
                 except ApiFailure as error:

@@ -38,7 +38,7 @@ class Fitter:
         return self._schemas.get(reference.rpartition("/")[2], {}) if reference else schema
 
     def _map(self, value: Object, schema: Object, path: str) -> Object:
-        known, others = schema.get("properties"), schema.get("additionalProperties")
+        known, others = schema.get("properties"), schema.get("additionalProperties", False)
         if not known and not isinstance(others, dict):
             return value
         fitted = {}

@@ -10,7 +10,7 @@ from .draft import Draft
 EXTENSIONS, APPS_BETA1 = "extensions/v1beta1", "apps/v1beta1"
 _UNLIMITED = 2**31 - 1
 # Labels that change from one revision to the next. A selector cannot.
-_PASSING_LABEL = re.compile(
+PASSING_LABEL = re.compile(
     r"(chart|version|revision|heritage|managed-by|checksum|hash|(\b|_)(date|time|timestamp|tag))$|^checksum",
     re.IGNORECASE,
 )
@@ -55,7 +55,7 @@ def replica_set(draft: Draft) -> None:
     labels = draft.section(draft.spec, "template", "metadata", "labels")
     if not labels:
         raise draft.refusal("it has neither spec.selector nor pod labels to make one from. Label the pod template.")
-    lasting = {key: value for key, value in labels.items() if not _PASSING_LABEL.search(key)}
+    lasting = {key: value for key, value in labels.items() if not PASSING_LABEL.search(key)}
     draft.spec["selector"] = {"matchLabels": lasting or dict(labels)}
     draft.changes.append("spec.selector made from the pod labels")
 
