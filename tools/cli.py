@@ -58,10 +58,12 @@ def cluster(arguments: list[str]) -> int:
 
 
 def benchmark(arguments: list[str]) -> int:
-    """Compare speed with kubernetes.core, helmfile and a loop of commands. `benchmark explain` times values_info."""
+    """Compare speed with kubernetes.core, helmfile and a loop of commands. Or `benchmark explain`, `old-charts`."""
     setup([])
     if arguments[:1] == ["explain"]:
         _become(provision.development(), "benchmarks.explain", arguments[1:])
+    if arguments[:1] == ["old-charts"]:
+        _become(provision.development(), "benchmarks.old_charts", arguments[1:])
     _become(provision.development(), "benchmarks.speed", arguments)
 
 
