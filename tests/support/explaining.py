@@ -1,8 +1,13 @@
 """Runs the code of values_info in this process, which costs less than a module run."""
 
+import base64
+import json
+
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.report import explain
 from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
 from ansible_collections.chartlayers.helm.plugins.modules.values_info import OPTIONS
+
+SEEN = {"templates/seen.yaml": "seen: {{ toJson .Values | b64enc }}"}
 
 
 def explained(helm, chart, **options):
@@ -25,3 +30,9 @@ def leaves(values, prefix=""):
     for key, value in values.items():
         found.update(leaves(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {prefix + key: value})
     return found
+
+
+def seen_by_helm(helm, chart, *flags):
+    """`.Values` of a chart that has the template `SEEN`. None of our code takes part."""
+    output = helm.run("template", chart, *flags).stdout
+    return json.loads(base64.b64decode(output.rpartition("seen: ")[2]))

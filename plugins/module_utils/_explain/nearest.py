@@ -49,7 +49,7 @@ class Speller:
         self._comparisons += len(self._keys)
         if self._comparisons > _MAX_COMPARISONS + len(self._keys) or len(key) > _LONGEST:
             return None
-        return next((self._keys[plain] for plain in get_close_matches(_plain(key), self._keys, 1, 0.72)), None)
+        return next((self._keys[plain] for plain in get_close_matches(_plain(key), self._keys, 1, 0.7)), None)
 
 
 def _plain(key: str) -> str:

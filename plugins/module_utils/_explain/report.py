@@ -48,7 +48,10 @@ def explain(options: Mapping[str, Any], bench: Workbench) -> dict[str, Any]:
 def _probe_pieces(chart: Chart, values: Values, bench: Workbench) -> Seen:
     """What the parent's release sees, with each subchart's section as that subchart's release sees it."""
     pieces = split_umbrella(chart, values, bench).pieces
-    answers = in_parallel(lambda piece: probe(piece.chart, values, bench), pieces)
+    # The parent's piece leaves out defaults that none of its templates read, such as the switches of subcharts.
+    defaults = {"values.yaml": chart.defaults.text}
+    charts = [piece.chart if piece.subchart else piece.chart.with_files(defaults) for piece in pieces]
+    answers = in_parallel(lambda each: probe(each, values, bench), charts)
     parent = next(seen.values for piece, seen in zip(pieces, answers) if not piece.subchart)
     sections = {piece.subchart: seen.values[piece.subchart] for piece, seen in zip(pieces, answers) if piece.subchart}
     return Seen({**parent, **sections}, "\n".join(seen.schema_message for seen in answers))

@@ -23,6 +23,7 @@ Address = tuple[Union[str, int], ...]
 _MAX_INDEX = 65536  # Helm's limit
 _MAX_NESTING = 31  # Helm's limit
 _KEY = re.compile(r"((?:\\.|[^\\=,])+)=", re.DOTALL)
+_LITERAL_KEY = re.compile(r"([^=]+)=")
 _STEP = re.compile(r"\[(\d{1,9})\]|((?:\\.|[^\\.\[])+)", re.DOTALL)
 _VALUE = re.compile(r"\{((?:\\.|[^\\}])*)\},?|((?:\\.|[^\\,])*)\\?,?", re.DOTALL)
 _ITEM = re.compile(r"(?:^|,)((?:\\.|[^\\,])*)", re.DOTALL)
@@ -46,11 +47,13 @@ class Setting:
         if self.kind == "json" and self.text.lstrip().startswith("{"):
             raise self._refuse("holds a whole JSON object, which only some Helms accept. Pass it as values instead")
         position = 0
+        literal = self.kind == "literal"  # to it, a backslash and a comma are letters like any other
         while position < len(self.text):
-            key = _KEY.match(self.text, position)
+            key = (_LITERAL_KEY if literal else _KEY).match(self.text, position)
             if not key:
                 raise self._refuse("has a part that is not key=value. Write a comma inside a value as \\,")
-            address = tuple(int(index) if index else _unescape(name) for index, name in _STEP.findall(key[1]))
+            steps = _STEP.findall(key[1].replace("\\", "\\\\") if literal else key[1])
+            address = tuple(int(index) if index else _unescape(name) for index, name in steps)
             too_far = any(isinstance(step, int) and step > _MAX_INDEX for step in address)
             if too_far or not address or isinstance(address[0], int) or len(address) > _MAX_NESTING:
                 raise self._refuse("has a key that Helm does not accept. Pass it as values instead")
@@ -58,7 +61,10 @@ class Setting:
             yield address, value
 
     def _refuse(self, problem: str) -> Failure:
-        return Failure(f'The {self.flag} option that starts with "{self.text.partition("=")[0][:40]}" {problem}.')
+        key = re.match(r"[\w.\\/[\]-]+(?==)", self.text)  # anything else may be a secret
+        return Failure(
+            f'The {self.flag} option for "{key[0][:40]}" {problem}.' if key else f"A {self.flag} option {problem}."
+        )
 
     def _value(self, start: int) -> tuple[Any, int]:
         if self.kind == "literal":

@@ -16,6 +16,7 @@ MAX_DEPTH = 100
 MAX_ALIAS_NODES = 1_000_000
 MAX_ALIAS_BYTES = 4 * MAX_BYTES
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
 _CORE = "tag:yaml.org,2002:"
 _RESOLVED_TAGS = frozenset(_CORE + name for name in ("null", "bool", "int", "float"))
 
@@ -54,6 +55,8 @@ def read_stream(text: bytes | str, name: str, located: bool = False) -> Stream:
     except yaml.MarkedYAMLError as error:
         cause = " ".join(filter(None, (error.problem, error.context)))
         line = error.problem_mark.line + 1
+        if "nesting depth" in cause:  # libyaml reads ahead, and may reach its own limit before we reach ours
+            raise Failure(f"{name}, line {line}: {_TOO_DEEP}") from None
         raise Failure(
             f"{name}, line {line}: invalid YAML: {cause}. Check the indentation (spaces, not tabs) and the quotes."
         ) from None
@@ -95,7 +98,7 @@ class _Builder:
 
     def _reach(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise self._refuse(event, f"nested deeper than the limit of {MAX_DEPTH} levels. Flatten it.")
+            raise self._refuse(event, _TOO_DEEP)
         self._deepest = max(self._deepest, depth)
 
     def _node(self, event: Any, depth: int) -> Any:

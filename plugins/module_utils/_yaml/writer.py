@@ -16,6 +16,7 @@ _CORE = "tag:yaml.org,2002:"
 _WORD = re.compile(r"[A-Za-z_/][A-Za-z0-9_./-]*")
 # A block would lose these: YAML normalises unusual line breaks, and Helm trims blank lines that end a document.
 _UNSAFE_IN_BLOCK = re.compile("[\r\x85\u2028\u2029]|\\A\\s|\\s\\n\\Z")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NO_FOLDING = 2**31 - 1
 
 
@@ -37,6 +38,8 @@ def _node(value: Any, path: tuple[str, ...]) -> Any:
         items = [_node(item, (*path, str(index))) for index, item in enumerate(value)]
         return yaml.SequenceNode(_CORE + "seq", items, flow_style=False)
     if isinstance(value, str):
+        if _SURROGATE.search(value):
+            raise Failure(f'The value of "{".".join(path)}" is not valid Unicode. Encode binary data as base64.')
         # libyaml takes no subclass of str, and Ansible's strings are subclasses.
         return yaml.ScalarNode(_CORE + "str", "".join(value), style=_style(value))
     tag, text = _literal(value, path)
