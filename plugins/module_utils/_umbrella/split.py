@@ -77,7 +77,7 @@ class _Umbrella:
         needed = reached(texts, self.namespace)
         files = borrowed(needed, namespace_of(self.members[subchart.name]))
         if not any(map(looks_into_charts, (*texts, *(each.text for each in needed.values())))):
-            subchart = subchart._replace(chart=lean(subchart.chart))
+            subchart = lean(subchart)
         # The subchart cannot see the parent's version, so a new one is no reason to upgrade it.
         metadata = {
             **_pick(self.chart.metadata, "apiVersion", "name", "kubeVersion"),

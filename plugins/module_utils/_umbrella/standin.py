@@ -30,8 +30,8 @@ def stand_in(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set
     nested = {name for each in subcharts_of(chart) for name in (each.name, each.chart.name)}
     if _imports_values(chart) or any(not path or path[0] in nested for path in paths):
         whole = any(read.whole_chart for read in reads)
-        hollow = _hollow(chart, True, {}) if whole else lean(_hollow(chart, False, {}))
-        return subchart._replace(chart=hollow), all_values(subchart)
+        hollow = subchart._replace(chart=_hollow(chart, whole, {}))
+        return hollow if whole else lean(hollow), all_values(subchart)
     metadata = write_document({"apiVersion": "v2", "name": chart.name, "version": "0.0.0"}).encode()
     files = {"Chart.yaml": metadata, "values.yaml": View(frozenset(paths)).values_file(chart)}
     return subchart._replace(chart=Chart(files)), {read.path for read in reads}

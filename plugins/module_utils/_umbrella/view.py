@@ -14,12 +14,13 @@ class View(NamedTuple):
     shown: frozenset[KeyPath]
     hidden: frozenset[KeyPath] = frozenset({()})  # what is in neither set is shown
 
-    def of(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return merge([_without(values, self.hidden), _only(values, self.shown)])
+    def of(self, values: Mapping[str, Any], keep_emptied: bool = False) -> dict[str, Any]:
+        return merge([_without(values, self.hidden), _only(values, self.shown, keep_emptied)])
 
     def values_file(self, chart: Chart) -> bytes:
         """The chart's values.yaml, cut down to this view."""
-        documents = (self.of(document or {}) for document in chart.defaults.stream.documents)
+        # A template fails if the map that it looks into is missing.
+        documents = (self.of(document or {}, keep_emptied=True) for document in chart.defaults.stream.documents)
         return "---\n".join(map(write_document, documents)).encode()
 
 
@@ -30,11 +31,12 @@ def _below(paths: Collection[KeyPath]) -> dict[str, set[KeyPath]]:
     return below
 
 
-def _only(value: Any, paths: Collection[KeyPath]) -> Any:
+def _only(value: Any, paths: Collection[KeyPath], keep_emptied: bool) -> Any:
     if () in paths or not isinstance(value, Mapping):
         return value
     below = _below(paths)
-    return {key: _only(item, below[key]) for key, item in value.items() if key in below}
+    parts = {key: _only(item, below[key], keep_emptied) for key, item in value.items() if key in below}
+    return {key: part for key, part in parts.items() if keep_emptied or part != {} or () in below[key]}
 
 
 def _without(values: Mapping[str, Any], paths: Collection[KeyPath]) -> dict[str, Any]:

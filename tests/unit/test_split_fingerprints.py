@@ -1,0 +1,117 @@
+"""Which pieces of an umbrella a change reaches."""
+
+import json
+
+import pytest
+
+from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
+from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.split import split_umbrella
+from ansible_collections.chartlayers.helm.plugins.module_utils._values.layers import Layer, Values
+from tests.support.umbrellas import chart, config_map, define, in_memory, needs
+
+LIBRARY = chart("lib", files={"templates/_lib.tpl": define("lib.call", "{{ include .name . }}")})
+SCHEMA = {"required": ["db"], "properties": {"db": {"properties": {"size": {"type": "integer"}}}}}
+DEPENDENCIES = [needs("db"), needs("web"), needs("lib"), needs("extra", condition="features.extra", tags=["extras"])]
+DEFAULTS = {"db": {"size": 1}, "tags": {"extras": False}, "title": "t"}
+
+
+def shop(**changes):
+    """The parent reads db.port, and web calls db.address."""
+    helpers = define("db.address", "a") + define("db.private", "p")
+    parts = {"dependencies": DEPENDENCIES, "values": DEFAULTS, **changes}
+    return chart(
+        "shop",
+        chart("db", LIBRARY, values={"port": 1, "user": "u"}, show={}, files={"templates/_db.tpl": helpers}),
+        chart("web", LIBRARY, show={"db": 'include "db.address" .', "any": 'include "lib.call" .'}),
+        chart("extra", LIBRARY, show={}, files={"templates/_extra.tpl": define("extra.name", "e")}),
+        LIBRARY,
+        show={"port": ".Values.db.port"},
+        files={"values.schema.json": json.dumps(SCHEMA), "templates/NOTES.txt": "{{/* toYaml .Values */}}"},
+        **parts,
+    )
+
+
+def split(files, values=None):
+    # No such program exists, so splitting cannot have started it.
+    with Workbench("/nonexistent/helm") as bench:
+        return split_umbrella(in_memory(files), Values((Layer.inline("values", values or {}),)), bench)
+
+
+def fingerprints(files, values):
+    return {piece.subchart: (piece.chart.digest, piece.visible(values)) for piece in split(files, values).pieces}
+
+
+def edited(path, old, new):
+    files = shop()
+    assert old in files[path]
+    return {**files, path: files[path].replace(old, new)}
+
+
+CHANGES = {
+    "a subchart's value": (shop(), {"db": {"size": 2}}, {"db"}),
+    "a value that the parent reads": (shop(), {"db": {"port": 2}}, {None, "db"}),
+    "the parent's own value": (shop(), {"title": "u"}, {None}),
+    "a global": (shop(), {"global": {"zone": "a"}}, {None, "db", "web"}),
+    "a value of a disabled subchart": (shop(), {"extra": {"size": 2}}, set()),
+    "enabling by a condition": (shop(), {"features": {"extra": True}}, {"extra"}),
+    "enabling by a tag": (shop(), {"tags": {"extras": True}}, {"extra"}),
+    "a subchart's section in the parent's defaults": (shop(values={**DEFAULTS, "db": {"size": 2}}), {}, {"db"}),
+    "a subchart's default": (edited("charts/db/values.yaml", "user: u", "user: v"), {}, {"db"}),
+    "a default that the parent reads": (edited("charts/db/values.yaml", "port: 1", "port: 2"), {}, {None, "db"}),
+    "a subchart's template": ({**shop(), "charts/db/templates/new.yaml": config_map("new")}, {}, {"db"}),
+    "a subchart's version": (edited("charts/db/Chart.yaml", "1.0.0", "1.1.0"), {}, {"db"}),
+    "the parent's version": (shop(version="2.0.0"), {}, {None}),
+    "the parent's template": ({**shop(), "templates/new.yaml": config_map("new")}, {}, {None}),
+    "a named template that no sibling calls": (edited("charts/db/templates/_db.tpl", "\np\n", "\nq\n"), {}, {"db"}),
+    "a named template that a sibling calls": (
+        edited("charts/db/templates/_db.tpl", "\na\n", "\nb\n"),
+        {},
+        {"db", "web"},
+    ),
+    "the library that wins": (edited("charts/lib/templates/_lib.tpl", ".name", ".other"), {}, {"web"}),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_reaches_only_the_pieces_that_see_it(change):
+    files, values, expected = CHANGES[change]
+    before, after = fingerprints(shop(), {}), fingerprints(files, values)
+    assert {name for name in after if after[name] != before.get(name)} == expected
+
+
+def test_libraries_get_no_piece_and_disabled_subcharts_are_named():
+    result = split(shop())
+    assert [piece.subchart for piece in result.pieces] == [None, "db", "web"]
+    assert result.disabled == ["extra"]
+
+
+def test_the_parents_piece_holds_no_subchart_that_it_does_not_read():
+    parent = split(shop()).pieces[0].chart
+    assert sorted(path for path, _ in parent.paths() if path.startswith("charts/")) == [
+        "charts/db/Chart.yaml",
+        "charts/db/values.yaml",
+    ]
+
+
+def test_a_chart_without_subcharts_is_one_piece():
+    assert [piece.subchart for piece in split(chart("app", show={})).pieces] == [None]
+
+
+def test_an_unbuilt_umbrella_is_refused_and_not_deployed_without_its_subcharts():
+    with pytest.raises(Failure, match=r"not in its charts/ folder: db\. Set chart_tree"):
+        split(chart("shop", dependencies=[needs("db")]))
+
+
+def test_two_subcharts_of_one_name_are_refused():
+    old = {f"charts/old/{path}": text for path, text in chart("db", version="0.1.0", show={}).items()}
+    with pytest.raises(Failure, match='2 subcharts named "db"'):
+        split(chart("shop", chart("db", show={}), files=old))
+
+
+@pytest.mark.parametrize("text", ['{{ define "a" ', "{{ `", "{{/* define", "{{ end }}{{ define }}", '{{ define "'])
+def test_a_broken_template_is_left_for_helm_to_report(text):
+    files = chart(
+        "shop", chart("db", files={"templates/a.yaml": text * 20000}), files={"templates/a.yaml": text * 20000}
+    )
+    assert [piece.subchart for piece in split(files).pieces] == [None, "db"]
