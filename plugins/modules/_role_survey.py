@@ -1,4 +1,5 @@
-#!/usr/bin/python
+"""Does the role application's work on the target."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
@@ -7,7 +8,8 @@ short_description: Private to the application role
 description:
   - Receives charts, writes the override file and expands the lists of files, all in one run.
   - Do not use it in a playbook. It may change in any release.
-author: The chartlayers.helm contributors
+version_added: 1.0.0
+author: chartlayers.helm maintainers
 options:
   owner:
     description: The playbook run that a stage belongs to.

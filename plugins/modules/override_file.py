@@ -1,4 +1,5 @@
-#!/usr/bin/python
+"""Writes a Helm override file."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
@@ -8,7 +9,8 @@ description:
   - Merges dictionaries and writes them as YAML in which every value keeps its type and text for Helm.
   - Maps merge, lists replace, and nulls are kept, so that Helm removes those defaults.
   - The file is replaced atomically, and its folder is created if it is missing.
-author: The chartlayers.helm contributors
+version_added: 1.0.0
+author: chartlayers.helm maintainers
 extends_documentation_fragment:
   - ansible.builtin.files
 attributes:

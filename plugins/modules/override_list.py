@@ -1,4 +1,5 @@
-#!/usr/bin/python
+"""Composes the list of override files."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
@@ -7,7 +8,8 @@ short_description: Compose the ordered list of Helm override files
 description:
   - Expands folders and globs on the target, checks that the files exist, and sets the list as a variable.
   - The generated file comes last, and once, also when O(files) lists it.
-author: The chartlayers.helm contributors
+version_added: 1.0.0
+author: chartlayers.helm maintainers
 attributes:
   check_mode:
     description: The module changes nothing in any mode.

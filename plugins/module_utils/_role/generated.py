@@ -11,7 +11,7 @@ from typing import Any
 
 from .._errors import Failure
 from .._values.merge import KeyPath, merge
-from .._values.secrecy import MASK, holds_secret, mask_inline
+from .._values.secrecy import holds_secret, masked
 from .._yaml.reader import MAX_BYTES, read_document
 from .._yaml.writer import write_document
 from .files import replace_file, writing_in
@@ -75,14 +75,13 @@ class _Masking:
         if isinstance(value, dict):
             others = other if isinstance(other, dict) else {}
             return {
-                key: self.shown(item, others.get(key, _ABSENT), (*path, key), secret or holds_secret(value, key))
+                key: self.shown(item, others.get(key, _ABSENT), (*path, key), holds_secret(value, key, secret))
                 for key, item in value.items()
             }
         if isinstance(value, list):
             others = dict(enumerate(other)) if isinstance(other, list) else {}
             return [self.shown(item, others.get(n, _ABSENT), (*path, str(n)), secret) for n, item in enumerate(value)]
-        hidden = secret or (self._all_changes and value != other)
-        shown = MASK if hidden else mask_inline(value) if isinstance(value, str) else value
+        shown = masked(value, secret or (self._all_changes and value != other))
         return f"{shown} ({self._side})" if shown != value and value != other else shown
 
 

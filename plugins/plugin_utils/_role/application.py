@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE
 from ...module_utils._errors import Failure
 from ...module_utils._role.stage import staged
 from .variables import Variables
@@ -15,26 +16,14 @@ from .variables import Variables
 Options = dict[str, Any]
 
 _OWN_VARIABLE = {
-    **dict.fromkeys(("name", "release_name"), "app_helm_release_name"),
-    **dict.fromkeys(("chart", "chart_ref"), "app_helm_chart"),
-    **dict.fromkeys(("override_files", "values_files"), "helm_override_files"),
-    **dict.fromkeys(("state", "release_state"), "app_state"),
+    "name": "app_helm_release_name",
+    "chart": "app_helm_chart",
+    "override_files": "helm_override_files",
+    "state": "app_state",
 }
 # A user's alias must replace the option that we set, not stand beside it.
-_ALIASES = {
-    "chart_ref": "chart",
-    "chart_repo_url": "repo_url",
-    "chart_version": "version",
-    "kube_context": "context",
-    "kubeconfig_path": "kubeconfig",
-    "release_name": "name",
-    "release_namespace": "namespace",
-    "values_files": "override_files",
-}
-_OF_THE_STACK = (
-    *("name", "state", "parallel", "only", "prune", "binary_path", "kubectl_path"),
-    *("kubeconfig", "context", "host", "api_key", "ca_cert", "ssl_ca_cert", "validate_certs", "verify_ssl"),
-)
+_ALIASES = {alias: name for name, option in {**RELEASE, **CLUSTER}.items() for alias in option.get("aliases", ())}
+_OF_THE_STACK = ("name", "state", "parallel", "only", "prune", *BINARY, *CLUSTER)
 _PATHS = ("chart", "chart_tree", "profile", "extra_args", "umbrella_files", "set_values", "repo_ca_file")
 
 
@@ -92,7 +81,7 @@ class Application:
 
     @cached_property
     def _shared(self) -> Options:
-        text, further = self._variables.text, self._variables.mapping("app_helm_options")
+        text, further = self._variables.text, _canonical(self._variables.mapping("app_helm_options"))
         for option in sorted(further.keys() & _OWN_VARIABLE.keys()):
             raise Failure(f"app_helm_options holds {option}, which the role sets. Use {_OWN_VARIABLE[option]} instead.")
         programs = text("helm_bin_dir")
@@ -113,7 +102,7 @@ class Application:
         words = self._extra_args()
         if self._variables.is_default("helm_extra_install_options"):  # as an option, it gives way to the user's timeout
             options["timeout"], words = words[-1], []
-        options.update(_canonical(further))
+        options.update(further)
         options["extra_args"] = [*words, *_words("app_helm_options.extra_args", further.get("extra_args"))] or None
         return {option: value for option, value in options.items() if value is not None}
 

@@ -33,9 +33,8 @@ def _neighbours(task: Any, variables: Variables) -> list[Variables]:
     patterns = [variables.render("hosts", play.hosts)]
     if "infrastructure" in variables.raw["group_names"]:  # app_hosts may narrow our playbooks as --limit does
         patterns.append("infrastructure")
-    hosts = manager._inventory.get_hosts(patterns[0], ignore_limits=True, ignore_restrictions=True)
-    hosts = hosts + manager._inventory.get_hosts(patterns[-1], ignore_limits=True, ignore_restrictions=True)
-    by_name = {host.name: host for host in hosts}
+    matches = (manager._inventory.get_hosts(each, ignore_limits=True, ignore_restrictions=True) for each in patterns)
+    by_name = {host.name: host for hosts in matches for host in hosts}
     name = variables.raw["inventory_hostname"]
     if len(by_name) < 2 or name not in by_name:
         return []

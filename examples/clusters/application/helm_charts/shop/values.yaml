@@ -1,0 +1,6 @@
+---
+image:
+  repository: nginx
+  tag: stable
+replicas: 1
+region: unknown

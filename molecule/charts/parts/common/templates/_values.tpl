@@ -1,0 +1,8 @@
+{{- define "common.values" -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Chart.Name }}
+data:
+  values: {{ pick .Values "size" "global" | toJson | quote }}
+{{- end }}

@@ -1,0 +1,6 @@
+---
+apiVersion: v2
+name: web
+version: 1.0.0
+dependencies:
+  - {name: common, version: ~1.0.0, repository: "@local"}

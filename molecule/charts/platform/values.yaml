@@ -1,0 +1,5 @@
+---
+global:
+  domain: example.com
+admin:
+  enabled: true

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
+data:
+  values: {{ toJson .Values | quote }}
+  banner: {{ .Files.Get "banner.txt" | quote }}

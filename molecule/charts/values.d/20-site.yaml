@@ -1,0 +1,2 @@
+---
+from: {site: site, inventory: site}

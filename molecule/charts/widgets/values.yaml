@@ -1,0 +1,4 @@
+---
+global:
+  group: example.com
+size: 1

@@ -1,0 +1,148 @@
+---
+# Defaults are described, not declared: with a declared default, Ansible refuses a variable that is left empty.
+argument_specs:
+  main:
+    short_description: Deploy a Helm application with layered overrides
+    version_added: 1.0.0
+    author: chartlayers.helm maintainers
+    description:
+      - Uploads the charts, generates the override file, composes the list of files and converges the release.
+      - Prints the list, sets it as C(app_helm_final_override_files), and registers C(app_helm_result).
+      - A relative path on the controller is looked for beside the playbook, beside the inventory, then in the working
+        directory. An empty variable counts as unset.
+      - The variables that can hold secrets are listed under the entry point C(stage), and apply here too.
+        Ansible's validation of this entry point would print them with any templating error.
+    options:
+      app_name:
+        description: The application's name.
+        type: str
+        required: true
+      app_state:
+        description: V(present), the default, or V(absent), which uninstalls and runs none of your roles.
+        type: str
+      app_data_path:
+        description:
+          - The working folder on the target. By default C(/opt/<app_name>).
+          - Inventory hosts that share a machine and this folder each work in C(hosts/<inventory_hostname>) under it.
+        type: str
+      app_helm_release_name:
+        description: The name of the release, or of the stack. By default O(app_name).
+        type: str
+      app_kubernetes_namespace:
+        description: The namespace, which is created if it is missing. By default O(app_name).
+        type: str
+      app_helm_chart_name:
+        description: The chart to look for among the uploaded ones, then in the repository. By default O(app_name).
+        type: str
+      app_helm_chart:
+        description:
+          - In place of O(app_helm_chart_name), a folder or archive on the target, C(repo/name), a URL or an C(oci://)
+            reference.
+        type: str
+      app_helm_chart_version:
+        description: The chart's version or range. By default, the newest.
+        type: str
+      app_helm_charts_install_directory:
+        description:
+          - The charts on the controller, built or not. Files that differ from the target's are uploaded.
+          - By default C(application/helm_charts), if it is there. A folder that you name must exist.
+        type: str
+      app_helm_charts_infra_directory:
+        description: Where the charts land. By default C(helm_charts) in the working folder.
+        type: str
+      helm_repository_url:
+        description: The repository of a chart that is not among the uploaded ones.
+        type: str
+      helm_repository_name:
+        description:
+          - Without O(helm_repository_url), a repository that Helm on the target already knows.
+          - The default, V(local), stands for the uploaded charts alone.
+        type: str
+      helm_override_files:
+        description:
+          - Values files on the target, lowest first, written as for M(chartlayers.helm.override_list).
+          - By default C(onap/resources/overrides/onap-all.yaml) among the uploaded charts, if it is there.
+        type: list
+        elements: raw
+      helm_overide_files:
+        description: The old spelling of O(helm_override_files). It works, with a warning.
+        type: list
+        elements: raw
+      app_helm_override_file:
+        description: The generated file, which is last in the list. By default C(override.yaml) in the working folder.
+        type: str
+      app_helm_override_role:
+        description:
+          - The role that writes O(app_helm_override_file). By default C(chartlayers.helm.override).
+          - V(application-override) means the same, unless you have a role of that name.
+        type: str
+      app_skip_helm_override:
+        description: Neither generate that file nor add it to the list. By default V(false).
+        type: bool
+      override_layer_prefix:
+        description: Each variable whose name starts with this is a layer. By default V(override__).
+        type: str
+      override_ca_certificate:
+        description: A file on the controller that becomes C(global.cacert). By default C(certs/rootCA.crt), if found.
+        type: str
+      app_helm_profile:
+        description: A profile's folder or C(.tar.gz) on the target.
+        type: str
+      app_helm_split:
+        description:
+          - Make one release for each subchart.
+          - By default an existing release stays as it is, and a new one is split if ONAP's C(deploy) plugin is in
+            O(app_helm_plugins_directory) or installed on the target.
+        type: bool
+      app_kube_context:
+        description: The context to use. By default, Helm's.
+        type: str
+      helm_bin_dir:
+        description: The folder of C(helm) on the target. C(kubectl) is looked for there, then on C(PATH).
+        type: str
+      application_pre_install_role:
+        description: A role to run after the upload, before the override file is generated.
+        type: str
+      application_post_install_role:
+        description: A role to run after the deployment.
+        type: str
+      app_helm_plugins_directory:
+        description: A folder of Helm plugins on the controller. None is installed; see O(app_helm_split).
+        type: str
+      app_helm_build_targets:
+        description: Accepted and not used. Charts are built without C(make).
+        type: raw
+
+  stage:
+    short_description: Work out what a deployment would use, and change nothing
+    version_added: 1.0.0
+    author: chartlayers.helm maintainers
+    description:
+      - Used by the playbook C(chartlayers.helm.explain), with C(rolespec_validate=false).
+      - Takes the variables of C(main). Those below can hold secrets, and apply to both entry points.
+    options:
+      override:
+        description: The highest layer of the generated file.
+        type: dict
+      overrides:
+        description: The layer under O(override), and over the variables named C(override__*).
+        type: dict
+      app_helm_options:
+        description:
+          - Further options of M(chartlayers.helm.helm_install).
+          - With O(app_releases), options of M(chartlayers.helm.helm_stack) and defaults for its releases.
+        type: dict
+      app_releases:
+        description:
+          - A stack in place of one chart. The entries are those of M(chartlayers.helm.helm_stack).
+          - A chart's bare name, which by default is the release's, is looked for among the uploaded charts.
+          - Each release gets the section with its name, and C(global), from every file of the final list.
+        type: list
+        elements: dict
+      helm_extra_install_options:
+        description: "Helm's flags, each as C({opt: '--timeout 600s'}). By default, a timeout of 1800 seconds."
+        type: list
+        elements: dict
+      app_kubeconfig:
+        description: The path of a kubeconfig on the target, or its content. By default, Helm's.
+        type: raw

@@ -1,0 +1,8 @@
+---
+galaxy_info:
+  author: chartlayers.helm maintainers
+  description: Deploy a Helm application with layered overrides
+  license: Apache-2.0
+  min_ansible_version: "2.16"
+# A play may call it once for each application.
+allow_duplicates: true
