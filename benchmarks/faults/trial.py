@@ -56,6 +56,10 @@ class _Attempt:
             self._start("present", "old", "--skip-tags=second")
         ):
             return Outcome(self._plan, "never struck", 0, [f"The first deployment failed:\n{self.output()}"])
+        if self._plan.operation == "rollback":
+            # rollback_on_failure makes Helm wait for the volume, which nothing here would bind.
+            bound = ["--subresource=status", "--type=merge", '--patch={"status": {"phase": "Bound"}}']
+            self._plane.kubectl("patch", "persistentvolumeclaim", "data", *bound, "--namespace", self._namespace)
         before = self._snapshot()
 
         self._trouble("create")
@@ -86,7 +90,7 @@ class _Attempt:
             "victim_namespace": self._namespace,
             "victim_state": state,
             "victim_edition": edition,
-            "victim_rolls_back": self._plan.operation == "rollback",
+            "victim_rolls_back": self._plan.operation == "rollback" and edition == "new",
         }
         command = [
             str(self._plan.pairing.ansible_bin / "ansible-playbook"),
