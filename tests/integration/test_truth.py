@@ -97,7 +97,7 @@ def test_failed_release_is_deployed_again(app):
 
 
 def test_equal_release_of_plain_helm_is_adopted_without_a_revision(app):
-    facts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: facts}\ndata: {r: '{{ .Release | toJson }}'}\n"
+    facts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: facts}\ndata: {r: '{{ list .Release.Revision .Release.IsUpgrade }}'}\n"
     app.add(deployment=DEPLOYMENT, facts=facts, hook=hook("post-install"))
     app.helm("install", "app", app.chart, "--create-namespace")
     app.helm("upgrade", "app", app.chart, "--set", "replicas=2")
@@ -133,3 +133,11 @@ def test_release_uninstalled_with_its_history_is_installed_again(app):
     assert (app()["action"], app.history()) == ("install", ["superseded", "deployed"])
     assert app.get("configmap", "pre-install")
     assert not app()["changed"]
+
+
+def test_namespace_that_the_chart_declares_outlives_the_release(app):
+    app.add(namespace="apiVersion: v1\nkind: Namespace\nmetadata: {name: {{ .Release.Namespace }}}\n")
+    app()
+    app(values={"a": 1})
+    app(state="absent")
+    assert app.cluster.get("namespace", app.namespace)["status"]["phase"] == "Active"

@@ -19,7 +19,7 @@ def object_diffs(plan: Plan, context: Context) -> list[dict[str, str]]:
     if plan.action == NONE:
         return []
     before, after = _sides(plan, context)
-    redactor = Redactor(plan.value_secrets())
+    redactor = plan.redactor(with_data=False)
     diffs = []
     for ref in {**after, **before}:
         old, new = (as_stored(side.get(ref) or {}) for side in (before, after))

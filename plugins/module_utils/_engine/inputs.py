@@ -30,7 +30,8 @@ def read_inputs(options: Mapping[str, Any], bench: Workbench) -> Inputs:
     """`options` holds the groups CHART and VALUES of `_ansible.options`."""
     paths = enumerate(options["override_files"] or ())
     steps: list[Callable[[], Any]] = [partial(_read, path, f"override_files[{index}]", bench) for index, path in paths]
-    *layers, chart = gather([*steps, partial(_find_chart, options, bench)])
+    steps.append(partial(_find_chart, options, bench))
+    *layers, chart = gather(steps)
     if options["profile"]:
         chart, profile_values = apply_profile(os.path.expanduser(options["profile"]), chart)
         layers.insert(0, profile_values)

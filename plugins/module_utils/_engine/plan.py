@@ -46,18 +46,19 @@ class Plan:
     def identified(self, objects: Sequence[Object], context: Context) -> list[tuple[Ref, Object]]:
         return [(context.cluster.ref(item, self.release.key.namespace), item) for item in objects]
 
-    def value_secrets(self) -> set[str]:
-        """Of the new values and of the stored ones."""
-        content = self.release.content
-        stored = secrets_in([record.payload.get("config") for record in self.history.standing])
-        return {*stored, *(content.values.redactor.secrets if content else ())}
-
-    def redactor(self) -> Redactor:
-        """For error text, which may also quote the data of Secrets."""
-        documents = [each for record in self.history.standing for each in (*record.manifest, *record.hooks)]
-        objects = objects_of([*documents, *(self.rendition.documents if self.rendition else ())])
-        data = [item.get(key) for item in objects if item.get("kind") == "Secret" for key in ("data", "stringData")]
-        return Redactor({*self.value_secrets(), *secrets_in(data, secret=True), *secrets_in(objects)})
+    def redactor(self, with_data: bool = True) -> Redactor:
+        """Knows the secrets of the new and the stored values and, `with_data`, those in the objects."""
+        standing, content = self.history.standing, self.release.content
+        stored = [each for record in standing for each in (*record.manifest, *record.hooks)]
+        objects = objects_of([*stored, *(self.rendition.documents if self.rendition else ())])
+        found = {*secrets_in([record.payload.get("config") for record in standing])}
+        found.update(content.values.redactor.secrets if content else ())
+        if with_data:
+            data = [item.get(key) for item in objects if item.get("kind") == "Secret" for key in ("data", "stringData")]
+            found.update(secrets_in(data, secret=True), secrets_in(objects))
+        # A Secret often holds a name, such as "postgres". Masking that would hide which object is meant.
+        names = " ".join([*self.release.key, *map(name_of, objects)])
+        return Redactor(secret for secret in found if secret not in names)
 
 
 def observe(release: Release, history: History, context: Context) -> Plan:

@@ -48,9 +48,12 @@ def prepare(given: Sequence[Mapping[str, Any]], only: Sequence[str] | None, cont
         chosen = {entry for found in gather(partial(_named, name, "only", by_name) for name in only) for entry in found}
         for entry in entries:
             entry.selected = entry in chosen
-    fills: list[Callable[[], Any]] = [partial(_fill, entry, context) for entry in entries if entry.selected]
-    unique = partial(_require_unique, [entry.key for entry in entries])
-    needs, *_ = gather([partial(_ancestors, entries, by_name), unique, *fills], in_parallel)
+    steps: list[Callable[[], Any]] = [
+        partial(_ancestors, entries, by_name),
+        partial(_require_unique, [entry.key for entry in entries]),
+        *(partial(_fill, entry, context) for entry in entries if entry.selected),
+    ]
+    needs, *_ = gather(steps, in_parallel)
     _require_unique([release.key for entry in entries for release in entry.releases])
     _link(needs)
     return entries

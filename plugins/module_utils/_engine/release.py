@@ -13,7 +13,7 @@ from .._cluster.clock import duration
 from .._cluster.waiting import Gate
 from .._drift.exemptions import Waiver
 from .._errors import Failure
-from .._helm.operations import Manner
+from .._helm.commands import Manner
 from .._records.record import Key
 from .._records.stamp import Fingerprint
 from .._values.layers import Values

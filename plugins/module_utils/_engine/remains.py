@@ -8,6 +8,8 @@ from contextlib import suppress
 from .._cluster.api import ApiFailure
 from .._cluster.waiting import wait_until
 from .._drift.fields import Field, as_stored, dropped, overlay, value_at
+from .._drift.scan import Scanner, repair
+from .._errors import Failure
 from .._helm.manifest import HOOK, RESOURCE_POLICY, Document, Object, Ref, annotations_of, objects_of, owner_of
 from .._records.record import Record
 from .context import Context
@@ -32,12 +34,23 @@ def clear_failed_attempts(plan: Plan, context: Context) -> None:
         _remove_fields(stale, wanted, context)
 
 
-def clear_fields_edited_by_hand(plan: Plan, previous: Record, context: Context) -> None:
-    """Server-side apply does not remove a field that left the chart if someone has since edited it. Helm 3 does."""
-    wanted = dict(plan.identified(plan.objects, context))
-    old = plan.identified(objects_of(previous.manifest), context)
-    stale = {ref: _dropped(item, wanted[ref]) for ref, item in old if ref in wanted}
-    _remove_fields(stale, wanted, context, only_if_edited=True)
+def even_out(plan: Plan, previous: Record | None, new: Record, context: Context) -> None:
+    """After Helm: each of its two ways to apply leaves something undone that the other does."""
+    if not plan.history.latest:
+        return
+    wanted = dict(plan.identified(objects_of(new.manifest), context))
+    if not new.server_side:
+        # A custom resource got only what differs between two manifests, whatever it really held.
+        custom = [(ref, item) for ref, item in wanted.items() if "." in ref.group and not ref.group.endswith(".k8s.io")]
+        scanner = Scanner(context.cluster, context.cluster.live(custom))
+        for drift in filter(None, (scanner.examine(*pair, plan.release.policy.waivers) for pair in custom)):
+            with suppress(Failure):  # then the next run reports it
+                repair(drift, new, context.cluster)
+    elif previous:
+        # A field that left the chart stayed if someone had edited it.
+        old = plan.identified(objects_of(previous.manifest), context)
+        stale = {ref: _dropped(item, wanted[ref]) for ref, item in old if ref in wanted}
+        _remove_fields(stale, wanted, context, only_if_edited=True)
 
 
 def clear_stale_hooks(hooks: Sequence[Document], plan: Plan, context: Context) -> None:

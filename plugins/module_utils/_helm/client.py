@@ -52,6 +52,8 @@ class Helm:
             raise HelmFailure(f"Helm {major} was killed by signal {-output.status}. Run the task again to resume.")
         if output.status:
             lines = [line for line in output.stderr.splitlines() if not _NOISE.match(line)]
+            if arguments[0] == "repo":  # it prints the cause among its progress
+                lines += [line.strip() for line in output.stdout.splitlines() if line.startswith("\t")]
             message = "\n".join(lines).removeprefix("Error: ")
             raise HelmFailure(message or f"helm {arguments[0]} ended with status {output.status}.")
         return output

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from .._cluster.cluster import Cluster
+from .._cluster.cluster import NAMESPACE, Cluster
 from .._errors import Failure
-from .._helm.manifest import Document, Object, group_of, is_crd, join, objects_of, parse
+from .._helm.manifest import Document, Object, group_of, is_crd, join, name_of, objects_of, parse
 from .._legacy.convert import convert, is_removed
 from .._legacy.in_place import convert_in_place
 from .record import History, Record
@@ -17,10 +18,14 @@ from .store import Store
 Edit = Callable[[Object], "Object | None"]
 
 
-def release_crds(history: History, store: Store) -> None:
-    """Helm deletes a CRD that leaves the manifest, and all its resources with it. So Helm must forget it first."""
+def disown_precious(history: History, store: Store) -> None:
+    """Helm deletes what leaves the manifest. With a CRD or the release's namespace, others' data would go too."""
     for record in {*history.standing, *filter(None, [history.last_good])}:
-        _save(record, _rewrite(record, lambda item: None if is_crd(item) else item), store)
+        _save(record, _rewrite(record, partial(_unless_precious, record.key.namespace)), store)
+
+
+def _unless_precious(namespace: str, item: Object) -> Object | None:
+    return None if is_crd(item) or (item.get("kind"), name_of(item)) == (NAMESPACE.name, namespace) else item
 
 
 def modernise_for_upgrade(history: History, cluster: Cluster, store: Store) -> None:

@@ -48,6 +48,10 @@ class Store:
         stored = "resourceVersion" in record.secret["metadata"]
         return Record(self._cluster.replace(record.secret) if stored else self._cluster.create(record.secret))
 
+    def label(self, record: Record, labels: dict[str, str]) -> None:
+        if not labels.items() <= record.labels.items():
+            self.save(record.edited(labels))
+
     def _load(self, namespace: str, selector: str) -> dict[str, History]:
         try:
             secrets = self._cluster.select(SECRET, namespace, selector)

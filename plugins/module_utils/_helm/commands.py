@@ -45,7 +45,7 @@ class Manner:
         return flags + [word for word in self.extra_args if word not in _UPGRADE_ONLY]
 
 
-class Operations:
+class Commands:
     def __init__(self, bench: Workbench, connection: Sequence[str], namespace: str, name: str, manner: Manner) -> None:
         self._bench, self._name, self._manner = bench, name, manner
         self._common = [*connection, f"--namespace={namespace}", f"--timeout={math.ceil(manner.timeout)}s"]

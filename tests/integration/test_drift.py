@@ -1,0 +1,127 @@
+"""What was changed by hand is reported or restored; what the cluster changes by itself is neither."""
+
+import shutil
+
+from tests.support.releases import DEPLOYMENT, SECRET, crd, eventually, hook, widget
+
+SELF_CHANGING = """apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: app}
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: app}, maxReplicas: 9}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: once}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: app, labels: {app.kubernetes.io/managed-by: someone}}
+spec: {clusterIP: "", publishNotReadyAddresses: false, ports: [{port: 80}]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: {{ .Release.Namespace }}}
+aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}}]}
+rules: [{apiGroups: [none], resources: [none], verbs: [get]}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: {{ .Release.Namespace }}}
+webhooks:
+  # With no rules, the server never calls it.
+  - name: idle.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {caBundle: Cg==, service: {name: app, namespace: {{ .Release.Namespace }}}}
+"""
+IMAGE = "spec.template.spec.containers[name=web].image"
+
+
+def found(result):
+    return {(each["kind"], each["state"], *each["fields"]) for each in result["drift"]}
+
+
+def test_edits_and_deletions_are_reported_then_repaired(app):
+    app.make_chart({"crds/widget.yaml": crd(app.group)})
+    app.add(deployment=DEPLOYMENT, secret=SECRET, widget=widget(app.group), hook=hook("post-upgrade"))
+    app(values={"a": 1})
+    app.kubectl("set", "image", "deployment/app", "web=web:edited")
+    app.kubectl("scale", "deployment", "app", "--replicas=4")
+    app.patch("secret", "app", {"stringData": {"word": "edited-word"}})
+    app.patch(f"widgets.{app.group}", "one", {"spec": {"size": 2}})
+    app.kubectl("delete", "configmap", "app")
+    expected = {
+        ("Deployment", "edited", "spec.replicas", IMAGE),
+        ("Secret", "edited", "data.word"),
+        ("Widget", "edited", "spec.size"),
+        ("ConfigMap", "deleted"),
+    }
+
+    report = app(values={"a": 1})
+    assert (report["changed"], found(report), len(report["warnings"])) == (False, expected, 4)
+    assert IMAGE in "".join(report["warnings"])
+    assert app(values={"a": 1}, drift="ignore")["drift"] == []
+    assert app(values={"a": 1}, drift="repair", check=True)["changed"]
+    assert app.get("configmap", "app") is None
+
+    no_helm = shutil.which("false")
+    repaired = app(values={"a": 1}, drift="repair", diff=True, binary_path=no_helm)
+    assert (repaired["changed"], repaired["action"], found(repaired)) == (True, "repair", expected)
+    assert len(repaired["diff"]) == 4
+    assert (app.seen(), app.container()["image"]) == ({"a": 1}, "web:1")
+    assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
+    assert app.get("secret", "app")["data"] == {"word": "Zmlyc3Qtd29yZA=="}
+    assert (app.history(), app.get("configmap", "post-upgrade")) == (["deployed"], None)
+    assert not app(values={"a": 1}, drift="repair")["changed"]
+    app.helm("upgrade", "app", app.chart, "--set", "image=web:3,replicas=2")
+    assert app.container()["image"] == "web:3", "plain Helm meets no conflict with the repair"
+
+
+def test_waived_drift_is_neither_reported_nor_repaired(app):
+    app.add(deployment=DEPLOYMENT, secret=SECRET)
+    app()
+    app.kubectl("set", "image", "deployment/app", "web=web:edited")
+    app.kubectl("scale", "deployment", "app", "--replicas=4")
+    app.kubectl("delete", "secret", "app")
+    waivers = [{"kind": "secret", "name": "a*"}, {"kind": "Deployment", "fields": ["spec.replicas"]}]
+    assert found(app(drift="repair", drift_ignore=waivers)) == {("Deployment", "edited", IMAGE)}
+    assert (app.get("deployment", "app")["spec"]["replicas"], app.container()["image"]) == (4, "web:1")
+    assert app.get("secret", "app") is None
+
+
+def test_the_clusters_own_work_is_not_drift(app):
+    app.add(deployment=DEPLOYMENT, secret=SECRET, others=SELF_CHANGING)
+    app()
+    app.kubectl("scale", "deployment", "app", "--replicas=5")
+    app.kubectl("delete", "job", "once")
+    injection = '[{"op": "replace", "path": "/webhooks/0/clientConfig/caBundle", "value": "Y2E="}]'
+    app.kubectl("patch", "validatingwebhookconfiguration", app.namespace, "--type=json", "--patch", injection)
+    eventually(lambda: len(app.get("clusterrole", app.namespace)["rules"]) > 1)
+    result = app(drift="repair")
+    assert (result["changed"], result["drift"], result.get("warnings")) == (False, [], None)
+
+
+def test_upgrade_after_edits_by_hand_wins_and_removes_what_left_the_values(app):
+    app.make_chart({"crds/widget.yaml": crd(app.group)})
+    app.add(deployment=DEPLOYMENT, widget=widget(app.group))
+    app(values={"env": {"MODE": "a"}})
+    app.patch(f"widgets.{app.group}", "one", {"spec": {"size": 2}})
+    app.kubectl("scale", "deployment", "app", "--replicas=4")
+    app.kubectl("set", "env", "deployment/app", "MODE=b", "OWN=c")
+    app(values={"replicas": 2})
+    assert app.get("deployment", "app")["spec"]["replicas"] == 2
+    assert {each["name"] for each in app.container()["env"]} == {"EMPTY", "OWN"}
+    assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
+
+
+def test_drift_among_many_objects_of_a_kind(any_app):
+    many = (
+        "{{ range until 6 }}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: m{{ . }}}\ndata: {a: b}\n{{ end }}"
+    )
+    any_app.add(many=many)
+    any_app()
+    any_app.kubectl("label", "configmap", "m1", "app.kubernetes.io/managed-by-")
+    any_app.patch("configmap", "m2", {"data": None})
+    any_app.kubectl("delete", "configmap", "m3")
+    assert [(each["name"], each["fields"]) for each in any_app()["drift"]] == [("m2", ["data.a"]), ("m3", [])]
