@@ -1,5 +1,8 @@
 """Small charts as dictionaries of files, to nest in umbrellas and trees."""
 
+import io
+import tarfile
+
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._chart.load import assemble
@@ -35,16 +38,30 @@ def name_in(files):
 
 
 def in_memory(files):
-    return assemble({path: text.encode() for path, text in files.items()}, name_in(files))
+    return assemble({path: _raw(text) for path, text in files.items()}, name_in(files))
 
 
 def write(folder, files):
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(text if isinstance(text, bytes) else text.encode())
+        (folder / path).write_bytes(_raw(text))
     return folder
 
 
 def snapshot(folder):
     """Shows any write below the folder."""
     return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
+
+
+def packed(files, folder=None):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for path, text in files.items():
+            header = tarfile.TarInfo(f"{folder or name_in(files)}/{path}")
+            header.size = len(_raw(text))
+            archive.addfile(header, io.BytesIO(_raw(text)))
+    return buffer.getvalue()
+
+
+def _raw(text):
+    return text if isinstance(text, bytes) else text.encode()

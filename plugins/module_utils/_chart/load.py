@@ -9,7 +9,7 @@ import posixpath
 import tarfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 
 from .._errors import Failure
@@ -38,11 +38,20 @@ def assemble(files: Mapping[str, bytes], name: str) -> Chart:
     return _Loader(name).assemble(files, name)
 
 
+def free_folder(subchart: Chart, taken: Container[str]) -> str:
+    """A name under charts/ that Helm neither passes over nor takes for an archive."""
+    folder = f"x{subchart.name}" if subchart.name.startswith(("_", ".")) else subchart.name
+    while folder in taken or folder.endswith((".tgz", ".prov")):
+        folder += "-"
+    return folder
+
+
 class _Loader:
     def __init__(self, name: str) -> None:
         self._name, self._size = name, 0
         # An umbrella holds the same library hundreds of times. Keep each text and each chart once.
         self._texts: dict[bytes, bytes] = {}
+        self._archives: dict[bytes, tuple[dict[str, bytes], int]] = {}
         self._charts: dict[frozenset[tuple[str, bytes]], Chart] = {}
 
     def _admit(self, size: int) -> None:
@@ -93,6 +102,14 @@ class _Loader:
             raise Failure(f'"{name}" is not a chart archive ({error}). Make it with "helm package".') from None
         return files
 
+    def _nested_archive(self, content: bytes, name: str) -> dict[str, bytes]:
+        if content in self._archives:
+            self._admit(self._archives[content][1])
+        else:
+            before = self._size
+            self._archives[content] = self.archive(content, name), self._size - before
+        return self._archives[content][0]
+
     def assemble(self, files: Mapping[str, bytes], name: str, depth: int = 0) -> Chart:
         if depth > MAX_NESTING:
             raise Failure(f'Chart "{self._name}" nests subcharts past the limit of {MAX_NESTING}. Flatten it.')
@@ -102,9 +119,7 @@ class _Loader:
             subcharts = {}
             for entry, content in sorted(entries.items()):
                 subchart = self.assemble(content, f"{name}/charts/{entry}", depth + 1)
-                folder = entry.removesuffix(".tgz")
-                if folder != entry and not {subchart.name} & {*entries, *subcharts}:
-                    folder = subchart.name
+                folder = free_folder(subchart, {*entries, *subcharts}) if entry.endswith(".tgz") else entry
                 subcharts[folder] = subchart
             self._charts[key] = Chart(own, subcharts)
         return self._charts[key]
@@ -122,7 +137,7 @@ class _Loader:
             elif entry.startswith(("_", ".")):
                 continue
             elif entry.endswith(".tgz"):
-                entries[entry] = self.archive(content, f"{name}/{path}")
+                entries[entry] = self._nested_archive(content, f"{name}/{path}")
             else:
                 entries[entry][rest] = content
         return own, entries

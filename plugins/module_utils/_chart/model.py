@@ -37,6 +37,10 @@ class Chart:
             metadata.update(content)
         if not metadata.get("name"):
             raise Failure(f"Chart.yaml of {self.origin or 'a chart'} has no name. Add one.")
+        if "/" in str(metadata["name"]) or metadata["name"] in (".", ".."):
+            raise Failure(f'The name "{metadata["name"]}" in a Chart.yaml is a path. Give the chart a plain name.')
+        if not isinstance(metadata.get("dependencies") or [], list):
+            raise Failure(f'The dependencies of chart "{metadata["name"]}" are not a list. Write "- name: ..." lines.')
         return metadata
 
     @property

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from .._chart.dependencies import range_of, satisfies
-from .._chart.load import MAX_BYTES, MAX_NESTING, load_chart
+from .._chart.load import MAX_BYTES, MAX_NESTING, free_folder, load_chart
 from .._chart.model import Chart
 from .._chart.versions import in_range, is_range, parse_version
 from .._errors import Failure, gather
@@ -89,10 +89,7 @@ class _Builder:
         subcharts = {folder: each for folder, each in subcharts.items() if each.name not in names or each in needed}
         for each in needed:
             if each not in subcharts.values():
-                folder = each.name
-                while folder in subcharts:
-                    folder += "-"
-                subcharts[folder] = each
+                subcharts[free_folder(each, subcharts)] = each
         return chart if subcharts == chart.subcharts else Chart(chart.files, subcharts)
 
     def _resolve(self, chart: Chart, entry: Entry, path: str, above: tuple[str, ...]) -> Chart:
