@@ -9,10 +9,16 @@ from .._ansible.discreet import DiscreetModule
 from .._errors import Failure
 
 
+class _FileModule(DiscreetModule):
+    def add_path_info(self, result: dict[str, Any]) -> dict[str, Any]:
+        """Ansible would look at the result's dest with any "$" in it expanded, and crash."""
+        return result
+
+
 def run_file_module(
     options: Mapping[str, Any], work: Callable[[DiscreetModule], Mapping[str, Any]], file_attributes: bool = False
 ) -> None:
-    module = DiscreetModule(argument_spec=dict(options), supports_check_mode=True, add_file_common_args=file_attributes)
+    module = _FileModule(argument_spec=dict(options), supports_check_mode=True, add_file_common_args=file_attributes)
     try:
         result = work(module)
     except Failure as failure:

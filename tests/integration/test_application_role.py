@@ -1,0 +1,192 @@
+"""The role `application`, through its playbook."""
+
+import csv
+import json
+import re
+import shlex
+import socket
+
+import yaml
+
+from tests.support.releases import SETTINGS
+from tests.support.sites import APPLICATION, failures, tree, write
+from tools.layout import ROOT
+
+pytest_plugins = ["tests.support.sites"]
+
+UMBRELLA = {"dependencies": [{"name": "so", "version": "~1.x-0", "repository": "@local", "condition": "so.enabled"}]}
+
+
+def documented(page):
+    return re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def modules_run(run):
+    return re.findall(r"Using module file .*/(\w+)\.py", run.output)
+
+
+def test_helm_gets_the_files_in_order_and_an_unchanged_run_starts_two_modules(helm, site, tmp_path):
+    data = tmp_path / "a b, 'c' \"é\" $HOME"
+    log = tmp_path / "calls.jsonl"
+    recorder = write(
+        tmp_path / "bin/helm", f'#!/bin/sh\nprintf "%s\\0" "$@" >> {log}\necho >> {log}\nexec {helm.path} "$@"'
+    )
+    recorder.chmod(0o755)
+    for name in ("z.yaml", "d/2.yaml", "d/1.yaml"):
+        write(data / name, f"last: {name}\n{name}: true")
+    listed = [f"{data}/override.yaml", f"{data}/z.yaml", f"{data}/d", {"path": f"{data}/no.yaml", "optional": True}]
+    site.variables.update(app_data_path=data, helm_bin_dir=recorder.parent, override={"top": True})
+
+    first = site(extra_vars={"helm_override_files": listed})
+    second = site("-vvv", extra_vars={"helm_override_files": listed})
+
+    expected = [f"{data}/{name}" for name in ("z.yaml", "d/1.yaml", "d/2.yaml", "override.yaml")]
+    calls = [line.split("\0") for line in log.read_text().splitlines()]
+    [install] = [call for call in calls if call[0] in ("install", "upgrade") and "--dry-run" not in " ".join(call)]
+    given = [install[index + 1] for index, word in enumerate(install) if word in ("-f", "--values")]
+    assert [next(csv.reader([word]))[0] for word in given] == expected
+    assert first.result("Print the final list of override files")["msg"] == expected
+    assert site.seen() == {
+        "app": {"last": "d/2.yaml", **dict.fromkeys(("top", "z.yaml", "d/1.yaml", "d/2.yaml"), True)}
+    }
+    assert second.changed == []
+    assert modules_run(second) == ["_role_survey", "helm_install"]
+
+
+def test_two_applications_in_one_play_keep_their_files_apart_and_one_can_be_removed(site):
+    site.chart({}, "other")
+    site.variables = {"app_kubernetes_namespace": site.namespace, "app_data_path": f"{site.data}/{{{{ app_name }}}}"}
+    calls = [
+        {"app_name": "app", "override": {"a": 1}},
+        {"app_name": "other", "override": {"b": 2}},
+        {"app_name": "app", "app_state": "absent"},
+    ]
+    run = site(
+        plays=[{"hosts": "all", "gather_facts": False, "roles": [{"role": APPLICATION, "vars": v} for v in calls]}]
+    )
+    printed = [each["msg"] for each in run.results if each["task"].startswith("Print")]
+    assert printed == [[f"{site.data}/app/override.yaml"], [f"{site.data}/other/override.yaml"]]
+    assert site.seen() == {"other": {"b": 2}}
+    assert (site.data / "app/override.yaml").exists()
+
+
+def test_an_inventory_for_onaps_installer_works_unchanged(site, any_helm, tmp_path):
+    site.chart({"resources/overrides/onap-all.yaml": "so: {enabled: true}"}, "onap", **UMBRELLA)
+    site.chart({}, "so")
+    write(site.charts / "helm/plugins/deploy/deploy.sh", "exit 1")
+    write(tmp_path / "certs/rootCA.crt", "PEM\n")
+    [configuration] = documented("moving-from-onap.md")
+    write(tmp_path / "configuration.yml", configuration)
+    same_machine = {"ansible_connection": "local"}
+    inventory = {
+        "resources": {"hosts": {"resource-host": same_machine}},
+        "infrastructure": {"hosts": {"infrastructure-server": same_machine}},
+    }
+    places = {
+        "app_data_path": site.data,
+        "app_kubernetes_namespace": site.namespace,
+        "helm_bin_dir": any_helm.path.parent,
+    }
+
+    run = site.playbook(APPLICATION, "-e@configuration.yml", inventory=inventory, extra_vars=places)
+
+    files = run.result("Print the final list of override files")["msg"]
+    assert files == [f"{site.data}/helm_charts/onap/resources/overrides/onap-all.yaml", f"{site.data}/override.yaml"]
+    assert site.seen().keys() == {"onap", "onap-so"}
+    shared = {"cacert": "PEM\n", "repository": f"nexus.{socket.gethostname()}"}
+    assert site.seen()["onap-so"] == {"enabled": True, "global": shared}
+
+
+def test_the_layers_of_the_manual_combine_as_it_says(site, tmp_path):
+    group, host, result = documented("layers.md")
+    write(tmp_path / "group_vars/infrastructure.yml", group)
+    write(tmp_path / "host_vars/target.yml", host)
+    site.chart({"values.yaml": "resources: {limits: {cpu: 1, memory: 1Gi}}"})
+    write(site.charts / "values.d/base.yaml", "replicas: 1\nimage: {repository: nginx}")
+    site("-e", json.dumps({"override": {"image": {"tag": "1.28"}}}))
+    assert site.seen() == {"app": yaml.safe_load(result)}
+
+
+def test_a_chart_comes_from_the_upload_then_the_repository_or_from_a_reference(site, make_chart, chart_repository):
+    repository = chart_repository()
+    for name, version in (("app", "1.0.0"), ("remote", "1.0.0"), ("remote", "2.0.0")):
+        files = {"templates/settings.yaml": SETTINGS, "values.yaml": f"source: repository {version}"}
+        repository.publish(make_chart(files, name, version=version))
+    site.chart({"values.yaml": "source: upload"})
+    old = write(site.folder / "old.yaml", "old: spelling")
+    site.variables.update(helm_repository_url=repository.url, app_helm_release_name="{{ inventory_hostname }}")
+    options = [{"opt": "--timeout 1800"}, {"opt": f"--set-string {shlex.quote('a=b $c')}"}, {"opt": ""}]
+    hosts = {
+        "uploaded": {"helm_overide_files": [old], "helm_extra_install_options": options},
+        "pinned": {"app_helm_chart_name": "remote", "app_helm_chart_version": "1.0.0"},
+        "folder": {"app_helm_chart": site.folder / "remote", "app_helm_options": {"release_values": {"a": 1}}},
+    }
+    run = site(hosts=hosts)
+    assert site.seen() == {
+        "uploaded": {"source": "upload", "old": "spelling", "a": "b $c"},
+        "pinned": {"source": "repository 1.0.0"},
+        "folder": {"source": "repository 2.0.0", "a": 1},
+    }
+    assert "helm_overide_files is the old spelling" in run.output
+
+
+def test_a_custom_roles_file_reaches_a_stack_and_its_edit_of_a_chart_stays(site, tmp_path):
+    def copying(content, dest):
+        return yaml.safe_dump([{"ansible.builtin.copy": {"content": content, "dest": dest}}])
+
+    patch = copying("patched: true", "{{ app_helm_charts_infra_directory }}/app/values.yaml")
+    write(tmp_path / "roles/patch/tasks/main.yml", patch)
+    write(
+        tmp_path / "roles/own/tasks/main.yml", copying("one: {a: top}\nglobal: {b: 1}", "{{ app_helm_override_file }}")
+    )
+    site.chart({"values.yaml": "patched: false", "low.yaml": "a: low\nc: low"})
+    low = ["{{ app_helm_charts_infra_directory }}/app/low*"]
+    site.variables.update(
+        application_pre_install_role="patch",
+        app_helm_override_role="own",
+        app_releases=[{"name": "one", "chart": "app", "override_files": low}, {"name": "app"}],
+        app_helm_options={"parallel": 1, "history_max": 3},
+    )
+    site()
+    shared = {"patched": True, "global": {"b": 1}}
+    assert site.seen() == {"one": {"a": "top", "c": "low", **shared}, "app": shared}
+
+
+def test_bad_input_is_refused_by_name_before_the_cluster_changes(helm, site, tmp_path):
+    write(tmp_path / "roles/idle/tasks/main.yml", "[]")
+    broken = write(tmp_path / "broken.yaml", "a: 1\nb: [\n")
+    cases = {
+        "no-name": ({"app_name": None}, "app_name is not set"),
+        "state": ({"app_state": "gone"}, "Write present or absent"),
+        "flag": ({"app_skip_helm_override": "perhaps"}, "app_skip_helm_override is neither true nor false"),
+        "version": ({"app_helm_chart_version": 1.10}, "Put it in quotes"),
+        "data-path": ({"app_data_path": "here"}, "is not an absolute path"),
+        "source": ({"app_helm_charts_install_directory": "nowhere"}, '"nowhere" does not exist on the controller'),
+        "chart": ({"app_helm_chart_name": "missing"}, 'No chart named "missing"'),
+        "relative": ({"helm_override_files": ["site.yaml"]}, 'helm_override_files[0] "site.yaml" is not an absolute'),
+        "invalid": ({"helm_override_files": [broken]}, f"{broken}, line 3: invalid YAML"),
+        "role": ({"application_post_install_role": "typo"}, 'application_post_install_role "typo" is not a role'),
+        "unwritten": ({"app_helm_override_role": "idle"}, 'The override role "idle" did not write'),
+        "opt": ({"helm_extra_install_options": ["--wait"]}, "helm_extra_install_options[0] has no key opt"),
+        "quote": ({"helm_extra_install_options": [{"opt": "--set 'a"}]}, "No closing quotation"),
+        "option": ({"app_helm_options": {"values_files": []}}, "Use helm_override_files instead"),
+        "entry": ({"app_releases": [{"chart": "app"}]}, "app_releases[0] has no name"),
+        "twin-a": ({"app_helm_override_file": site.data / "one.yaml"}, "is also that of twin-b"),
+        "twin-b": ({"app_helm_override_file": site.data / "one.yaml"}, "is also that of twin-a"),
+    }
+    run = site(hosts={name: variables for name, (variables, _) in cases.items()}, fails=True)
+    messages = failures(run)
+    assert {name: messages.get(name) for name, (_, words) in cases.items() if words not in messages.get(name, "")} == {}
+    assert site.cluster.get("namespace", site.namespace) is None
+
+
+def test_the_playbook_fails_if_no_host_matches_also_under_limit(helm, playbook):
+    inventory = {"infrastucture": {"hosts": {"typo": {"ansible_connection": "local"}}}}
+    run = playbook(APPLICATION, "--limit", "typo", inventory=inventory, fails=True)
+    assert "-e app_hosts=localhost deploys from this machine" in failures(run)["typo"]
+
+
+def test_a_hosts_folder_does_not_depend_on_who_else_runs(site):
+    site("--limit", "a", hosts={"a": {}, "b": {}})
+    assert {path.split("/")[1] for path in tree(site.data)} == {"a"}
+    assert (site.data / "hosts/a/override.yaml").exists()

@@ -1,0 +1,104 @@
+"""--check --diff of the whole role, and what its output must never show."""
+
+import os
+import signal
+
+from tests.support.releases import eventually
+from tests.support.sites import APPLICATION, failures, tree, write
+from tools.layout import KUBERNETES
+
+pytest_plugins = ["tests.support.sites"]
+
+PLAIN = """apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Release.Name }}}
+data:
+  values: "{}"
+  size: {{ quote .Values.size }}
+  word: {{ quote .Values.word }}
+"""
+
+
+def object_diffs(run):
+    return run.result("Converge the application")["diff"]
+
+
+def test_a_preview_shows_the_run_that_follows_and_leaves_nothing(helm, site):
+    site.chart({"templates/settings.yaml": PLAIN, "values.yaml": "size: 0\nword: a", "site.yaml": "word: b\nwrod: c"})
+    site.variables.update(
+        override={"size": 1}, helm_override_files=["{{ app_helm_charts_infra_directory }}/app/s*.yaml"]
+    )
+
+    fresh = site(check=True, diff=True)
+    assert (site.data.exists(), site.leftovers(), site.cluster.get("namespace", site.namespace)) == (False, [], None)
+    assert f"{site.data}/helm_charts/app/site.yaml, line 2" in " ".join(fresh.output.split())
+    assert "chartlayers-stage" not in fresh.output
+    assert object_diffs(fresh) == object_diffs(site(diff=True)) != []
+
+    site.variables["override"] = {"size": 2}
+    site.chart({"templates/settings.yaml": PLAIN + "  added: new\n"})
+    before = tree(site.data)
+    later = site(check=True, diff=True)
+    assert (tree(site.data), site.leftovers()) == (before, [])
+    [diff] = object_diffs(later)
+    assert set(diff["after"].splitlines()) - set(diff["before"].splitlines()) == {'  size: "2"', "  added: new"}
+    files = later.result("Converge the application")["override_files"]
+    assert files == [f"{site.data}/helm_charts/app/site.yaml", f"{site.data}/override.yaml"]
+
+
+def test_a_preview_says_what_it_did_about_a_custom_file_and_cleans_up_after_a_failure(site, tmp_path):
+    write(tmp_path / "roles/own/tasks/main.yml", "[]")
+    write(site.data / "hosts/written/override.yaml", "a: as it stands")
+    site.chart({"templates/fail.yaml": '{{ fail "broken on purpose" }}'}, "broken")
+    custom = {"app_helm_override_role": "own"}
+    hosts = {"written": custom, "fresh": custom, "failing": {"app_helm_chart_name": "broken"}}
+
+    run = site(hosts=hosts, check=True, diff=True, fails=True)
+
+    said = " ".join(run.output.split())
+    assert f"{site.data}/hosts/written/override.yaml is used as it stands" in said
+    assert f"{site.data}/hosts/fresh/override.yaml does not exist yet" in said
+    diffs = {each["host"]: str(each.get("diff")) for each in run.results if each["task"] == "Converge the application"}
+    assert [host for host, diff in diffs.items() if "as it stands" in diff] == ["written"]
+    assert failures(run).keys() == {"failing"}
+    assert "broken on purpose" in failures(run)["failing"]
+    assert site.leftovers() == []
+
+
+def test_the_next_run_sweeps_the_stage_of_a_killed_preview_but_not_of_a_running_one(site):
+    staging = {"ansible.builtin.import_role": {"name": APPLICATION, "tasks_from": "stage", "rolespec_validate": False}}
+    gate = site.folder / "gate"
+    waiting = {"ansible.builtin.wait_for": {"path": gate, "timeout": 300}}
+    play = {"hosts": "all", "gather_facts": False}
+    preview = site.playbook.start([{**play, "tasks": [staging, waiting]}], inventory=site.inventory())
+    [stage] = eventually(site.leftovers)
+    site(check=True)
+    assert site.leftovers() == [stage]
+
+    os.kill(preview.pid, signal.SIGKILL)
+    preview.wait()
+    gate.touch()
+    site()
+    assert site.leftovers() == []
+
+
+def test_no_vault_value_shows_over_ssh_when_it_is_deployed_replaced_or_beside_an_error(
+    helm, site, sshd, vault, tmp_path
+):
+    site.chart({"templates/settings.yaml": PLAIN, "values.yaml": "size: 0\nword: a"})
+    site.variables.update(app_kubeconfig=site.cluster.kubeconfig, helm_bin_dir=helm.path.parent)
+    site.variables["app_helm_options"] = {"kubectl_path": KUBERNETES / "kubectl"}
+    target = {**sshd.host_vars(), "app_data_path": site.data / "ssh"}
+    failing = {"app_helm_options": {"values": {"password": "plain-word", "a": "{{ nope }}"}}}
+    play = {"hosts": "all", "gather_facts": False, "environment": {"HOME": helm.env["HOME"]}, "roles": [APPLICATION]}
+    output = ""
+    for word in ("first-word", "second-word"):
+        write(tmp_path / "group_vars/all.yml", f"override: {{word: {vault.inline(word)}, size: 7}}")
+        run = site(vault.option, "-vvv", plays=[play], hosts={"ssh": target, "failing": failing}, diff=True, fails=True)
+        assert site.configmaps()["app"]["data"]["word"] == word
+        assert list(failures(run)) == ["failing"]
+        assert "app_helm_options.values.a cannot be templated: 'nope' is undefined" in failures(run)["failing"]
+        output += run.output
+    assert [word for word in ("first-word", "second-word", "plain-word") if word in output] == []
+    [diff] = object_diffs(run)
+    assert diff["before"] != diff["after"]

@@ -1,0 +1,139 @@
+"""The modules override_file and override_list."""
+
+import pytest
+import yaml
+
+from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._role.file_list import FileList
+from ansible_collections.chartlayers.helm.plugins.module_utils._role.generated import GeneratedFile
+from ansible_collections.chartlayers.helm.plugins.modules import override_file, override_list
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._role.render import Renderer
+from tests.support.fixtures import PAIRINGS
+from tests.support.sites import write
+
+pytest_plugins = ["tests.support.sites"]
+
+
+@pytest.fixture
+def compose(tmp_path):
+    """Takes and returns paths relative to a folder of files."""
+    for name in (
+        "a.yaml",
+        "x[1].yaml",
+        "d/20.yml",
+        "d/10.YAML",
+        "d/30.json",
+        "d/.hidden.yaml",
+        "d/README",
+        "d/gen.yaml",
+    ):
+        write(tmp_path / name, "{}")
+    (tmp_path / "link.yaml").symlink_to("d/gen.yaml")
+
+    def run(*entries, skip=False):
+        entries = [
+            {**e, "path": f"{tmp_path}/{e['path']}"} if isinstance(e, dict) else f"{tmp_path}/{e}" for e in entries
+        ]
+        files = FileList(f"{tmp_path}/d/gen.yaml", skip).compose(entries, "files")
+        return [file.removeprefix(f"{tmp_path}/") for file in files]
+
+    return run
+
+
+@pytest.mark.parametrize("spelling", ["d/gen.yaml", "d/../d//gen.yaml", "link.yaml", "d/g*"])
+def test_the_generated_file_is_last_and_once_however_the_list_names_it(compose, spelling):
+    assert compose(spelling, "a.yaml") == ["a.yaml", "d/gen.yaml"]
+
+
+def test_folders_and_globs_expand_in_name_order_to_values_files(compose):
+    assert compose("d", "[a]*.yaml", "x[1].yaml") == [
+        *("d/10.YAML", "d/20.yml", "d/30.json", "a.yaml", "x[1].yaml", "d/gen.yaml")
+    ]
+
+
+def test_a_skipped_file_comes_only_if_it_is_listed_by_name(compose):
+    assert compose("d/*.yaml", "a.yaml", skip=True) == ["a.yaml"]
+    assert compose("d/gen.yaml", "a.yaml", skip=True) == ["d/gen.yaml", "a.yaml"]
+
+
+def test_an_optional_file_is_taken_if_it_is_there(compose):
+    entries = [{"path": "no.yaml", "optional": "yes"}, {"path": "a.yaml", "optional": True}]
+    assert compose(*entries, skip=True) == ["a.yaml"]
+
+
+def test_all_bad_entries_are_reported_together(tmp_path):
+    entries = ["site.yaml", f"{tmp_path}/no.yaml", f"{tmp_path}/*.yml", {"path": "/a", "optinal": True}, None]
+    with pytest.raises(Failure) as refusal:
+        FileList(None, False).compose(entries, "files")
+    assert [line.partition(". ")[0] for line in str(refusal.value).splitlines()] == [
+        '- files[0] "site.yaml" is not an absolute path',
+        f'- files[1] "{tmp_path}/no.yaml" does not exist on the target',
+        f'- files[2] "{tmp_path}/*.yml" does not exist on the target',
+        "- files[3] is not a path",
+        "- files[4] is not a path",
+    ]
+
+
+def test_the_file_is_private_written_once_and_takes_attributes(module, tmp_path):
+    dest = tmp_path / "a b, 'é' $HOME" / "override.yaml"
+    options = {"dest": dest, "layers": [{"a": {"b": 1, "c": 1}}, {"a": {"c": None}}]}
+    assert module("override_file", options, check=True)["changed"]
+    assert not dest.parent.exists()
+    assert module("override_file", options)["changed"]
+    assert (yaml.safe_load(dest.read_text()), dest.stat().st_mode & 0o777) == ({"a": {"b": 1, "c": None}}, 0o600)
+    assert not module("override_file", options)["changed"]
+    assert module("override_file", {**options, "mode": "0640"})["changed"]
+    assert (dest.stat().st_mode & 0o777, list(dest.parent.iterdir())) == (0o640, [dest])
+
+
+def test_a_folder_in_the_files_place_is_refused(module, tmp_path):
+    assert "Is a directory" in module("override_file", {"dest": tmp_path, "layers": []}, fails=True)["msg"]
+
+
+def test_the_diff_shows_that_a_secret_changed_or_left_but_not_its_value(tmp_path):
+    dest = str(tmp_path / "override.yaml")
+    old = {"password": "old-one", "token": "kept-one", "left": "old-two", "url": "a://u:old-three@h", "size": 1}
+    GeneratedFile(dest, [old], [["left"]]).write(dest)
+    new = {"password": "new-one", "token": "kept-one", "url": "a://u:new-three@h", "size": 2}
+    diff = GeneratedFile(dest, [new], []).diff()
+    assert yaml.safe_load(diff["before"]) == {
+        **dict.fromkeys(("password", "left"), "******** (before)"),
+        "token": "********", "url": "a://u:********@h (before)", "size": 1,
+    }
+    assert yaml.safe_load(diff["after"]) == {
+        "password": "******** (after)", "token": "********", "url": "a://u:********@h (after)", "size": 2
+    }
+
+
+@pytest.mark.parametrize("text", ["a: unknown-word\n", "a: [unknown-word\n", "unknown-word"])
+def test_the_diff_hides_the_old_values_of_someone_elses_file(tmp_path, text):
+    diff = GeneratedFile(str(write(tmp_path / "override.yaml", text)), [{"a": "new"}], []).diff()
+    assert "unknown-word" not in diff["before"]
+    assert diff["after"] == "a: new\n"
+
+
+def test_aliases_that_expand_past_the_limit_are_refused():
+    values = ["x"] * 10
+    for _ in range(9):
+        values = [values] * 10
+    with pytest.raises(Failure, match="override expands past the limit of 1,000,000 values"):
+        Renderer(None, {}).render("override", {"a": values})
+
+
+@pytest.mark.parametrize("pairing", PAIRINGS, indirect=True, ids=lambda each: f"core{each.core_version}")
+def test_the_examples_run_and_a_task_shows_no_vault_value(playbook, vault, tmp_path):
+    write(tmp_path / "values.d/10.yaml", "{}")
+    write(tmp_path / "host_vars/localhost.yml", f"layer: {{a: {vault.inline('from-a-vault')}}}\nday: 2031-03-04")
+    layers = ["{{ layer }}", {"day": "{{ day }}", "no": "{{ omit }}"}]
+    tasks = [
+        *yaml.safe_load(override_file.EXAMPLES + override_list.EXAMPLES),
+        {"chartlayers.helm.override_file": {"dest": tmp_path / "other.yaml", "layers": layers}},
+    ]
+    run = playbook(tasks, vault.option, "-vvv", extra_vars={"app_data_path": tmp_path}, diff=True)
+    written = yaml.safe_load((tmp_path / "override.yaml").read_text())
+    assert written == {"replicas": 3, "image": {"repository": "nginx", "tag": "1.10"}}
+    listed = run.result("Show the list")["app_helm_final_override_files"]
+    assert listed == [f"{tmp_path}/values.d/10.yaml", f"{tmp_path}/override.yaml"]
+    assert not run.result("override_list")["changed"]
+    assert yaml.safe_load((tmp_path / "other.yaml").read_text()) == {"a": "from-a-vault", "day": "2031-03-04"}
+    assert "from-a-vault" not in run.output
