@@ -47,7 +47,7 @@ def _targets(case: Case, results: Results) -> Iterator[tuple[str, str, bool]]:
         share = seconds[case.ours] / seconds[rival]
         name = f"{rival} on {rival.releases}" if rival.releases != case.ours.releases else rival
         if limit < 1:
-            yield f"{1 / limit:g} times faster than {name}", f"{1 / share:.2f} times faster", share <= limit
+            yield f"{1 / limit:g} times as fast as {name}", f"{1 / share:.2f} times", share <= limit
         else:
             yield f"at most {limit:g} times the time of {name}", f"{share:.2f} times", share <= limit
     if case.megabytes:

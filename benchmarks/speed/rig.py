@@ -47,7 +47,8 @@ class Rig:
         log, ended, sizes = self.folder / "output", threading.Event(), [0.0]
 
         def watch_memory(pid: int) -> None:
-            while not ended.wait(0.1):
+            # Reading costs more with more processes. Held to a twentieth of a core, it slows no contender much.
+            while not ended.wait(max(0.1, 20 * time.thread_time() - (time.perf_counter() - start))):
                 sizes.append(sum(map(processes.megabytes, processes.tree(pid))))
 
         cpu, start = _children_cpu(), time.perf_counter()

@@ -46,5 +46,5 @@ def test_benchmark_judges_each_target_by_the_median():
 
     text = report([(case, results)])
 
-    assert "| 10 times faster than kubernetes.core.helm | 10.33 times faster | met |" in text
-    assert "| 5 times faster than helmfile sync | 4.00 times faster | **missed** |" in text
+    assert "| 10 times as fast as kubernetes.core.helm | 10.33 times | met |" in text
+    assert "| 5 times as fast as helmfile sync | 4.00 times | **missed** |" in text
