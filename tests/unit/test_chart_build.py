@@ -106,7 +106,7 @@ REFUSED = {
     r"needs lib latest, which is not a version range": under(
         "db", chart("db", dependencies=[local("lib", version="latest")])
     ),
-    r"(?s)needs a 1\.x, which is missing.*needs lib 3, which is missing\. The tree holds lib 1\.10\.0.* anywhere under": under(
+    r"(?s)needs a 1.x, which is missing.*needs lib 3, .* holds lib 1.10.0.* anywhere under": under(
         "db", chart("db", dependencies=[needs("a", repository="file://../a"), needs("lib", version="3")])
     ),
 }

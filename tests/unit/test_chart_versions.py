@@ -66,4 +66,4 @@ def test_a_malformed_range_admits_nothing(text):
 
 def test_versions_sort_by_precedence():
     ordered = ["1.2.3-2", "1.2.3-10", "1.2.3-rc", "1.2.3-rc.2", "1.2.3-rc.10", "1.2.3", "1.9", "1.10.0"]
-    assert sorted(reversed(ordered), key=parse_version) == ordered
+    assert all(parse_version(low) < parse_version(high) for low, high in zip(ordered, ordered[1:]))
