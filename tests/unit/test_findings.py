@@ -160,6 +160,7 @@ HELPERS = """\
         "{{ range list .Values.image .Values.service }}{{ .extra }}{{ end }}",
         '{{ include "port" .Values }}',
         '{{ template "port" (dict "service" .Values.service) }}',
+        '{{ template "port" dict "service" .Values.service }}',
         '{{ include "listed" (list . "x") }}',
         '{{ printf "}}" }}{{/* {{ end }} */}}{{ .Values.service.extra }}',
         '{{ include "endless" .Values.image }}{{ .Values.service.extra }}',
@@ -230,6 +231,12 @@ def test_a_last_line_that_helm_4_drops_is_found(size, helm_major, found):
     assert [each[:4] for each in findings(text, helm_major=helm_major)] == [
         ("last_line_dropped", "", "/1.yaml", 2)
     ] * found
+
+
+@pytest.mark.parametrize(("helm_major", "kinds"), [(3, []), (4, ["encoding"])])
+def test_utf_16_that_helm_4_cannot_read_is_found(helm_major, kinds):
+    values = Values((Layer("/1.yaml", "\ufeffdebug: false\n".encode("utf-16-le")),))
+    assert [each.kind for each in find_mistakes(chart(), values, helm_major)] == kinds
 
 
 def test_a_finding_is_one_line_that_quotes_no_value():

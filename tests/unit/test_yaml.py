@@ -118,6 +118,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
     ("text", "message"),
     [
         ("a: 1\nb: hunter22: x", "line 2: invalid YAML"),
+        ("a:\xa0hunter22\nb: 2", "line 2: invalid YAML.*no-break space"),
+        ("```yaml\na: hunter22\n```", "line 1: invalid YAML.*Markdown"),
         ('a: "hunter22', "invalid YAML"),
         ("a: *hunter22", "line 1: an alias has no anchor"),
         ("a: &a [*a]", "an alias has no anchor"),

@@ -10,7 +10,7 @@ from functools import cached_property
 
 _LONGEST = 64
 _SHORTEST = 4  # shorter words are one letter apart by chance
-_MAX_COMPARISONS = 2000
+_MAX_SEARCHES = 5
 _MAX_ALIKE = 8
 _DIGITS = re.compile("[0-9]+")
 
@@ -18,12 +18,12 @@ _DIGITS = re.compile("[0-9]+")
 class Speller:
     def __init__(self, keys: Iterable[str]) -> None:
         self._keys = {_plain(key): key for key in sorted(keys, reverse=True) if len(key) <= _LONGEST}
-        self._comparisons = 0
+        self._searches = 0
 
     @cached_property
     def _index(self) -> dict[str, list[str]]:
         """Two words that are one slip apart become the same when each loses at most one letter."""
-        index = defaultdict(list)
+        index: dict[str, list[str]] = defaultdict(list)
         for plain in self._keys:
             for spelling in _shortened(plain):
                 if len(index[spelling]) < _MAX_ALIKE:
@@ -46,8 +46,9 @@ class Speller:
         return found if _stem(found) != _stem(key) and max(len(found), len(key)) >= _SHORTEST else None
 
     def resembling(self, key: str) -> str | None:
-        self._comparisons += len(self._keys)
-        if self._comparisons > _MAX_COMPARISONS + len(self._keys) or len(key) > _LONGEST:
+        """This compares with every key, so only the first few mistakes in a map get it."""
+        self._searches += 1
+        if self._searches > _MAX_SEARCHES or len(key) > _LONGEST:
             return None
         return next((self._keys[plain] for plain in get_close_matches(_plain(key), self._keys, 1, 0.7)), None)
 

@@ -93,6 +93,8 @@ class _Run:
                     self._open(action[1:] or ["if"], {name: guess for name, guess in closed.items() if name})
             elif action[0] in ("if", "with", "range"):
                 self._open(action, {})
+            elif action[0] == "template" and len(action) > 1:  # a keyword: a whole pipeline follows the name
+                self._include(self._operand(action[1]), self._pipeline(iter(action[2:])))
             elif not self._assigns(action):
                 self._consume(self._pipeline(iter(action)))
         return self._paths
@@ -168,7 +170,7 @@ class _Run:
         if function == "set" and len(rest) == 2:
             self._consume(rest[1], context=False)  # the map may have other names, under which it is read
             return self._union([first, _built([(rest[0], rest[1])])])
-        if function in ("include", "template") and rest:
+        if function == "include" and rest:
             self._include(first, rest[0])
             return _NOTHING
         for argument in arguments:

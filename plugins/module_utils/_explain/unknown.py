@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
 from .._values.merge import KeyPath
@@ -44,7 +45,7 @@ def _is_nesting(here: Vocabulary, key: str) -> bool:
     first, dot, rest = key.partition(".")
     if not dot or not here.knows(first):
         return False
-    return here.openness <= Openness.UNSURE or here.child(first).knows(rest.partition(".")[0])
+    return here.openness <= Openness.UNSURE or first in here.one_deeper.get(rest.partition(".")[0], ())
 
 
 def _meant(here: Vocabulary, key: str, value: Any) -> list[KeyPath]:
@@ -54,7 +55,7 @@ def _meant(here: Vocabulary, key: str, value: Any) -> list[KeyPath]:
         return [(*path, certain)] if certain else []
     closed = here.openness == Openness.CLOSED
     slip = here.speller.slip(key)
-    moved = [(*path, home, key) for home in here.one_deeper.get(key, [])[:_MAX_SUGGESTIONS]]
+    moved = [(*path, home, key) for home in islice(here.one_deeper.get(key, ()), _MAX_SUGGESTIONS)]
     if here.parent and here.parent.knows(key):
         moved.insert(0, (*path[:-1], key))
     if key == "enabled":  # nearly every map has one, and to suggest another switch would do harm

@@ -73,12 +73,12 @@ class Vocabulary:
         return Speller(self.keys)
 
     @cached_property
-    def one_deeper(self) -> dict[str, list[str]]:
-        """The keys of the maps here, each with the maps that have it."""
-        homes: dict[str, list[str]] = {}
+    def one_deeper(self) -> dict[str, dict[str, None]]:
+        """The keys of the maps here, each with the maps that have it, in order."""
+        homes: dict[str, dict[str, None]] = {}
         for key in sorted(self.keys):
             for inner in self.child(key).keys:
-                homes.setdefault(inner, []).append(key)
+                homes.setdefault(inner, {})[key] = None
         return homes
 
     @cached_property

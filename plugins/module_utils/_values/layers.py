@@ -55,7 +55,7 @@ class Layer:
             if not isinstance(document.get(release) or {}, dict):
                 raise Failure(f'{self.name}: "{release}" is not a dictionary. Put that release\'s values under it.')
             documents += [document.get(release) or {}, {"global": document["global"]} if "global" in document else {}]
-        merged = reduce(_laid_with_lines, documents, {})
+        merged: dict[str, Any] = reduce(_laid_with_lines, documents, {})
         return Layer(self.name, write_document(merged).encode(), source=Stream([merged], [1], []))
 
     @cached_property

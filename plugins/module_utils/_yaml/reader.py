@@ -57,11 +57,19 @@ def read_stream(text: bytes | str, name: str, located: bool = False) -> Stream:
         line = error.problem_mark.line + 1
         if "nesting depth" in cause:  # libyaml reads ahead, and may reach its own limit before we reach ours
             raise Failure(f"{name}, line {line}: {_TOO_DEEP}") from None
-        raise Failure(
-            f"{name}, line {line}: invalid YAML: {cause}. Check the indentation (spaces, not tabs) and the quotes."
-        ) from None
+        raise Failure(f"{name}, line {line}: invalid YAML: {cause}. {_advice(text, line)}.") from None
     except yaml.reader.ReaderError as error:
         raise Failure(f"{name}, byte {error.position}: {error.reason}. Save the file as UTF-8 text.") from None
+
+
+def _advice(text: bytes | str, line: int) -> str:
+    """Text that was pasted from a page brings along things that an editor hardly shows."""
+    lines = (text.decode(errors="replace") if isinstance(text, bytes) else text).split("\n", line)[:line][-3:]
+    if any("\xa0" in each for each in lines):
+        return "Replace the no-break space on or just before this line with a plain one"
+    if lines[-1].startswith("```"):
+        return "Remove the ``` lines, which are Markdown"
+    return "Check the indentation (spaces, not tabs) and the quotes"
 
 
 def read_document(text: bytes | str, name: str) -> Any:

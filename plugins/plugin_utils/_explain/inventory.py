@@ -24,7 +24,7 @@ class Inventory:
         variables = [] if at is None else self._claims(origin["key"])
         if not variables:
             return origin
-        winner, *shadows = *claims[:at], *variables, *(each for each in claims[at:] if each["layer"] != self._file)
+        winner, *shadows = claims[:at] + variables + [each for each in claims[at:] if each["layer"] != self._file]
         return {**origin, "layer": winner["layer"], "line": winner["line"], "shadows": shadows}
 
     def finding(self, finding: Entry) -> Entry:
@@ -48,7 +48,7 @@ class Inventory:
     def _flat(self, value: Any, prefix: str, secret: bool) -> Iterator[tuple[str, Any]]:
         """Maps and the items of lists too, since a finding may point at them."""
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            hide = holds_secret(value, key, secret) if isinstance(value, Mapping) else secret
+            hide = holds_secret(value, str(key), secret) if isinstance(value, Mapping) else secret
             yield f"{prefix}{key}", item if self._show else masked(item, hide)
             if isinstance(item, (Mapping, list)):
                 yield from self._flat(item, f"{prefix}{key}.", hide)
