@@ -116,7 +116,7 @@ class _Loader:
         key = frozenset(files.items())
         if key not in self._charts:
             own, entries = self._sort(files, name)
-            subcharts = {}
+            subcharts: dict[str, Chart] = {}
             for entry, content in sorted(entries.items()):
                 subchart = self.assemble(content, f"{name}/charts/{entry}", depth + 1)
                 folder = free_folder(subchart, {*entries, *subcharts}) if entry.endswith(".tgz") else entry

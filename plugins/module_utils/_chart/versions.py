@@ -57,7 +57,8 @@ def _alternatives(text: str) -> list[list[_Bound]]:
         for index in range(1, len(words) - 1):
             if words[index] == "-":
                 words[index - 1 : index + 2] = f">={words[index - 1]}", "", f"<={words[index + 1]}"
-        rest, position, bounds = " ".join(words), 0, []
+        rest, position = " ".join(words), 0
+        bounds: list[_Bound] = []
         while position < len(rest) or not bounds:
             found = _BOUND.match(rest, position)
             if not found:

@@ -39,5 +39,5 @@ def share_out(parent: Chart, names: Collection[str]) -> dict[str | None, bytes]:
 
 
 def constrains(schema: bytes, name: str) -> bool:
-    """Whether a parent's share may still have rules for the values of that subchart."""
+    """Whether a parent's share may still have rules for that top-level key."""
     return bool(re.search(rb'"%s"(?!: \{\})' % re.escape(name.encode()), schema))

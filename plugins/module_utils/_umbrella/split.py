@@ -92,7 +92,7 @@ class _Umbrella:
         hidden = frozenset({("tags",), *switches, *((each.name,) for each in self.subcharts)})
         found = {read for each in self.enabled for read in imports(self.chart, each, None)}
         rules = self.schemas.get(None, b"")
-        found |= {Read((each.name,)) for each in self.subcharts if schema.constrains(rules, each.name)}
+        found |= {Read(path) for path in hidden if schema.constrains(rules, path[0])}
         own = [text for path, text in templates_of(self.chart) if not is_partial(path)]
         while True:
             stand_ins, paths = self._stand_ins(found)

@@ -52,7 +52,8 @@ def survey(tree: str) -> Survey:
 def _candidates(tree: str) -> Iterator[tuple[str, bool, bool]]:
     if os.path.isfile(tree):
         yield tree, False, False
-    seen, vendored = set(), set()
+    seen: set[tuple[str, bool]] = set()
+    vendored: set[str] = set()
     for folder, folders, files in os.walk(tree, followlinks=True):
         is_chart, inside = "Chart.yaml" in files, folder in vendored
         # Links may loop. A link in charts/ must not hide the source that it points at.
