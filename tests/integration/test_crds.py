@@ -40,8 +40,8 @@ def test_crd_comes_before_the_objects_and_hooks_that_use_it(app, place):
 def test_conditions_are_respected_and_disable_hooks_keeps_crd_install(app):
     hooked = crd(app.group, annotations='{"helm.sh/hook": "crd-install"}')
     files = {"charts/sub/Chart.yaml": SUBCHART, "charts/sub/crds/crd.yaml": crd(app.group, kind="Gadget")}
-    app.make_chart(files, dependencies=[{"name": "sub", "version": "1.0.0", "condition": "sub.enabled"}])
     app.add(crd="{{ if .Values.wanted }}\n" + hooked + "{{ end }}", hook=hook("pre-upgrade"))
+    app.make_chart(files, dependencies=[{"name": "sub", "version": "1.0.0", "condition": "sub.enabled"}])
     app(values={"sub": {"enabled": False}})
     assert (definition(app), definition(app, "gadget")) == (None, None)
     app(values={"sub": {"enabled": True}, "wanted": True}, disable_hooks=True)

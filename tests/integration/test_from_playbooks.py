@@ -14,7 +14,7 @@ def task(module, arguments, **keywords):
 
 def test_progress_is_live_and_ends_with_a_table(app, playbook):
     releases = [app.options(name="a"), app.options(name="b", needs=["a"], wait_for=[{"kind": "Secret", "name": "go"}])]
-    run = playbook.start(task("helm_stack", {"releases": releases}))
+    run = playbook.start(task("helm_stack", {"releases": releases}), env={"PYTHONUNBUFFERED": "1"})
     early = []
     while not early or "b: install started" not in early[-1]:
         early.append(run.stdout.readline())

@@ -8,13 +8,9 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._errors import Failure
-from .options import POLICY, RELEASE, Spec
+from .options import POLICY, RELEASE, STACKED, Spec
 
-_ENTRY: Spec = {
-    **RELEASE,
-    "needs": {"type": "list", "elements": "str"},
-    "umbrella_files": {"type": "list", "elements": "str"},
-}
+_ENTRY: Spec = {**RELEASE, **STACKED}
 
 
 def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Option groups that several modules share. Each has a doc fragment of the same name.
+"""Option groups that several modules share. BINARY, CHART, VALUES and CLUSTER have doc fragments of those names.
 
 Paths have the type str: Ansible's type path would expand a "$" in a file's name.
 """
@@ -111,5 +111,8 @@ RELEASE: Spec = {
     "only": {"type": "list", "elements": "str"},
     "prune": {"type": "bool", "default": False},
 }
+
+# What an entry of a stack takes beyond RELEASE.
+STACKED: Spec = {"needs": {"type": "list", "elements": "str"}, "umbrella_files": {"type": "list", "elements": "str"}}
 
 RUN: Spec = {"parallel": {"type": "int"}, "progress_id": {"type": "str"}}

@@ -1,0 +1,2 @@
+label: "Malmö"
+nested: {list: [1, 2.5, null]}

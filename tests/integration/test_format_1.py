@@ -1,0 +1,34 @@
+"""A release that format 1 recorded is understood by every later version. Never regenerate record.json."""
+
+import json
+
+from tests.support.releases import App
+from tools.layout import ROOT
+
+CASE = ROOT / "tests" / "cases" / "format-1"
+RELEASE = {
+    "name": "stored",
+    "namespace": "format-1",
+    "chart": CASE / "chart",
+    "override_files": [CASE / "site.yaml"],
+    "set_values": [{"value": "size=3"}],
+}
+
+
+def test_stored_record_is_unchanged_owned_and_upgradable(helm, module, make_chart, cluster):
+    app = App(module, make_chart, cluster, "format-1", helm)
+    cluster.kubectl("create", "namespace", "format-1", check=False)  # the other Helm's run may have made it
+    app.kubectl("create", "--filename", CASE / "record.json")
+    app.kubectl("apply", "--filename", CASE / "chart" / "crds")
+
+    stack = {"name": "format-1", "prune": True}
+    (result,) = module("helm_stack", {**stack, "releases": [{**RELEASE, "drift": "repair"}]})["releases"]
+    assert (result["action"], result["revision"]) == ("repair", 1)
+    assert app.seen("stored") == {"size": 3, "label": "Malmö", "nested": {"list": [1, 2.5, None]}}
+    stored = json.loads((CASE / "record.json").read_text())["metadata"]
+    assert app.get("secret", stored["name"])["metadata"]["labels"] == stored["labels"]
+
+    upgraded = module("helm_install", {**RELEASE, "set_values": [{"value": "size=4"}]})
+    assert (upgraded["reasons"], app.seen("stored")["size"]) == (["the values changed"], 4)
+    pruned = module("helm_stack", {**stack, "releases": [{**RELEASE, "name": "other", "state": "absent"}]})
+    assert (pruned["releases"][1]["kept_crds"], app.history("stored")) == (["widgets.format-1.example.com"], [])

@@ -1,0 +1,59 @@
+"""The examples of the README, of the engine's pages and of its modules do what they say."""
+
+import re
+import shlex
+
+import pytest
+import yaml
+
+from ansible_collections.chartlayers.helm.plugins.modules import helm_install, helm_stack
+from tests.support.releases import DEPLOYMENT
+from tests.support.sites import write
+from tools.layout import ROOT
+
+PAGES = ("changes-and-drift", "moving-from-kubernetes-core", "recovery", "stacks")
+
+
+def blocks(path, language="yaml"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / path).read_text(), re.DOTALL)
+
+
+@pytest.fixture
+def shop(make_chart):
+    files = {
+        "Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+        "values.yaml": "replicas: 1\n",
+        "templates/web.yaml": DEPLOYMENT,
+    }
+    return lambda folder: make_chart(files, name=f"{folder}/shop")
+
+
+def test_task_examples(any_helm, playbook, cluster, namespace, shop, tmp_path):
+    shop("charts")
+    write(tmp_path / "site.yaml", "image: web:site\n")
+    texts = [helm_stack.EXAMPLES, *(block for page in PAGES for block in blocks(f"docs/{page}.md"))]
+    run = playbook(yaml.safe_load("".join([*texts, helm_install.EXAMPLES])), extra_vars={"shop_namespace": namespace})
+    assert len(run.changed) == len(run.results) == 7
+    deployments = {each["metadata"]["name"]: each for each in cluster.get("deployments", None, namespace)["items"]}
+    assert deployments.keys() == {"back", "front", "db", "web"}
+    assert deployments["front"]["spec"]["template"]["spec"]["containers"][0]["image"] == "web:site"
+    assert cluster.get("deployment", "admin", f"{namespace}-admin")
+
+
+def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster, shop, tmp_path):
+    shop("application/helm_charts")
+    inventory = write(tmp_path / "inventory.yml", blocks("README.md")[0])
+    commands = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()]
+    assert [command[:3] for command in commands] == [["ansible-playbook", "-i", inventory.name]] * 3
+
+    assert "+  replicas: 2" in playbook(*commands[0][3:], inventory=inventory).output
+    assert (cluster.get("namespace", "shop"), (tmp_path / "work").exists()) == (None, False)
+    playbook(*commands[1][3:], inventory=inventory)
+    assert cluster.get("deployment", "shop", "shop")["spec"]["replicas"] == 2
+    assert re.search(r"replicas +2 +override", playbook(*commands[2][3:], inventory=inventory).output)
+
+
+def test_links_lead_somewhere():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
