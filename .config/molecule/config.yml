@@ -21,6 +21,7 @@ provisioner:
     group_vars:
       all:
         ansible_python_interpreter: ${SCENARIO_PYTHON}
+      infrastructure:
         app_name: ${SCENARIO_NAMESPACE}
         app_data_path: ${SCENARIO_FOLDER}
         # A variable that is not set gives a path that does not exist, so no ambient cluster is reached.

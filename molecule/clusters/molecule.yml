@@ -10,6 +10,5 @@ ansible:
         - --extra-vars=kubeconfig_folder=${SCENARIO_FOLDER}/kubeconfigs
         - --extra-vars=app_data_path=${SCENARIO_FOLDER}
         - --extra-vars=app_kubernetes_namespace=${SCENARIO_NAMESPACE}
-        - --extra-vars=app_helm_charts_install_directory=application/helm_charts
 scenario:
   test_sequence: [converge, idempotence, side_effect, verify]

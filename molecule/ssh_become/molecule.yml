@@ -5,7 +5,7 @@ driver:
     ansible_connection_options:
       ansible_connection: ssh
       ansible_host: 127.0.0.1
-      ansible_port: ${SCENARIO_SSH_PORT}
+      ansible_port: "${SCENARIO_SSH_PORT}"
       ansible_user: root
       ansible_ssh_private_key_file: ${SCENARIO_SSH_KEY}
       ansible_ssh_common_args: ${SCENARIO_SSH_ARGS}

@@ -10,7 +10,7 @@ from typing import Any
 from ..plugin_utils._role.action import Action, Result
 from ..plugin_utils._role.application import Application
 from ..plugin_utils._role.layers import layer_names
-from ..plugin_utils._role.masking import without_secrets, without_stage
+from ..plugin_utils._role.masking import censor
 from ..plugin_utils._role.vault import vault_texts
 
 _WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options")
@@ -22,15 +22,17 @@ class ActionModule(Action):
     def work(self) -> Result:
         application, survey, raw = Application(self.variables), self._task.args["survey"], self.variables.raw
         secrets = vault_texts([raw.get(name) for name in (*_WITH_VALUES, *layer_names(self.variables))], raw)
-        if secrets:  # with -vvv, the SSH connection prints a module's answer before we can mask it
-            self._connection._play_context.no_log = True
-        result = self._run_action(application.module, application.options(survey))
-        return self.adopt(without_secrets(without_stage(result, survey.get("stage")), secrets))
+        action = self._load_action(application.module, application.options(survey))
+        censor(action, survey.get("stage"), secrets)
+        try:
+            return self.adopt(dict(action.run(task_vars=self._task_vars)))
+        finally:
+            action.cleanup()
 
-    def _run_action(self, name: str, options: dict[str, Any]) -> Result:
-        task = self._task.copy()
+    def _load_action(self, name: str, options: dict[str, Any]) -> Any:
+        task = self._task.copy(exclude_tasks=True)
         task.action, task.args = name, options
-        action = self._shared_loader_obj.action_loader.get(
+        return self._shared_loader_obj.action_loader.get(
             name,
             task=task,
             connection=self._connection,
@@ -39,7 +41,3 @@ class ActionModule(Action):
             templar=self._templar,
             shared_loader_obj=self._shared_loader_obj,
         )
-        try:
-            return dict(action.run(task_vars=self._task_vars))
-        finally:
-            action.cleanup()

@@ -19,6 +19,11 @@ data:
 """
 
 
+def says(run, text):
+    """Ansible wraps a warning, at hyphens too."""
+    return "".join(text.split()) in "".join(run.output.split())
+
+
 def object_diffs(run):
     return run.result("Converge the application")["diff"]
 
@@ -31,8 +36,8 @@ def test_a_preview_shows_the_run_that_follows_and_leaves_nothing(helm, site):
 
     fresh = site(check=True, diff=True)
     assert (site.data.exists(), site.leftovers(), site.cluster.get("namespace", site.namespace)) == (False, [], None)
-    assert f"{site.data}/helm_charts/app/site.yaml, line 2" in " ".join(fresh.output.split())
-    assert "chartlayers-stage" not in fresh.output
+    assert says(fresh, f"{site.data}/helm_charts/app/site.yaml, line 2")
+    assert not says(fresh, "chartlayers-stage")
     assert object_diffs(fresh) == object_diffs(site(diff=True)) != []
 
     site.variables["override"] = {"size": 2}
@@ -55,9 +60,8 @@ def test_a_preview_says_what_it_did_about_a_custom_file_and_cleans_up_after_a_fa
 
     run = site(hosts=hosts, check=True, diff=True, fails=True)
 
-    said = " ".join(run.output.split())
-    assert f"{site.data}/hosts/written/override.yaml is used as it stands" in said
-    assert f"{site.data}/hosts/fresh/override.yaml does not exist yet" in said
+    assert says(run, f"{site.data}/hosts/written/override.yaml is used as it stands")
+    assert says(run, f"{site.data}/hosts/fresh/override.yaml does not exist yet")
     diffs = {each["host"]: str(each.get("diff")) for each in run.results if each["task"] == "Converge the application"}
     assert [host for host, diff in diffs.items() if "as it stands" in diff] == ["written"]
     assert failures(run).keys() == {"failing"}

@@ -98,10 +98,15 @@ def test_the_diff_shows_that_a_secret_changed_or_left_but_not_its_value(tmp_path
     diff = GeneratedFile(dest, [new], []).diff()
     assert yaml.safe_load(diff["before"]) == {
         **dict.fromkeys(("password", "left"), "******** (before)"),
-        "token": "********", "url": "a://u:********@h (before)", "size": 1,
+        "token": "********",
+        "url": "a://u:********@h (before)",
+        "size": 1,
     }
     assert yaml.safe_load(diff["after"]) == {
-        "password": "******** (after)", "token": "********", "url": "a://u:********@h (after)", "size": 2
+        "password": "******** (after)",
+        "token": "********",
+        "url": "a://u:********@h (after)",
+        "size": 2,
     }
 
 

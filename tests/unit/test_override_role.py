@@ -14,8 +14,10 @@ SECRET = "hunter2-do-not-show"
 
 GOOD = {
     "order": (
-        "override: {d: top}\noverrides: {c: overrides, d: overrides}\n"
-        "override__b: {b: b, c: b, list: [b]}\noverride__a: {a: a, b: a, list: [a, a], gone: null}\n",
+        (
+            "override: {d: top}\noverrides: {c: overrides, d: overrides}\n"
+            "override__b: {b: b, c: b, list: [b]}\noverride__a: {a: a, b: a, list: [a, a], gone: null}\n"
+        ),
         {"a": "a", "b": "b", "c": "overrides", "d": "top", "list": ["b"], "gone": None},
     ),
     "prefix": ("override_layer_prefix: override_\noverride_x: {a: 1}\noverrides:\n", {"a": 1}),
@@ -24,12 +26,19 @@ GOOD = {
         {"global": {"cacert": "{{ PEM }}\n", "a": 1}},
     ),
     "references": (
-        "text: '{\"a\": 1}'\ndated: {day: 2031-03-04}\nbraces: !unsafe '{{ text }}'\n"
-        "override: {text: '{{ text }}', dated: '{{ dated }}', braces: '{{ braces }}', in: 'a {{ braces }}',\n"
-        "  read: \"{{ lookup('file', 'ca.crt') }}\", list: [1, '{{ omit }}'], 80: port}\n",
+        (
+            "text: '{\"a\": 1}'\ndated: {day: 2031-03-04}\nbraces: !unsafe '{{ text }}'\n"
+            "override: {text: '{{ text }}', dated: '{{ dated }}', braces: '{{ braces }}', in: 'a {{ braces }}',\n"
+            "  read: \"{{ lookup('file', 'ca.crt') }}\", list: [1, '{{ omit }}'], 80: port}\n"
+        ),
         {
-            "text": '{"a": 1}', "dated": {"day": "2031-03-04"}, "braces": "{{ text }}", "in": "a {{ text }}",
-            "read": "{{ PEM }}", "list": [1], "80": "port",
+            "text": '{"a": 1}',
+            "dated": {"day": "2031-03-04"},
+            "braces": "{{ text }}",
+            "in": "a {{ text }}",
+            "read": "{{ PEM }}",
+            "list": [1],
+            "80": "port",
         },
     ),
 }

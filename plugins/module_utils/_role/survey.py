@@ -44,7 +44,7 @@ class Survey:
             return False
         if upload and (upload.wanted or upload.stale):
             upload.apply(self._destination(folder), archive)
-            summary = f"{folder}: {len(upload.wanted)} files to upload, {len(upload.stale)} to remove"
+            summary = f"{folder}: {len(upload.wanted)} files to upload, {len(upload.stale)} to remove\n"
             self._result["diff"].append({"prepared": summary})
         return True
 

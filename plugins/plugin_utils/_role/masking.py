@@ -3,13 +3,36 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ...module_utils._values.secrecy import MASK, Redactor
 
 # A word in an encrypted file may also be a release's name or state, on which playbooks depend.
-_NOT_VALUES = ("name", "namespace", "status", "action", "override_files", "ansible_facts")
+_NOT_VALUES = ("name", "namespace", "status", "action", "override_files", "ansible_facts", "__ansible_type")
+
+
+def censor(action: Any, stage: str | None, secrets: frozenset[str]) -> None:
+    """Cleans the answers of the modules that `action` runs, before Ansible reads them and takes out their warnings."""
+    parse = action._parse_returned_data
+
+    def clean(line: str) -> str:
+        try:
+            answer = json.loads(line)
+        except ValueError:
+            answer = None
+        if isinstance(answer, dict):
+            return json.dumps(without_secrets(without_stage(answer, stage), secrets))
+        return Redactor(secrets).scrub(line)
+
+    def parse_cleaned(output: Mapping[str, Any], *details: Any) -> Any:
+        return parse({**output, "stdout": "\n".join(map(clean, output["stdout"].split("\n")))}, *details)
+
+    if stage or secrets:
+        action._parse_returned_data = parse_cleaned
+    if secrets:  # with -vvv, the SSH connection prints an answer before we see it
+        action._connection._play_context.no_log = True
 
 
 def without_stage(result: Any, stage: str | None) -> Any:

@@ -14,7 +14,7 @@ from .render import OMITTED, Renderer
 from .vault import source_file
 
 _ROLES = Path(__file__).resolve().parents[3] / "roles"
-_KINDS = {dict: "a dictionary", list: "a list", str: "a text"}
+_KINDS: dict[type, str] = {dict: "a dictionary", list: "a list", str: "a text"}
 
 
 class Variables:
