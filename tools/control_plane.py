@@ -10,8 +10,9 @@ import shutil
 import ssl
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from contextlib import closing
-from http.client import HTTPException, HTTPSConnection
+from http.client import HTTPException, HTTPResponse, HTTPSConnection
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +117,12 @@ class ControlPlane:
         self._write_kubeconfig(path, self.kubectl("create", "token", user, "--namespace=default").strip(), namespace)
         return path
 
+    def write_counts(self) -> Iterator[int]:
+        """Yields, whenever asked, how many writes etcd has taken. That is the resourceVersion of any list."""
+        with self._connect() as connection:
+            while True:
+                yield int(json.load(self._get(connection, "/api/v1/limitranges"))["metadata"]["resourceVersion"])
+
     def _start(self, program: str, *options: str) -> Server:
         # etcd 3.4 starts on Arm only when told to.
         env = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() in ("aarch64", "arm64") else {}
@@ -155,13 +162,19 @@ class ControlPlane:
         return self._answers("/readyz") and self._answers("/api/v1/namespaces/default")
 
     def _answers(self, path: str) -> bool:
-        trust = ssl.create_default_context(cafile=self._tls.ca)
         try:
-            with closing(HTTPSConnection("127.0.0.1", self._port, context=trust, timeout=5)) as connection:
-                connection.request("GET", path, headers={"Authorization": f"Bearer {self._token}"})
-                return connection.getresponse().status == 200
+            with self._connect() as connection:
+                return self._get(connection, path).status == 200
         except (OSError, HTTPException):
             return False
+
+    def _connect(self) -> closing[HTTPSConnection]:
+        trust = ssl.create_default_context(cafile=self._tls.ca)
+        return closing(HTTPSConnection("127.0.0.1", self._port, context=trust, timeout=30))
+
+    def _get(self, connection: HTTPSConnection, path: str) -> HTTPResponse:
+        connection.request("GET", path, headers={"Authorization": f"Bearer {self._token}"})
+        return connection.getresponse()
 
     def _write_kubeconfig(self, path: Path, token: str, namespace: str) -> None:
         cluster = {

@@ -17,6 +17,7 @@ from .trial import Outcome, run_trial
 _GROUPINGS: dict[str, Callable[[Outcome], str]] = {
     "Fault": lambda outcome: outcome.plan.fault,
     "During": lambda outcome: f"{outcome.plan.operation}, Helm {outcome.plan.pairing.helm_version}",
+    "Moment": lambda outcome: outcome.plan.phase,
     "State left behind": lambda outcome: outcome.left_behind,
 }
 

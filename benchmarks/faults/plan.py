@@ -9,6 +9,9 @@ from tools import pairings
 
 OPERATIONS = ("install", "upgrade", "rollback", "uninstall")
 KILL_HELM, KILL_MODULE, KILL_PLAYBOOK, OUTAGE = "kill Helm", "kill the module", "kill the playbook", "API outage"
+BEFORE, DURING, AFTER = "before Helm", "in Helm", "after Helm"
+# Each operation writes at least this often. Counting writes finds the same moment on a fast or a busy machine.
+_WRITES = 12
 _PAIRINGS = pairings.selected()
 
 
@@ -18,21 +21,21 @@ class Plan:
     pairing: pairings.Pairing
     operation: str
     fault: str
-    # The fault strikes at `moment`, a share of the life of Helm or else of the whole module.
-    within_helm: bool
-    moment: float
+    phase: str
+    # Before Helm, the seconds since the module started. In Helm, the writes to the cluster since it started.
+    seconds: float
+    writes: int
 
     def __str__(self) -> str:
-        when = f"{self.moment:.0%} of {'Helm' if self.within_helm else 'the module'}"
-        return f"seed {self.seed}: Helm {self.pairing.major}, {self.operation}, {self.fault} at {when}"
+        when = {BEFORE: f" ({self.seconds:.2f} s)", DURING: f" (write {self.writes})"}.get(self.phase, "")
+        return f"seed {self.seed}: Helm {self.pairing.major}, {self.operation}, {self.fault} {self.phase}{when}"
 
 
 def plan(seed: int) -> Plan:
     """Consecutive seeds go through every operation on every Helm."""
     chance = random.Random(seed)
     (fault,) = chance.choices((KILL_HELM, KILL_MODULE, KILL_PLAYBOOK, OUTAGE), weights=(30, 30, 32, 8))
-    within_helm = fault == KILL_HELM or chance.random() < 0.75
-    # Helm spends its first part on starting up and reading, so late moments are drawn more often.
-    moment = chance.triangular(0, 1, 0.9)
+    (phase,) = [DURING] if fault == KILL_HELM else chance.choices((BEFORE, DURING, AFTER), weights=(15, 70, 15))
     turn, operation = divmod(seed, len(OPERATIONS))
-    return Plan(seed, _PAIRINGS[turn % len(_PAIRINGS)], OPERATIONS[operation], fault, within_helm, moment)
+    pairing = _PAIRINGS[turn % len(_PAIRINGS)]
+    return Plan(seed, pairing, OPERATIONS[operation], fault, phase, chance.random(), chance.randint(0, _WRITES))

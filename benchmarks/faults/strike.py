@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import signal
 import subprocess
@@ -13,19 +14,23 @@ from pathlib import Path
 from tools.control_plane import ControlPlane
 
 from .. import processes
-from .plan import KILL_HELM, KILL_MODULE, KILL_PLAYBOOK, OUTAGE, Plan
+from .plan import AFTER, BEFORE, DURING, KILL_HELM, KILL_MODULE, KILL_PLAYBOOK, OUTAGE, Plan
 
 Playbook = subprocess.Popen[bytes]
-_POLL = 0.01
-# How long a process lives on this machine, learnt from the ones that ended before their moment.
-_lifetimes: dict[tuple[int, str, bool], float] = {}
+_PATIENCE = 120
 
 
 def strike(plan: Plan, playbook: Playbook, plane: ControlPlane) -> bool:
-    """Returns False if the moment came too late, and nothing was done."""
+    """Returns False if the process ended before its moment, and nothing was done."""
     module = _appearance(playbook, _is_module)
-    watched = _appearance(playbook, lambda argv: _is_helm(argv, plan.operation)) if plan.within_helm else module
-    if not module or not watched or not _lives_to_the_moment(watched, plan):
+    patience = plan.seconds if plan.phase == BEFORE else _PATIENCE
+    helm = _appearance(playbook, lambda argv: _is_helm(argv, plan.operation), patience)
+    if plan.phase != BEFORE:
+        if helm is None:
+            return False
+        _follow(helm, plane, math.inf if plan.phase == AFTER else plan.writes)
+    working = helm if plan.phase == DURING else module
+    if module is None or working is None or not processes.arguments(working):
         return False
     if plan.fault == OUTAGE:
         plane.stop_apiserver()
@@ -33,7 +38,7 @@ def strike(plan: Plan, playbook: Playbook, plane: ControlPlane) -> bool:
             playbook.wait(2)
         plane.start_apiserver()
     else:
-        kill({KILL_HELM: [watched], KILL_MODULE: [module], KILL_PLAYBOOK: processes.tree(playbook.pid)}[plan.fault])
+        kill({KILL_HELM: [working], KILL_MODULE: [module], KILL_PLAYBOOK: processes.tree(playbook.pid)}[plan.fault])
     return True
 
 
@@ -43,25 +48,21 @@ def kill(pids: list[int]) -> None:
             os.kill(pid, signal.SIGKILL)
 
 
-def _lives_to_the_moment(pid: int, plan: Plan) -> bool:
-    kind, start = (plan.pairing.major, plan.operation, plan.within_helm), time.monotonic()
-    lifetime = _lifetimes.get(kind, 0.5 if plan.within_helm else 2.0)
-    while processes.arguments(pid):
-        if time.monotonic() - start >= plan.moment * lifetime:
-            # Without growth, one quick process would keep all later moments early.
-            _lifetimes[kind] = lifetime * 1.05
-            return True
-        time.sleep(_POLL / 4)
-    _lifetimes[kind] = time.monotonic() - start
-    return False
+def _follow(helm: int, plane: ControlPlane, writes: float) -> None:
+    """Returns when the cluster has taken that many more writes, or Helm has ended."""
+    counts = plane.write_counts()
+    goal = next(counts) + writes
+    while processes.arguments(helm) and next(counts) < goal:
+        time.sleep(0.002)
 
 
-def _appearance(playbook: Playbook, matches: Callable[[list[str]], bool]) -> int | None:
-    while playbook.poll() is None:
+def _appearance(playbook: Playbook, matches: Callable[[list[str]], bool], seconds: float = _PATIENCE) -> int | None:
+    deadline = time.monotonic() + seconds
+    while playbook.poll() is None and time.monotonic() < deadline:
         for pid in processes.tree(playbook.pid):
             if matches(processes.arguments(pid)):
                 return pid
-        time.sleep(_POLL)
+        time.sleep(0.02)
     return None
 
 

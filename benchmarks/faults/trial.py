@@ -19,7 +19,7 @@ from .plan import Plan
 from .strike import Playbook, kill, strike
 
 _LIMIT_SECONDS = 60
-_ATTEMPTS = 8
+_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)

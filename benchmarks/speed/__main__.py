@@ -33,7 +33,7 @@ def main() -> None:
     print(
         f"\nHelm {HELM}, ansible-core {provision.NEWEST_CORE}, kubernetes.core of ansible {provision.ANSIBLE_BUNDLE},"
         f" helmfile {provision.HELMFILE}; {os.cpu_count()} cores, {platform.machine()}. Figures are medians."
-        " CPU and memory are those of the command and its descendants; memory is their summed PSS, sampled at up to 10 Hz."
+        " CPU and memory cover the command and its descendants; memory is their summed PSS, sampled at up to 10 Hz."
     )
 
 
