@@ -10,6 +10,7 @@ from .._helm.manifest import Object
 
 # What tells the entries of a list apart, if each has its own. A volume may be mounted twice, so the path goes first.
 _IDENTIFIERS = ("mountPath", "name", "containerPort", "port")
+_VARIABLE = frozenset(("name", "value", "valueFrom"))
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
 
@@ -48,6 +49,9 @@ def _steps(wanted: Any, other: Any) -> list[tuple[Step, Any, Any]] | None:
         return [(key, value, other.get(key)) for key, value in wanted.items()]
     if not (isinstance(wanted, list) and isinstance(other, list)):
         return None
+    if all(isinstance(item, dict) and "name" in item and item.keys() <= _VARIABLE for item in wanted):
+        # Of a variable that is set twice the last counts, and a patch may drop or move the other.
+        wanted = list({str(item["name"]): item for item in wanted}.values())
     for key in _IDENTIFIERS:
         if len({str(item[key]) for item in wanted if isinstance(item, dict) and key in item}) == len(wanted):
             others = {str(item.get(key)): item for item in other if isinstance(item, dict)}
@@ -85,7 +89,7 @@ def _position(items: Any, step: Step) -> int | None:
         matches = (
             i for i, item in enumerate(items) if isinstance(item, dict) and str(item.get(step.key)) == step.value
         )
-        return next(matches, None)
+        return max(matches, default=None)
     return step if isinstance(step, int) and step < len(items) else None
 
 

@@ -7,6 +7,7 @@ from .._cluster.waiting import pass_gates
 from .._errors import Failure
 from .._helm.commands import Commands
 from .._helm.manifest import Document, objects_of
+from .._helm.repeats import repeats_a_key
 from .._records import mend, stamp
 from .._records.record import History, Record
 from .._records.stamp import Stamp
@@ -58,6 +59,8 @@ class Operation:
         assert content
         remains.clear_failed_attempts(plan, context)
         self._clear_stale(rendition.hooks(plan.action))
+        if repeats_a_key(objects_of(rendition.documents)):
+            self._helm.apply_client_side()
         if plan.action == INSTALL:
             self._helm.install(rendition.chart, content.values, self._next_labels(), rendition.wrapped)
         else:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
+import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from .._chart.model import Chart
 from .._system.workbench import Workbench
@@ -35,7 +38,9 @@ class Manner:
     def shaping(self) -> list[object]:
         """What can change the outcome."""
         flags = [word for word in self.extra_args if not word.startswith(_OF_MANNER)]
-        return [self.disable_hooks, self.post_renderer, flags]
+        program = self.post_renderer and shutil.which(self.post_renderer)
+        renderer = hashlib.sha256(Path(program).read_bytes()).hexdigest() if program else self.post_renderer
+        return [self.disable_hooks, renderer, flags]
 
     def install_flags(self, rendered: bool = False) -> list[str]:
         """Those that `template`, `install` and `upgrade` share. A chart that is `rendered` has been post-rendered."""
@@ -51,6 +56,11 @@ class Commands:
         self._common = [*connection, f"--namespace={namespace}", f"--timeout={math.ceil(manner.timeout)}s"]
         self._common += ["--wait"] if manner.wait else []
         self._common += ["--no-hooks"] if manner.disable_hooks else []
+
+    def apply_client_side(self) -> None:
+        """From now on, as Helm 3 always does."""
+        if self._bench.helm.major > 3:
+            self._manner = replace(self._manner, extra_args=(*self._manner.extra_args, "--server-side=false"))
 
     def install(self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.
