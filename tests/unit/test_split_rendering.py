@@ -186,7 +186,8 @@ def test_the_parents_schema_is_checked_by_the_piece_that_deploys_the_values(benc
 
 def test_a_library_that_is_nested_many_times_is_given_to_helm_once(bench):
     library = chart("lib", files={"templates/_lib.tpl": define("lib.name", "{{ .Chart.Name }}"), "README.md": "Long."})
-    parts = [chart(name, library, show={**ALL, "name": 'include "lib.name" .'}) for name in ("one", "two")]
+    odd = {"text": "\x85\x7f\u2028\t😀 \\ '", "numbers": [1e21, 1e-7, 10000000, "1e3"], "<<": {"n": "no"}}
+    parts = [chart(name, library, values=odd, show={**ALL, "name": 'include "lib.name" .'}) for name in ("one", "two")]
     optional = [needs("lib", condition="lib.on"), needs("one"), needs("two")]
     files = chart("shop", chart("app", library, *parts), chart("odd", library, *parts, dependencies=optional))
     assert_pieces_equal_whole(files, {"odd": {"lib": {"on": False}}}, bench)

@@ -6,6 +6,8 @@ the subcharts, merged into the chart's own.
 
 from __future__ import annotations
 
+import json
+import re
 from functools import cache
 from typing import Any
 
@@ -15,6 +17,7 @@ from .._values.merge import merge, scalars
 from .._yaml.writer import write_document
 
 _SETTINGS = ("alias", "condition", "tags", "import-values")
+_RAW_BREAKS_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class _NotPlain(Exception):
@@ -31,7 +34,13 @@ def settled_files(chart: Chart) -> dict[str, bytes] | None:
     except _NotPlain:
         return None
     metadata = {**chart.metadata, "dependencies": None}
-    return {"Chart.yaml": write_document(metadata).encode(), "values.yaml": write_document(values).encode()}
+    return {"Chart.yaml": write_document(metadata).encode(), "values.yaml": _as_json(values)}
+
+
+def _as_json(values: dict[str, Any]) -> bytes:
+    """Many times faster than writing YAML. Helm takes no escaped emoji, and no raw control character."""
+    text = json.dumps(values, ensure_ascii=False)
+    return (_RAW_BREAKS_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n").encode()
 
 
 @cache
