@@ -9,7 +9,7 @@ description:
   - Receives charts, writes the override file and expands the lists of files, all in one run.
   - Do not use it in a playbook. It may change in any release.
 version_added: 1.0.0
-author: chartlayers.helm maintainers
+author: The chartlayers.helm contributors
 options:
   owner:
     description: The playbook run that a stage belongs to.

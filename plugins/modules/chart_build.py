@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: chart_build
 short_description: Build a chart with its dependencies from a source tree
 version_added: 1.0.0
-author: chartlayers contributors
+author: The chartlayers.helm contributors
 description:
   - Resolves C(@local), C(file://) and vendored dependencies by name and version range, with no chart server.
   - A remote dependency is taken from the tree if a chart of its name and version is there, and is pulled otherwise.

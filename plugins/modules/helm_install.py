@@ -11,7 +11,7 @@ description:
   - The layers, lowest first, are the chart's defaults, O(profile), O(override_files), O(values) and O(set_values).
   - After a failure or a kill, running the task again finishes the work.
   - The option names of C(kubernetes.core.helm) are accepted as aliases.
-author: chartlayers.helm maintainers
+author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
@@ -164,7 +164,7 @@ options:
   post_renderer:
     description:
       - A program for Helm 3, or a plugin's name for Helm 4.
-      - Only its name counts as an input, so an edit of the program alone is not deployed.
+      - The program's content counts as an input. Of a plugin only the name does.
     type: str
   extra_args:
     description:

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: images_info
 short_description: List the container images that a chart needs
 version_added: 1.0.0
-author: chartlayers contributors
+author: The chartlayers.helm contributors
 description:
   - Renders the chart under the given layers and lists its images, for mirroring. It needs no cluster.
   - Hooks, tests, init and ephemeral containers and image volumes count, and so does what only an upgrade renders.

@@ -10,7 +10,7 @@ description:
   - Maps merge, lists replace, and nulls are kept, so that Helm removes those defaults.
   - The file is replaced atomically, and its folder is created if it is missing.
 version_added: 1.0.0
-author: chartlayers.helm maintainers
+author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - ansible.builtin.files
 attributes:

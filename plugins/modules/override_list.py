@@ -9,7 +9,7 @@ description:
   - Expands folders and globs on the target, checks that the files exist, and sets the list as a variable.
   - The generated file comes last, and once, also when O(files) lists it.
 version_added: 1.0.0
-author: chartlayers.helm maintainers
+author: The chartlayers.helm contributors
 attributes:
   check_mode:
     description: The module changes nothing in any mode.

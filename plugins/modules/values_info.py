@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: values_info
 short_description: Explain the values that a chart will see
 version_added: 1.0.0
-author: chartlayers contributors
+author: The chartlayers.helm contributors
 description:
   - Returns the values that the chart's templates see under the installed Helm, the layer and line that set each,
     and the mistakes in the layers that Helm accepts silently.

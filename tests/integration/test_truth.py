@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.releases import DEPLOYMENT, SECRET, hook
+from tests.support.releases import DEPLOYMENT, SECRET, crd, hook
 
 RANDOM = """apiVersion: v1
 kind: Secret
@@ -141,3 +141,32 @@ def test_namespace_that_the_chart_declares_outlives_the_release(app):
     app(values={"a": 1})
     app(state="absent")
     assert app.cluster.get("namespace", app.namespace)["status"]["phase"] == "Active"
+
+
+def test_newline_that_saves_a_last_line_from_helm_4_is_deployed(app, tmp_path):
+    site = tmp_path / "site.yaml"
+    site.write_text("first: 1\nlast: ".ljust(9 + 4096, "x"))
+    app(override_files=[site])
+    site.write_text(site.read_text() + "\n")
+    app(override_files=[site])
+    assert app.seen().keys() == {"first", "last"}
+
+
+def test_post_renderer_shapes_the_preview_and_the_release_once(app, tmp_path):
+    plugin = tmp_path / "plugins" / "rename"
+    plugin.mkdir(parents=True)
+    program = plugin / "run"
+    program.write_text("#!/bin/sh\nsed s/before/before-x/\n")
+    program.chmod(0o755)
+    facts = {"apiVersion": "v1", "type": "postrenderer/v1", "name": "rename", "version": "1.0.0"}
+    runtime = {"runtime": "subprocess", "runtimeConfig": {"platformCommand": [{"command": str(program)}]}}
+    (plugin / "plugin.yaml").write_text(json.dumps({**facts, **runtime}))
+    helm_4 = app.real_helm.major == 4
+    options = {"post_renderer": "rename", "env": {"HELM_PLUGINS": plugin.parent}} if helm_4 else {}
+    options = {"post_renderer": program, "values": {"a": "before"}, **options}
+    app.add(crd=crd(app.group))
+    assert "before-x" in "".join(each["after"] for each in app(**options, check=True, diff=True)["diff"])
+    app(**options)
+    assert app.seen() == {"a": "before-x"}
+    program.write_text("#!/bin/sh\nsed s/before/edited/\n")
+    assert app(**options)["changed"] != helm_4

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -17,6 +18,10 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
 
     def log(self, *_message: Any, **_details: Any) -> None:
         pass
+
+    def jsonify(self, data: Any) -> str:
+        """Before ansible-core 2.19, its own first copies the whole result, in search of bytes that ours never hold."""
+        return json.dumps(data)
 
     def exit_json(self, **result: Any) -> None:
         super().exit_json(**{**result, "invocation": _HIDDEN})

@@ -35,6 +35,11 @@ class ApiFailure(Failure):
         self.status = status
 
     @property
+    def passing(self) -> bool:
+        """Whether the same request may well succeed later."""
+        return not self.status or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+
+    @property
     def forbidden(self) -> bool:
         return self.status == HTTPStatus.FORBIDDEN
 

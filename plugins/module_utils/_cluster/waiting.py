@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._errors import Failure
 from .._helm.manifest import Object, dig
 from .._system.workbench import Workbench
+from .api import ApiFailure
 from .cluster import Cluster
 
 
@@ -31,7 +32,15 @@ def wait_until(obstacle: Callable[[], str | None], timeout: float, bench: Workbe
 
 
 def pass_gates(gates: Sequence[Gate], timeout: float, cluster: Cluster, bench: Workbench) -> None:
-    wait_until(lambda: "; ".join(filter(None, (_obstacle(gate, cluster) for gate in gates))), timeout, bench)
+    def obstacles() -> str:
+        try:
+            return "; ".join(filter(None, (_obstacle(gate, cluster) for gate in gates)))
+        except ApiFailure as error:
+            if not error.passing:
+                raise
+            return str(error).rstrip(".")
+
+    wait_until(obstacles, timeout, bench)
 
 
 def _obstacle(gate: Gate, cluster: Cluster) -> str | None:

@@ -11,6 +11,7 @@ from .fields import Field, spell
 _SET_BY_OTHERS: tuple[Field, ...] = (
     ("status",),
     ("metadata", "labels", MANAGED_BY),  # Helm overwrites it
+    ("metadata", "annotations", "deployment.kubernetes.io/revision"),
     *(("metadata", key) for key in ("namespace", "finalizers", "creationTimestamp", "resourceVersion", "uid")),
 )
 REPLICAS: Field = ("spec", "replicas")

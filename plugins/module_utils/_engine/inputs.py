@@ -16,7 +16,6 @@ from .._helm.pull import Access, pull
 from .._system.workbench import Workbench
 from .._umbrella.build import build_chart
 from .._values.layers import Layer, Values
-from .._values.merge import merge
 from .._values.settings import Setting
 
 
@@ -36,7 +35,9 @@ def read_inputs(options: Mapping[str, Any], bench: Workbench) -> Inputs:
         chart, profile_values = apply_profile(os.path.expanduser(options["profile"]), chart)
         layers.insert(0, profile_values)
     for index, path in enumerate(options.get("umbrella_files") or ()):
-        layers.append(_own_section(_read(path, f"umbrella_files[{index}]", bench), options["name"]))
+        whole = _read(path, f"umbrella_files[{index}]", bench)
+        refuse_vault(whole)
+        layers.append(whole.section(options["name"]))
     if options["values"]:
         layers.append(Layer.inline("values", options["values"]))
     settings = tuple(Setting(entry["value_type"], entry["value"]) for entry in options["set_values"] or ())
@@ -55,16 +56,6 @@ def refuse_vault(layer: Layer) -> None:
             f"{layer.name}, line {line}: Helm would deploy this !vault value as ciphertext. "
             'Move it to the inventory, under "override", or pass it in "values".'
         )
-
-
-def _own_section(layer: Layer, release: str) -> Layer:
-    """What a subchart named like the release would get from this file."""
-    refuse_vault(layer)
-    whole = merge(layer.documents(4))
-    section = whole.get(release) or {}
-    if not isinstance(section, dict):
-        raise Failure(f'{layer.name}: "{release}" is not a dictionary. Put that release\'s values under it.')
-    return Layer.inline(layer.name, merge([section, {"global": whole["global"]} if "global" in whole else {}]))
 
 
 def repository_access(options: Mapping[str, Any]) -> Access:

@@ -111,9 +111,10 @@ class Release:
         whole_numbers = (
             [path for path, value in scalars(readings) if isinstance(value, Int64)] if values.settings else []
         )
+        cut_short = [index for index, layer in enumerate(values.layers) if layer.loses_last_line]
         return Fingerprint(
             chart=digest(self.content.chart.digest),
             # With the key in it, the digest does not even show that two releases have the same values.
-            values=digest([self.key, readings, sorted(whole_numbers)]),
+            values=digest([self.key, readings, sorted(whole_numbers), *cut_short]),
             options=digest([policy.manner.shaping, policy.convert_legacy, policy.crds]),
         )

@@ -16,6 +16,7 @@ from .merge import merge, scalars
 from .secrecy import Redactor, secrets_in
 from .settings import Int64, Setting, assign, in_helms_order
 
+_HELM_4_BUFFER = 4096
 _EXACT_INTEGERS = 2**53  # Helm holds the numbers of a file as float64
 
 
@@ -72,6 +73,12 @@ class Layer:
         """Helm 3 reads only the first document of a file; Helm 4 merges all."""
         documents = self.stream.documents
         return [document for document in (documents[:1] if helm_major == 3 else documents) if document]
+
+    @property
+    def loses_last_line(self) -> bool:
+        """Under Helm 4, if the line has no newline and exactly fills Helm's buffer."""
+        length = len(self.text) - self.text.rfind(b"\n") - 1
+        return length > 0 and length % _HELM_4_BUFFER == 0
 
     @property
     def vault_lines(self) -> list[int]:
