@@ -26,7 +26,6 @@ def deployment(draft: Draft) -> None:
         draft.keep_default(draft.spec, "spec.progressDeadlineSeconds", _UNLIMITED)
         strategy = draft.section(draft.spec, "strategy")
         if strategy.get("type") != "Recreate":
-            # Named, so that a later change to Recreate replaces the whole strategy.
             strategy["type"] = strategy.get("type") or "RollingUpdate"
             for key in ("maxSurge", "maxUnavailable"):
                 draft.keep_default(draft.section(strategy, "rollingUpdate"), f"spec.strategy.rollingUpdate.{key}", 1)
