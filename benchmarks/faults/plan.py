@@ -35,7 +35,9 @@ def plan(seed: int) -> Plan:
     """Consecutive seeds go through every operation on every Helm."""
     chance = random.Random(seed)
     (fault,) = chance.choices((KILL_HELM, KILL_MODULE, KILL_PLAYBOOK, OUTAGE), weights=(30, 30, 32, 8))
-    (phase,) = [DURING] if fault == KILL_HELM else chance.choices((BEFORE, DURING, AFTER), weights=(15, 70, 15))
+    phase = DURING
+    if fault in (KILL_MODULE, KILL_PLAYBOOK):
+        (phase,) = chance.choices((BEFORE, DURING, AFTER), weights=(15, 70, 15))
     turn, operation = divmod(seed, len(OPERATIONS))
     pairing = _PAIRINGS[turn % len(_PAIRINGS)]
     return Plan(seed, pairing, OPERATIONS[operation], fault, phase, chance.random(), chance.randint(0, _WRITES))
