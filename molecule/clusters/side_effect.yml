@@ -18,4 +18,4 @@
             replicas: !unsafe "{{ -1 if inventory_hostname == 'canary' else 5 }}"
       register: rollout
       changed_when: true
-      failed_when: "rollout.rc == 0 or 'fatal: [canary]' not in rollout.stdout or 'replicas' not in rollout.stdout"
+      failed_when: "'Invalid value: -1' not in rollout.stdout + rollout.stderr or rollout.rc == 0"

@@ -14,8 +14,7 @@ from ..plugin_utils._role.hooks import custom_role
 from ..plugin_utils._role.layers import file_options, inventory_layers
 from ..plugin_utils._role.masking import without_stage
 from ..plugin_utils._role.previews import is_abandoned, this_run
-
-_MODULE = "chartlayers.helm._role_survey"
+from ..plugin_utils._role.target import on_target
 
 
 class ActionModule(Action):
@@ -28,7 +27,7 @@ class ActionModule(Action):
         survey = self._survey({**options, **(self._composition(application) if compose else {})})
         abandoned = [stage for stage in survey.pop("stages") if is_abandoned(stage)]
         if abandoned:
-            self.run_module(_MODULE, {"finished_stages": abandoned})
+            on_target(self, {"finished_stages": abandoned})
         if compose:
             survey["files"] = without_stage(survey["lists"][0], survey["stage"])
             self.set_variable("app_helm_final_override_files", survey["files"])
@@ -50,11 +49,11 @@ class ActionModule(Action):
         upload = self._task.args.get("upload", True)
         source = self.variables.controller_path("app_helm_charts_install_directory") if upload else None
         if source is None:
-            return self.run_module(_MODULE, options)
+            return on_target(self, options)
         options["signatures"] = charts.signatures(source)
-        survey = self.run_module(_MODULE, options)
+        survey = on_target(self, options)
         if "wanted" in survey:
-            survey = self.run_module(_MODULE, {**options, "archive": self._send(source, survey["wanted"])})
+            survey = on_target(self, {**options, "archive": self._send(source, survey["wanted"])})
         return survey
 
     def _send(self, source: Path, paths: list[str]) -> str:

@@ -55,24 +55,8 @@ options:
     default: []
 """
 
-from typing import Any
-
 from ..module_utils._role.entry import run_file_module
-from ..module_utils._role.survey import Survey
-
-OPTIONS: dict[str, dict[str, Any]] = {
-    "owner": {"type": "str"},
-    "finished_stages": {"type": "list", "elements": "str", "default": []},
-    "charts_folder": {"type": "str"},
-    "signatures": {"type": "dict"},
-    "archive": {"type": "str"},
-    "generated": {"type": "str"},
-    "skip_generated": {"type": "bool", "default": False},
-    "layers": {"type": "list", "elements": "dict"},
-    "secret_keys": {"type": "list", "elements": "list", "default": [], "no_log": False},
-    "file_lists": {"type": "list", "elements": "dict"},
-    "chart_names": {"type": "list", "elements": "str", "default": []},
-}
+from ..module_utils._role.survey import OPTIONS, Survey
 
 
 def main() -> None:

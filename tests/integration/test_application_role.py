@@ -25,32 +25,35 @@ def modules_run(run):
     return re.findall(r"Using module file .*/(\w+)\.py", run.output)
 
 
-def test_helm_gets_the_files_in_order_and_an_unchanged_run_starts_two_modules(helm, site, tmp_path):
+def test_helm_gets_the_files_in_order_and_an_unchanged_run_starts_one_module(helm, site, tmp_path):
     data = tmp_path / "a b, 'c' \"é\" $HOME"
     log = tmp_path / "calls.jsonl"
     recorder = write(
         tmp_path / "bin/helm", f'#!/bin/sh\nprintf "%s\\0" "$@" >> {log}\necho >> {log}\nexec {helm.path} "$@"'
     )
     recorder.chmod(0o755)
-    for name in ("z.yaml", "d/2.yaml", "d/1.yaml"):
-        write(data / name, f"last: {name}\n{name}: true")
+    for name in ("z.yaml", "d/2 {{ nope }}.yaml", "d/1.yaml"):
+        write(data / name, json.dumps({"last": name, name: True}))
     listed = [f"{data}/override.yaml", f"{data}/z.yaml", f"{data}/d", {"path": f"{data}/no.yaml", "optional": True}]
     site.variables.update(app_data_path=data, helm_bin_dir=recorder.parent, override={"top": True})
 
     first = site(extra_vars={"helm_override_files": listed})
     second = site("-vvv", extra_vars={"helm_override_files": listed})
 
-    expected = [f"{data}/{name}" for name in ("z.yaml", "d/1.yaml", "d/2.yaml", "override.yaml")]
+    expected = [f"{data}/{name}" for name in ("z.yaml", "d/1.yaml", "d/2 {{ nope }}.yaml", "override.yaml")]
     calls = [line.split("\0") for line in log.read_text().splitlines()]
     [install] = [call for call in calls if call[0] in ("install", "upgrade") and "--dry-run" not in " ".join(call)]
     given = [install[index + 1] for index, word in enumerate(install) if word in ("-f", "--values")]
     assert [next(csv.reader([word]))[0] for word in given] == expected
     assert first.result("Print the final list of override files")["msg"] == expected
     assert site.seen() == {
-        "app": {"last": "d/2.yaml", **dict.fromkeys(("top", "z.yaml", "d/1.yaml", "d/2.yaml"), True)}
+        "app": {
+            "last": "d/2 {{ nope }}.yaml",
+            **dict.fromkeys(("top", "z.yaml", "d/1.yaml", "d/2 {{ nope }}.yaml"), True),
+        }
     }
     assert second.changed == []
-    assert modules_run(second) == ["_role_survey", "helm_install"]
+    assert modules_run(second) == ["helm_install"]
 
 
 def test_two_applications_in_one_play_keep_their_files_apart_and_one_can_be_removed(site):

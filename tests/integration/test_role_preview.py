@@ -1,6 +1,7 @@
 """--check --diff of the whole role, and what its output must never show."""
 
 import os
+import re
 import signal
 
 from tests.support.releases import eventually
@@ -57,8 +58,10 @@ def test_a_preview_says_what_it_did_about_a_custom_file_and_cleans_up_after_a_fa
     site.chart({"templates/fail.yaml": '{{ fail "broken on purpose" }}'}, "broken")
     custom = {"app_helm_override_role": "own"}
     hosts = {"written": custom, "fresh": custom, "failing": {"app_helm_chart_name": "broken"}}
+    # With an environment of its own, a local task stages through the module, as on any other target.
+    play = {"hosts": "all", "gather_facts": False, "environment": {"ANY": "thing"}, "roles": [APPLICATION]}
 
-    run = site(hosts=hosts, check=True, diff=True, fails=True)
+    run = site(plays=[play], hosts=hosts, check=True, diff=True, fails=True)
 
     assert says(run, f"{site.data}/hosts/written/override.yaml is used as it stands")
     assert says(run, f"{site.data}/hosts/fresh/override.yaml does not exist yet")
@@ -106,3 +109,4 @@ def test_no_vault_value_shows_over_ssh_when_it_is_deployed_replaced_or_beside_an
     assert [word for word in ("first-word", "second-word", "plain-word") if word in output] == []
     [diff] = object_diffs(run)
     assert diff["before"] != diff["after"]
+    assert re.findall(r"Using module file .*/(\w+)\.py", run.output) == ["_role_survey", "helm_install"]

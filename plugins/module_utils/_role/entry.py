@@ -7,6 +7,7 @@ from typing import Any
 
 from .._ansible.discreet import DiscreetModule
 from .._errors import Failure
+from .files import plain_errors
 
 
 class _FileModule(DiscreetModule):
@@ -20,10 +21,9 @@ def run_file_module(
 ) -> None:
     module = _FileModule(argument_spec=dict(options), supports_check_mode=True, add_file_common_args=file_attributes)
     try:
-        result = work(module)
+        with plain_errors():
+            result = work(module)
     except Failure as failure:
         module.fail_json(msg=str(failure))
-    except OSError as error:
-        module.fail_json(msg=f"A file on the target cannot be used: {error}. Check its mode, or use become.")
     else:
         module.exit_json(**result)

@@ -14,6 +14,14 @@ from .._errors import Failure
 
 
 @contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Failure(f"A file on the target cannot be used: {error}. Check its mode, or use become.") from None
+
+
+@contextmanager
 def writing_in(folder: Path) -> Iterator[None]:
     """Creates the folder, and keeps other runs of ours from writing in it."""
     try:

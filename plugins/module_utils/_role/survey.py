@@ -12,6 +12,20 @@ from .generated import MODE, GeneratedFile
 from .stage import Stage, sweep
 from .upload import Upload
 
+OPTIONS: dict[str, dict[str, Any]] = {
+    "owner": {"type": "str"},
+    "finished_stages": {"type": "list", "elements": "str", "default": []},
+    "charts_folder": {"type": "str"},
+    "signatures": {"type": "dict"},
+    "archive": {"type": "str"},
+    "generated": {"type": "str"},
+    "skip_generated": {"type": "bool", "default": False},
+    "layers": {"type": "list", "elements": "dict"},
+    "secret_keys": {"type": "list", "elements": "list", "default": [], "no_log": False},
+    "file_lists": {"type": "list", "elements": "dict"},
+    "chart_names": {"type": "list", "elements": "str", "default": []},
+}
+
 
 class Survey:
     """In check mode, whatever would be written goes to a stage."""
