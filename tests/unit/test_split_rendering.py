@@ -142,6 +142,14 @@ def test_the_parent_reads_from_subcharts_what_it_reads_in_the_umbrella(bench, pi
     assert [item["metadata"]["name"] for item in parts[None]] == ["shop"]
 
 
+def test_a_partial_that_is_included_by_its_path_calls_and_reads_as_any_template(bench):
+    show = {"script": 'include (print .Template.BasePath "/bin/_start.sh") .'}
+    db = chart("db", values={"port": 1}, show=show, files={"templates/bin/_start.sh": '{{ include "shared" . }}'})
+    files = {"templates/bin/_start.sh": "{{ .Values.db.port }}", "templates/_shared.tpl": define("shared", "text")}
+    parts = assert_pieces_equal_whole(chart("shop", db, show=show, files=files), {}, bench)
+    assert [part[0]["data"]["script"] for part in parts.values()] == ['"1"', '"text"']
+
+
 def test_import_values_reach_the_parent_and_siblings(bench):
     exports = {"exports": {"all": {"global": {"from": "db"}, "plain": 1}}, "link": {"port": 5}}
     rules = ["all", {"child": "link", "parent": "web.db"}, {"child": "link", "parent": "own"}]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .._chart.dependencies import Subchart, enabled_subcharts
 from .._chart.model import Chart
-from .templates import Definition, calls, computes_names, definitions, words
+from .templates import Definition, calls, computes_names, definitions, only_defines, words
 
 Namespace = dict[bytes, Definition]
 
@@ -37,6 +37,11 @@ def templates_of(chart: Chart) -> Iterator[tuple[str, bytes]]:
     for path, text in chart.files.items():
         if path.startswith("templates/") and (is_partial(path) or not is_library):
             yield path, text
+
+
+def bodies_of(chart: Chart) -> list[bytes]:
+    """The templates that may run without being called by a defined name."""
+    return [text for path, text in templates_of(chart) if not (is_partial(path) and only_defines(text))]
 
 
 def precedence(path: str) -> tuple[int, str]:

@@ -20,7 +20,7 @@ from .._values.merge import KeyPath, scalars
 from .._yaml.writer import write_document
 from . import schema
 from .lean import lean, looks_into_charts
-from .shared import Member, borrowed, is_partial, members, namespace_of, reached, templates_of
+from .shared import Member, Namespace, bodies_of, borrowed, is_partial, members, namespace_of, reached, templates_of
 from .standin import all_values, imports, stand_in
 from .templates import Read, code, reads
 from .view import View
@@ -93,16 +93,10 @@ class _Umbrella:
         found = {read for each in self.enabled for read in imports(self.chart, each, None)}
         rules = self.schemas.get(None, b"")
         found |= {Read(path) for path in hidden if schema.constrains(rules, path[0])}
-        own = [text for path, text in templates_of(self.chart) if not is_partial(path)]
         while True:
             stand_ins, paths = self._stand_ins(found)
             view = View(frozenset({*paths, *(read.path for read in found)}), hidden)
-            texts = {*own, *self._value_texts(view), *_quoted([self.chart.name, *stand_ins])}
-            texts |= {text for each in stand_ins.values() for text in _default_texts(each.chart)}
-            needed = reached(texts, self.namespace)
-            if any(b".Files" in text for text in (*texts, *(each.text for each in needed.values()))):
-                texts |= {text for path, text in self.chart.files.items() if _is_plain_file(path) and b"{{" in text}
-                needed = reached(texts, self.namespace)
+            texts, needed = self._parent_templates(view, stand_ins)
             actions = b";".join(map(code, (*texts, *(each.text for each in needed.values()))))
             more = set(reads(actions)) - found
             if not more:
@@ -111,6 +105,15 @@ class _Umbrella:
         files = {path: text for path, text in self.chart.files.items() if not path.startswith("requirements.")}
         files.update(borrowed(needed, namespace_of([Member("", self.chart)])))
         return self._piece(None, self.chart.metadata, files, stand_ins, view)
+
+    def _parent_templates(self, view: View, stand_ins: Mapping[str, Subchart]) -> tuple[set[bytes], Namespace]:
+        """All that the parent may render. Plain files count only if it opens some: a README may quote code."""
+        texts = {*bodies_of(self.chart), *self._value_texts(view), *_quoted([self.chart.name, *stand_ins])}
+        texts |= {text for each in stand_ins.values() for text in _default_texts(each.chart)}
+        named = (each.text for each in reached(texts, self.namespace).values())
+        if any(b".Files" in text for text in (*texts, *named)):
+            texts.update(_files_with_actions(self.chart))
+        return texts, reached(texts, self.namespace)
 
     def _stand_ins(self, found: Collection[Read]) -> tuple[dict[str, Subchart], set[KeyPath]]:
         stand_ins, paths = {}, set()
@@ -166,14 +169,16 @@ def _makes_objects(chart: Chart) -> bool:
     )
 
 
-def _is_plain_file(path: str) -> bool:
-    return not path.startswith("templates/") and path != "values.yaml"
+def _files_with_actions(chart: Chart) -> Iterator[bytes]:
+    for path, text in chart.files.items():
+        if not path.startswith("templates/") and path != "values.yaml" and b"{{" in text:
+            yield text
 
 
 def _entry_points(chart: Chart) -> Iterator[bytes]:
     """The texts that Helm may render without a call by name."""
-    yield from (text for path, text in templates_of(chart) if not is_partial(path))
-    yield from (text for path, text in chart.files.items() if _is_plain_file(path) and b"{{" in text)
+    yield from bodies_of(chart)
+    yield from _files_with_actions(chart)
     yield chart.files.get("values.yaml", b"")
     yield from _quoted([chart.name, *(str(entry.get("alias")) for entry in chart.dependencies)])
 

@@ -59,6 +59,19 @@ def _definitions(text: bytes) -> Iterator[Definition]:
 
 
 @cache
+def only_defines(text: bytes) -> bool:
+    """Whether every action stands in a define. If not, the file may be meant for inclusion by its path."""
+    depth = 0
+    for action in (found["code"] for found in _ACTION.finditer(text) if found["code"]):
+        keyword = _KEYWORD.match(action)
+        if not depth and not (keyword and keyword[1] == b"define"):
+            return False
+        if keyword:
+            depth += -1 if keyword[1] == b"end" else 1
+    return True
+
+
+@cache
 def calls(text: bytes) -> frozenset[bytes]:
     """The names of the templates that it calls by a literal name."""
     return frozenset(_CALL.findall(text)) if b"{{" in text else frozenset()

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from .._errors import Failure
 from .._yaml.reader import MAX_BYTES, read_document
 
+_LARGEST_CHART = 512 * 2**20
+
 
 class Source(NamedTuple):
     path: str
@@ -90,6 +92,8 @@ def _folder_metadata(path: str) -> bytes:
 def _archive_metadata(path: str) -> bytes:
     with tarfile.open(path, "r:gz") as archive:
         for member in archive:
+            if member.offset_data + member.size > _LARGEST_CHART:
+                break  # such as a bundle of images, which would take minutes to read
             file = archive.extractfile(member) if member.name.partition("/")[2] == "Chart.yaml" else None
             if file:
                 return file.read(MAX_BYTES + 1)
