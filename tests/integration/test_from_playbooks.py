@@ -6,15 +6,32 @@ import signal
 import pytest
 
 from tests.support.releases import HOLD, SECRET, alive, eventually, helm_under
+from tools.layout import KUBERNETES
 
 
 def task(module, arguments, **keywords):
     return [{"name": "Deploy", f"chartlayers.helm.{module}": arguments, **keywords}]
 
 
-def test_progress_is_live_and_ends_with_a_table(app, playbook):
+@pytest.fixture(params=["local", "ssh"])
+def target(request, cluster, pairing):
+    """The variables of a host, and the options that its modules need. Over SSH, with become."""
+    if request.param == "local":
+        return {"ansible_connection": "local"}, {}
+    request.getfixturevalue("root")
+    programs = {"binary_path": pairing.helm, "kubectl_path": KUBERNETES / "kubectl", "kubeconfig": cluster.kubeconfig}
+    become = {"ansible_become": True, "ansible_become_method": "sudo"}
+    return {**request.getfixturevalue("sshd").host_vars(), **become}, programs
+
+
+def test_progress_is_live_and_ends_with_a_table(app, playbook, target):
+    variables, programs = target
     releases = [app.options(name="a"), app.options(name="b", needs=["a"], wait_for=[{"kind": "Secret", "name": "go"}])]
-    run = playbook.start(task("helm_stack", {"releases": releases}), env={"PYTHONUNBUFFERED": "1"})
+    run = playbook.start(
+        task("helm_stack", {"releases": releases, **programs}),
+        inventory={"all": {"hosts": {"localhost": variables}}},
+        env={"PYTHONUNBUFFERED": "1", "ANSIBLE_BECOME_ALLOW_SAME_USER": "1"},
+    )
     early = []
     while not early or "b: install started" not in early[-1]:
         early.append(run.stdout.readline())

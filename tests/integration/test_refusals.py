@@ -90,6 +90,15 @@ def test_chart_that_does_not_render_or_uses_an_unknown_kind(app):
     assert f"provides Widget in {app.group}/v1" in refusal(app)
 
 
+def test_object_in_a_namespace_that_nothing_creates(any_app):
+    other = f"{any_app.namespace}-other"
+    any_app.add(extra=f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: far, namespace: {other}}}\n")
+    assert f'Namespace "{other}" does not exist' in refusal(any_app)
+    any_app.add(namespace=f"apiVersion: v1\nkind: Namespace\nmetadata: {{name: {other}}}\n")
+    any_app()
+    assert any_app.cluster.get("configmap", "far", other)
+
+
 def test_schema_violation_names_the_layer(app, tmp_path):
     app.make_chart({"values.schema.json": '{"properties": {"port": {"type": "integer"}}}'})
     (tmp_path / "site.yaml").write_text("\nport: http\n")

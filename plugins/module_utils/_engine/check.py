@@ -21,7 +21,7 @@ def problems(plans: Plans, context: Context) -> Iterator[str]:
     for plan in deploying:
         earlier = [plans[need] for need in plan.release.needs if need in plans]
         found = (
-            *_missing_namespace(plan, earlier, context),
+            *_missing_namespaces(plan, earlier, context),
             *_unknown_kinds(plan, earlier, context),
             *_taken_objects(plan, earlier, context),
         )
@@ -30,15 +30,23 @@ def problems(plans: Plans, context: Context) -> Iterator[str]:
         yield from _double_claims(plans, context)
 
 
-def _missing_namespace(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
-    namespace = plan.release.key.namespace
-    if plan.history.latest or plan.release.policy.create_namespace:
-        return
-    creators = (each.release.key.namespace for each in earlier if each.release.policy.create_namespace)
-    rendered = (name_of(item) for each in earlier for item in each.objects if item.get("kind") == NAMESPACE.name)
-    with unless_forbidden():
-        if context.cluster.get(NAMESPACE, "", namespace) is None and namespace not in (*creators, *rendered):
-            yield f'Namespace "{namespace}" does not exist. Create it, or set create_namespace: true.'
+def _missing_namespaces(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
+    own = plan.release.key.namespace
+    hooks = objects_of(plan.rendition.hooks(plan.action)) if plan.rendition else []
+    coming = {each.release.key.namespace for each in (plan, *earlier) if each.release.policy.create_namespace}
+    coming |= {name for each in earlier for name in _declared(each.objects)}
+    # The chart's Namespace comes too late for the release's own record.
+    coming |= _declared([*plan.objects, *hooks]) - {own}
+    used = {own, *(ref.namespace for ref, _ in plan.identified(plan.objects, context))}
+    for namespace in sorted(used - coming - {""}):
+        with unless_forbidden():
+            if context.cluster.get(NAMESPACE, "", namespace) is None:
+                advice = "set create_namespace: true" if namespace == own else "point the chart's values at another"
+                yield f'Namespace "{namespace}" does not exist. Create it, or {advice}.'
+
+
+def _declared(objects: list[Object]) -> set[str]:
+    return {name_of(item) for item in objects if item.get("kind") == NAMESPACE.name}
 
 
 def _unknown_kinds(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
