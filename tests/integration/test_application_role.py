@@ -193,3 +193,12 @@ def test_a_hosts_folder_does_not_depend_on_who_else_runs(site):
     site("--limit", "a", hosts={"a": {}, "b": {}})
     assert {path.split("/")[1] for path in tree(site.data)} == {"a"}
     assert (site.data / "hosts/a/override.yaml").exists()
+
+
+def test_the_examples_of_both_roles_run(helm, site):
+    site.chart({}, "shop")
+    specs = [ROOT / "roles" / role / "meta/argument_specs.yml" for role in ("application", "override")]
+    examples = [yaml.safe_load(spec.read_text())["argument_specs"]["main"]["examples"] for spec in specs]
+    site(plays=yaml.safe_load("".join(examples)))
+    assert site.seen() == {"shop": {"replicas": 2}}
+    assert yaml.safe_load((site.data / "values.yaml").read_text()) == {"replicas": 3, "image": {"tag": "1.10"}}

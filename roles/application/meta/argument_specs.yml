@@ -1,4 +1,5 @@
----
+--- # noqa: schema[role-arg-spec]
+# The waiver is for "aliases", which Ansible takes and ansible-lint's schema lacks.
 # Defaults are described, not declared: with a declared default, Ansible refuses a variable that is left empty.
 argument_specs:
   main:
@@ -12,6 +13,15 @@ argument_specs:
         directory. An empty variable counts as unset.
       - The variables that can hold secrets are listed under the entry point C(stage), and apply here too.
         Ansible's validation of this entry point would print them with any templating error.
+    examples: |
+      - name: Deploy the chart application/helm_charts/shop
+        hosts: infrastructure
+        gather_facts: false
+        roles:
+          - role: chartlayers.helm.application
+            app_name: shop
+            override: {replicas: 2}
+            app_helm_options: {history_max: 5}
     options:
       app_name:
         description: The application's name.
@@ -112,6 +122,11 @@ argument_specs:
       app_helm_build_targets:
         description: Accepted and not used. Charts are built without C(make).
         type: raw
+      # Ansible refuses a role parameter that it does not find here, and does not read an alias from the inventory.
+      application_values:
+        description: Not a variable. It lets a play give those of the entry point C(stage) as parameters of the role.
+        type: raw
+        aliases: [override, overrides, app_helm_options, app_releases, helm_extra_install_options, app_kubeconfig]
 
   stage:
     short_description: Work out what a deployment would use, and change nothing

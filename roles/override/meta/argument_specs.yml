@@ -1,4 +1,5 @@
----
+--- # noqa: schema[role-arg-spec]
+# The waiver is for "aliases", which Ansible takes and ansible-lint's schema lacks.
 argument_specs:
   main:
     short_description: Write the inventory's layers to a Helm override file
@@ -9,6 +10,15 @@ argument_specs:
         C(overrides), then C(override). Maps merge, lists replace, and nulls are kept for Helm.
       - The role checks those variables itself. Ansible's validation would print them with any templating error.
       - The file has the mode 0600.
+    examples: |
+      - name: Write the override file, and deploy nothing
+        hosts: infrastructure
+        gather_facts: false
+        roles:
+          - role: chartlayers.helm.override
+            app_helm_override_file: "{{ app_data_path }}/values.yaml"
+            overrides: {replicas: 2, image: {tag: "1.10"}}
+            override: {replicas: 3}
     options:
       app_name:
         description: The application's name. Needed only for the default of O(app_data_path).
@@ -27,3 +37,8 @@ argument_specs:
           - A file on the controller that becomes C(global.cacert), as the lowest layer.
           - By default C(certs/rootCA.crt), if it is beside the playbook or the inventory, or in the working directory.
         type: str
+      # Ansible refuses a role parameter that it does not find here, and does not read an alias from the inventory.
+      override_values:
+        description: Not a variable. It lets a play give C(override) and C(overrides) as parameters of the role.
+        type: raw
+        aliases: [override, overrides]
