@@ -97,7 +97,7 @@ def test_failed_release_is_deployed_again(app):
 
 
 def test_equal_release_of_plain_helm_is_adopted_without_a_revision(app):
-    facts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: facts}\ndata: {r: '{{ list .Release.Revision .Release.IsUpgrade }}'}\n"
+    facts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: 'r{{ .Release.Revision }}-{{ .Release.IsUpgrade }}'}\n"
     app.add(deployment=DEPLOYMENT, facts=facts, hook=hook("post-install"))
     app.helm("install", "app", app.chart, "--create-namespace")
     app.helm("upgrade", "app", app.chart, "--set", "replicas=2")

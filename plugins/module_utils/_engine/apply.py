@@ -2,58 +2,49 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from .._cluster.api import ApiFailure
 from .._cluster.cluster import NAMESPACE, unless_forbidden
 from .._cluster.lease import locked
-from .._cluster.waiting import pass_gates
 from .._drift.scan import repair
-from .._errors import Failure
 from .._helm.manifest import name_of, owned_by
-from .._records.stamp import Stamp
 from .context import Context
 from .decide import INSTALL, NONE, REPAIR
 from .definitions import await_established, write_definitions
+from .observe import find_drift, observe
 from .operation import Operation
-from .plan import Plan, find_drift, observe, reads_cluster, work_out
+from .plan import Plan
+from .rehearse import reads_cluster, rehearse
+from .report import Outcome
 from .takeover import settled
 
 
 class Attempt:
-    """After `run`, `plan` is what was really attempted and `history` what came of it, also if `run` failed."""
+    """Keeps `outcome` true as it goes, so that it also tells what a failed attempt did."""
 
-    def __init__(self, plan: Plan, context: Context) -> None:
-        self.plan, self.history, self.changed = plan, plan.history, False
-        self._context, self._release, self._locked = context, plan.release, False
+    def __init__(self, outcome: Outcome, context: Context) -> None:
+        self._outcome, self._context = outcome, context
+        self._release, self._locked = outcome.plan.release, False
+
+    @property
+    def plan(self) -> Plan:
+        return self._outcome.plan
 
     def run(self, after_changes: bool) -> None:
         """`after_changes`: releases that this one needs have changed since it was planned."""
-        try:
-            if self.plan.action != NONE:
-                self._change(after_changes)
-            if self.plan.action in (NONE, REPAIR) and self._release.content:
-                self._record_ownership()
-                policy = self._release.policy
-                pass_gates(policy.gates, policy.manner.timeout, self._context.cluster, self._context.bench)
-        except Failure as error:
-            raise Failure(self.plan.redactor().scrub(str(error))) from None
-
-    def _change(self, after_changes: bool) -> None:
         context, key, policy = self._context, self._release.key, self._release.policy
         if self.plan.action == INSTALL and policy.create_namespace:
             self._create_namespace()
         with locked(context.cluster, context.bench, *key, policy.manner.timeout, context.dead_runs) as self._locked:
-            self.history = settled(self._release, self._locked, context)
-            moved = self.history.position != self.plan.history.position
+            self._outcome.history = settled(self._release, self._locked, context)
+            moved = self._outcome.history.position != self.plan.history.position
             deferred = self.plan.deploys and self.plan.rendition is None
             if moved or deferred or (after_changes and self._depends_on_cluster()):
                 self._plan_again()
-            self.plan.history = self.history
+            self.plan.history = self._outcome.history
             if self.plan.action == REPAIR:
-                self.changed = True
+                self._outcome.changed = True
                 for drift in self.plan.drift:
-                    repair(drift, self.history.records[-1], context.cluster)
+                    repair(drift, self._outcome.history.records[-1], context.cluster)
             elif self.plan.action != NONE:
                 self._operate()
 
@@ -72,7 +63,7 @@ class Attempt:
                 except ApiFailure as error:
                     if not error.conflict:
                         raise
-                self.changed = True
+                self._outcome.changed = True
 
     def _depends_on_cluster(self) -> bool:
         """Helm renders an ordinary chart again by itself. What we took from our own render may be out of date."""
@@ -80,35 +71,28 @@ class Attempt:
         return bool(content and rendition and (rendition.wrapped or rendition.definitions) and reads_cluster(content))
 
     def _plan_again(self) -> None:
-        self.plan = observe(self._release, self.history, self._context)
-        work_out(self.plan, self._context)
+        self._outcome.plan = observe(self._release, self._outcome.history, self._context)
+        rehearse(self.plan, self._context)
         find_drift([self.plan], self._context)
 
     def _operate(self) -> None:
         # The chart may render more once its kinds exist.
         if self._define() and self._depends_on_cluster():
-            work_out(self.plan, self._context)
+            rehearse(self.plan, self._context)
             self._define()
-        self.changed = True
+        self._outcome.changed = True
         operation = Operation(self.plan, self._locked, self._context)
         try:
             operation.run()
         finally:
-            self.history = operation.history
+            self._outcome.history = operation.history
 
     def _define(self) -> bool:
         """Applies the CRDs. Says whether any was new."""
         definitions = self.plan.rendition.definitions if self.plan.rendition else []
         changes = write_definitions(definitions, self._release, self._context, dry_run=False)
-        self.changed |= bool(changes)
+        self._outcome.changed |= bool(changes)
         # Those that were planned may just have been made by a release that runs beside this one.
         changes += self.plan.crd_changes
         await_established([change.after for change in changes], self._release, self._context)
         return any(change.before is None for change in changes)
-
-    def _record_ownership(self) -> None:
-        """Labels only: the release gets no revision, and the task no change."""
-        latest, fingerprint = self.history.records[-1], self._release.fingerprint
-        assert fingerprint
-        with suppress(ApiFailure):  # then the next run compares again
-            self._context.store.label(latest, {**Stamp(latest.revision, fingerprint).labels(), **self._release.marks})

@@ -5,18 +5,37 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from .._cluster.cluster import CRD, NAMESPACE, unless_forbidden
+from .._errors import Failure, combined
 from .._helm.manifest import Object, Ref, dig, group_of, is_crd, name_of, objects_of, owner_of
 from .._records.record import Key
+from .._system.workbench import in_parallel
 from .context import Context
 from .decide import NONE
 from .definitions import served_by
 from .plan import Plan
+from .rehearse import rehearse
 from .release import Release
 
 Plans = Mapping[Release, Plan]
 
 
-def problems(plans: Plans, context: Context) -> Iterator[str]:
+def check_stack(plans: Plans, parallel: int, context: Context) -> None:
+    """Completes the plans of the releases that may change. Fails with every problem that it finds."""
+    found: list[str] = []
+
+    def complete(plan: Plan) -> None:
+        try:
+            rehearse(plan, context, any(plans[need].action != NONE for need in plan.release.needs))
+        except Failure as error:
+            found.append(f"Release {plan.release.key}: {plan.redactor().scrub(str(error))}")
+
+    in_parallel(complete, [plan for plan in plans.values() if plan.action != NONE], parallel)
+    found += _problems(plans, context)
+    if found:
+        raise combined(sorted(found))
+
+
+def _problems(plans: Plans, context: Context) -> Iterator[str]:
     deploying = [plan for plan in plans.values() if plan.deploys]
     for plan in deploying:
         earlier = [plans[need] for need in plan.release.needs if need in plans]

@@ -1,4 +1,8 @@
-"""The engine: prepare, observe, decide, apply, report. A release is a stack of one."""
+"""The engine: prepare, observe, decide, apply, report. A release is a stack of one.
+
+Ansible ships this code as source, to be compiled on every run. So what an unchanged run does not need is imported
+where it is used.
+"""
 
 from __future__ import annotations
 
@@ -8,18 +12,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._cluster.cluster import connect
-from .._errors import Failure, combined
+from .._errors import Failure
 from .._records import stamp
 from .._records.record import PASSING
 from .._records.store import Store
-from .._system.workbench import Workbench, cpu_count, in_parallel
-from .apply import Attempt
-from .check import problems
+from .._system.workbench import Workbench, cpu_count
+from .confirm import confirm
 from .context import Context
-from .decide import NONE
-from .diff import object_diffs
+from .decide import NONE, REPAIR
+from .observe import find_drift, observe
 from .ownership import mark_and_find_strays
-from .plan import Plan, find_drift, observe, work_out
+from .plan import Plan
 from .prepare import Entry, prepare
 from .progress import Progress
 from .release import Policy, Release
@@ -55,7 +58,7 @@ def converge(stack: Stack, options: Mapping[str, Any], bench: Workbench) -> tupl
         pruned, orphans = _sort_leftovers(stack, entries, strays, wanted, bench)
         plans = _plan([*wanted, *pruned], parallel, context)
         # Before the changes, while the cluster still shows what a failed revision left.
-        diffs = {plan.release: object_diffs(plan, context) for plan in plans.values()} if bench.diff else {}
+        diffs = _diffs(plans, context) if bench.diff else {}
         outcomes = _preview(plans, context) if bench.check_mode else _apply(plans, parallel, progress, context)
         errors = [f"Release {each.plan.release.key} failed: {each.error}" for each in outcomes.values() if each.error]
     errors += [f"Release {each.plan.release.key} was {each.verdict}." for each in outcomes.values() if each.blocker]
@@ -101,20 +104,18 @@ def _sort_leftovers(
 
 def _plan(releases: list[Release], parallel: int, context: Context) -> dict[Release, Plan]:
     plans = {release: observe(release, context.store.history(release.key), context) for release in releases}
-    found: list[str] = []
+    if any(plan.action != NONE for plan in plans.values()):
+        from .check import check_stack
 
-    def complete(plan: Plan) -> None:
-        try:
-            work_out(plan, context, any(plans[need].action != NONE for need in plan.release.needs))
-        except Failure as error:
-            found.append(f"Release {plan.release.key}: {plan.redactor().scrub(str(error))}")
-
-    in_parallel(complete, [plan for plan in plans.values() if plan.action != NONE], parallel)
-    found += problems(plans, context)
-    if found:
-        raise combined(sorted(found))
+        check_stack(plans, parallel, context)
     find_drift(list(plans.values()), context)
     return plans
+
+
+def _diffs(plans: Mapping[Release, Plan], context: Context) -> dict[Release, list[dict[str, str]]]:
+    from .diff import object_diffs
+
+    return {release: object_diffs(plan, context) for release, plan in plans.items()}
 
 
 def _preview(plans: Mapping[Release, Plan], context: Context) -> dict[Release, Outcome]:
@@ -132,19 +133,21 @@ def _apply(
     outcomes = {release: Outcome(plan, plan.history) for release, plan in plans.items()}
 
     def work(release: Release) -> bool:
-        attempt, started, error = Attempt(plans[release], context), time.monotonic(), None
-        busy = attempt.plan.action != NONE
-        if busy:
-            progress.say(f"{release.key}: {attempt.plan.action} started")
+        outcome, started, busy = outcomes[release], time.monotonic(), plans[release].action != NONE
         try:
-            attempt.run(after_changes=any(outcomes[need].changed for need in release.needs))
-        except Failure as failure:
-            error = str(failure)
-        outcome = Outcome(attempt.plan, attempt.history, attempt.changed, error, seconds=time.monotonic() - started)
-        outcomes[release] = outcome
-        if busy or error:
+            if busy:
+                from .apply import Attempt
+
+                progress.say(f"{release.key}: {outcome.plan.action} started")
+                Attempt(outcome, context).run(after_changes=any(outcomes[need].changed for need in release.needs))
+            if outcome.plan.action in (NONE, REPAIR):
+                confirm(outcome.plan, context)
+        except Failure as error:
+            outcome.error = outcome.plan.redactor().scrub(str(error))
+        outcome.seconds = time.monotonic() - started
+        if busy or outcome.error:
             progress.say(f"{release.key}: {outcome.verdict} after {outcome.seconds:.1f}s")
-        return error is None
+        return outcome.error is None
 
     for release, blocker in run_in_order({release: release.needs for release in plans}, work, parallel).items():
         outcomes[release].blocker = blocker.key

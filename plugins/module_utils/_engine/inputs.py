@@ -10,7 +10,6 @@ from typing import Any
 
 from .._chart.load import load_chart
 from .._chart.model import Chart
-from .._chart.profile import apply_profile
 from .._errors import Failure, gather
 from .._helm.pull import Access, pull
 from .._system.workbench import Workbench
@@ -32,6 +31,8 @@ def read_inputs(options: Mapping[str, Any], bench: Workbench) -> Inputs:
     steps.append(partial(_find_chart, options, bench))
     *layers, chart = gather(steps)
     if options["profile"]:
+        from .._chart.profile import apply_profile
+
         chart, profile_values = apply_profile(os.path.expanduser(options["profile"]), chart)
         layers.insert(0, profile_values)
     for index, path in enumerate(options.get("umbrella_files") or ()):

@@ -12,7 +12,6 @@ from .._errors import Failure
 from .._helm.manifest import dig
 from .._records import stamp
 from .._records.record import Key, Record
-from .._umbrella.split import split_umbrella
 from .context import Context
 from .inputs import Inputs, read_inputs
 from .release import Content, Policy, Release, checked_key
@@ -107,6 +106,8 @@ def _contents(
     key: Key, options: Mapping[str, Any], inputs: Inputs | None, context: Context
 ) -> dict[str | None, Content | None]:
     """By subchart; None is the parent."""
+    from .._umbrella.split import split_umbrella
+
     if inputs is None:
         names = {*_labelled_pieces(key, context), *_plugin_pieces(key, options, None, context)} - {key.name}
         return dict.fromkeys([None, *sorted(name.removeprefix(f"{key.name}-") for name in names)])
