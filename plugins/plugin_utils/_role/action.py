@@ -30,7 +30,8 @@ class Action(action.ActionBase):  # type: ignore[misc]
         try:
             result = {"changed": False, **self.work()}
         except Failure as failure:
-            result = {**failure.result, "failed": True, "msg": str(failure)}
+            # For a module that crashed, newer cores make the message from the result's exception.
+            result = {**failure.result, "failed": True, **({"msg": str(failure)} if str(failure) else {})}
         extras = {"ansible_facts": self._facts, "warnings": self._warnings}
         return {**result, **{key: value for key, value in extras.items() if value}}
 
@@ -55,5 +56,5 @@ class Action(action.ActionBase):  # type: ignore[misc]
         self.add_facts(result.pop("ansible_facts", None) or {})
         self._warnings += result.pop("warnings", None) or []
         if result.get("failed"):
-            raise Failure(result.pop("msg", "The module failed."), **result)
+            raise Failure(result.pop("msg", ""), **result)
         return result
