@@ -11,26 +11,24 @@ from ..plugin_utils._explain.table import lay_out, narrowed, without_copies
 from ..plugin_utils._role.action import Action, Result
 from ..plugin_utils._role.application import Application
 from ..plugin_utils._role.hooks import custom_role
-from ..plugin_utils._role.layers import InventoryLayer, inventory_layers, layer_names
-from ..plugin_utils._role.masking import without_secrets, without_stage
-from ..plugin_utils._role.vault import vault_texts
+from ..plugin_utils._role.layers import InventoryLayer, inventory_layers
+from ..plugin_utils._role.masking import censor, without_secrets
 
 _ACCEPTED = {spelling for name, option in OPTIONS.items() for spelling in (name, *option.get("aliases", ()))}
-_WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options")
 
 
 class ActionModule(Action):
     _VALID_ARGS = frozenset(("survey",))
 
     def work(self) -> Result:
-        application, raw = Application(self.variables), self.variables.raw
+        application = Application(self.variables)
         if application.state == "absent":
             raise Failure("app_state is absent, so there are no values to explain. Add -e app_state=present.")
         self._show = bool(self.variables.flag("show_secrets"))
-        variables = [raw.get(name) for name in (*_WITH_VALUES, *layer_names(self.variables))]
-        self._secrets = frozenset() if self._show else vault_texts(variables, raw)
+        self._secrets = frozenset() if self._show else application.vault_secrets
         if self._secrets:  # with -vvv, the SSH connection prints a module's answer before we can mask it
             self._connection._play_context.no_log = True
+        censor(self, self._task.args["survey"].get("stage"), frozenset())  # `Vault` masks the values, and knows where
         options, layers = application.options(self._task.args["survey"]), self._generated_layers()
         releases = [options]
         if application.is_stack:
@@ -62,5 +60,4 @@ class ActionModule(Action):
         options["show_secrets"] = self._show
         result = self._execute_module("chartlayers.helm.values_info", options, task_vars=self._task_vars)
         result.pop("final_values", None)
-        result = without_stage(result, self._task.args["survey"].get("stage"))
         return self.adopt(without_secrets(result, self._secrets) if result.get("failed") else result)

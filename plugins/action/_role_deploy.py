@@ -9,21 +9,16 @@ from typing import Any
 
 from ..plugin_utils._role.action import Action, Result
 from ..plugin_utils._role.application import Application
-from ..plugin_utils._role.layers import layer_names
 from ..plugin_utils._role.masking import censor
-from ..plugin_utils._role.vault import vault_texts
-
-_WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options")
 
 
 class ActionModule(Action):
     _VALID_ARGS = frozenset(("survey",))
 
     def work(self) -> Result:
-        application, survey, raw = Application(self.variables), self._task.args["survey"], self.variables.raw
-        secrets = vault_texts([raw.get(name) for name in (*_WITH_VALUES, *layer_names(self.variables))], raw)
+        application, survey = Application(self.variables), self._task.args["survey"]
         action = self._load_action(application.module, application.options(survey))
-        censor(action, survey.get("stage"), secrets)
+        censor(action, survey.get("stage"), application.vault_secrets)
         try:
             return self.adopt(dict(action.run(task_vars=self._task_vars)))
         finally:

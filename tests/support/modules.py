@@ -3,11 +3,11 @@
 import json
 import subprocess
 
-from tests.support.sessions import Sessions
+from tests.support.started import Started
 from tools.layout import DEV
 
 
-class ModuleRunner(Sessions):
+class ModuleRunner(Started):
     def __call__(self, name, args, check=False, diff=False, env=None, fails=False):
         return self.finish(self.start(name, args, check, diff, env), fails)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.support.sessions import Sessions
+from tests.support.started import Started
 
 LOCALHOST = {"infrastructure": {"hosts": {"localhost": {"ansible_connection": "local"}}}}
 
@@ -31,7 +31,7 @@ class Run:
         return found[-1]
 
 
-class PlaybookRunner(Sessions):
+class PlaybookRunner(Started):
     """`playbook(plays, *options, inventory=..., extra_vars=..., check=..., diff=..., env=..., fails=...)` -> Run.
 
     `plays` is a playbook's name or path, a list of plays, or a list of tasks for localhost.

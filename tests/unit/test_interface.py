@@ -46,7 +46,8 @@ def interface():
     yield from facts(importlib.import_module(f"{PLUGINS}.module_utils._ansible.options").STACKED, "helm_stack.releases")
     for role in ROLES:
         specs = yaml.safe_load((ROOT / "roles" / role / "meta" / "argument_specs.yml").read_text())
-        yield from facts(specs["argument_specs"]["main"]["options"], f"role {role}")
+        for entry_point in specs["argument_specs"].values():
+            yield from facts(entry_point["options"], f"role {role}")
     yield from (f"playbook {path.stem}" for path in ROOT.glob("playbooks/[a-z]*.yml"))
     groups = yaml.safe_load((ROOT / "meta" / "runtime.yml").read_text())["action_groups"]
     yield from (f"group {group} holds {member}" for group, members in groups.items() for member in members)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from .._errors import Failure
+from .._system.folder_lock import locked_folder
 
 
 @contextmanager
@@ -25,13 +25,8 @@ def plain_errors() -> Iterator[None]:
 def writing_in(folder: Path) -> Iterator[None]:
     """Creates the folder, and keeps other runs of ours from writing in it."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with locked_folder(folder):
             yield
-        finally:
-            os.close(descriptor)
     except OSError as error:
         raise Failure(
             f'"{folder}" cannot be written: {error.strerror}: "{error.filename2 or error.filename or folder}". '

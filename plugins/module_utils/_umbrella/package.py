@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import gzip
 import hashlib
 import io
@@ -10,14 +9,14 @@ import json
 import os
 import shutil
 import tarfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Union
 
 from .._chart.model import Chart
 from .._errors import Failure
+from .._system.folder_lock import locked_folder
 from .._system.workbench import Workbench
 from .build import build_chart
 
@@ -39,7 +38,7 @@ def build_folder(options: Mapping[str, Any], bench: Workbench) -> dict[str, Any]
     if bench.check_mode:
         updated = _outdated(real, parts)
     else:
-        with _locked(real.parent):
+        with locked_folder(real.parent):
             updated = _outdated(real, parts)
             if updated:
                 _replace(real, parts, set(updated))
@@ -123,15 +122,3 @@ def _replace(folder: Path, parts: Mapping[str, Part], outdated: set[str]) -> Non
     finally:
         for leftover in (new, old):
             shutil.rmtree(leftover, ignore_errors=True)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Inventory hosts that share a machine build at the same time."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

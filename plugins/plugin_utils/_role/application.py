@@ -11,7 +11,9 @@ from typing import Any
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE
 from ...module_utils._errors import Failure
 from ...module_utils._role.stage import staged
+from .layers import layer_names
 from .variables import Variables
+from .vault import vault_texts
 
 Options = dict[str, Any]
 
@@ -23,6 +25,7 @@ _OWN_VARIABLE = {
 }
 # A user's alias must replace the option that we set, not stand beside it.
 _ALIASES = {alias: name for name, option in {**RELEASE, **CLUSTER}.items() for alias in option.get("aliases", ())}
+_WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options")
 _OF_THE_STACK = ("name", "state", "parallel", "only", "prune", *BINARY, *CLUSTER)
 _PATHS = ("chart", "chart_tree", "profile", "extra_args", "umbrella_files", "set_values", "repo_ca_file")
 
@@ -38,6 +41,12 @@ class Application:
             raise Failure(f'app_state is "{self.state}". Write present or absent.')
         self.is_stack = variables.get("app_releases") is not None
         self.module = "chartlayers.helm.helm_stack" if self.is_stack else "chartlayers.helm.helm_install"
+
+    @property
+    def vault_secrets(self) -> frozenset[str]:
+        """The plain text of every vault value that can reach Helm."""
+        raw = self._variables.raw
+        return vault_texts([raw.get(name) for name in (*_WITH_VALUES, *layer_names(self._variables))], raw)
 
     @property
     def charts_folder(self) -> str:

@@ -1,11 +1,11 @@
-"""Processes that a test starts, each in its own session, and that end with the test."""
+"""Processes that a test starts, each in its own group, and that end with the test."""
 
 import os
 import signal
 import subprocess
 
 
-class Sessions:
+class Started:
     def __init__(self, pairing, env, folder):
         self.pairing, self.env, self.folder = pairing, env, folder
         self.started = []
