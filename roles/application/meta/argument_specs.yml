@@ -5,7 +5,7 @@ argument_specs:
   main:
     short_description: Deploy a Helm application with layered overrides
     version_added: 1.0.0
-    author: chartlayers.helm maintainers
+    author: The chartlayers.helm contributors
     description:
       - Uploads the charts, generates the override file, composes the list of files and converges the release.
       - Prints the list, sets it as C(app_helm_final_override_files), and registers C(app_helm_result).
@@ -131,7 +131,7 @@ argument_specs:
   stage:
     short_description: Work out what a deployment would use, and change nothing
     version_added: 1.0.0
-    author: chartlayers.helm maintainers
+    author: The chartlayers.helm contributors
     description:
       - Used by the playbook C(chartlayers.helm.explain), with C(rolespec_validate=false).
       - Takes the variables of C(main). Those below can hold secrets, and apply to both entry points.

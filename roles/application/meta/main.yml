@@ -1,6 +1,6 @@
 ---
 galaxy_info:
-  author: chartlayers.helm maintainers
+  author: The chartlayers.helm contributors
   description: Deploy a Helm application with layered overrides
   license: Apache-2.0
   min_ansible_version: "2.16"

@@ -4,7 +4,7 @@ argument_specs:
   main:
     short_description: Write the inventory's layers to a Helm override file
     version_added: 1.0.0
-    author: chartlayers.helm maintainers
+    author: The chartlayers.helm contributors
     description:
       - Merges dictionaries, lowest first. These are every variable named C(override__*) in name order, then
         C(overrides), then C(override). Maps merge, lists replace, and nulls are kept for Helm.

@@ -1,6 +1,6 @@
 ---
 galaxy_info:
-  author: chartlayers.helm maintainers
+  author: The chartlayers.helm contributors
   description: Write the inventory's layers to a Helm override file
   license: Apache-2.0
   min_ansible_version: "2.16"
