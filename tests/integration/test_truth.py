@@ -170,3 +170,13 @@ def test_post_renderer_shapes_the_preview_and_the_release_once(app, tmp_path):
     assert app.seen() == {"a": "before-x"}
     program.write_text("#!/bin/sh\nsed s/before/edited/\n")
     assert app(**options)["changed"] != helm_4
+
+
+def test_uninstall_of_a_split_umbrella_needs_no_chart_and_spares_a_neighbour(any_app):
+    sub = {"charts/db/Chart.yaml": "apiVersion: v2\nname: db\nversion: 1.0.0\n", "charts/db/templates/a.yaml": SECRET}
+    any_app.helm("install", "app-other", any_app.chart, "--create-namespace")
+    any_app.make_chart(sub)
+    any_app(split=True)
+    result = any_app(state="absent", keep_layout=True, chart="gone")
+    assert [any_app.history(name) for name in ("app", "app-db", "app-other")] == [[], [], ["deployed"]]
+    assert "app-other. They stay" in "".join(result["warnings"])

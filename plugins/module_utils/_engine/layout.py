@@ -51,10 +51,16 @@ def _labelled_pieces(key: Key, context: Context) -> list[str]:
 
 def _plugin_pieces(key: Key, options: Mapping[str, Any], inputs: Inputs | None, context: Context) -> list[str]:
     """ONAP's deploy plugin leaves no mark. Its releases are known by their names and charts."""
-    releases = context.store.survey(key.namespace)
-    if not any(name.startswith(f"{key.name}-") for name in releases) or not (inputs or options["chart"]):
+    releases = context.store.survey(key.namespace).items()
+    unmarked = [name for name, each in releases if each.current and not each.current.stamp]
+    candidates = [name for name in unmarked if name.startswith(f"{key.name}-")]
+    if not candidates:
         return []
-    inputs = inputs or read_inputs(options, context.bench)
+    try:
+        inputs = inputs or read_inputs(options, context.bench)
+    except Failure:  # an uninstall needs no chart
+        context.bench.warn(f"Without its chart, nothing tells whether {key} owns {', '.join(candidates)}. They stay.")
+        return []
     return _plain_releases(key, enabled_subcharts(inputs.chart, inputs.values.readings[-1]), context)
 
 

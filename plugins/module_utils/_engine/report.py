@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .._helm.manifest import name_of
 from .._records.record import History, Key
 from .decide import NONE, UNINSTALL, UPGRADE
 from .plan import Plan
@@ -37,7 +38,7 @@ class Outcome:
         plan = self.plan
         if plan.action not in (UPGRADE, UNINSTALL) or self.blocker:
             return []
-        shipped = {item["metadata"]["name"] for item in plan.rendition.definitions} if plan.rendition else set()
+        shipped = set(map(name_of, plan.rendition.definitions)) if plan.rendition else set()
         return sorted({name for record in plan.history.standing for name in record.crds} - shipped)
 
     def result(self) -> Result:
