@@ -14,6 +14,8 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
+from ._packing import quick_packing
+
 _FIRST_LOOK, _INTERVAL = 2.0, 1.0  # seconds; an unchanged run is over before the first look
 
 
@@ -26,7 +28,8 @@ class FollowedAction(NormalAction):  # type: ignore[misc]
         self._task.args = {**self._task.args, "progress_id": follower.progress_id}
         follower.start()
         try:
-            result = dict(super().run(tmp, task_vars))
+            with quick_packing():
+                result = dict(super().run(tmp, task_vars))
         finally:
             follower.finish()
         table = result.get("summary") or []
