@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
@@ -57,3 +59,10 @@ def test_links_lead_somewhere():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_readme_installs_the_collection_for_the_user(pairing, environment):
+    command = shlex.split(blocks("README.md", "sh")[0].splitlines()[-1])
+    plain = {name: value for name, value in environment.items() if not name.startswith("ANSIBLE_")}
+    subprocess.run([pairing.ansible_bin / command[0], *command[1:]], cwd=ROOT, env=plain, input=b"", check=True)
+    assert Path(plain["HOME"], ".ansible/collections/ansible_collections/chartlayers/helm/roles").is_dir()
