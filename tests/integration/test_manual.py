@@ -24,10 +24,14 @@ def blocks(path, language="yaml"):
 def shop(make_chart):
     files = {
         "Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
-        "values.yaml": "replicas: 1\n",
         "templates/web.yaml": DEPLOYMENT,
     }
-    return lambda folder: make_chart(files, name=f"{folder}/shop")
+
+    def make(folder, key="replicas"):
+        renamed = {path: text.replace("Values.replicas", f"Values.{key}") for path, text in files.items()}
+        make_chart({**renamed, "values.yaml": f"{key}: 1\n"}, name=f"{folder}/shop")
+
+    return make
 
 
 def test_task_examples(any_helm, playbook, cluster, namespace, shop, tmp_path):
@@ -43,7 +47,7 @@ def test_task_examples(any_helm, playbook, cluster, namespace, shop, tmp_path):
 
 
 def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster, shop, tmp_path):
-    shop("application/helm_charts")
+    shop("application/helm_charts", "replicaCount")
     inventory = write(tmp_path / "inventory.yml", blocks("README.md")[0])
     commands = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()]
     assert [command[:3] for command in commands] == [["ansible-playbook", "-i", inventory.name]] * 3
@@ -52,7 +56,7 @@ def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster,
     assert (cluster.get("namespace", "shop"), (tmp_path / "work").exists()) == (None, False)
     playbook(*commands[1][3:], inventory=inventory)
     assert cluster.get("deployment", "shop", "shop")["spec"]["replicas"] == 2
-    assert re.search(r"replicas +2 +override", playbook(*commands[2][3:], inventory=inventory).output)
+    assert re.search(r"replicaCount +2 +override", playbook(*commands[2][3:], inventory=inventory).output)
 
 
 def test_links_lead_somewhere():
