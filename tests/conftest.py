@@ -3,7 +3,13 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.releases", "tests.support.repositories", "tests.support.ssh"]
+pytest_plugins = [
+    "tests.support.fixtures",
+    "tests.support.proxy",
+    "tests.support.releases",
+    "tests.support.repositories",
+    "tests.support.ssh",
+]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
