@@ -9,6 +9,12 @@ options:
   parallel:
     description: How many releases are worked on at once. By default, the target's number of CPUs.
     type: int
+  checksums:
+    description:
+      - Files on the target, each with the SHA-256 that it must have while the charts and values are read.
+      - If another run has replaced one, the task fails before any write.
+    type: dict
+    version_added: 1.1.0
   progress_id:
     description: Set by the action plugin, which follows the run's progress under this name. Leave it out.
     type: str

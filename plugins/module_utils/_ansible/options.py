@@ -115,4 +115,4 @@ RELEASE: Spec = {
 # What an entry of a stack takes beyond RELEASE.
 STACKED: Spec = {"needs": {"type": "list", "elements": "str"}, "umbrella_files": {"type": "list", "elements": "str"}}
 
-RUN: Spec = {"parallel": {"type": "int"}, "progress_id": {"type": "str"}}
+RUN: Spec = {"parallel": {"type": "int"}, "checksums": {"type": "dict"}, "progress_id": {"type": "str"}}

@@ -16,6 +16,7 @@ from .._errors import Failure
 from .._records import stamp
 from .._records.record import PASSING
 from .._records.store import Store
+from .._role.checksums import unchanged_files
 from .._system.workbench import Workbench, cpu_count
 from .confirm import confirm
 from .context import Context
@@ -52,7 +53,8 @@ def converge(stack: Stack, options: Mapping[str, Any], bench: Workbench) -> tupl
     progress = Progress(options["progress_id"], bench)
     with connect(options, bench) as cluster:
         context = Context(bench, cluster, Store(cluster), frozenset(bench.workspace.sweep()))
-        entries = prepare(stack.entries, stack.only, context)
+        with unchanged_files(options["checksums"] or {}):
+            entries = prepare(stack.entries, stack.only, context)
         wanted = [release for entry in entries for release in entry.releases]
         strays = _strays(stack, entries, context)
         pruned, orphans = _sort_leftovers(stack, entries, strays, wanted, bench)
