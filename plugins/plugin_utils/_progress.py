@@ -14,6 +14,8 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
+from ..module_utils._errors import Failure
+from ._foreign_defaults import refuse_foreign_cluster
 from ._packing import quick_packing
 
 _FIRST_LOOK, _INTERVAL = 2.0, 1.0  # seconds; an unchanged run is over before the first look
@@ -21,6 +23,10 @@ _FIRST_LOOK, _INTERVAL = 2.0, 1.0  # seconds; an unchanged run is over before th
 
 class FollowedAction(NormalAction):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        try:
+            refuse_foreign_cluster(self._task, self._templar, self._connection.transport == "local")
+        except Failure as failure:
+            return {"failed": True, "msg": str(failure)}
         if self._task.async_val:
             return dict(super().run(tmp, task_vars))
         host = (task_vars or {}).get("inventory_hostname")
