@@ -28,6 +28,8 @@ class ActionModule(Action):
         abandoned = [stage for stage in survey.pop("stages") if is_abandoned(stage)]
         if abandoned:
             on_target(self, {"finished_stages": abandoned})
+        if not self._task.args.get("upload", True):
+            survey["checksums"].update(self.variables.raw["application_upload"]["checksums"])
         if compose:
             survey["files"] = without_stage(survey["lists"][0], survey["stage"])
             self.set_variable("app_helm_final_override_files", survey["files"])

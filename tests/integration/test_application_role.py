@@ -4,13 +4,14 @@ import csv
 import json
 import re
 import shlex
+import shutil
 import socket
 
 import yaml
 
-from tests.support.releases import SETTINGS
+from tests.support.releases import SETTINGS, eventually
 from tests.support.sites import APPLICATION, failures, tree, write
-from tools.layout import ROOT
+from tools.layout import KUBERNETES, ROOT
 
 pytest_plugins = ["tests.support.sites"]
 
@@ -181,6 +182,63 @@ def test_bad_input_is_refused_by_name_before_the_cluster_changes(helm, site, tmp
     messages = failures(run)
     assert {name: messages.get(name) for name, (_, words) in cases.items() if words not in messages.get(name, "")} == {}
     assert site.cluster.get("namespace", site.namespace) is None
+
+
+def test_a_run_whose_files_another_run_replaced_fails_before_any_write(site, tmp_path):
+    """The first run stands still after it has written its files, in the kubectl that it starts before it reads them."""
+    gate, waiting = tmp_path / "gate", tmp_path / "waiting"
+    waiting.mkdir()
+    script = f'touch {waiting}/$$\nuntil [ -e {gate} ]; do sleep 0.1; done\nexec {KUBERNETES}/kubectl "$@"'
+    kubectl = write(tmp_path / "bin/kubectl", f"#!/bin/sh\n{script}")
+    kubectl.chmod(0o755)
+    write(tmp_path / "other/app/Chart.yaml", (site.charts / "app/Chart.yaml").read_text())
+    site.variables["app_helm_release_name"] = "{{ inventory_hostname }}"
+    second = {"values": {"override": {"run": 2}}, "charts": {"app_helm_charts_install_directory": "other"}, "same": {}}
+    held = {"app_helm_options": {"kubectl_path": kubectl}}
+    first = site.playbook.start(APPLICATION, inventory=site.inventory(dict.fromkeys(second, held)))
+    eventually(lambda: len(list(waiting.iterdir())) >= len(second) or first.poll() is not None, seconds=300)
+    stop = {"app_helm_options": {"binary_path": "/no/helm", "kubectl_path": "/no/kubectl"}}
+    site(hosts={host: {**variables, **stop} for host, variables in second.items()}, fails=True)
+    gate.touch()
+
+    messages = failures(site.playbook.finish(first, fails=True))
+
+    assert messages.keys() == {"values", "charts"}
+    assert 'values/override.yaml" no longer has the checksum' in messages["values"]
+    assert 'helm_charts/.chartlayers-upload.json" no longer has the checksum' in messages["charts"]
+    assert site.seen() == {"same": {}}
+
+
+def test_a_template_that_was_on_the_target_before_the_first_run_goes_with_its_source(site):
+    site.chart({"templates/old.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: old}}"})
+    shutil.copytree(site.charts, site.data / "helm_charts")
+    site()
+    assert site.configmaps().keys() == {"app", "old"}
+    (site.charts / "app/templates/old.yaml").unlink()
+    site()
+    assert site.configmaps().keys() == {"app"}
+
+
+def test_a_cluster_that_only_the_defaults_of_kubernetes_core_name_is_refused(helm, playbook, tmp_path):
+    collection = tmp_path / "collections/ansible_collections/kubernetes/core"
+    write(collection / "meta/runtime.yml", "action_groups: {helm: []}")
+    missing = {"name": "app", "binary_path": "/no/helm", "kubectl_path": "/no/kubectl"}
+    tasks = {
+        "Bare": {"chartlayers.helm.helm_install": missing},
+        "Async": {"chartlayers.helm.helm_stack": {"releases": []}, "async": 60},
+        "Named": {"chartlayers.helm.helm_install": {**missing, "kubeconfig_path": "/no/own"}},
+        "Same": {"chartlayers.helm.helm_install": missing, "environment": {"KUBECONFIG": "/no/localhost"}},
+    }
+    play = {
+        "hosts": "all",
+        "gather_facts": False,
+        "ignore_errors": True,
+        "module_defaults": {"group/kubernetes.core.helm": {"kubeconfig": "/no/{{ inventory_hostname }}"}},
+        "tasks": [{"name": name, **task} for name, task in tasks.items()],
+    }
+    run = playbook([play])
+    advice = 'Write the same under "group/chartlayers.helm.cluster"'
+    assert [name for name in tasks if advice in run.result(name)["msg"]] == ["Bare", "Async"]
 
 
 def test_the_playbook_fails_if_no_host_matches_also_under_limit(helm, playbook):

@@ -10,6 +10,7 @@ import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._role import stage
+from ansible_collections.chartlayers.helm.plugins.module_utils._role.checksums import checksum, unchanged_files
 from ansible_collections.chartlayers.helm.plugins.module_utils._role.upload import RECORD, Upload
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._role import charts
 from tests.support.sites import tree, write
@@ -52,7 +53,7 @@ def test_only_what_differs_is_sent(upload, source, target):
     assert upload() == ["app/Chart.yaml"]
 
 
-def test_only_files_that_an_upload_put_there_are_removed(upload, source, target):
+def test_only_files_that_were_in_the_source_are_removed(upload, source, target):
     write(source / "found.yaml", "same on both sides")
     write(target / "found.yaml", "same on both sides")
     write(target / "app/own.yaml", "the user's")
@@ -60,8 +61,22 @@ def test_only_files_that_an_upload_put_there_are_removed(upload, source, target)
     shutil.rmtree(source / "app/templates")
     (source / "found.yaml").unlink()
     upload()
-    assert tree(target).keys() == {RECORD, "found.yaml", "app/own.yaml", "app/Chart.yaml"}
+    assert tree(target).keys() == {RECORD, "app/own.yaml", "app/Chart.yaml"}
     assert not (target / "app/templates").exists()
+
+
+def test_a_file_that_another_run_replaces_during_the_upload_is_noticed(upload, source, target):
+    upload()
+    write(target / "app/Chart.yaml", "from another run")
+    with pytest.raises(Failure, match="changed during the upload"):
+        Upload(str(target), charts.signatures(source)).apply(str(target), None)
+
+
+def test_a_file_that_is_replaced_and_put_back_while_it_is_read_is_noticed(tmp_path):
+    path = write(tmp_path / "override.yaml", "ours")
+    copy = write(tmp_path / "copy.yaml", "ours")
+    with pytest.raises(Failure, match="no longer has the checksum"), unchanged_files({str(path): checksum(b"ours")}):
+        copy.replace(path)
 
 
 def test_a_folder_can_become_a_file(upload, source, target):

@@ -14,6 +14,7 @@ from .._values.merge import KeyPath, merge
 from .._values.secrecy import holds_secret, masked
 from .._yaml.reader import MAX_BYTES, read_document
 from .._yaml.writer import write_document
+from .checksums import checksum
 from .files import replace_file, writing_in
 
 MODE = 0o600
@@ -35,6 +36,7 @@ class GeneratedFile:
             raise Failure(f"{dest} would pass the limit of {MAX_BYTES >> 20} MiB. Move values into override files.")
         self._old = _read(dest)
         self.changed = self._text != self._old
+        self.checksum = checksum(self._text)
 
     def write(self, dest: str) -> None:
         path = Path(dest).resolve()

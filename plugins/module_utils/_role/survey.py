@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from .._umbrella.tree import has_chart
+from .checksums import checksum
 from .file_list import FileList
+from .files import writing_in
 from .generated import MODE, GeneratedFile
 from .stage import Stage, sweep
-from .upload import Upload
+from .upload import RECORD, Upload
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "owner": {"type": "str"},
@@ -33,7 +37,8 @@ class Survey:
     def __init__(self, options: Mapping[str, Any], check_mode: bool, diff: bool) -> None:
         self._options, self._check_mode, self._diff = options, check_mode, diff
         self._stage = Stage(options["owner"])
-        self._result: dict[str, Any] = {"changed": False, "diff": [], "stages": sweep(options["finished_stages"])}
+        self._result: dict[str, Any] = {"changed": False, "diff": [], "checksums": {}}
+        self._result["stages"] = sweep(options["finished_stages"])
 
     def run(self) -> dict[str, Any]:
         try:
@@ -52,26 +57,41 @@ class Survey:
     def _upload(self) -> bool:
         """False if the controller must first send the files that are returned as wanted."""
         folder, archive = self._options["charts_folder"], self._options["archive"]
-        upload = Upload(folder, self._options["signatures"]) if self._options["signatures"] else None
-        if upload and upload.wanted and not archive:
-            self._result["wanted"] = upload.wanted
-            return False
-        if upload and (upload.wanted or upload.stale):
-            upload.apply(self._destination(folder), archive)
-            summary = f"{folder}: {len(upload.wanted)} files to upload, {len(upload.stale)} to remove\n"
-            self._result["diff"].append({"prepared": summary})
+        if not self._options["signatures"]:
+            return True
+        lock = os.path.isdir(folder) or (archive and not self._check_mode)
+        with writing_in(Path(folder)) if lock else nullcontext():
+            upload = Upload(folder, self._options["signatures"])
+            if upload.wanted and not archive:
+                self._result["wanted"] = upload.wanted
+                return False
+            if upload.wanted or upload.stale:
+                upload.apply(self._destination(folder), archive)
+                summary = f"{folder}: {len(upload.wanted)} files to upload, {len(upload.stale)} to remove\n"
+                self._result["diff"].append({"prepared": summary})
+            elif not self._check_mode:
+                upload.record_equal_files(folder)
+            self._note_checksum(os.path.join(folder, RECORD))
         return True
 
+    def _note_checksum(self, path: str) -> None:
+        path = self._stage.path(path)
+        if os.path.isfile(path):
+            self._result["checksums"][path] = checksum(Path(path).read_bytes())
+
     def _generate(self) -> None:
-        if self._options["layers"] is None:
-            return
         path = self._options["generated"]
+        if self._options["layers"] is None:
+            if not self._options["skip_generated"]:
+                self._note_checksum(path)
+            return
         file = GeneratedFile(path, self._options["layers"], self._options["secret_keys"])
         if file.changed:
             file.write(self._destination(path))
             self._result["diff"] += [file.diff()] if self._diff else []
         elif os.stat(path).st_mode & 0o777 != MODE:
             file.write(self._destination(path))
+        self._result["checksums"][self._stage.path(path)] = file.checksum
 
     def _look_around(self) -> None:
         generated, skip = self._options["generated"], self._options["skip_generated"]

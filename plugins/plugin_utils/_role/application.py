@@ -26,7 +26,7 @@ _OWN_VARIABLE = {
 # A user's alias must replace the option that we set, not stand beside it.
 _ALIASES = {alias: name for name, option in {**RELEASE, **CLUSTER}.items() for alias in option.get("aliases", ())}
 _WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options")
-_OF_THE_STACK = ("name", "state", "parallel", "only", "prune", *BINARY, *CLUSTER)
+_OF_THE_STACK = ("name", "state", "parallel", "only", "prune", "checksums", *BINARY, *CLUSTER)
 _PATHS = ("chart", "chart_tree", "profile", "extra_args", "umbrella_files", "set_values", "repo_ca_file")
 
 
@@ -73,6 +73,8 @@ class Application:
     def options(self, survey: Mapping[str, Any]) -> Options:
         """For `module`. `survey` is what the task that surveys the target registered; its stage stands in the paths."""
         shared = dict(self._shared)
+        if self.state == "present":
+            shared["checksums"] = {**survey["checksums"], **shared.get("checksums", {})}
         if not self.is_stack:
             shared = {**self._layout(survey), **shared}
             if self.state == "present":

@@ -2,6 +2,7 @@
 - name: Upload the charts
   chartlayers.helm._role_survey:
     compose: false
+  register: application_upload
   when: application_plan.upload_first
 
 - name: Run the pre-install role
