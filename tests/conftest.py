@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
+    "tests.support.connections",
     "tests.support.fixtures",
     "tests.support.proxy",
     "tests.support.releases",

@@ -1,8 +1,218 @@
 """A run keeps to one cluster and identity, and survives the faults of a connection that Helm survives."""
 
+import base64
+import json
+import os
+import shutil
+from pathlib import Path
 
-def test_helm_and_the_module_outlast_throttling(any_app, proxy):
-    slow_down = {"status": 429, "headers": {"Retry-After": "0"}}
-    faults = [proxy.inject("GET", "/secrets", agent=agent, **slow_down) for agent in ("Helm", "^(?!Helm)")]
-    assert any_app(wait=True)["status"] == "deployed"
-    assert [fault.hits for fault in faults] == [1, 1]
+import pytest
+import yaml
+
+from ansible_collections.chartlayers.helm.plugins.module_utils._cluster import kubeconfig
+from ansible_collections.chartlayers.helm.plugins.module_utils._cluster.api import ApiFailure
+from tests.support.proxy import ALWAYS, NOT_HELM
+from tests.support.releases import HOLD, crd
+
+AT_ONCE = {"Retry-After": "0"}
+CONFIGMAPS = "/api/v1/namespaces/default/configmaps"
+
+PLUGIN = """#!/bin/sh
+echo "${KUBECACHEDIR-unset}" >> seen
+test -f "$1" || { echo "Please log in first" >&2; exit 1; }
+printf '{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", '
+printf '"status": {"token": "%s"}}' "$(cat "$1")"
+"""
+
+
+class Admin:
+    """These are the parts of the cluster's kubeconfig, from which a test writes its own."""
+
+    def __init__(self, cluster, namespace):
+        config = json.loads(cluster.kubeconfig.read_text())
+        self.cluster, self.user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+        self.server, self.token, self.namespace = self.cluster["server"], self.user["token"], namespace
+        self.ca = base64.b64decode(self.cluster["certificate-authority-data"])
+
+    def config(self, cluster=None, user=None):
+        context = {"cluster": "main", "user": "main", "namespace": self.namespace}
+        parts = {"cluster": cluster or self.cluster, "user": user or self.user, "context": context}
+        sections = {f"{section}s": [{"name": "main", section: fields}] for section, fields in parts.items()}
+        return {"apiVersion": "v1", "kind": "Config", "current-context": "main", **sections}
+
+    def write(self, path, **parts):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(yaml.safe_dump(self.config(**parts)))
+        return path
+
+
+@pytest.fixture
+def admin(cluster, namespace):
+    return Admin(cluster, namespace)
+
+
+@pytest.fixture
+def nowhere(closed_port):
+    return {"server": f"https://127.0.0.1:{closed_port}"}
+
+
+def test_kubeconfig_that_is_rewritten_during_a_run_does_not_move_it(app, admin, nowhere, make_chart, tmp_path):
+    path = admin.write(tmp_path / "config")
+    held = make_chart({"templates/hold.yaml": HOLD}, name="held")
+    first = app.options(name="first", chart=held, values={"hold": "post-install"})
+    stack = {"name": "both", "releases": [first, app.options(needs=["first"], values={"a": 1})]}
+    run = app.module.start("helm_stack", stack, env={"KUBECONFIG": path})
+    app.await_hold()
+    admin.write(path, cluster=nowhere)
+    app.finish_job()
+    app.module.finish(run)
+    assert app.seen() == {"a": 1}
+
+
+def test_relative_and_merged_kubeconfigs_resolve_as_in_helm(app, admin, nowhere, tmp_path):
+    near = app.module.folder / "near"
+    cluster = {"server": admin.server, "certificate-authority": "ca.crt"}
+    config = admin.config(cluster=cluster, user={"tokenFile": "token"})
+    near.mkdir()
+    (near / "ca.crt").write_bytes(admin.ca)
+    (near / "token").write_text(admin.token)
+    (near / "config").write_text(yaml.safe_dump({**config, "contexts": None, "current-context": ""}))
+    far = admin.write(tmp_path / "far", cluster=nowhere, user={"token": "wrong"})
+    env = {"KUBECONFIG": f"missing::near/config:{far}"}
+    app.make_chart({"crds/widget.yaml": crd(app.group)})
+    assert app(namespace=None, env=env)["namespace"] == app.namespace
+    assert app.get("crd", f"widgets.{app.group}")
+    if app.real_helm.major > 3:  # Helm 3.14 lets the last entry of a name win, unlike kubectl
+        by_hand = app.module.spawn([app.real_helm.path, "list", "--short"], env)
+        assert by_hand.communicate()[0].split() == ["app"]
+    assert app(namespace=None, env=env, state="absent", validate_certs=False)["changed"]
+    assert app.history() == []
+
+
+def test_server_and_token_lie_over_the_context(any_app, admin, nowhere, tmp_path):
+    cluster = {**admin.cluster, **nowhere, "tls-server-name": "elsewhere"}
+    env = {"KUBECONFIG": admin.write(tmp_path / "config", cluster=cluster, user={"token": "wrong"})}
+    assert any_app(namespace=None, env=env, host=admin.server, api_key=admin.token)["namespace"] == any_app.namespace
+    env.update(HELM_KUBEAPISERVER=admin.server, HELM_KUBETOKEN=admin.token)
+    assert not any_app(namespace=None, env=env)["changed"]
+    assert 'User "guest" cannot' in any_app(env={**env, "HELM_KUBEASUSER": "guest"}, fails=True)["msg"]
+    assert 'no context "typo"' in any_app(env={**env, "HELM_KUBECONTEXT": "typo"}, fails=True)["msg"]
+
+
+def test_credential_plugin_keeps_its_folders_and_is_heard(any_app, admin, environment, tmp_path):
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "./login", "args": ["token"]}
+    path = admin.write(tmp_path / "kube" / "config", user={"exec": plugin})
+    path.with_name("login").write_text(PLUGIN)
+    path.with_name("login").chmod(0o700)
+    assert "Please log in first" in any_app(kubeconfig=path, fails=True)["msg"]
+
+    (any_app.module.folder / "token").write_text(admin.token)
+    seen, cache = any_app.module.folder / "seen", tmp_path / "cache"
+    for env in ({}, {"KUBECACHEDIR": str(cache)}):
+        seen.unlink()
+        assert any_app(kubeconfig=path, validate_certs=True, env=env, check=True)["changed"]
+        calls = seen.read_text().split()
+        assert len(calls) > 1, "both kubectl and Helm log in"
+        assert set(calls) == {env.get("KUBECACHEDIR", "unset")}
+    assert not cache.exists()
+    assert not (Path(environment["HOME"]) / ".kube").exists()
+
+
+def test_kubeconfig_as_text_works_and_is_never_shown(any_app, admin):
+    text = yaml.safe_dump(admin.config())
+    assert any_app(kubeconfig=text, namespace=None, state="absent")["namespace"] == any_app.namespace
+    encoded = base64.b64encode(text.encode()).decode()
+    for broken in (f"{text}\nother: *{admin.token}", f"users: {admin.token}\nkind: Config", encoded):
+        result = json.dumps(any_app(kubeconfig=broken, fails=True))
+        assert "kubeconfig" in result
+        assert admin.token not in result
+        assert encoded[:40] not in result
+
+
+def test_refreshed_login_reaches_the_users_own_file(admin, proxy, connect, tmp_path):
+    claims = base64.urlsafe_b64encode(b'{"exp": 9999999999}').decode().rstrip("=")
+    tokens = {"access_token": "a", "token_type": "Bearer", "id_token": f"e30.{claims}.c2ln", "refresh_token": "new"}
+    proxy.inject("GET", "openid-conf", status=200, body=json.dumps({"token_endpoint": f"{proxy.url}/token"}).encode())
+    proxy.inject("POST", "^/token", status=200, body=json.dumps(tokens).encode())
+    proxy.inject("GET", "^/version", status=200, body=b"{}")
+    login = {"idp-issuer-url": proxy.url, "idp-certificate-authority": str(proxy.ca), "client-id": "tests"}
+    parts = {
+        "cluster": {"server": proxy.url, "certificate-authority": os.path.relpath(proxy.ca, tmp_path)},
+        "user": {"auth-provider": {"name": "oidc", "config": {**login, "refresh-token": "old"}}},
+    }
+    path = admin.write(tmp_path / "config", **parts)
+    connect(kubeconfig=path).cluster.api.request("GET", "/version")
+    parts["user"]["auth-provider"]["config"].update({"refresh-token": "new", "id-token": tokens["id_token"]})
+    assert yaml.safe_load(path.read_text()) == admin.config(**parts)
+
+
+def test_pod_without_a_kubeconfig_uses_its_service_account(admin, connect, environment, monkeypatch, tmp_path):
+    monkeypatch.setattr(kubeconfig, "SERVICE_ACCOUNT", tmp_path)
+    for name, content in {"token": admin.token, "ca.crt": admin.ca.decode(), "namespace": "of-pod\n"}.items():
+        (tmp_path / name).write_text(content)
+    host, port = admin.server.removeprefix("https://").split(":")
+    environment.update(KUBECONFIG=str(tmp_path / "none"), KUBERNETES_SERVICE_HOST=host, KUBERNETES_SERVICE_PORT=port)
+    cluster = connect().cluster
+    assert cluster.kubeconfig.default_namespace() == "of-pod"
+    assert cluster.api.request("GET", CONFIGMAPS)["kind"] == "ConfigMapList"
+    with pytest.raises(ApiFailure, match="rejects the credentials"):
+        connect(api_key="wrong").cluster.api.request("GET", CONFIGMAPS)
+
+
+def test_unchanged_run_starts_only_the_proxy_even_from_a_long_folder(any_app, tmp_path):
+    any_app()
+    kubectl, log, long = tmp_path / "kubectl", tmp_path / "log", tmp_path / ("long" * 30)
+    real = shutil.which("kubectl", path=any_app.module.env["PATH"])
+    kubectl.write_text(f'#!/bin/sh\necho "$@" >> {log}\nexec {real} "$@"\n')
+    kubectl.chmod(0o700)
+    long.mkdir()
+    assert not any_app(kubectl_path=kubectl, env={"TMPDIR": long})["changed"]
+    (call,) = log.read_text().splitlines()
+    assert call.startswith(f"--kubeconfig={long}/")
+
+
+def test_deployment_outlasts_passing_faults(any_app, proxy):
+    faults = [
+        proxy.inject("GET", "/secrets", agent="Helm", status=429, headers=AT_ONCE),
+        proxy.inject("GET", "/secrets", agent=NOT_HELM, status=503, headers=AT_ONCE),
+        proxy.inject("POST", "/namespaces[?]", status=500, message="etcdserver: leader changed", arrives=True),
+        proxy.inject("POST", "/customresourcedefinitions(?!.*dryRun)", status=504, headers=AT_ONCE, arrives=True),
+        proxy.inject("POST", "/leases", status=500, message="raft proposal dropped", arrives=True),
+    ]
+    any_app.make_chart({"crds/widget.yaml": crd(any_app.group)})
+    assert any_app()["status"] == "deployed"
+    assert [fault.hits for fault in faults] == [1] * len(faults)
+    assert any_app.get("leases")["items"] == []
+
+
+def test_only_what_client_go_retries_is_retried(proxy, connect):
+    api = connect().cluster.api
+    # Go itself repeats a read once if a connection that it had used before breaks.
+    broken = proxy.inject("GET", "/version", drop=True, times=2)
+    assert (api.request("GET", "/version")["major"], broken.hits) == ("1", 2)
+    for method, details, attempts in [
+        ("GET", {"status": 503, "headers": AT_ONCE}, 11),
+        ("GET", {"status": 503, "headers": {"Retry-After": "3600"}}, 1),
+        ("GET", {"status": 500}, 1),
+        ("GET", {"status": 403, "headers": AT_ONCE}, 1),
+        ("POST", {"drop": True}, 1),
+    ]:
+        fault = proxy.inject(method, CONFIGMAPS, times=ALWAYS, **details)
+        with pytest.raises(ApiFailure):
+            api.request(method, CONFIGMAPS, {} if method == "POST" else None)
+        assert fault.hits == attempts, details
+        fault.end()
+
+
+def test_retried_write_tells_its_own_first_attempt_from_anothers_write(proxy, connect, namespace):
+    api, path = connect().cluster.api, f"{CONFIGMAPS}/{namespace}"
+    first = api.request("POST", CONFIGMAPS, {"metadata": {"name": namespace}, "data": {"a": "1", "b": "1"}})
+    proxy.inject("PUT", path, status=503, headers=AT_ONCE, arrives=True)
+    second = api.request("PUT", path, {**first, "data": {"a": "2", "b": "2"}})
+    assert second["data"] == {"a": "2", "b": "2"}
+
+    proxy.inject("PUT", path, status=503, headers=AT_ONCE)
+    with pytest.raises(ApiFailure) as refusal:
+        api.request("PUT", path, {**first, "data": {"a": "2"}})
+    assert refusal.value.conflict
+    assert api.request("GET", path) == second

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.connections import lease_timing
 from tests.support.releases import (
     DEPLOYMENT,
     HOLD,
@@ -112,32 +113,36 @@ def test_killed_uninstall_is_finished_or_undone(app, state):
         assert (app.history()[-1], uids(app, "data")) == ("deployed", before)
 
 
-def test_run_after_an_api_outage_converges(helm, module, make_chart, own_cluster, namespace):
+def test_run_after_an_api_outage_converges(helm, module, make_chart, own_cluster, namespace, tmp_path):
     app = App(module, make_chart, own_cluster, namespace, helm)
     app.add(volumes=VOLUMES, secret=SECRET, hold=HOLD)
     app(values={"volumes": ["data"]})
     before = uids(app, "data")
-    run = app.start(values={"volumes": ["data"], "hold": "post-upgrade"})
+    brief = lease_timing(tmp_path, module.pairing, duration=5, give_up=4, renew=0.2)
+    run = module.start("helm_install", app.options(values={"volumes": ["data"], "hold": "post-upgrade"}), env=brief)
     app.await_hold()
     children = descendants(run.pid)
     own_cluster.stop_apiserver()
-    assert "could not be renewed" in module.finish(run, fails=True)["msg"]
+    # Helm may give up by itself before the Lease stops it.
+    message = module.finish(run, fails=True)["msg"]
+    assert "could not be renewed" in message or "The cluster is unreachable" in message
     assert not any(map(alive, children))
     own_cluster.start_apiserver()
     assert app(values={"volumes": ["data"], "a": 1}, timeout=1)["status"] == "deployed"
     assert (app.seen()["a"], uids(app, "data")) == (1, before)
 
 
-def test_live_run_is_waited_for_and_never_taken_over(app):
+def test_live_run_is_waited_for_and_never_taken_over(app, proxy, cluster):
     values = {"hold": "post-install"}
-    first = app.start(values=values)
+    first = app.start(values=values, kubeconfig=cluster.kubeconfig)  # only the later runs pass the proxy
     app.await_hold()
     impatient = app(values=values, timeout=1, take_over_after=0, fails=True)
     assert f"Another run is working on it: process {first.pid} on" in impatient["msg"]
     assert (impatient["changed"], app.history()) == (False, ["pending-install"])
 
+    polls = proxy.inject("GET", "/leases/chartlayers-app", times=2)
     patient = app.start(values=values)
-    eventually(lambda: descendants(patient.pid))
+    eventually(lambda: polls.hits == 2)  # it found the lock held, and has come back
     app.finish_job()
     assert app.module.finish(first)["changed"]
     assert not app.module.finish(patient)["changed"]

@@ -18,6 +18,7 @@ import pytest
 from tools import certificates
 
 ALWAYS = math.inf
+NOT_HELM = "^(?!Helm)"
 _PER_CONNECTION = ("connection", "content-length", "host", "transfer-encoding")
 
 
@@ -41,7 +42,7 @@ class Fault:
     arrives: bool = False  # the API server acts on the request, but its answer is lost
     drop: bool = False  # the connection closes with no answer
     times: float = 1
-    agent: str = ""  # "Helm" matches Helm's requests, and "^(?!Helm)" the others
+    agent: str = ""  # "Helm" matches Helm's requests, and NOT_HELM the others
     hits: int = 0
     ended: threading.Event = field(default_factory=threading.Event)
 

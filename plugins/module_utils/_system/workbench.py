@@ -7,6 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from .._helm.client import Helm
@@ -16,14 +17,17 @@ from .workspace import Workspace
 T = TypeVar("T")
 R = TypeVar("R")
 
+PRIVATE_FOLDERS = ("KUBECACHEDIR", "HELM_CONTENT_CACHE", "TMPDIR")
+
 
 def cpu_count() -> int:
     return os.cpu_count() or 1
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T], workers: int | None = None) -> list[R]:
+    caller = copy_context()  # The workers stay in the caller's scope.
     with ThreadPoolExecutor(workers or cpu_count()) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(lambda item: caller.copy().run(work, item), items))
 
 
 class Memo:
@@ -47,7 +51,7 @@ class Workbench:
         self.workspace = Workspace()
         self.runner = Runner(self.workspace.lock)
         # Caches go with the run, so that hosts on one machine share none and check mode leaves nothing behind.
-        for variable in ("KUBECACHEDIR", "HELM_CONTENT_CACHE", "TMPDIR"):
+        for variable in PRIVATE_FOLDERS:
             self.runner.environment[variable] = str(self.workspace.folder())
         self.helm = Helm(binary_path, self.runner)
         self.once = Memo()

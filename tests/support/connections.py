@@ -1,0 +1,37 @@
+"""Tests connect to the cluster inside their own process, or shorten the Lease of a module's."""
+
+import os
+from collections import defaultdict
+from contextlib import ExitStack
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+
+from ansible_collections.chartlayers.helm.plugins.module_utils._cluster import cluster as clusters
+from ansible_collections.chartlayers.helm.plugins.module_utils._cluster import lease
+from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
+from tools.layout import DEV
+
+
+@pytest.fixture
+def connect(cluster, environment):
+    """`connect(**options)` starts a run in the test's environment, and gives its `bench` and `cluster`."""
+    with ExitStack() as stack:
+
+        def start(**options):
+            with mock.patch.dict(os.environ, environment, clear=True):
+                bench = stack.enter_context(Workbench())
+                connected = stack.enter_context(clusters.connect(defaultdict(lambda: None, options), bench))
+            return SimpleNamespace(bench=bench, cluster=connected)
+
+        yield start
+
+
+def lease_timing(folder, pairing, **timing):
+    """A module that runs with the returned variables locks with that `Timing`."""
+    (folder / "sitecustomize.py").write_text(
+        f"import functools, {lease.__name__} as lease\n"
+        f"lease.locked = functools.partial(lease.locked, timing=lease.Timing(**{timing}))\n"
+    )
+    return {"PYTHONPATH": f"{folder}:{DEV}:{pairing.module_path}"}
