@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import tarfile
+from random import Random
 
 import pytest
 import yaml
@@ -27,6 +28,7 @@ SPREAD = [
         ".git/HEAD",
     ),
     *("templates/.hidden.yaml", "templates/deep/.kept.txt", "charts/db/a.txt", "charts/db/docs/b.md"),
+    *("#note", "!.md"),
     *("charts/_parked/x", "charts/.old/x"),
 ]
 RULES = [
@@ -37,6 +39,7 @@ RULES = [
     "\ufeffdocs\n[^a]*.md\n",
     "charts/*/docs/\n*/deep\n",
     "!*.*\n",
+    "[!a].md\n\\#*\n",
 ]
 
 
@@ -48,6 +51,38 @@ def test_a_folder_gives_the_files_that_helm_packages(any_helm, tmp_path, rules):
     with tarfile.open(tmp_path / "app-1.0.0.tgz") as archive:
         expected = {name.removeprefix("app/") for name in archive.getnames()}
     assert {path for path, _ in load_chart(str(folder)).paths()} == expected
+
+
+def test_random_rules_ignore_and_refuse_what_helm_does(helm, tmp_path):
+    names = ["a", "b", "ab", "ba", "-", "]", "[", "!", "^", "#a", "*", "é", "a b", "d/a", "d/b", "d/e/a", "dxa"]
+    terms = [
+        *"aab*?/!#-^][\\é ",
+        "d",
+        "d/",
+        "[a-b]",
+        "[^a]",
+        "[!a]",
+        "[b-a]",
+        "[\\]-]",
+        "[\\-\\]]",
+        "\\*",
+        "\\#",
+        "[.-0]",
+    ]
+    folder = write(tmp_path / "app", chart("app", files=dict.fromkeys(names, "")))
+    random = Random(1)
+    for _ in range(30):
+        lines = ["".join(random.choices(terms, k=random.randint(1, 3))) for _ in range(3)]
+        (folder / ".helmignore").write_text("\n".join(lines))
+        try:
+            found = {path for path, _ in load_chart(str(folder)).paths()}
+        except Failure:
+            found = None
+        expected = None
+        if helm.run("package", folder, "--destination", tmp_path, check=False).returncode == 0:
+            with tarfile.open(tmp_path / "app-1.0.0.tgz") as archive:
+                expected = {name.removeprefix("app/") for name in archive.getnames()}
+        assert found == expected, lines
 
 
 def test_a_chart_has_one_digest_as_a_folder_an_archive_and_a_copy(helm, tmp_path):
