@@ -8,6 +8,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Fa
 from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
 from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.split import split_umbrella
 from ansible_collections.chartlayers.helm.plugins.module_utils._values.layers import Layer, Values
+from ansible_collections.chartlayers.helm.plugins.module_utils._values.merge import digest
 from tests.support.umbrellas import chart, config_map, define, in_memory, needs
 
 LIBRARY = chart("lib", files={"templates/_lib.tpl": define("lib.call", "{{ include .name . }}")})
@@ -39,7 +40,7 @@ def split(files, values=None):
 
 
 def fingerprints(files, values):
-    return {piece.subchart: (piece.chart.digest, piece.visible(values)) for piece in split(files, values).pieces}
+    return {piece.subchart: (piece.digest, piece.visible(values)) for piece in split(files, values).pieces}
 
 
 def edited(path, old, new):
@@ -115,3 +116,42 @@ def test_a_broken_template_is_left_for_helm_to_report(text):
         "shop", chart("db", files={"templates/a.yaml": text * 20000}), files={"templates/a.yaml": text * 20000}
     )
     assert [piece.subchart for piece in split(files).pieces] == [None, "db"]
+
+
+def overriding(pipeline, image="parent", unused="parent", port=1, files=None):
+    """The parent overrides two templates of web, and has a helper that reads from db."""
+    own = define("web.image", "own") + define("web.unused", "own")
+    helpers = define("web.image", image) + define("web.unused", unused) + define("shop.port", "{{ .Values.db.port }}")
+    web = chart("web", show={"seen": pipeline}, files={"templates/_web.tpl": own, **(files or {})})
+    show = {"port": 'include (printf "%s.port" .Chart.Name) .'}
+    return chart("shop", chart("db", values={"port": port}, show={}), web, show=show, files={"templates/_a": helpers})
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [({"image": "new"}, {None, "web"}), ({"unused": "new"}, {None}), ({"port": 2}, {None, "db"})],
+)
+def test_a_change_behind_a_computed_name_reaches_the_pieces_that_may_call_it(change, expected):
+    pipeline = 'include (printf "%s.%s" .Chart.Name "image") .'
+    before, after = (fingerprints(overriding(pipeline, **each), {}) for each in ({}, change))
+    assert {name for name in after if after[name] != before[name]} == expected
+
+
+def stored_examples():
+    data = {"README.md": "{{ toYaml . }}", "templates/_copy.tpl": define("copy", "{{ toJson . }}")}
+    by_path = '(include (print .Template.BasePath "/a") .)'
+    calls = f'list (tpl .Values.text .) (include "copy" . | fromJson).Chart.name {by_path}'
+    files = overriding(calls, files=data)
+    yield shop()
+    yield {**files, "templates/map.yaml": config_map(first="(first .Chart.Dependencies).Name")}
+    yield {**files, "templates/map.yaml": config_map(), "charts/db/values.yaml": "a: 1\n---\na: 1\n"}
+
+
+def test_pieces_keep_the_fingerprints_that_version_1_0_0_stored():
+    values = {"db": {"port": 2, "user": "v"}, "web": {"text": "{{ .Chart.Name }}"}, "title": "u"}
+    found = [[digest(each)[:8] for each in fingerprints(files, values).values()] for files in stored_examples()]
+    assert found == [
+        ["f83b2262", "6becbfb3", "50dc2c90"],
+        ["52db5b0a", "f4c91394", "40d2b650"],
+        ["08f90b41", "46f3125c", "40d2b650"],
+    ]

@@ -1,5 +1,6 @@
 """The pieces of an umbrella, rendered by Helm one by one, against Helm's rendering of the whole."""
 
+import base64
 import json
 
 import pytest
@@ -140,6 +141,95 @@ def test_the_parent_reads_from_subcharts_what_it_reads_in_the_umbrella(bench, pi
     files = chart("shop", db, chart("web", show={}), values={"text": "{{ .Values.db.port }}"}, show={"seen": pipeline})
     parts = assert_pieces_equal_whole(files, {"db": {"port": 2}}, bench)
     assert [item["metadata"]["name"] for item in parts[None]] == ["shop"]
+
+
+COMPUTED = {
+    "printf": 'include (printf "%s.%s" .Chart.Name "image") .',
+    "variable": 'include ("egami.bew" | splitList "" | reverse | join "") .',
+    "escape": 'include "web.\\x69mage" .',
+    "handed on": 'include "call" (dict "name" (print "web" "." "image") "context" $)',
+    "built text": 'tpl (printf "{{ include %q . }}" (print .Chart.Name ".im" "age")) .',
+    "encoded text": f'tpl (b64dec "{base64.b64encode(b"{{ include `web.image` . }}").decode()}") .',
+    "in a value": "tpl .Values.text .",
+}
+
+
+def overriding(name, pipeline):
+    call = define("call", "{{ include .name .context }}")
+    values = {"text": '{{ include (cat .Chart.Name ". im age" | nospace) . }}'} if ".Values" in pipeline else None
+    files = {"templates/_a.tpl": define("web.image", "own") + call}
+    return chart(name, values=values, show={"image": pipeline}, files=files)
+
+
+def test_an_override_wins_however_its_name_is_computed(bench):
+    names = {f"s{index}": pipeline for index, pipeline in enumerate(COMPUTED.values())}
+    subcharts = [overriding(name, pipeline.replace(".Chart.Name", '(lower "WEB")')) for name, pipeline in names.items()]
+    subcharts[-1]["values.yaml"] = subcharts[-1]["values.yaml"].replace(".Chart.Name", '"web"')
+    files = chart("shop", *subcharts, files={"templates/_top.tpl": define("web.image", "parent")})
+    parts = assert_pieces_equal_whole(files, {}, bench)
+    assert [parts[name][0]["data"]["image"] for name in names] == ['"parent"'] * len(names)
+
+
+def test_an_override_that_is_called_in_a_way_that_cannot_be_followed_is_refused(bench):
+    rename = define("rename", '{{ $_ := set . "name" (cat "w eb.i mage" | nospace) }}') + define("other", "other")
+    text = '{{ $d := dict "name" "other" }}{{ include "rename" $d }}{{ include $d.name . }}'
+    web = overriding("web", 'include "outer" .')
+    web["templates/_outer.tpl"] = rename + define("outer", text)
+    files = chart("shop", web, files={"templates/_top.tpl": define("web.image", "parent")})
+    piece = split_umbrella(in_memory(files), layered({}), bench).pieces[1]
+    with pytest.raises(Failure, match=r'overrides the template "web\.image"'):
+        rendered(piece.chart, {}, bench)
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        'include (printf "%s.%s" .Chart.Name "port") .',
+        'index . (print "Val" "ues") "db" "port"',
+        'regexFindAll "port.:[0-9]" (toJson .) -1',
+        ".Values.db.größe",
+        f'tpl (b64dec "{base64.b64encode(b"{{ .Values.db.port }}").decode()}") .',
+        "toYaml .Chart",
+    ],
+)
+def test_the_parent_is_given_the_values_that_no_search_of_its_text_shows(bench, pipeline):
+    files = chart(
+        "shop",
+        chart("db", values={"port": 1, "größe": 2}, show={}),
+        chart("off", values={"on": False}, show={}),
+        dependencies=[needs("db", condition="db.on", repository="@local"), needs("off", condition="off.on")],
+        show={"seen": pipeline},
+        files={"templates/_port.tpl": define("shop.port", "{{ .Values.db.port }}")},
+    )
+    assert_pieces_equal_whole(files, {}, bench)
+
+
+def test_a_subchart_keeps_the_files_and_lists_that_it_reads_indirectly(bench):
+    library = chart("lib", files={"notes.txt": "kept"})
+    helper = {"templates/_a.tpl": define("a.notes", '{{ .Subcharts.lib.Files.Get "notes.txt" }}')}
+    first = chart("a", library, show={"notes": 'include (printf "%s.%s" .Chart.Name "notes") .'}, files=helper)
+    second = chart("b", chart("inner", library, show={"chart": "toYaml .Chart"}))
+    parts = assert_pieces_equal_whole(chart("shop", first, second), {}, bench)
+    assert parts["a"][0]["data"]["notes"] == '"kept"'
+
+
+def test_a_parent_that_opens_a_subcharts_crds_is_refused():
+    db = chart("db", files={"crds/a.yaml": CRD.format("a")})
+    files = chart("shop", db, show={"crd": '.Subcharts.db.Files.Get "crds/a.yaml"'})
+    with pytest.raises(Failure, match='crds/ folder of subchart "db"'):
+        split_umbrella(in_memory(files), layered({}), None)
+
+
+def test_defaults_in_several_documents_enable_what_this_helm_enables(bench):
+    web = chart("web", show=ALL, files={"values.yaml": "enabled: true\n---\nenabled: false\n"})
+    files = chart(
+        "shop",
+        chart("db", show=ALL),
+        web,
+        dependencies=[needs(name, condition=f"{name}.enabled") for name in ("db", "web")],
+        files={"values.yaml": "db: {enabled: false, a: 1}\n---\ndb: {enabled: true}\n"},
+    )
+    assert list(assert_pieces_equal_whole(files, {}, bench)) == [None, "web" if bench.helm.major == 3 else "db"]
 
 
 def test_a_partial_that_is_included_by_its_path_calls_and_reads_as_any_template(bench):

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._errors import Failure
+from .._values.layers import Values
+from .._values.merge import merge
 from .._yaml.scalars import key_text
 from .model import Chart
 from .versions import in_range
 
 _ABSENT = object()
+_LATER_DOCUMENT = re.compile(rb"[\r\n]---")
 
 
 class Subchart(NamedTuple):
@@ -58,12 +62,22 @@ def require_dependencies(chart: Chart) -> None:
         )
 
 
-def default_values(chart: Chart) -> dict[str, Any]:
-    """Do not change them."""
-    return next(iter(chart.defaults.documents(3)), {})
+def default_values(chart: Chart, helm_major: int) -> dict[str, Any]:
+    """Return the chart's values.yaml as that Helm reads it. The caller must not change it."""
+    documents = chart.defaults.documents(helm_major)
+    return documents[0] if len(documents) == 1 else merge(documents)
 
 
-def enabled_subcharts(root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart] = ()) -> list[Subchart]:
+def major_for_reading(chart: Chart, values: Values, installed: Callable[[], int]) -> int:
+    """Return the Helm to read values as. Asking `installed` costs a process, so that is done only if they differ."""
+    several = (each for each in chart.family() if _LATER_DOCUMENT.search(each.defaults.text))
+    differs = values.readings[1:] or any(default_values(each, 3) != default_values(each, 4) for each in several)
+    return installed() if differs else 4
+
+
+def enabled_subcharts(
+    root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart] = (), helm_major: int = 4
+) -> list[Subchart]:
     """Those of `root`, or of the chart that `path` leads down to. `merged` holds the user's values for `root`."""
     chain = [root, *(step.chart for step in path)]
     prefix = [step.name for step in path]
@@ -73,7 +87,7 @@ def enabled_subcharts(root: Chart, merged: Mapping[str, Any], path: Sequence[Sub
 
     def switch(*keys: str) -> Any:
         # On its way down Helm lays each chart's defaults under the root's values, at the top level.
-        found = (_look_up(chart, merged if chart is root else {}, keys) for chart in chain)
+        found = (_look_up(chart, merged if chart is root else {}, keys, helm_major) for chart in chain)
         return next((value for value in found if value is not _ABSENT), None)
 
     def is_enabled(entry: Mapping[str, Any]) -> bool:
@@ -97,9 +111,9 @@ def tags_of(entry: Mapping[str, Any]) -> list[str]:
     return [str(tag) for tag in tags] if isinstance(tags, list) else []
 
 
-def _look_up(root: Chart, merged: Mapping[str, Any], keys: Sequence[str]) -> Any:
+def _look_up(root: Chart, merged: Mapping[str, Any], keys: Sequence[str], helm_major: int) -> Any:
     """One value of the coalesced tree, which is too costly to build for a large umbrella."""
-    layers = [merged, default_values(root)]
+    layers = [merged, default_values(root, helm_major)]
     # At this stage Helm has applied only the aliases of the top chart.
     below = {subchart.name: subchart.chart for subchart in subcharts_of(root)}
     for key in keys[:-1]:
@@ -108,7 +122,7 @@ def _look_up(root: Chart, merged: Mapping[str, Any], keys: Sequence[str]) -> Any
         below = {each.name: each for each in chart.subcharts.values()} if chart else {}
         if chart:
             inherited = [{"global": section} for section in _sections(layers, "global")]
-            sections = [*inherited, *sections, default_values(chart)]
+            sections = [*inherited, *sections, default_values(chart, helm_major)]
         layers = sections
     return next((layer[keys[-1]] for layer in layers if keys[-1] in layer), _ABSENT)
 

@@ -1,4 +1,4 @@
-"""Splits Go templates into the tokens of their actions. Broken templates are Helm's to refuse."""
+"""Groups the actions of templates by the named template that holds them."""
 
 from __future__ import annotations
 
@@ -7,13 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from .._chart.lexer import actions, unquote, words
+
 Action = list[str]
 
-_STRING = r'"(?:\\.|[^"\\\n])*"|`[^`]*`'
-_ACTION = re.compile(
-    r"\{\{-?\s*(?:/\*.*?(?:\*/|\Z)|((?:" + _STRING + r'|[^}"`]+|\}(?!\})|["`])*))', re.DOTALL | re.ASCII
-)
-_TOKEN = re.compile(_STRING + r"|(?:\$\w*|\))(?:\.\w+)*|(?:\.\w+)+|:=|[.(|=]|\w[\w.]*")
 _DEFINITION = re.compile(rb'\b(?:define|block)\s+"([^"\n]+)"')
 OPENERS = frozenset(("if", "with", "range", "define", "block"))
 
@@ -27,13 +24,13 @@ class Template:
         """The actions of each named template, and under None those of the file itself."""
         bodies: dict[str | None, list[Action]] = {None: []}
         stack = [bodies[None]]
-        for text in _ACTION.findall(self._text.decode(errors="replace")):
-            action = _TOKEN.findall(text)
+        for found in actions(self._text):
+            action = words(found.code)
             if not action:
                 continue
             if action[0] in ("define", "block") and len(action) > 1:
                 stack[-1] += [["template", *action[1:]]] if action[0] == "block" else []
-                stack.append(bodies.setdefault(action[1][1:-1], []))
+                stack.append(bodies.setdefault(unquote(action[1]), []))
                 continue
             stack[-1].append(action)
             if action[0] in OPENERS:

@@ -36,7 +36,7 @@ class Place:
         self, path: KeyPath, sources: list[Claim], helm_major: int, chart: Chart | None = None, folder: str = ""
     ) -> None:
         self.path, self.chart, self.folder = path, chart, folder  # a chart's values start here, if `chart`
-        self._sources, self._helm_major = sources, helm_major
+        self._sources, self.helm_major = sources, helm_major
 
     @classmethod
     def root(cls, chart: Chart, values: Values, helm_major: int) -> Place:
@@ -60,13 +60,13 @@ class Place:
         sources = _merging(self.claims.get(key, []))
         chart = self.subcharts.get(key)
         if chart is None:
-            return Place((*self.path, key), sources, self._helm_major, folder=self.folder)
+            return Place((*self.path, key), sources, self.helm_major, folder=self.folder)
         inherited = [
             claim._replace(value=_under(["global"], claim.value), descent=claim.descent + 1)
             for claim in _merging(self.claims.get("global", []))
         ]
         folder = f"{self.folder}/charts/{chart.name}"
-        return Place((*self.path, key), inherited + sources, self._helm_major, chart, folder)
+        return Place((*self.path, key), inherited + sources, self.helm_major, chart, folder)
 
     def family(self) -> Iterator[Place]:
         """The places where the values of this chart and of each below it start."""
@@ -75,7 +75,7 @@ class Place:
             yield from self.child(name).family()
 
     def _defaults(self) -> list[Claim]:
-        documents = self.chart.defaults.documents(self._helm_major) if self.chart else []
+        documents = self.chart.defaults.documents(self.helm_major) if self.chart else []
         return [Claim(f"{self.folder}/values.yaml", document, False) for document in reversed(documents)]
 
     def _imports(self) -> Iterator[Claim]:
@@ -84,7 +84,7 @@ class Place:
             rules = entry.get("import-values")
             for rule in rules if isinstance(rules, list) else ():
                 paths = rule if isinstance(rule, dict) else {"child": f"exports.{rule}", "parent": "."}
-                place = Place(self.path, self._defaults(), self._helm_major, folder=self.folder)
+                place = Place(self.path, self._defaults(), self.helm_major, folder=self.folder)
                 place.subcharts = self.subcharts
                 for key in (name_of(entry), *str(paths.get("child")).split(".")):
                     place = place.child(key)

@@ -6,10 +6,12 @@ a function that is not followed counts as read whole, so doubt never makes a key
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from .._chart.lexer import unquote
 from .._chart.model import Chart
 from .._values.merge import KeyPath
 from .actions import Action, Library
@@ -70,7 +72,7 @@ class Reads:
     def _run(self, body: list[Action], dot: Guess) -> set[KeyPath]:
         self.budget -= len(body)
         try:
-            return _Run(self, dot).body(body) if self.budget > 0 else {_EVERYTHING}
+            return _ValuesRun(self, dot).body(body) if self.budget > 0 else {_EVERYTHING}
         except RecursionError:
             return {_EVERYTHING}
 
@@ -79,10 +81,11 @@ def _is_template(path: str) -> bool:
     return path.startswith("templates/")
 
 
-class _Run:
-    def __init__(self, reads: Reads, dot: Guess) -> None:
-        self._reads = reads
-        self._paths: set[KeyPath] = set()
+class Run(ABC):
+    """Runs one template's actions on guesses. A subclass says what an include does."""
+
+    def __init__(self, dot: Guess) -> None:
+        self.paths: set[KeyPath] = set()
         self._names = ChainMap({"": dot, "$": dot})  # the dot has the empty name
 
     def body(self, actions: list[Action]) -> set[KeyPath]:
@@ -97,7 +100,7 @@ class _Run:
                 self._include(self._operand(action[1]), self._pipeline(iter(action[2:])))
             elif not self._assigns(action):
                 self._consume(self._pipeline(iter(action)))
-        return self._paths
+        return self.paths
 
     def _open(self, action: Action, names: dict[str, Guess]) -> None:
         self._names = self._names.new_child(names)
@@ -138,7 +141,7 @@ class _Run:
 
     def _operand(self, token: str) -> Guess:
         if token[0] not in ".$":
-            return frozenset([token.strip('"`')])
+            return frozenset([unquote(token)])
         name, *keys = token.rstrip(".").split(".")
         return self._fields(self._names.get(name, _NOTHING), keys)
 
@@ -164,12 +167,12 @@ class _Run:
         if function in ("first", "last"):
             return self._field(first, ANY)
         if function == "dict":
-            return _built(zip(arguments[::2], rest[::2]))
+            return self._built(zip(arguments[::2], rest[::2]))
         if function in ("list", "tuple"):
-            return _built((frozenset([str(index)]), item) for index, item in enumerate(arguments))
+            return self._built((frozenset([str(index)]), item) for index, item in enumerate(arguments))
         if function == "set" and len(rest) == 2:
             self._consume(rest[1], context=False)  # the map may have other names, under which it is read
-            return self._union([first, _built([(rest[0], rest[1])])])
+            return self._union([first, self._built([(rest[0], rest[1])])])
         if function == "include" and rest:
             self._include(first, rest[0])
             return _NOTHING
@@ -177,13 +180,16 @@ class _Run:
             self._consume(argument, context=function != "tpl")
         return _NOTHING
 
-    def _include(self, names: Guess, dot: Guess) -> None:
-        for name in _keys(names):
-            paths = self._reads.include(name, dot)
-            if paths is None:
-                # A computed name means one of the chart's own templates, and all those are run on the root context.
-                self._consume(dot, context=name != ANY and not self._reads.library.definitions(name))
-            self._paths.update(paths or ())
+    @abstractmethod
+    def _include(self, names: Guess, dot: Guess) -> None: ...
+
+    def _built(self, pairs: Iterable[tuple[Guess, Guess]]) -> Guess:
+        entries = ((key, self._kept(item)) for keys, item in pairs for key in _keys(keys))
+        return frozenset([frozenset(entry for entry in entries if entry[1])])
+
+    def _kept(self, guess: Guess) -> Guess:
+        """Leave literals out of a dict or list, so that includes which differ only in them are run once."""
+        return frozenset(member for member in guess if not isinstance(member, str))
 
     def _index(self, guess: Guess, steps: list[Guess]) -> Guess:
         for step in steps:
@@ -202,7 +208,7 @@ class _Run:
                 found.update(*(item for name, item in member if name == key or ANY in (name, key)))
             elif isinstance(member, tuple) and (member or key == "Values") and len(member) < _MAX_PATH:
                 found.add((*member, key))
-                self._paths.add((*member, key))
+                self.paths.add((*member, key))
         return frozenset(found)
 
     def _union(self, guesses: list[Guess]) -> Guess:
@@ -221,16 +227,22 @@ class _Run:
                 seen |= inner
                 waiting += inner
             elif isinstance(member, tuple) and (context or len(member) > 1):
-                self._paths.add((*member, WHOLE) if member else _EVERYTHING)
+                self.paths.add((*member, WHOLE) if member else _EVERYTHING)
+
+
+class _ValuesRun(Run):
+    def __init__(self, reads: Reads, dot: Guess) -> None:
+        super().__init__(dot)
+        self._reads = reads
+
+    def _include(self, names: Guess, dot: Guess) -> None:
+        for name in _keys(names):
+            paths = self._reads.include(name, dot)
+            if paths is None:
+                # A computed name means one of the chart's own templates, and all those are run on the root context.
+                self._consume(dot, context=name != ANY and not self._reads.library.definitions(name))
+            self.paths.update(paths or ())
 
 
 def _keys(guess: Guess) -> list[str]:
-    return [member if isinstance(member, str) else ANY for member in guess] or [ANY]
-
-
-def _built(pairs: Iterable[tuple[Guess, Guess]]) -> Guess:
-    """Literals are left out, so that includes which differ only in them are run once."""
-    entries = (
-        (key, frozenset(m for m in item if not isinstance(m, str))) for keys, item in pairs for key in _keys(keys)
-    )
-    return frozenset([frozenset(entry for entry in entries if entry[1])])
+    return [member if isinstance(member, str) and ANY not in member else ANY for member in guess] or [ANY]

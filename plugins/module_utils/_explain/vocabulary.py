@@ -9,7 +9,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
-from .._chart.dependencies import conditions_of, name_of, subcharts_of, tags_of
+from .._chart.dependencies import conditions_of, default_values, name_of, subcharts_of, tags_of
 from .._chart.model import Chart
 from .._values.layers import Values
 from .._values.merge import KeyPath
@@ -119,7 +119,11 @@ class Vocabulary:
             return []
         key, chart = self.place.path[-1], self.parent.place.chart
         if chart and self._is_global:
-            trees = (tree for each in chart.family() for tree in (self._knowledge.of(each), _defaults(each)))
+            trees = (
+                tree
+                for each in chart.family()
+                for tree in (self._knowledge.of(each), default_values(each, self.place.helm_major))
+            )
             return [tree[key] for tree in trees if isinstance(tree.get(key), dict)]
         found = [tree.get(step) for tree in self.parent._trees for step in (key, ANY)]
         return [tree for tree in found if isinstance(tree, dict)]
@@ -130,10 +134,6 @@ class Vocabulary:
         if ANY in own:  # a helper that looks up any value by name would otherwise open every map
             own = {**own, ANY: {key: tree for key, tree in own[ANY].items() if key not in (ANY, WHOLE)}}
         return [own, *self._handed_down]
-
-
-def _defaults(chart: Chart) -> Tree:
-    return next(iter(chart.defaults.documents(3)), {})
 
 
 def _switches(chart: Chart) -> Iterator[KeyPath]:

@@ -51,13 +51,18 @@ def _is_plain(chart: Chart) -> bool:
     return len(chart.subcharts) < 2 or sum(map(_has_deep_globals, chart.subcharts.values())) < 2
 
 
+def _defaults(chart: Chart) -> dict[str, Any]:
+    """Return the defaults of a plain chart. They are one document, which every Helm reads alike."""
+    return default_values(chart, 4)
+
+
 def _has_deep_globals(chart: Chart) -> bool:
-    return any(len(path) > 2 for each in chart.family() for path, _ in scalars(default_values(each).get("global")))
+    return any(len(path) > 2 for each in chart.family() for path, _ in scalars(_defaults(each).get("global")))
 
 
 @cache
 def _merged_defaults(chart: Chart) -> dict[str, Any]:
-    values = default_values(chart)
+    values = _defaults(chart)
     return _descend(chart, merge([values])) if chart.dependencies else values
 
 

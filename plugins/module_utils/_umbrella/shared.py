@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .._chart.dependencies import Subchart, enabled_subcharts
 from .._chart.model import Chart
-from .templates import Definition, calls, computes_names, definitions, only_defines, words
+from .templates import Definition, calls, computes_names, definitions, name_parts, only_defines, quote
 
 Namespace = dict[bytes, Definition]
 
@@ -19,12 +19,12 @@ class Member(NamedTuple):
     chart: Chart
 
 
-def members(root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart]) -> Iterator[Member]:
+def members(root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart], helm_major: int) -> Iterator[Member]:
     """The subchart that `path` leads to, and the enabled ones below it."""
     yield Member("".join(f"charts/{step.name}/" for step in path), path[-1].chart)
     if path[-1].chart.subcharts:
-        for subchart in enabled_subcharts(root, merged, path):
-            yield from members(root, merged, (*path, subchart))
+        for subchart in enabled_subcharts(root, merged, path, helm_major):
+            yield from members(root, merged, (*path, subchart), helm_major)
 
 
 def is_partial(path: str) -> bool:
@@ -63,11 +63,11 @@ def namespace_of(charts: Iterable[Member]) -> Namespace:
     return winners
 
 
-def reached(texts: Iterable[bytes], namespace: Namespace) -> Namespace:
-    """The definitions that `texts` may call, directly or through each other."""
+def reached(texts: Iterable[bytes], namespace: Namespace, also: Iterable[bytes] = ()) -> Namespace:
+    """Return the definitions that `texts` and the names in `also` seem to call, directly or through each other."""
     found: Namespace = {}
     seen = set(texts)
-    names = {name for text in seen for name in calls(text)}
+    names = {name for text in seen for name in calls(text)} | set(also)
     while True:
         while names:
             definition = namespace.get(names.pop())
@@ -76,7 +76,7 @@ def reached(texts: Iterable[bytes], namespace: Namespace) -> Namespace:
                 seen.add(definition.text)
                 names |= calls(definition.text)
         if any(map(computes_names, seen)):
-            parts = frozenset().union(*map(words, seen))
+            parts = frozenset().union(*map(name_parts, seen))
             names = {name for name in namespace if name not in found and _can_be_spelled(name, parts, 3)}
         if not names:
             return found
@@ -93,3 +93,20 @@ def borrowed(needed: Namespace, own: Namespace) -> dict[str, bytes]:
     """A file for the piece's top chart, where it wins over those of all subcharts. None if nothing is missing."""
     text = b"".join(needed[name].text for name in sorted(needed) if own.get(name) != needed[name])
     return {"templates/_from_the_umbrella.tpl": text} if text else {}
+
+
+def overridden(present: Namespace, umbrella: Namespace) -> set[bytes]:
+    """Return the names for which another definition wins in the umbrella than in the piece."""
+    return {name for name, own in present.items() if own != umbrella[name] and not umbrella[name].is_empty}
+
+
+def refusals(names: Iterable[bytes]) -> dict[str, bytes]:
+    """Return a file that makes a call of these names fail. It wins over the file of `borrowed`."""
+    advice = (
+        b'Another chart of the umbrella overrides the template "%s", and split cannot follow this call of it. '
+        b"Call it by a literal name, or turn split off."
+    )
+    text = b"".join(
+        b"{{ define %s }}{{ fail %s }}{{ end }}\n" % (quote(name), quote(advice % name)) for name in sorted(names)
+    )
+    return {"templates/_elsewhere_in_the_umbrella.tpl": text} if text else {}

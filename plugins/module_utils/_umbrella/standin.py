@@ -37,6 +37,11 @@ def stand_in(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set
     return subchart._replace(chart=Chart(files)), {read.path for read in reads}
 
 
+def without_templates(chart: Chart) -> Chart:
+    """Return a chart that renders nothing, and shows its parent the same values, metadata and files."""
+    return _hollow(chart, True, {})
+
+
 def _hollow(chart: Chart, with_files: bool, done: dict[Chart, Chart]) -> Chart:
     if chart not in done:
         files = {
@@ -53,7 +58,15 @@ def _imports_values(chart: Chart) -> bool:
     return any(entry.get("import-values") for entry in chart.dependencies)
 
 
-def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None) -> Iterator[Read]:
+def _supplied_keys(chart: Chart) -> set[str]:
+    """Return the top-level keys that the chart's own subcharts fill."""
+    lists = (entry.get("import-values") for entry in chart.dependencies)
+    rules = (rule for each in lists if isinstance(each, list) for rule in each if isinstance(rule, Mapping))
+    targets = (str(rule.get("parent")).partition(".")[0] for rule in rules)
+    return {*targets, *(each.name for each in subcharts_of(chart))}
+
+
+def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None, helm_major: int) -> Iterator[Read]:
     """What import-values takes from the subchart for these top-level keys of the parent; None means any key."""
     rules = subchart.entry.get("import-values")
     for rule in rules if isinstance(rules, list) else ():
@@ -63,7 +76,10 @@ def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None) -> 
         path = (subchart.name, *str(child).split("."))
         targets: list[Any] = [{str(target).partition(".")[0]: None}]
         if target == ".":
-            targets = [dig(default_values(parent), *path), dig(default_values(subchart.chart), *path[1:])]
+            upper, lower = (default_values(each, helm_major) for each in (parent, subchart.chart))
+            # What nested charts supply is not among these defaults, so it may hold any key.
+            supplied = path[1] in _supplied_keys(subchart.chart)
+            targets = [] if supplied else [dig(upper, *path), dig(lower, *path[1:])]
         known = [each for each in targets if isinstance(each, dict)]
         if keys is None or not known or any(key in each for each in known for key in keys):
             yield Read(path)

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from .._chart.lexer import Action, actions, unquote, words
 from .._values.merge import KeyPath
 
-_COMMENT = rb"\{\{(?:-\s+)?/\*.*?(?:\*/\s*-?\}\}|\Z)"
-# Every alternative also ends at the end of the text, so that a broken template is still read in one pass.
-_STRING = rb""""(?:\\.|[^"\\\n])*"?|`[^`]*`?|'(?:\\.|[^'\\\n])*'?"""
-_ACTION = re.compile(_COMMENT + rb"""|\{\{(?P<code>(?:[^}"`']+|""" + _STRING + rb"|\}(?!\}))*)(?:\}\}|\Z)", re.DOTALL)
-_KEYWORD = re.compile(rb"""-?\s*(define|block|if|range|with|end)\b\s*(?:["`]([^"`]*))?""")
+_KEYWORD = re.compile(rb"\s*(define|block|if|range|with|end)\b")
 _CALL = re.compile(rb"""(?:include|template|block)\s+\\?["`]([^"`\\\n]+)""")
 _COMPUTED_CALL = re.compile(rb"include\s+[($.](?![^}]{0,80}BasePath)")
 _WORD = re.compile(rb"""["'`:]\s?([\w./%-]+)(?=["'`\r\n\\]|\Z)""")
 _READ = re.compile(
-    rb"""(?P<call>\b(?:index|get|hasKey)\s+[$\w.]{0,80}?)?\.(?P<root>Values|Subcharts)\b(?P<fields>(?:\.\w+)*)"""
+    rb"""(?P<call>\b(?:index|get|hasKey)\s+[$\w.]{0,80}?)?\.(?P<root>Values|Subcharts)\b(?P<fields>(?:\.[\w\x80-\xff]+)*)"""
     rb"""(?P<keys>(?:\s+"[^"\\]*")*)"""
 )
-_READS_ALL = re.compile(rb"""\.Values\.(?:AsMap|YAML|Table|PathValue)\b|"(?:Values|Subcharts)"|\.Dependencies\b""")
+_READS_ALL = re.compile(
+    rb"""\.Values\.(?:AsMap|YAML|Table|PathValue)\b|["`](?:Values|Subcharts)["`]|\.Dependencies\b"""
+)
 
 
 class Definition(NamedTuple):
@@ -41,28 +41,44 @@ def definitions(text: bytes) -> tuple[Definition, ...]:
 
 
 def _definitions(text: bytes) -> Iterator[Definition]:
-    unclosed: list[tuple[re.Match[bytes], bytes | None]] = []
-    for action in _ACTION.finditer(text):
-        keyword = _KEYWORD.match(action["code"] or b"")
+    unclosed: list[tuple[Action, list[str]]] = []
+    for action in actions(text):
+        keyword = _KEYWORD.match(action.code)
         if keyword and keyword[1] != b"end":
-            unclosed.append((action, keyword[2] if keyword[1] in (b"define", b"block") else None))
+            unclosed.append((action, words(action.code)[1:2] if keyword[1] in (b"define", b"block") else []))
         elif keyword and unclosed:
-            start, name = unclosed.pop()
-            if name is not None:
-                body = text[start.end() : action.start()]
-                body = body.lstrip(b" \t\r\n") if start[0].endswith(b"-}}") else body
-                body = body.rstrip(b" \t\r\n") if action[0].startswith(b"{{-") else body
+            start, names = unclosed.pop()
+            if names:
+                body = text[start.end : action.start]
+                body = body.lstrip(b" \t\r\n") if start.closing == b"-}}" else body
+                body = body.rstrip(b" \t\r\n") if action.opening == b"{{-" else body
                 # A brace that ends the body would join those of the closing action.
                 end = b" {{- end }}" if body.endswith(b"{") else b"{{ end }}"
-                is_empty = not re.sub(_COMMENT, b"", body, flags=re.DOTALL).strip()
-                yield Definition(name, b"{{ define `%s` }}%s%s\n" % (name, body, end), is_empty)
+                name = unquote(names[0]).encode(errors="replace")
+                yield Definition(name, b"{{ define %s }}%s%s\n" % (quote(name), body, end), _is_blank(body))
+
+
+def quote(text: bytes) -> bytes:
+    """Return a string token that stands for `text`."""
+    if b"`" not in text:
+        return b"`%s`" % text
+    return json.dumps(text.decode(errors="replace"), ensure_ascii=False).encode()
+
+
+def _is_blank(body: bytes) -> bool:
+    position = 0
+    for action in actions(body):
+        if action.code or body[position : action.start].strip():
+            return False
+        position = action.end
+    return not body[position:].strip()
 
 
 @cache
 def only_defines(text: bytes) -> bool:
     """Whether every action stands in a define. If not, the file may be meant for inclusion by its path."""
     depth = 0
-    for action in (found["code"] for found in _ACTION.finditer(text) if found["code"]):
+    for action in (found.code for found in actions(text) if found.code):
         keyword = _KEYWORD.match(action)
         if not depth and not (keyword and keyword[1] == b"define"):
             return False
@@ -83,22 +99,23 @@ def computes_names(text: bytes) -> bool:
 
 
 @cache
-def words(text: bytes) -> frozenset[bytes]:
+def name_parts(text: bytes) -> frozenset[bytes]:
     """Its strings and YAML values, and the fixed parts of its printf formats: what a name may be computed from."""
     return frozenset(
         part for word in set(_WORD.findall(text)) for part in re.split(rb"%[svd]", word) if part.strip(b".-")
     )
 
 
+@cache
 def code(text: bytes) -> bytes:
     """Its actions, without comments."""
-    return b";".join(action["code"] or b"" for action in _ACTION.finditer(text))
+    return b";".join(action.code for action in actions(text))
 
 
-def reads(actions: bytes) -> Iterator[Read]:
-    if _READS_ALL.search(actions):
+def reads(text: bytes) -> Iterator[Read]:
+    if _READS_ALL.search(text):
         yield Read((), whole_chart=True)
-    for found in _READ.finditer(actions):
+    for found in _READ.finditer(text):
         keys = found["fields"].split(b".")[1:] + (found["keys"].split(b'"')[1::2] if found["call"] else [])
         path = tuple(key.decode(errors="replace") for key in keys)
         yield Read(path) if found["root"] == b"Values" else Read(path[:1], whole_chart=True)

@@ -1,0 +1,56 @@
+"""Splits the text of a Go template into actions, and an action into tokens.
+
+A broken template is read in one pass like any other, and is left for Helm to refuse.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# Each alternative also ends at the end of the text, so no match is ever tried twice.
+_STRING = rb""""(?:\\.|[^"\\\n])*"?|`[^`]*`?|'(?:\\.|[^'\\\n])*'?"""
+_COMMENT = rb"(?:-\s+)?/\*.*?(?:\*/\s*-?\}\}|\Z)"
+_CODE = rb"""((?:[^}"`']+|""" + _STRING + rb"|\}(?!\}))*)(?:\}\}|\Z)"
+_ACTION = re.compile(rb"\{\{(?:" + _COMMENT + b"|-?" + _CODE + b")", re.DOTALL)
+_TOKEN = re.compile(_STRING + rb"""|:?=|[(|]|\)?[^\s()|:=,"`']+|\)""")
+_ESCAPE = re.compile(r"""\\(?:[abfnrtv\\'"]|[0-3][0-7]{2}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})""")
+
+
+class Action(NamedTuple):
+    """One {{ ... }} of a template."""
+
+    start: int
+    end: int
+    opening: bytes  # the braces, with a trim mark if there is one
+    code: bytes  # empty for a comment
+    closing: bytes
+
+
+def actions(text: bytes) -> Iterator[Action]:
+    for found in _ACTION.finditer(text):
+        if found[1] is None:
+            yield Action(*found.span(), found[0], b"", b"")
+        else:
+            code = found[1].removesuffix(b"-")
+            opening, closing = text[found.start() : found.start(1)], text[found.start(1) + len(code) : found.end()]
+            yield Action(*found.span(), opening, code, closing)
+
+
+def tokens(code: bytes) -> Iterator[re.Match[bytes]]:
+    """Yield strings, operators and words. A closing parenthesis keeps the fields that follow it."""
+    return _TOKEN.finditer(code)
+
+
+def words(code: bytes) -> list[str]:
+    """Return the tokens as text."""
+    return [token.decode(errors="replace") for token in _TOKEN.findall(code)]
+
+
+def unquote(word: str) -> str:
+    """Return the text that a string token stands for."""
+    if not word.startswith('"'):
+        return word.strip("`")
+    return _ESCAPE.sub(lambda found: codecs.decode(found[0], "unicode_escape"), word[1:].removesuffix('"'))
