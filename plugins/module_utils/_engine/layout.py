@@ -124,7 +124,9 @@ def _contents(
         record = history and history.current
         if record and record.labels.get(stamp.UMBRELLA) != key.name and not _is_plain(record, charts[subchart]):
             raise Failure(f'Release {record.key} exists, but is not subchart "{subchart}". Choose another name.')
-    return {each.subchart: Content(each.chart, inputs.values, inputs.chart, each.visible) for each in pieces}
+    return {
+        each.subchart: Content(each.chart, inputs.values, inputs.chart, each.visible, each.digest) for each in pieces
+    }
 
 
 def _require_known(known: Collection[str], option: str, names: Iterable[Any]) -> None:

@@ -92,6 +92,7 @@ class Content:
     values: Values
     whole: Chart  # the umbrella that `chart` was cut from, or else `chart`
     visible: Callable[[dict[str, Any]], dict[str, Any]] = dict  # the values that can affect `chart`
+    digest: str | None = None  # what stands for that of `chart` in the fingerprint
 
 
 @dataclass(eq=False)
@@ -113,7 +114,7 @@ class Release:
         )
         cut_short = [index for index, layer in enumerate(values.layers) if layer.loses_last_line]
         return Fingerprint(
-            chart=digest(self.content.chart.digest),
+            chart=digest(self.content.digest or self.content.chart.digest),
             # With the key in it, the digest does not even show that two releases have the same values.
             values=digest([self.key, readings, sorted(whole_numbers), *cut_short]),
             options=digest([policy.manner.shaping, policy.convert_legacy, policy.crds]),
