@@ -106,3 +106,11 @@ def test_lease_is_waited_for_while_renewed_and_taken_when_it_runs_out(lock, prox
         pass
     assert undeleted.hits == 1
     assert contend(FOREVER)
+
+
+def test_work_goes_on_when_an_uninstall_takes_the_namespace_and_its_lease(run, lock, namespace):
+    with lock(EAGER._replace(give_up=3, renew=0.2)):
+        run.cluster.api.request("DELETE", f"/api/v1/namespaces/{namespace}")
+        run.cluster.api.request("DELETE", LEASE.path(namespace))
+        run.bench.runner.pause(3.5)  # which a lost Lease would cut short
+        assert run.cluster.get(LEASE, namespace, "chartlayers-app") is None
