@@ -73,6 +73,12 @@ def faults(arguments: list[str]) -> int:
     _become(provision.development(), "benchmarks.faults", arguments)
 
 
+def histories(arguments: list[str]) -> int:
+    """Run random histories beside plain Helm, and check that nothing is lost."""
+    setup([])
+    _become(provision.development(), "benchmarks.histories", arguments)
+
+
 def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
     python = environment / "python"
     os.execve(python, [str(python), "-m", module, *arguments], {**os.environ, "PYTHONPATH": f"{ROOT}{os.pathsep}{DEV}"})
@@ -81,7 +87,7 @@ def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
 def main() -> int | str:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (demo, test, lint, matrix, benchmark, faults, cluster, setup):
+    for command in (demo, test, lint, matrix, benchmark, faults, histories, cluster, setup):
         commands.add_parser(command.__name__, help=command.__doc__, add_help=False).set_defaults(run=command)
     chosen, arguments = parser.parse_known_args()
     if arguments and chosen.run in (setup, lint, cluster):

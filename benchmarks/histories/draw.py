@@ -1,0 +1,188 @@
+"""Draws a history from a seed.
+
+Each seed first picks a few kinds of object, step and option, and then uses only those. Features meet far more often
+in such a narrow history than in one that has a little of everything.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from .draw_charts import ChartEditor
+from .history import ENVIRONMENTS, SHARED, SPARE, UMBRELLA, WIDGETS, History, Release, Step
+
+T = TypeVar("T")
+_NAMES = ("web", "api", "db", "jobs", "cache", "auth")
+# If a seed has an option at all, a step that can take it does so this often.
+_OPTIONS = {"rollback_on_failure": 0.6, "take_ownership": 0.3, "check": 0.15, "protect_data": 0.25}
+
+
+def draw(seed: int, length: int) -> History:
+    author = _Author(random.Random(seed))
+    steps: list[Step] = []
+    while len(steps) < length:
+        step = author.next_step()
+        if step and step.valid:
+            steps.append(step)
+            author.remember(step)
+    return History(seed, 3 + seed % 2, tuple(steps))
+
+
+class _Author:
+    """It assumes that most steps work, which is enough to aim the next one."""
+
+    def __init__(self, rng: random.Random) -> None:
+        self._rng, self._charts = rng, ChartEditor(rng)
+        self._releases: dict[str, Release] = {}  # The one that was touched last is last.
+        self._revisions: dict[str, int] = {}
+        self._stacks: dict[str, list[str]] = {}
+        ours = {self._task: 4, self._stack: 4, self._split: 1}
+        others = {self._absent: 1, self._upgrade: 2, self._rollback: 3, self._uninstall: 1, self._by_hand: 2}
+        self._moves: dict[Callable[[], Step | None], int] = dict.fromkeys(
+            rng.choices([*ours], [*ours.values()], k=2), 4
+        )
+        self._moves |= {move: others[move] for move in self._some(others, 0.6)}
+        self._options, self._failing = self._some(_OPTIONS, 0.55), rng.choice((0, 0.2, 0.4))
+        self._environments = rng.sample(ENVIRONMENTS, rng.choice((1, 2, 2, 3)))
+        self._shared = SHARED[: rng.choice((0, 1, 1, 2))]
+
+    def next_step(self) -> Step | None:
+        step = self._rng.choices([*self._moves], [*self._moves.values()])[0]()
+        # A user who is told that an object is another release's mostly does as the error says.
+        if step and self._collides(step) and self._rng.random() < 0.7:
+            return replace(step, options=(*step.options, "take_ownership"))
+        return step
+
+    def remember(self, step: Step) -> None:
+        if "check" in step.options or self._collides(step):
+            return
+        removed = step.action in ("absent", "helm uninstall")
+        for release in step.releases:
+            earlier = self._releases.pop(release.key, None)
+            self._revisions[release.key] = 0 if removed else self._revisions.get(release.key, 0) + (earlier != release)
+            if not removed:
+                self._releases[release.key] = earlier if earlier and step.back else replace(release, fails="")
+        if step.by_module:
+            dropped = set(self._stacks.get(step.stack, ())) - step.keys if "prune" in step.options else ()
+            self._releases = {key: release for key, release in self._releases.items() if key not in dropped}
+            self._stacks = {name: [k for k in keys if k not in step.keys] for name, keys in self._stacks.items()}
+            if step.stack:
+                self._stacks[step.stack] = [] if removed else [release.key for release in step.releases]
+
+    def _collides(self, step: Step) -> bool:
+        """Tells whether a chart gains an object of a release outside the step. We let releases share a CRD."""
+        gained = {
+            ref for new in step.releases for ref in new.manifest - self._releases.get(new.key, Release("")).manifest
+        }
+        held = {ref for key, other in self._releases.items() if key not in step.keys for ref in other.manifest}
+        return "take_ownership" not in step.options and bool(gained & held - ({WIDGETS} if step.by_module else set()))
+
+    def _task(self) -> Step:
+        release = self._changed_or_new()
+        note = "upgrade" if release.key in self._releases else "install"
+        return Step("deploy", (release,), options=self._some_options(), note=note)
+
+    def _split(self) -> Step:
+        key = f"prod/{UMBRELLA}"
+        release = self._change(self._releases[key]) if key in self._releases else self._new(key)
+        return Step("deploy", (release,), options=self._some_options(), note="split")
+
+    def _stack(self) -> Step | None:
+        stack = self._rng.choice(self._environments)
+        home = stack.partition("@")[2]
+        releases = [self._releases.get(key) or self._new(key) for key in self._stacks.get(stack, ())]
+        if not any(release.namespace == home for release in releases):
+            away = [self._rng.choice(self._shared)] if self._shared and self._rng.random() < 0.5 else []
+            note, releases = "start", releases + [self._new(self._free_key(each)) for each in (home, *away)]
+        else:
+            note = self._rng.choice(("change", "change", "add", "enlist", "drop", "drop", "rename", "hand over"))
+            releases = self._edit_list(note, releases, home)
+        options = (*self._some_options(), *(["prune"] if self._rng.random() < 0.8 else []))
+        step = Step("deploy", tuple(releases), stack, options, note=f"stack: {note}")
+        return step if 0 < len(step.keys) == len(releases) <= 3 else None
+
+    def _edit_list(self, edit: str, releases: list[Release], home: str) -> list[Release]:
+        """Returns no release if the list does not allow the edit."""
+        one, *rest = self._rng.sample(releases, len(releases))
+        namespaces = (home, *self._shared)
+        if edit == "change":
+            return [self._change(each) if each is one else each for each in releases]
+        if edit == "add":
+            return [*releases, self._new(self._free_key(self._rng.choice(namespaces)))]
+        if edit == "enlist":
+            other = self._recent()
+            return [*releases, other] if other and other.namespace in namespaces else []
+        if edit == "rename":
+            return [*rest, replace(one, key=self._free_key(one.namespace))]
+        if edit == "hand over":
+            taker = next((each for each in rest if each.namespace == one.namespace), None)
+            pair = self._charts.hand_over(one, taker or Release(self._free_key(one.namespace)))
+            return [*self._rng.sample(pair, 2), *(each for each in rest if each is not taker)] if pair else []
+        return rest
+
+    def _absent(self) -> Step | None:
+        release = self._recent(split_too=True)
+        if not release:
+            return None
+        stack = next((name for name, keys in self._stacks.items() if release.key in keys), "")
+        options = tuple(option for option in self._some_options() if option in ("check", "protect_data"))
+        return Step("absent", tuple(map(Release, self._stacks.get(stack, [release.key]))), stack, options)
+
+    def _upgrade(self) -> Step:
+        options = tuple(option for option in self._some_options() if option == "take_ownership")
+        return Step("helm upgrade", (self._changed_or_new(),), options=options)
+
+    def _rollback(self) -> Step | None:
+        release = self._recent()
+        if not release or self._revisions[release.key] < 2:
+            return None
+        back = self._rng.randint(1, min(3, self._revisions[release.key] - 1))
+        return Step("helm rollback", (Release(release.key),), back=back)
+
+    def _uninstall(self) -> Step | None:
+        release = self._recent()
+        return Step("helm uninstall", (Release(release.key),)) if release else None
+
+    def _by_hand(self) -> Step | None:
+        release, action = self._recent(split_too=True), self._rng.choice(("create", "edit", "keep", "delete"))
+        if not release:
+            return None
+        kinds = ("secret", "config", "resource", *(["volume"] if action != "edit" else []))
+        items = [self._charts.any_item()] if action == "create" else release.items
+        targets = [f"{item.kind}/{item.name}" for item in items if item.kind in kinds]
+        namespace = SPARE if action == "create" and f"namespace/{SPARE}" in release.objects else release.namespace
+        return Step(f"hand {action}", target=f"{namespace}/{self._rng.choice(targets)}") if targets else None
+
+    def _changed_or_new(self) -> Release:
+        release = self._recent()
+        if release and self._rng.random() < 0.75:
+            return self._change(release)
+        return self._new(self._free_key(self._rng.choice(("prod", "prod", *self._shared[:1]))))
+
+    def _new(self, key: str) -> Release:
+        return self._maybe_failing(self._charts.new(key, self._releases.values()), self._failing / 3)
+
+    def _change(self, release: Release) -> Release:
+        return self._maybe_failing(self._charts.change(release, self._releases.values()), self._failing)
+
+    def _maybe_failing(self, release: Release, chance: float) -> Release:
+        fails = self._rng.choice(("before", "amid", "after")) if self._rng.random() < chance else ""
+        return replace(release, fails=fails)
+
+    def _recent(self, split_too: bool = False) -> Release | None:
+        """Plain Helm never acts on a split umbrella, whose twin is one release."""
+        releases: Sequence[Release] = [each for each in self._releases.values() if split_too or not each.split]
+        return self._rng.choice(releases[-1:] if self._rng.random() < 0.5 else releases) if releases else None
+
+    def _free_key(self, namespace: str) -> str:
+        keys = [f"{namespace}/{name}" for name in _NAMES]
+        return next((key for key in keys if key not in self._releases), keys[0])
+
+    def _some_options(self) -> tuple[str, ...]:
+        return tuple(option for option in self._options if self._rng.random() < _OPTIONS[option])
+
+    def _some(self, choices: Iterable[T], chance: float) -> list[T]:
+        return [each for each in choices if self._rng.random() < chance]

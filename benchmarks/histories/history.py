@@ -1,0 +1,168 @@
+"""A history is plain data. Each step says all that it wants, so that any other step can be left out."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+VOLUME, SECRET, CONFIG = "PersistentVolumeClaim", "Secret", "ConfigMap"
+NAMESPACE, CRD, RESOURCE, LEASE = "Namespace", "CustomResourceDefinition", "Widget", "Lease"
+KINDS = {
+    "volume": VOLUME,
+    "secret": SECRET,
+    "config": CONFIG,
+    "resource": RESOURCE,
+    "namespace": NAMESPACE,
+    "crd": CRD,  # in templates/
+    "crds": CRD,  # in crds/
+}
+# An environment is written "<stack's name>@<the namespace that no namesake has>".
+ENVIRONMENTS = ("shop@prod", "shop@staging", "tools@prod")
+SHARED = ("shared", "common")
+SPARE = "spare"  # Charts declare this namespace, but no release lives in it.
+NAMESPACES = ("prod", "staging", *SHARED, SPARE)
+UMBRELLA = "suite"  # A release of this name is split.
+
+
+class Ref(NamedTuple):
+    """An object's address, which is the same on both sides."""
+
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+WIDGETS = Ref(CRD, "", "widgets")
+
+
+class Item(NamedTuple):
+    """An object of a chart, written "[subchart:]kind/name". A CRD has its edition in place of a name."""
+
+    subchart: str
+    kind: str
+    name: str
+
+    @staticmethod
+    def parse(text: str) -> Item:
+        subchart, _, rest = text.rpartition(":")
+        return Item(subchart, *rest.split("/"))
+
+    def __str__(self) -> str:
+        return f"{self.subchart}:{self.kind}/{self.name}".lstrip(":")
+
+    def ref(self, namespace: str) -> Ref:
+        kind = KINDS[self.kind]
+        if kind == NAMESPACE:
+            return Ref(kind, "", namespace if self.name == "own" else self.name)
+        return WIDGETS if kind == CRD else Ref(kind, namespace, self.name)
+
+
+@dataclass(frozen=True)
+class Release:
+    key: str  # namespace/name
+    objects: tuple[str, ...] = ()
+    fails: str = ""  # The server refuses something "before", "amid" or "after" the objects.
+
+    @property
+    def namespace(self) -> str:
+        return self.key.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.key.partition("/")[2]
+
+    @property
+    def split(self) -> bool:
+        return self.name == UMBRELLA
+
+    @property
+    def items(self) -> list[Item]:
+        return [Item.parse(text) for text in self.objects]
+
+    @property
+    def manifest(self) -> set[Ref]:
+        """The objects that plain Helm counts as the release's."""
+        return {item.ref(self.namespace) for item in self.items if item.kind != "crds"}
+
+    @property
+    def version(self) -> str:
+        """The chart's version follows from its content, so a stored revision tells which step made it."""
+        return f"1.0.{zlib.crc32(repr((self.key, self.objects, self.fails)).encode())}"
+
+    def __str__(self) -> str:
+        content = " ".join([*self.objects, *([f"fails-{self.fails}"] if self.fails else [])])
+        return f"{self.key}[{content}]" if content else self.key
+
+
+@dataclass(frozen=True)
+class Step:
+    action: str
+    releases: tuple[Release, ...] = ()
+    stack: str = ""  # An environment. Without one, the step is a helm_install task.
+    options: tuple[str, ...] = ()  # These are true: "check", or a module's options.
+    back: int = 0  # A rollback goes so many revisions back.
+    target: str = ""  # A hand edit's object is written "namespace/kind/name".
+    note: str = ""  # What the step was drawn as. Only the summary reads it.
+
+    @property
+    def by_module(self) -> bool:
+        return self.action in ("deploy", "absent")
+
+    @property
+    def keys(self) -> set[str]:
+        return {release.key for release in self.releases}
+
+    @property
+    def valid(self) -> bool:
+        """An environment always lists a release in its own namespace."""
+        if self.stack:
+            return self.stack.partition("@")[2] in {release.namespace for release in self.releases}
+        return bool(self.releases or self.target)
+
+    def __str__(self) -> str:
+        words = [self.action, self.stack, *map(str, self.releases), self.target, *(f"+{o}" for o in self.options)]
+        return " ".join([*filter(None, words), *([f"-{self.back}"] if self.back else [])])
+
+
+@dataclass(frozen=True)
+class History:
+    seed: int
+    helm: int
+    steps: tuple[Step, ...]
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.steps))
+
+    def save(self, path: Path) -> None:
+        """Writes JSON with one step on each line."""
+        steps = ",\n".join(f"  {json.dumps(step, default=_set_fields)}" for step in self.steps)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'{{"seed": {self.seed}, "helm": {self.helm}, "steps": [\n{steps}\n]}}\n')
+
+    @staticmethod
+    def load(path: Path) -> History:
+        saved = json.loads(path.read_text())
+        for step in saved["steps"]:
+            step["releases"] = [Release(**_frozen(release)) for release in step.get("releases", ())]
+        return History(saved["seed"], saved["helm"], tuple(Step(**_frozen(step)) for step in saved["steps"]))
+
+
+def whole(key: str) -> str:
+    """Returns the umbrella's key for a subchart's release, and any other key as it is."""
+    namespace, _, name = key.partition("/")
+    return f"{namespace}/{UMBRELLA}" if name.startswith(f"{UMBRELLA}-") else key
+
+
+def _set_fields(value: object) -> dict[str, Any]:
+    assert is_dataclass(value)
+    return {field.name: getattr(value, field.name) for field in fields(value) if getattr(value, field.name)}
+
+
+def _frozen(saved: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}

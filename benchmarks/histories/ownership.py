@@ -1,0 +1,42 @@
+"""The tester's own account of which environment owns which release. It reads no label of the collection's."""
+
+from __future__ import annotations
+
+from .history import Step
+from .state import State
+
+
+class Ownership:
+    def __init__(self) -> None:
+        # After a failed run it is open whether a release has changed hands, so it can have several.
+        self._owners: dict[str, set[str]] = {}
+        # These are releases that nothing has touched since a good run of their stack, with that run's namespaces.
+        self._certain: dict[str, set[str]] = {}
+
+    def may_prune(self, step: Step) -> set[str]:
+        if "prune" not in step.options:
+            return set()
+        return {key for key, owners in self._owners.items() if step.stack in owners} - step.keys
+
+    def must_prune(self, step: Step) -> set[str]:
+        return {key for key in self.may_prune(step) if key in self._certain and not self._moved(key, step)}
+
+    def record(self, step: Step, succeeded: bool, after: State) -> None:
+        if "check" in step.options:
+            return
+        for key in list(self._certain):
+            if key in step.keys or (step.stack in self._owners[key] and self._moved(key, step)):
+                del self._certain[key]
+        for key in step.keys if step.action == "deploy" else ():
+            earlier = set() if succeeded else self._owners.get(key, set())
+            self._owners[key] = earlier | ({step.stack} if step.stack else set())
+            if succeeded and step.stack:
+                self._certain[key] = {release.namespace for release in step.releases}
+        for key in set(self._owners) - set(after.releases):
+            del self._owners[key]
+            self._certain.pop(key, None)
+
+    def _moved(self, key: str, step: Step) -> bool:
+        """A stack that both leaves a namespace and enters another cannot be told from a second environment."""
+        then, now = self._certain[key], {release.namespace for release in step.releases}
+        return bool(then - now and now - then)

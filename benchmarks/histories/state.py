@@ -1,0 +1,74 @@
+"""What one side has in the cluster at one moment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .history import CRD, NAMESPACE, RESOURCE, Ref, whole
+
+
+@dataclass(frozen=True)
+class Live:
+    uid: str
+    owner: str = ""  # The release that its annotations name.
+    keep: bool = False
+    edited: bool = False
+    data: frozenset[str] = frozenset()  # Each is "path=value".
+
+
+class Revision(NamedTuple):
+    number: int
+    uid: str
+    status: str
+    chart_version: str
+
+
+@dataclass(frozen=True)
+class State:
+    objects: Mapping[Ref, Live] = field(default_factory=dict)
+    releases: Mapping[str, tuple[Revision, ...]] = field(default_factory=dict)  # The oldest revision is first.
+    schema: frozenset[str] = frozenset()  # The CRD's versions and fields.
+    resource_versions: Mapping[Ref, str] = field(default_factory=dict)  # Records and Leases are here too.
+
+    def lost_since(self, before: State) -> set[Ref]:
+        """Returns the objects that are gone or have a new UID."""
+        now = self.objects
+        return {ref for ref, live in before.objects.items() if ref not in now or now[ref].uid != live.uid}
+
+    def revised_since(self, before: State) -> set[str]:
+        """Returns the releases that got a revision or were removed. An umbrella stands for its subcharts."""
+        return {whole(key) for key in {*self.releases, *before.releases} if self._head(key) != before._head(key)}
+
+    def deployed(self, key: str) -> str | None:
+        """Returns the chart version of a release whose latest revision is deployed, as are those of its subcharts."""
+        parts = [revisions[-1] for name, revisions in self.releases.items() if whole(name) == key]
+        healthy = key in self.releases and all(part.status == "deployed" for part in parts)
+        return self.releases[key][-1].chart_version if healthy else None
+
+    def basis(self, key: str) -> tuple[str, ...]:
+        """Returns the chart versions from which Helm's next command works: the deployed one, then the latest."""
+        revisions = self.releases.get(key, ())
+        return tuple(
+            each.chart_version for each in (*(r for r in revisions if r.status == "deployed"), *revisions[-1:])
+        )
+
+    def _head(self, key: str) -> list[str]:
+        return [revision.uid for revision in self.releases.get(key, ())[-1:]]
+
+
+def goes_with(ref: Ref, deleted: Iterable[Ref]) -> bool:
+    """Tells whether the cluster deletes `ref` because its Namespace or its CRD is among `deleted`."""
+    return any(
+        (other.kind == NAMESPACE and other.name == ref.namespace) or (other.kind == CRD and ref.kind == RESOURCE)
+        for other in deleted
+    )
+
+
+def leaves(value: Any, path: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from leaves(inner, f"{path}.{name}" if path else name)
+    else:
+        yield f"{path}={value}"

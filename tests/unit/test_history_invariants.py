@@ -1,0 +1,184 @@
+"""The history tester's own logic: each invariant can fail, and what is allowed passes."""
+
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.histories import twin
+from benchmarks.histories.draw import draw
+from benchmarks.histories.history import (
+    CONFIG,
+    NAMESPACE,
+    RESOURCE,
+    SECRET,
+    VOLUME,
+    WIDGETS,
+    History,
+    Ref,
+    Release,
+    Step,
+)
+from benchmarks.histories.invariants import INVARIANTS, Evidence, breaches
+from benchmarks.histories.ownership import Ownership
+from benchmarks.histories.plain import Done
+from benchmarks.histories.shrink import shrink
+from benchmarks.histories.state import Live, Revision, State
+from benchmarks.histories.steps import ACTIONS
+
+WEB, API = "prod/web", "prod/api"
+DISK, LOGIN, SETTINGS = Ref(VOLUME, "prod", "a"), Ref(SECRET, "prod", "a"), Ref(CONFIG, "prod", "a")
+WIDGET, THEIRS, KEPT = Ref(RESOURCE, "prod", "b"), Ref(VOLUME, "prod", "b"), Ref(VOLUME, "prod", "kept")
+OWN, SPARE, IN_SPARE = Ref(NAMESPACE, "", "prod"), Ref(NAMESPACE, "", "spare"), Ref(SECRET, "spare", "a")
+FIRST = (Revision(1, "r1", "deployed", "1"),)
+SECOND = (Revision(1, "r1", "superseded", "1"), Revision(2, "r2", "deployed", "2"))
+BEFORE = State(
+    objects={
+        **dict.fromkeys((DISK, SETTINGS, OWN, SPARE, WIDGETS), Live("uid", WEB)),
+        **dict.fromkeys((LOGIN, WIDGET), Live("uid", WEB, data=frozenset({"size=small"}))),
+        THEIRS: Live("uid", API),
+        KEPT: Live("uid", WEB, keep=True),
+        IN_SPARE: Live("uid"),
+    },
+    releases={WEB: FIRST, API: FIRST},
+    schema=frozenset({"v1", "v1.spec.backup"}),
+    resource_versions={DISK: "1"},
+)
+UPGRADED = replace(BEFORE, releases={WEB: SECOND, API: FIRST})
+UPGRADE = Step("deploy", (Release(WEB),))
+
+
+def without(*refs):
+    return replace(UPGRADED, objects={ref: live for ref, live in BEFORE.objects.items() if ref not in refs})
+
+
+def altered(ref, state=UPGRADED, **changes):
+    return replace(state, objects={**state.objects, ref: replace(state.objects[ref], **changes)})
+
+
+def evidence(after=UPGRADED, **changes):
+    """Unless `changes` say otherwise, the twin did the same, and the result lists all that was deleted."""
+    return replace(Evidence(UPGRADE, BEFORE, after, BEFORE, after, listed=after.lost_since(BEFORE)), **changes)
+
+
+BREACHES = [
+    ("module_gives_a_result", evidence(result={"failed": True, "crashed": "Traceback"})),
+    ("we_keep_what_the_twin_keeps", evidence(without(DISK), twin_after=UPGRADED)),
+    ("we_keep_what_the_twin_keeps", evidence(altered(DISK, uid="new"), twin_after=UPGRADED)),
+    ("we_keep_what_the_twin_keeps", evidence(without(DISK), twin_after=UPGRADED, excused={LOGIN})),
+    (
+        "we_keep_what_the_twin_keeps",
+        evidence(without(SETTINGS), twin_after=UPGRADED, before=altered(SETTINGS, BEFORE, edited=True)),
+    ),
+    ("we_keep_the_data_that_the_twin_keeps", evidence(altered(LOGIN, data=frozenset()), twin_after=UPGRADED)),
+    ("we_delete_only_what_we_list", evidence(without(DISK), listed={LOGIN})),
+    ("we_delete_only_our_own", evidence(without(THEIRS))),
+    ("we_delete_only_our_own", evidence(without(IN_SPARE))),
+    ("we_delete_only_our_own", evidence(without(KEPT))),
+    ("we_delete_only_our_own", evidence(without(WIDGETS, WIDGET))),
+    ("we_delete_only_our_own", evidence(without(OWN))),
+    ("other_releases_are_untouched", evidence(replace(BEFORE, releases={WEB: SECOND}))),
+    ("dropped_releases_are_pruned", evidence(may_prune={API}, must_prune={API})),
+    ("wanted_objects_keep_their_uid", evidence(without(DISK), step=Step("deploy", (Release(WEB, ("volume/a",)),)))),
+    ("resources_keep_their_fields", evidence(altered(WIDGET, data=frozenset()))),
+    (
+        "crds_of_others_are_not_narrowed",
+        evidence(replace(UPGRADED, schema=frozenset({"v1"})), others_fields=BEFORE.schema),
+    ),
+    ("protect_data_protects", evidence(without(DISK), step=replace(UPGRADE, options=("protect_data",)))),
+    (
+        "check_mode_writes_nothing",
+        evidence(replace(BEFORE, resource_versions={DISK: "2"}), step=replace(UPGRADE, options=("check",))),
+    ),
+    ("a_repeat_is_ok", evidence(repeat=({"changed": True}, UPGRADED))),
+    ("a_repeat_is_ok", evidence(repeat=({"failed": True}, UPGRADED))),
+    ("a_repeat_is_ok", evidence(repeat=({}, without(DISK)))),
+    ("a_repeat_is_ok", evidence(BEFORE, repeat=({}, UPGRADED))),
+]
+ALLOWED = {
+    "both sides delete": evidence(without(DISK), repeat=({"changed": False}, without(DISK))),
+    "we keep more": evidence(twin_after=without(DISK, WIDGETS)),
+    "the twin never had it": evidence(without(DISK), twin_before=without(DISK), twin_after=UPGRADED),
+    "the twin could not follow": evidence(without(DISK), twin_after=UPGRADED, excused={DISK}),
+    "a stateless leftover": evidence(without(SETTINGS), twin_after=UPGRADED),
+    "a listed namespace covers its content": evidence(without(SPARE, IN_SPARE), listed={SPARE}),
+    "a dropped release": evidence(replace(without(THEIRS), releases={WEB: SECOND}), may_prune={API}, must_prune={API}),
+    "plain Helm deletes a CRD on both sides": evidence(
+        without(WIDGETS, WIDGET), step=Step("helm uninstall", (Release(WEB),)), listed=None
+    ),
+}
+
+
+@pytest.mark.parametrize(("invariant", "seen"), BREACHES)
+def test_a_breach_is_reported_by_its_invariant_alone(invariant, seen):
+    assert [breach.invariant for breach in breaches(seen)] == [invariant]
+
+
+def test_every_invariant_has_a_breach_here():
+    assert {name for name, _ in BREACHES} == {invariant.__name__ for invariant in INVARIANTS}
+
+
+@pytest.mark.parametrize("case", ALLOWED)
+def test_what_is_allowed_breaks_nothing(case):
+    assert breaches(ALLOWED[case]) == []
+
+
+@pytest.mark.parametrize(
+    ("fails", "error", "excused"),
+    [
+        ("", "", None),
+        ("", "no matches for kind", {DISK}),
+        ("after", "post-upgrade hooks failed", None),
+        ("after", "no matches for kind", {DISK}),
+        ("before", "pre-upgrade hooks failed", None),
+    ],
+)
+def test_a_twin_that_falls_short_excuses_only_what_the_chart_gave_up(fails, error, excused):
+    class Helm:
+        side = type("Side", (), {"state": BEFORE})
+
+        def restore_crd(self, release):
+            pass
+
+        def upgrade(self, release, take_ownership):
+            return Done(error)
+
+    seen = evidence(step=Step("deploy", (Release(WEB, ("secret/a",), fails),)))
+    twin.follow(seen, Helm(), {"1": Release(WEB, ("secret/a", "volume/a", "crds/1"))})
+    assert seen.excused == excused
+
+
+def test_an_environment_prunes_only_what_it_listed_last():
+    def stack(environment, *keys):
+        return Step("deploy", tuple(map(Release, keys)), environment, ("prune",))
+
+    keys = (WEB, API, "shared/db", "staging/web", "shared/jobs")
+    everything, model = State(releases=dict.fromkeys(keys, FIRST)), Ownership()
+    model.record(stack("shop@prod", *keys[:3]), True, everything)
+    model.record(stack("shop@staging", *keys[3:]), True, everything)
+    assert model.must_prune(stack("shop@prod", WEB)) == {API, "shared/db"}
+
+    model.record(Step("deploy", (Release(API),)), True, everything)
+    moved = stack("shop@prod", WEB, "common/web")
+    assert (model.may_prune(moved), model.must_prune(moved)) == ({"shared/db"}, set())
+
+
+def test_seeds_are_repeatable_and_reach_every_kind_of_step(tmp_path):
+    histories = [draw(seed, 8) for seed in range(100)]
+    assert [(each.helm, len(each.steps)) for each in histories[:2]] == [(3, 8), (4, 8)]
+    assert {step.action for each in histories for step in each.steps} == set(ACTIONS)
+    for history in histories:
+        history.save(tmp_path / "saved.json")
+        assert History.load(tmp_path / "saved.json") == draw(history.seed, 8)
+
+
+def test_shrinking_leaves_only_what_the_failure_needs():
+    full = Release(WEB, ("config/a", "secret/b", "volume/a"), "amid")
+    deploy = Step("deploy", (full, Release(API)), "shop@prod", ("prune", "rollback_on_failure"))
+    removal = Step("helm uninstall", (Release(WEB),))
+
+    def failing_part(history):
+        volumes = any("volume/a" in release.objects for step in history.steps for release in step.releases)
+        return history if volumes and history.steps[-1] == removal else None
+
+    history = History(0, 3, (UPGRADE, deploy, Step("hand keep", target="prod/secret/b"), removal))
+    assert str(shrink(history, failing_part)) == "deploy shop@prod prod/web[volume/a]; helm uninstall prod/web"
