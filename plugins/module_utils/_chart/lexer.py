@@ -15,7 +15,8 @@ _STRING = rb""""(?:\\.|[^"\\\n])*"?|`[^`]*`?|'(?:\\.|[^'\\\n])*'?"""
 _COMMENT = rb"(?:-\s+)?/\*.*?(?:\*/\s*-?\}\}|\Z)"
 _CODE = rb"""((?:[^}"`']+|""" + _STRING + rb"|\}(?!\}))*)(?:\}\}|\Z)"
 _ACTION = re.compile(rb"\{\{(?:" + _COMMENT + b"|-?" + _CODE + b")", re.DOTALL)
-_TOKEN = re.compile(_STRING + rb"""|:?=|[(|]|\)?[^\s()|:=,"`']+|\)""")
+# A token is a string, an operator or a word. A closing parenthesis keeps the fields that follow it.
+TOKEN = re.compile(_STRING + rb"""|:?=|[(|]|\)(?:\.[^\s()|:=,"`']*)?|[^\s()|:=,"`']+""")
 _ESCAPE = re.compile(r"""\\(?:[abfnrtv\\'"]|[0-3][0-7]{2}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})""")
 
 
@@ -39,14 +40,9 @@ def actions(text: bytes) -> Iterator[Action]:
             yield Action(*found.span(), opening, code, closing)
 
 
-def tokens(code: bytes) -> Iterator[re.Match[bytes]]:
-    """Yield strings, operators and words. A closing parenthesis keeps the fields that follow it."""
-    return _TOKEN.finditer(code)
-
-
 def words(code: bytes) -> list[str]:
     """Return the tokens as text."""
-    return [token.decode(errors="replace") for token in _TOKEN.findall(code)]
+    return [token.decode(errors="replace") for token in TOKEN.findall(code)]
 
 
 def unquote(word: str) -> str:

@@ -4,15 +4,9 @@ from __future__ import annotations
 
 import re
 
+from .._chart.lexer import TOKEN, Action, actions
 from .._chart.model import Chart
 
-_STRING = rb'"(?:\\.|[^"\\\n])*"|`[^`]*`'
-# An action that never ends runs to the end of the file, so the scan stays linear. Helm refuses it later.
-_ACTION = re.compile(
-    rb"\{\{-?\s*/\*.*?(?:\*/|\Z)|(\{\{-?)((?:" + _STRING + rb"|(?!-?\}\}).)*)(-?\}\}|\Z)",
-    re.DOTALL,
-)
-_TOKEN = re.compile(_STRING + rb'|\)[.\w]*|:?=|[(|]|[^\s()|:="`]+')
 _BEFORE_COMMAND = frozenset((b"if", b"with", b"range", b"(", b"|", b"=", b":="))
 _INDENTED_YAML = re.compile(rb"\|\s*n?indent (\d{1,3})\s*\Z")
 _NO_LINE_BREAK = re.compile(rb"\s*\{\{-\s*end\s*-\}\}|[ \t]*[\w-]")
@@ -32,26 +26,32 @@ _BUILT_INS = [
 
 
 def modernise(chart: Chart) -> Chart:
-    """Gives `chart` itself if it needs nothing."""
-    return chart.edit_templates(lambda _path, text: _ACTION.sub(_action, text))
+    """Return the chart with its templates rewritten, or `chart` itself if it needs nothing."""
+    return chart.edit_templates(lambda _path, text: _rewrite(text))
 
 
-def _action(found: re.Match[bytes]) -> bytes:
-    opening, body, closing = found.groups()
-    if body is None:
-        return found[0]
+def _rewrite(text: bytes) -> bytes:
+    pieces, position = [], 0
+    for action in actions(text):
+        pieces += [text[position : action.start], action.opening, _rewrite_code(action, text), action.closing]
+        position = action.end
+    return b"".join(pieces) + text[position:]
+
+
+def _rewrite_code(action: Action, text: bytes) -> bytes:
+    body = action.code
     if b"(" in body:
         body = _without_stray_arguments(body)
     if b".Time" in body or b".TillerVersion" in body or b".ApiVersion" in body:
-        body = _TOKEN.sub(_built_in, body)
+        body = TOKEN.sub(_replace_built_in, body)
     # toYaml used to end with a newline. Without it, a template that has none of its own runs two lines together.
     indent = b"toYaml" in body and _INDENTED_YAML.search(body)
-    if indent and (closing == b"-}}" or _NO_LINE_BREAK.match(found.string, found.end())):
+    if indent and (action.closing == b"-}}" or _NO_LINE_BREAK.match(text, action.end)):
         body += b'| printf "%s\\n' + b" " * int(indent[1]) + b'" '
-    return opening + body + closing
+    return body
 
 
-def _built_in(token: re.Match[bytes]) -> bytes:
+def _replace_built_in(token: re.Match[bytes]) -> bytes:
     text = token[0]
     for old, new in _BUILT_INS:
         text = old.sub(new, text)
@@ -63,7 +63,7 @@ def _without_stray_arguments(body: bytes) -> bytes:
     pieces, position = [], 0
     leading: list[bool] = []  # for each open parenthesis, whether it starts its command
     previous, stray = b"(", None  # stray: the depth of the command whose arguments are being left out
-    for found in _TOKEN.finditer(body):
+    for found in TOKEN.finditer(body):
         token = found[0]
         if stray == len(leading) and token.startswith((b"|", b")")):
             stray = None
