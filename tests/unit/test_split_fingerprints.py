@@ -110,7 +110,9 @@ def test_two_subcharts_of_one_name_are_refused():
         split(chart("shop", chart("db", show={}), files=old))
 
 
-@pytest.mark.parametrize("text", ['{{ define "a" ', "{{ `", "{{/* define", "{{ end }}{{ define }}", '{{ define "'])
+@pytest.mark.parametrize(
+    "text", ['{{ define "a" ', "{{ `", "{{ if . }}", "{{/* define", "{{ end }}{{ define }}", '{{ define "']
+)
 def test_a_broken_template_is_left_for_helm_to_report(text):
     files = chart(
         "shop", chart("db", files={"templates/a.yaml": text * 20000}), files={"templates/a.yaml": text * 20000}
@@ -135,6 +137,12 @@ def test_a_change_behind_a_computed_name_reaches_the_pieces_that_may_call_it(cha
     pipeline = 'include (printf "%s.%s" .Chart.Name "image") .'
     before, after = (fingerprints(overriding(pipeline, **each), {}) for each in ({}, change))
     assert {name for name in after if after[name] != before[name]} == expected
+
+
+def test_a_helper_that_nests_its_dot_and_calls_itself_reaches_no_more_than_it_names():
+    helper = {"templates/_walk.tpl": define("walk", '{{ if .more }}{{ include "walk" (dict "up" .) }}{{ end }}')}
+    before, after = (fingerprints(overriding('include "walk" .', unused=text, files=helper), {}) for text in "ab")
+    assert before["web"] == after["web"]
 
 
 def stored_examples():

@@ -26,7 +26,7 @@ Guess = frozenset[Any]
 _NOTHING: Guess = frozenset()
 _CONTEXT: Guess = frozenset([()])
 _EVERYTHING = ("Values", WHOLE)
-_MAX_GUESSES, _MAX_PATH, _MAX_INCLUDES, _MAX_ACTIONS = 200, 20, 25, 2_000_000
+_MAX_GUESSES, _MAX_PATH, _MAX_INCLUDES, _MAX_BLOCKS, _MAX_ACTIONS = 200, 20, 25, 100, 2_000_000
 
 _TESTS = {"not", "empty", "eq", "ne", "lt", "le", "gt", "ge", "len", "kindIs", "kindOf", "typeIs", "typeOf", "fail"}
 _MERGES = {"merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"}
@@ -103,6 +103,8 @@ class Run(ABC):
         return self.paths
 
     def _open(self, action: Action, names: dict[str, Guess]) -> None:
+        if len(self._names.maps) > _MAX_BLOCKS:
+            raise RecursionError  # each name is looked up through all open blocks
         self._names = self._names.new_child(names)
         start = next((index + 1 for index, token in enumerate(action[:4]) if token in (":=", "=")), 1)
         guess = self._pipeline(iter(action[start:]))

@@ -19,11 +19,12 @@ from .shared import Namespace, reached
 
 _BUILT_INS = ("Chart", "Files", "Subcharts", "Template")
 _ROOT: Guess = frozenset([()])
-_MAX_ACTIONS, _MAX_CALLS, _MAX_TEXTS, _MAX_LENGTH = 2_000_000, 20_000, 50, 200
+_MAX_ACTIONS, _MAX_CALLS, _MAX_TEXTS, _MAX_LENGTH, _MAX_NESTING = 1_000_000, 5000, 50, 200, 3
 
 # These paths stand for text that the chart makes while it renders, and for the output of a named template.
 _MADE, _OUTPUT = "\0made", "\0output"
 _TPL = "\0tpl"  # the first step of a path that was given to `tpl`
+_FLAT = f"{ANY}\0flat"  # in a guess, says that the other members may also lie at any depth below it
 _DECODERS = ("b64dec", "b32dec", "decryptAES", "lookup")
 _MAKES_TEXT = re.compile("|".join((*_DECODERS, r"\w*[rR]eplace\w*")))
 _OPEN_ACTION = rb'(?<!contains )(?<!hasPrefix )["`]\{\{[^"`}]*["`]'
@@ -171,6 +172,7 @@ class _Follower(Run):
     def _field(self, guess: Guess, key: str) -> Guess:
         key = ANY if ANY in key else key
         found = set(super()._field(frozenset(each for each in guess if isinstance(each, frozenset)), key))
+        found.update(guess if _FLAT in guess else ())
         if ANY in guess and key not in _BUILT_INS:
             found.add(ANY)
         for path in (each for each in guess if isinstance(each, tuple)):
@@ -191,7 +193,7 @@ class _Follower(Run):
         return super()._index(guess, steps)
 
     def _kept(self, guess: Guess) -> Guess:
-        return guess or frozenset([ANY])
+        return _flattened(guess, _MAX_NESTING) or frozenset([ANY])
 
     def _consume(self, guess: Guess, context: bool = True) -> None:
         self.paths.update((*path, WHOLE) for path in _members(guess) if path or context)
@@ -204,12 +206,21 @@ def _members(guess: Guess) -> frozenset[KeyPath]:
     return frozenset(each for each in guess if isinstance(each, tuple)).union(*inner)
 
 
+@cache
+def _flattened(guess: Guess, levels: int) -> Guess:
+    """Cut the nesting short, so that a helper which wraps its dot and calls itself comes to an end."""
+    built = {each for each in guess if isinstance(each, frozenset)}
+    if built and not levels:
+        return _members(guess) | {ANY, _FLAT}
+    return guess - built | {frozenset((key, _flattened(item, levels - 1)) for key, item in each) for each in built}
+
+
 def _origins(arguments: Iterable[Guess]) -> set[KeyPath]:
     return {path for guess in arguments for path in _members(guess) if path[:1] in ((_MADE,), (_OUTPUT,))}
 
 
 def _texts(guess: Guess) -> set[str]:
-    return {each if isinstance(each, str) else ANY for each in guess} or {ANY}
+    return {each if isinstance(each, str) and each != _FLAT else ANY for each in guess} or {ANY}
 
 
 def _joined(function: str, arguments: list[Guess]) -> set[str | KeyPath]:
