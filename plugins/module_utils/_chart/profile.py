@@ -5,24 +5,22 @@ from __future__ import annotations
 import codecs
 import os
 import posixpath
-import tarfile
-import zlib
 from collections.abc import Callable
 from typing import Any
 
 from .._errors import Failure
+from .._system.archive import BrokenArchive, SizeLimit, read_archive
 from .._values.layers import Layer
 from .._yaml.reader import read_stream
 from .model import Chart
 
 MAX_BYTES = 64 * 2**20
-_ENTRY_BYTES = 512  # what an entry costs beyond its content, so that empty files count too
 _MAX_LINKS = 8
 _MANIFEST = "manifest.yaml"
 
 
 def apply_profile(path: str, chart: Chart) -> tuple[Chart, Layer]:
-    """The chart with the profile's files in it, and the profile's values."""
+    """Return the chart with the profile's files in it, and the profile's values."""
     try:
         profile = _Profile(os.path.abspath(path))
         values_file, resources = _read_manifest(profile.read(_MANIFEST), f"{profile.path}/{_MANIFEST}")
@@ -45,7 +43,12 @@ class _Profile:
     """Reads a profile's files by name. An archive is read in memory, never unpacked."""
 
     def __init__(self, path: str) -> None:
-        self.path, self._size = path, 0
+        self.path = path
+        self._limit = SizeLimit(
+            MAX_BYTES,
+            f'Profile "{path}" holds more than the limit of {MAX_BYTES >> 20} MiB unpacked. '
+            "Remove what the chart does not need.",
+        )
         self._files: dict[str, bytes] = {}
         self._links: dict[str, str] = {}
         self._find: Callable[[str], bytes | None] = self._in_folder
@@ -66,21 +69,13 @@ class _Profile:
             raise Failure(f'{what} leaves profile "{self.path}". Keep all its files inside it, with relative paths.')
         return path
 
-    def _admit(self, size: int) -> None:
-        self._size += size + _ENTRY_BYTES
-        if self._size > MAX_BYTES:
-            raise Failure(
-                f'Profile "{self.path}" holds more than the limit of {MAX_BYTES >> 20} MiB unpacked. '
-                "Remove what the chart does not need."
-            )
-
     def _in_folder(self, name: str) -> bytes | None:
         root = os.path.realpath(self.path)
         path = os.path.realpath(os.path.join(root, name))
         self._inside(os.path.relpath(path, root), f'The link "{name}"')
         if not os.path.isfile(path):
             return None
-        self._admit(os.path.getsize(path))
+        self._limit.add(os.path.getsize(path))
         with open(path, "rb") as file:
             return file.read()
 
@@ -91,16 +86,14 @@ class _Profile:
 
     def _load_archive(self) -> None:
         try:
-            with tarfile.open(self.path) as archive:
-                for member in archive:
-                    self._admit(member.size)
+            with open(self.path, "rb") as file:
+                for member in read_archive(file, self._limit, only_gzip=False):
                     name = self._inside(member.name, f'The member "{member.name}"')
-                    if member.issym() or member.islnk():
-                        target = posixpath.join(posixpath.dirname(name) if member.issym() else "", member.linkname)
-                        self._links[name] = self._inside(target, f'The link "{member.name}"')
-                    elif file := member.isfile() and archive.extractfile(member):
-                        self._files[name] = file.read()
-        except (tarfile.TarError, EOFError, zlib.error):
+                    if member.link is not None:
+                        self._links[name] = self._inside(member.link, f'The link "{member.name}"')
+                    elif member.content is not None:
+                        self._files[name] = member.content
+        except BrokenArchive:
             raise Failure(
                 f'Profile "{self.path}" is neither a folder nor a whole .tar.gz. '
                 'Pack it with "tar -czf FILE -C FOLDER .".'
@@ -112,7 +105,7 @@ def _leaves(normal_path: str) -> bool:
 
 
 def _read_manifest(text: bytes, name: str) -> tuple[str, list[tuple[str, str]]]:
-    """The name of the values file, and each (filepath, chartpath)."""
+    """Return the name of the values file, and each (filepath, chartpath)."""
     documents = [document for document in read_stream(text, name).documents if document is not None]
     if len(documents) > 1:
         raise Failure(f"{name} holds several documents. Join them into one.")

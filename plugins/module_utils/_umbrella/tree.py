@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import tarfile
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._errors import Failure
+from .._system.archive import BrokenArchive, SizeLimit, read_archive
 from .._yaml.reader import MAX_BYTES, read_document
 
 _LARGEST_CHART = 512 * 2**20
@@ -76,7 +75,7 @@ def _candidates(tree: str) -> Iterator[tuple[str, bool, bool]]:
 def _identify(path: str, is_folder: bool, vendored: bool) -> Source:
     try:
         text = _folder_metadata(path) if is_folder else _archive_metadata(path)
-    except (OSError, tarfile.TarError, EOFError, zlib.error) as error:
+    except (OSError, BrokenArchive) as error:
         raise Failure(f'"{path}" cannot be read as a chart ({error}).') from None
     metadata = read_document(text, f"Chart.yaml of {path}")
     if not isinstance(metadata, dict) or not metadata.get("name"):
@@ -90,11 +89,8 @@ def _folder_metadata(path: str) -> bytes:
 
 
 def _archive_metadata(path: str) -> bytes:
-    with tarfile.open(path, "r:gz") as archive:
-        for member in archive:
-            if member.offset_data + member.size > _LARGEST_CHART:
-                break  # such as a bundle of images, which would take minutes to read
-            file = archive.extractfile(member) if member.name.partition("/")[2] == "Chart.yaml" else None
-            if file:
-                return file.read(MAX_BYTES + 1)
-    return b""
+    # A tree may also hold a bundle of images, which would take minutes to read.
+    limit = SizeLimit(_LARGEST_CHART, f'"{path}" is too large to be a chart.')
+    with open(path, "rb") as file:
+        members = read_archive(file, limit, lambda name: name.partition("/")[2] == "Chart.yaml")
+        return next((member.content for member in members if member.content is not None), b"")
