@@ -37,7 +37,7 @@ def satisfies(chart: Chart, entry: Mapping[str, Any]) -> bool:
 
 
 def subcharts_of(chart: Chart) -> list[Subchart]:
-    """The direct ones, enabled or not. A chart that fits no entry still counts, under its own name."""
+    """Return the direct subcharts, enabled or not. One that fits no entry still counts, under its own name."""
     entries = chart.dependencies
     found = [
         Subchart(each.name, each, folder, next((entry for entry in entries if name_of(entry) == each.name), {}))
@@ -78,7 +78,7 @@ def major_for_reading(chart: Chart, values: Values, installed: Callable[[], int]
 def enabled_subcharts(
     root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart] = (), helm_major: int = 4
 ) -> list[Subchart]:
-    """Those of `root`, or of the chart that `path` leads down to. `merged` holds the user's values for `root`."""
+    """Return the enabled subcharts of the chart that `path` leads to. `merged` holds the user's values for `root`."""
     chain = [root, *(step.chart for step in path)]
     prefix = [step.name for step in path]
     if any(chart.metadata.get("dependencies") is None for chart in chain):
@@ -112,7 +112,7 @@ def tags_of(entry: Mapping[str, Any]) -> list[str]:
 
 
 def _look_up(root: Chart, merged: Mapping[str, Any], keys: Sequence[str], helm_major: int) -> Any:
-    """One value of the coalesced tree, which is too costly to build for a large umbrella."""
+    """Return one value of the coalesced tree, which is too costly to build for a large umbrella."""
     layers = [merged, default_values(root, helm_major)]
     # At this stage Helm has applied only the aliases of the top chart.
     below = {subchart.name: subchart.chart for subchart in subcharts_of(root)}
@@ -128,7 +128,7 @@ def _look_up(root: Chart, merged: Mapping[str, Any], keys: Sequence[str], helm_m
 
 
 def _sections(layers: Sequence[Mapping[str, Any]], key: str) -> Iterator[Mapping[str, Any]]:
-    """The maps under `key`, highest first. A null or a scalar on top hides them."""
+    """Yield the maps under `key`, highest first. A null or a scalar on top hides them."""
     values = [layer[key] for layer in layers if key in layer]
     if values and isinstance(values[0], dict):
         yield from (value for value in values if isinstance(value, dict))

@@ -14,7 +14,7 @@ _BOUND = re.compile(rf"\s*(!=|>=|=>|<=|=<|~>|[=<>~^]|)\s*{_PATTERN}(?:\s*,(?=.)|
 
 
 class Version(NamedTuple):
-    """Compares in the order of precedence."""
+    """Versions compare in the order of precedence."""
 
     numbers: tuple[int, ...]
     stable: bool
@@ -40,7 +40,7 @@ def is_range(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def in_range(version: str, wanted: str) -> bool:
-    """False if either is malformed. A prerelease fits only a range that names one."""
+    """Return False if either text is malformed. A prerelease fits only a range that names one."""
     parsed = parse_version(version)
     return parsed is not None and any(
         (parsed.stable or not all(bound.version.stable for bound in bounds))
@@ -50,7 +50,7 @@ def in_range(version: str, wanted: str) -> bool:
 
 
 def _alternatives(text: str) -> list[list[_Bound]]:
-    """Empty for a malformed range."""
+    """Return the bounds of each alternative, or nothing for a malformed range."""
     alternatives = []
     for part in text.split("||"):
         words = part.split()

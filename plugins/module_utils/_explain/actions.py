@@ -21,7 +21,7 @@ class Template:
 
     @cached_property
     def bodies(self) -> dict[str | None, list[Action]]:
-        """The actions of each named template, and under None those of the file itself."""
+        """Return the actions of each named template, and under None those of the file itself."""
         bodies: dict[str | None, list[Action]] = {None: []}
         stack = [bodies[None]]
         for found in actions(self._text):

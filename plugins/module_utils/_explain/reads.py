@@ -44,7 +44,7 @@ class Reads:
         self._including: list[str] = []
 
     def of_chart(self, chart: Chart) -> set[KeyPath]:
-        """Paths that start with "Values". `tpl` may render any other file, values.yaml too."""
+        """Return the paths that the chart reads, from "Values" on. `tpl` may render any other file, values.yaml too."""
         texts = ((text, _is_template(path)) for path, text in chart.files.items() if not path.endswith(".md"))
         return {path for text, is_template in texts for path in self.of_text(text, is_template)}
 
@@ -59,7 +59,7 @@ class Reads:
         return self._files[text, is_template]
 
     def include(self, name: str, dot: Guess) -> set[KeyPath] | None:
-        """None if the template cannot be followed."""
+        """Return the paths that a named template reads, or None if it cannot be followed."""
         if (name, dot) not in self._included:
             bodies = self.library.definitions(name)
             if not bodies or self._including.count(name) > 1 or len(self._including) > _MAX_INCLUDES:
@@ -82,7 +82,7 @@ def _is_template(path: str) -> bool:
 
 
 class Run(ABC):
-    """Runs one template's actions on guesses. A subclass says what an include does."""
+    """This runs one template's actions on guesses. A subclass says what an include does."""
 
     def __init__(self, dot: Guess) -> None:
         self.paths: set[KeyPath] = set()

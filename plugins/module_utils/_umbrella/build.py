@@ -16,9 +16,9 @@ from .._helm.manifest import dig
 from .._helm.pull import Access, pull
 from .._system.workbench import Workbench
 from .._yaml.reader import read_document
-from .tree import Source, survey
+from .tree import Source, find_charts
 
-Entry = Mapping[str, Any]
+Dependency = Mapping[str, Any]
 
 _LOCAL = ("@", "alias:", "file://")
 
@@ -34,7 +34,7 @@ def build_chart(tree: str, name: str, version: str | None, bench: Workbench) -> 
 class _Builder:
     def __init__(self, tree: str, bench: Workbench) -> None:
         self._tree, self._bench = tree, bench
-        self._sources, self._problems = survey(tree)
+        self._sources, self._problems = find_charts(tree)
         self._built: dict[str, Chart | Failure] = {}
 
     def top(self, name: str, wanted: str) -> Chart:
@@ -92,7 +92,7 @@ class _Builder:
                 subcharts[free_folder(each, subcharts)] = each
         return chart if subcharts == chart.subcharts else Chart(chart.files, subcharts)
 
-    def _resolve(self, chart: Chart, entry: Entry, path: str, above: tuple[str, ...]) -> Chart:
+    def _resolve(self, chart: Chart, entry: Dependency, path: str, above: tuple[str, ...]) -> Chart:
         name, wanted, repository = str(entry.get("name")), range_of(entry), str(entry.get("repository") or "")
         need = f'Chart "{chart.name}" needs {f"{name} {wanted}".strip()}'
         if wanted and not is_range(wanted):
@@ -113,7 +113,7 @@ class _Builder:
             raise Failure(f"{need}, but {source} is {built.name} {built.version}. Correct one of the two.")
         return packed if packed and packed.digest == built.digest else built
 
-    def _locate(self, chart: Chart, entry: Entry, path: str, is_packed: bool) -> str | None:
+    def _locate(self, chart: Chart, entry: Dependency, path: str, is_packed: bool) -> str | None:
         """A local source beats its packed copy under charts/, or an edit would never be deployed."""
         name, repository = str(entry.get("name")), str(entry.get("repository") or "")
         if repository.startswith("file://"):
@@ -127,7 +127,7 @@ class _Builder:
         source = _best(sources, name, _locked(chart, entry), path) or _best(sources, name, range_of(entry), path)
         return source.path if source else None
 
-    def _download(self, chart: Chart, entry: Entry, need: str) -> Chart:
+    def _download(self, chart: Chart, entry: Dependency, need: str) -> Chart:
         name, repository = str(entry.get("name")), str(entry.get("repository") or "")
         advice = f"{self._offer(name)} Put that chart, as a folder or a .tgz archive, anywhere under {self._tree}."
         if not repository or repository.startswith("file://"):
@@ -141,8 +141,8 @@ class _Builder:
             raise Failure(f"{need}. {str(failure).splitlines()[0].rstrip('.')}. {advice}") from None
 
 
-def _locked(chart: Chart, entry: Entry) -> str:
-    """The entry's range, or for a remote chart the version in that range which the lock file names."""
+def _locked(chart: Chart, entry: Dependency) -> str:
+    """Return the entry's range, or for a remote chart the version in that range which the lock file names."""
     wanted = range_of(entry)
     if str(entry.get("repository")).startswith(_LOCAL):
         return wanted
@@ -155,7 +155,7 @@ def _locked(chart: Chart, entry: Entry) -> str:
 
 
 def _best(sources: Iterable[Source], name: str, wanted: str, near: str) -> Source | None:
-    """The newest. Of equals, a folder before an archive, then the one closest to `near`."""
+    """Return the newest chart that fits. Of equals, a folder beats an archive, then the closest to `near` wins."""
 
     def rank(source: Source) -> tuple[Any, ...]:
         distance = len(os.path.relpath(source.path, near).split(os.sep))
@@ -166,7 +166,7 @@ def _best(sources: Iterable[Source], name: str, wanted: str, near: str) -> Sourc
 
 
 def _size(chart: Chart, known: dict[Chart, int]) -> int:
-    """As Helm will hold it, with a copy of each shared chart."""
+    """Return the size as Helm will hold it, with a copy of each shared chart."""
     if chart not in known:
         own = sum(len(content) + 512 for content in chart.files.values())
         known[chart] = own + sum(_size(each, known) for each in chart.subcharts.values())

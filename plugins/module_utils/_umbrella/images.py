@@ -72,7 +72,7 @@ def _walk(value: Any, is_custom: bool, parent: str = "") -> Iterator[Any]:
 
 
 def _joined(parts: Mapping[str, Any]) -> str | None:
-    """An image that is given in parts. With no tag or digest, its operator chooses one that we cannot know."""
+    """Join an image that is given in parts. With no tag or digest, its operator chooses one that we cannot know."""
     version = "".join(f"{mark}{parts[key]}" for mark, key in ((":", "tag"), ("@", "digest")) if parts.get(key))
     if not (version and (parts.get("repository") or parts.get("name"))):
         return None

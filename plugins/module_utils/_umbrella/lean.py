@@ -14,7 +14,7 @@ from math import inf
 from .._chart.dependencies import Subchart, subcharts_of
 from .._chart.model import Chart
 from . import schema
-from .settle import settled_files
+from .settle import premerged_files
 from .shared import is_partial, templates_of
 
 _READ_BY_HELM = ("Chart.yaml", "requirements.yaml", "values.yaml", schema.FILE, "templates/", "crds/")
@@ -22,14 +22,14 @@ _LOOKS_INTO_CHARTS = re.compile(rb"Subcharts|\.Dependencies")
 
 
 def looks_into_charts(text: bytes) -> bool:
-    """Whether a template could notice what `lean` takes out."""
+    """Tell whether a template could notice what `strip_unused_files` takes out."""
     return b"{{" in text and bool(_LOOKS_INTO_CHARTS.search(text))
 
 
-def lean(subchart: Subchart) -> Subchart:
+def strip_unused_files(subchart: Subchart) -> Subchart:
     top = subchart.chart
     depths: dict[bytes, int] = {}
-    for depth, text in _certain_partials(top, 0):
+    for depth, text in _unconditional_partials(top, 0):
         depths[text] = min(depth, depths.get(text, depth))
 
     @cache
@@ -44,7 +44,7 @@ def lean(subchart: Subchart) -> Subchart:
                 and not (is_partial(path) and _depth(level, path) > depths.get(text, inf))
             }
         # Below an alias, Helm 3 gives templates other paths if a list of dependencies is missing.
-        settled = settled_files(chart) if level and not aliased else None
+        settled = premerged_files(chart) if level and not aliased else None
         if settled:
             files = {path: text for path, text in {**files, **settled}.items() if path != "requirements.yaml"}
         renamed = {each.folder for each in subcharts_of(chart) if aliased or each.name != each.chart.name}
@@ -57,9 +57,9 @@ def _depth(level: int, path: str) -> int:
     return 2 * level + path.count("/")
 
 
-def _certain_partials(chart: Chart, level: int) -> Iterator[tuple[int, bytes]]:
-    """Those that no value can disable. A deeper copy of one never wins."""
+def _unconditional_partials(chart: Chart, level: int) -> Iterator[tuple[int, bytes]]:
+    """Yield the partials that no value can disable. A deeper copy of one never wins."""
     yield from ((_depth(level, path), text) for path, text in templates_of(chart) if is_partial(path))
     for each in subcharts_of(chart):
         if not (each.entry.get("condition") or each.entry.get("tags")):
-            yield from _certain_partials(each.chart, level + 1)
+            yield from _unconditional_partials(each.chart, level + 1)

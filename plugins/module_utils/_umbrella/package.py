@@ -78,7 +78,7 @@ def _read_record(folder: Path) -> Record:
 
 
 def _outdated(folder: Path, parts: Mapping[str, Part]) -> list[str]:
-    """The files to write or remove."""
+    """Return the files to write or remove."""
     if folder.exists() and not folder.is_dir():
         raise Failure(f'"{folder}" is a file, where the built chart should go. Move it, or choose another dest.')
     record = _read_record(folder)
@@ -99,7 +99,7 @@ def _outdated(folder: Path, parts: Mapping[str, Part]) -> list[str]:
 
 
 def _replace(folder: Path, parts: Mapping[str, Part], outdated: set[str]) -> None:
-    """Swaps in a finished folder, so that no one ever finds a part of a chart."""
+    """Swap in a finished folder, so that no one ever finds a part of a chart."""
     new, old = (folder.with_name(f".{folder.name}.chart_build-{stage}") for stage in ("new", "old"))
     record = _read_record(folder)
     for leftover in (new, old):

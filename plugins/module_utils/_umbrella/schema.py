@@ -15,8 +15,8 @@ _SHARED_KEYS = ("$schema", "definitions", "$defs")
 _OTHER_REFERENCE = re.compile(rb'"\$ref"\s*:\s*"(?!#/(definitions|\$defs)/)')
 
 
-def share_out(parent: Chart, names: Collection[str]) -> dict[str | None, bytes]:
-    """The schema of each piece that has one, by subchart; None is the parent's."""
+def split_schema(parent: Chart, names: Collection[str]) -> dict[str | None, bytes]:
+    """Return the schema of each piece that has one, by subchart; None is the parent's."""
     text = parent.files.get(FILE)
     if text is None:
         return {}
@@ -39,5 +39,5 @@ def share_out(parent: Chart, names: Collection[str]) -> dict[str | None, bytes]:
 
 
 def constrains(schema: bytes, name: str) -> bool:
-    """Whether a parent's share may still have rules for that top-level key."""
+    """Tell whether a parent's share may still have rules for that top-level key."""
     return bool(re.search(rb'"%s"(?!: \{\})' % re.escape(name.encode()), schema))

@@ -21,12 +21,12 @@ _RAW_BREAKS_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class _NotPlain(Exception):
-    """Left to Helm."""
+    """The values have a shape whose merging is left to Helm."""
 
 
 @cache
-def settled_files(chart: Chart) -> dict[str, bytes] | None:
-    """Its Chart.yaml and values.yaml without the list, or None if that has more to do or there is none."""
+def premerged_files(chart: Chart) -> dict[str, bytes] | None:
+    """Return Chart.yaml and values.yaml without the list of dependencies, or None if there is no plain list."""
     if not chart.dependencies or not all(map(_is_plain, chart.family())):
         return None
     try:
@@ -38,7 +38,7 @@ def settled_files(chart: Chart) -> dict[str, bytes] | None:
 
 
 def _as_json(values: dict[str, Any]) -> bytes:
-    """Many times faster than writing YAML. Helm takes no escaped emoji, and no raw control character."""
+    """JSON is many times faster to write than YAML. Helm takes no escaped emoji, and no raw control character."""
     text = json.dumps(values, ensure_ascii=False)
     return (_RAW_BREAKS_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n").encode()
 

@@ -20,7 +20,7 @@ class Member(NamedTuple):
 
 
 def members(root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart], helm_major: int) -> Iterator[Member]:
-    """The subchart that `path` leads to, and the enabled ones below it."""
+    """Yield the subchart that `path` leads to, and the enabled ones below it."""
     yield Member("".join(f"charts/{step.name}/" for step in path), path[-1].chart)
     if path[-1].chart.subcharts:
         for subchart in enabled_subcharts(root, merged, path, helm_major):
@@ -32,7 +32,7 @@ def is_partial(path: str) -> bool:
 
 
 def templates_of(chart: Chart) -> Iterator[tuple[str, bytes]]:
-    """Those that Helm parses: of a library, only the partials."""
+    """Yield the templates that Helm parses. Of a library, those are only the partials."""
     is_library = str(chart.metadata.get("type")).lower() == "library"
     for path, text in chart.files.items():
         if path.startswith("templates/") and (is_partial(path) or not is_library):
@@ -40,7 +40,7 @@ def templates_of(chart: Chart) -> Iterator[tuple[str, bytes]]:
 
 
 def bodies_of(chart: Chart) -> list[bytes]:
-    """The templates that may run without being called by a defined name."""
+    """Return the templates that may run without being called by a defined name."""
     return [text for path, text in templates_of(chart) if not (is_partial(path) and only_defines(text))]
 
 
@@ -50,7 +50,7 @@ def precedence(path: str) -> tuple[int, str]:
 
 
 def namespace_of(charts: Iterable[Member]) -> Namespace:
-    """The definition that wins for each name."""
+    """Return the definition that wins for each name."""
     highest: dict[Chart, str] = {}
     for path, chart in sorted(charts, key=lambda member: precedence(member.path)):
         highest.setdefault(chart, path)
@@ -90,7 +90,7 @@ def _can_be_spelled(name: bytes, parts: frozenset[bytes], most: int) -> bool:
 
 
 def borrowed(needed: Namespace, own: Namespace) -> dict[str, bytes]:
-    """A file for the piece's top chart, where it wins over those of all subcharts. None if nothing is missing."""
+    """Return a file with the definitions that the piece lacks. In its top chart, they beat those of subcharts."""
     text = b"".join(needed[name].text for name in sorted(needed) if own.get(name) != needed[name])
     return {"templates/_from_the_umbrella.tpl": text} if text else {}
 

@@ -33,7 +33,7 @@ from .._values.layers import Values
 from .._values.merge import KeyPath, scalars
 from .._yaml.writer import write_document
 from . import schema
-from .lean import lean, looks_into_charts
+from .lean import looks_into_charts, strip_unused_files
 from .reach import Reach, find_reach
 from .shared import (
     Member,
@@ -48,7 +48,7 @@ from .shared import (
     refusals,
     templates_of,
 )
-from .standin import all_values, imports, stand_in, without_templates
+from .standin import all_values, imports, values_stub, without_templates
 from .templates import Read, code, reads
 from .view import View
 
@@ -63,7 +63,7 @@ class Piece:
     digest: str  # of `chart`, without the refusals that no call can reach
 
     def visible(self, merged: Mapping[str, Any]) -> dict[str, Any]:
-        """The part of the user's merged values that can affect this piece."""
+        """Return the part of the user's merged values that can affect this piece."""
         return self.view.of(merged)
 
 
@@ -95,12 +95,12 @@ class _Umbrella:
         self.enabled = enabled_subcharts(chart, merged, (), helm_major)
         self.members = {each.name: list(members(chart, merged, [each], helm_major)) for each in self.enabled}
         self.namespace = namespace_of([Member("", chart), *(one for some in self.members.values() for one in some)])
-        self.schemas = schema.share_out(chart, self.deployable)
+        self.schemas = schema.split_schema(chart, self.deployable)
 
     def subchart_piece(self, subchart: Subchart) -> Piece:
         keys = ("global", subchart.name)
         siblings = (each for each in self.enabled if each is not subchart)
-        stand_ins, paths = self._stand_ins(
+        stubs, paths = self._stubs(
             {read for each in siblings for read in imports(self.chart, each, keys, self.helm_major)}
         )
         view = View(frozenset({("global",), *all_values(subchart), *paths}))
@@ -108,21 +108,21 @@ class _Umbrella:
         texts = {text for chart in charts for text in _entry_points(chart)}
         texts |= {*self._value_texts(view), *_quoted([self.chart.name, subchart.name])}
         templates = {text for chart in charts for text in bodies_of(chart)}
-        data = {*self._value_texts(view), *_data_texts([*charts, *(each.chart for each in stand_ins.values())])}
+        data = {*self._value_texts(view), *_data_texts([*charts, *(each.chart for each in stubs.values())])}
         files, needed, reach = self._borrow(texts, templates, data, self.members[subchart.name])
         looks = any(map(looks_into_charts, (*texts, *(each.text for each in needed.values()))))
         if not (looks or reach.reads("Subcharts") or reach.reads("Chart", "Dependencies")):
-            subchart = lean(subchart)
+            subchart = strip_unused_files(subchart)
         # The subchart cannot see the parent's version, so a new one is no reason to upgrade it.
         metadata = {
             **_pick(self.chart.metadata, "apiVersion", "name", "kubeVersion"),
             **_pick(subchart.chart.metadata, "version", "appVersion", "description"),
         }
-        chart = self._chart(subchart.name, metadata, files, {**stand_ins, subchart.name: subchart}, view)
+        chart = self._chart(subchart.name, metadata, files, {**stubs, subchart.name: subchart}, view)
         return self._piece(subchart.name, chart, view, reach)
 
     def parent_piece(self) -> Piece:
-        """Its templates may read the values of subcharts, and those values may be templates that read more."""
+        """The parent may read the values of subcharts, and those values may be templates that read more."""
         entries = [each.entry for each in self.subcharts]
         switches = {tuple(keys) for entry in entries for keys in conditions_of(entry) if keys[0] != "global"}
         hidden = frozenset({("tags",), *switches, *((each.name,) for each in self.subcharts)})
@@ -131,9 +131,9 @@ class _Umbrella:
         found |= {Read(path) for path in hidden if schema.constrains(rules, path[0])}
         data: set[bytes] = set()
         while True:
-            stand_ins, paths = self._stand_ins(found)
+            stubs, paths = self._stubs(found)
             view = View(frozenset({*paths, *(read.path for read in found)}), hidden)
-            texts, charts = self._parent_templates(view, stand_ins), [each.chart for each in stand_ins.values()]
+            texts, charts = self._parent_templates(view, stubs), [each.chart for each in stubs.values()]
             data |= {*self._value_texts(view), *_data_texts(charts)}
             files, needed, reach = self._borrow(texts, bodies_of(self.chart), data, [Member("", self.chart)])
             actions = b";".join(map(code, {*texts, *reach.texts, *(each.text for each in needed.values())}))
@@ -152,7 +152,7 @@ class _Umbrella:
             data |= contents
         self._require_no_crd_files(reach)
         kept = {path: text for path, text in self.chart.files.items() if not path.startswith("requirements.")}
-        chart = self._chart(None, self.chart.metadata, {**kept, **files}, stand_ins, view)
+        chart = self._chart(None, self.chart.metadata, {**kept, **files}, stubs, view)
         if any(reach.reads("Chart", "Dependencies", ANY, field) for field in self._rewritten_fields(chart)):
             hollow = {folder: without_templates(each) for folder, each in self.chart.subcharts.items()}
             chart = Chart({**self.chart.files, **files}, hollow)
@@ -198,23 +198,23 @@ class _Umbrella:
         digest = chart.with_files(refusals(wrong & reach.names)).digest
         return Piece(name, chart.with_files(refusals(wrong)), view, digest)
 
-    def _parent_templates(self, view: View, stand_ins: Mapping[str, Subchart]) -> set[bytes]:
+    def _parent_templates(self, view: View, stubs: Mapping[str, Subchart]) -> set[bytes]:
         """Return the texts to search for the parent's calls."""
-        texts = {*bodies_of(self.chart), *self._value_texts(view), *_quoted([self.chart.name, *stand_ins])}
-        texts |= {text for each in stand_ins.values() for text in _default_texts(each.chart)}
+        texts = {*bodies_of(self.chart), *self._value_texts(view), *_quoted([self.chart.name, *stubs])}
+        texts |= {text for each in stubs.values() for text in _default_texts(each.chart)}
         named = (each.text for each in reached(texts, self.namespace).values())
         if any(b".Files" in text for text in (*texts, *named)):
             texts.update(_files_with_actions(self.chart))
         return texts
 
-    def _stand_ins(self, found: Collection[Read]) -> tuple[dict[str, Subchart], set[KeyPath]]:
-        stand_ins, paths = {}, set()
+    def _stubs(self, found: Collection[Read]) -> tuple[dict[str, Subchart], set[KeyPath]]:
+        stubs, paths = {}, set()
         for each in self.enabled:
             own = [read for read in found if read.path[:1] in ((), (each.name,))]
             if own:
-                stand_ins[each.name], more = stand_in(each, own)
+                stubs[each.name], more = values_stub(each, own)
                 paths |= more
-        return stand_ins, paths
+        return stubs, paths
 
     def _value_texts(self, view: View) -> set[bytes]:
         """`tpl` may render any string."""
@@ -244,7 +244,7 @@ class _Umbrella:
 
 
 def _entry(subchart: Subchart, chart: Chart) -> dict[str, Any]:
-    """With no condition: that is settled, and may depend on a sibling's defaults."""
+    """Return the dependency without its condition, which is decided and may depend on a sibling's defaults."""
     alias = {"alias": subchart.name} if subchart.name != chart.name else {}
     return {"name": chart.name, "version": chart.version, **alias, **_pick(subchart.entry, "import-values")}
 
@@ -268,7 +268,7 @@ def _files_with_actions(chart: Chart) -> Iterator[bytes]:
 
 
 def _entry_points(chart: Chart) -> Iterator[bytes]:
-    """The texts that Helm may render without a call by name."""
+    """Yield the texts that Helm may render without a call by name."""
     yield from bodies_of(chart)
     yield from _files_with_actions(chart)
     yield chart.files.get("values.yaml", b"")
@@ -303,5 +303,5 @@ def _strings(values: Any) -> set[bytes]:
 
 
 def _quoted(strings: Iterable[str]) -> list[bytes]:
-    """As a text in which they count as parts of computed names."""
+    """Return a text in which the strings count as parts of computed names."""
     return [" ".join(f'"{text}"' for text in sorted(strings)).encode(errors="replace")]

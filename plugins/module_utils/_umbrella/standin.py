@@ -11,7 +11,7 @@ from .._helm.manifest import dig
 from .._values.merge import KeyPath
 from .._yaml.writer import write_document
 from . import schema
-from .lean import lean
+from .lean import strip_unused_files
 from .templates import Read
 from .view import View
 
@@ -19,19 +19,19 @@ _VALUE_FILES = ("Chart.yaml", "requirements.yaml", "values.yaml")
 
 
 def all_values(subchart: Subchart) -> set[KeyPath]:
-    """The paths in the umbrella's values that decide a subchart's own."""
+    """Return the paths in the umbrella's values that decide a subchart's own."""
     entries = (entry for chart in subchart.chart.family() for entry in chart.dependencies)
     return {(subchart.name,), *(("tags", tag) for entry in entries for tag in tags_of(entry))}
 
 
-def stand_in(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set[KeyPath]]:
-    """Also gives the paths in the umbrella's values that decide what is read."""
+def values_stub(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set[KeyPath]]:
+    """Return a chart that supplies the values in `reads`, and the paths in the umbrella's values that decide them."""
     chart, paths = subchart.chart, {read.path[1:] for read in reads}
     nested = {name for each in subcharts_of(chart) for name in (each.name, each.chart.name)}
     if _imports_values(chart) or any(not path or path[0] in nested for path in paths):
         whole = any(read.whole_chart for read in reads)
-        hollow = subchart._replace(chart=_hollow(chart, whole, {}))
-        return hollow if whole else lean(hollow), all_values(subchart)
+        hollow = subchart._replace(chart=_without_templates(chart, whole, {}))
+        return hollow if whole else strip_unused_files(hollow), all_values(subchart)
     metadata = write_document({"apiVersion": "v2", "name": chart.name, "version": "0.0.0"}).encode()
     files = {"Chart.yaml": metadata, "values.yaml": View(frozenset(paths)).values_file(chart)}
     return subchart._replace(chart=Chart(files)), {read.path for read in reads}
@@ -39,17 +39,17 @@ def stand_in(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set
 
 def without_templates(chart: Chart) -> Chart:
     """Return a chart that renders nothing, and shows its parent the same values, metadata and files."""
-    return _hollow(chart, True, {})
+    return _without_templates(chart, True, {})
 
 
-def _hollow(chart: Chart, with_files: bool, done: dict[Chart, Chart]) -> Chart:
+def _without_templates(chart: Chart, with_files: bool, done: dict[Chart, Chart]) -> Chart:
     if chart not in done:
         files = {
             path: content
             for path, content in chart.files.items()
             if path in _VALUE_FILES or (with_files and not path.startswith(("templates/", "crds/", schema.FILE)))
         }
-        subcharts = {folder: _hollow(each, with_files, done) for folder, each in chart.subcharts.items()}
+        subcharts = {folder: _without_templates(each, with_files, done) for folder, each in chart.subcharts.items()}
         done[chart] = Chart(files, subcharts)
     return done[chart]
 
@@ -67,7 +67,7 @@ def _supplied_keys(chart: Chart) -> set[str]:
 
 
 def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None, helm_major: int) -> Iterator[Read]:
-    """What import-values takes from the subchart for these top-level keys of the parent; None means any key."""
+    """Yield what import-values takes from the subchart for these top-level keys of the parent, or for any if None."""
     rules = subchart.entry.get("import-values")
     for rule in rules if isinstance(rules, list) else ():
         child, target = (

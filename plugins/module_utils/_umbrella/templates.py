@@ -76,7 +76,7 @@ def _is_blank(body: bytes) -> bool:
 
 @cache
 def only_defines(text: bytes) -> bool:
-    """Whether every action stands in a define. If not, the file may be meant for inclusion by its path."""
+    """Tell whether every action stands in a define. If not, the file may be meant for inclusion by its path."""
     depth = 0
     for action in (found.code for found in actions(text) if found.code):
         keyword = _KEYWORD.match(action)
@@ -89,7 +89,7 @@ def only_defines(text: bytes) -> bool:
 
 @cache
 def calls(text: bytes) -> frozenset[bytes]:
-    """The names of the templates that it calls by a literal name."""
+    """Return the names of the templates that it calls by a literal name."""
     return frozenset(_CALL.findall(text)) if b"{{" in text else frozenset()
 
 
@@ -100,7 +100,7 @@ def computes_names(text: bytes) -> bool:
 
 @cache
 def name_parts(text: bytes) -> frozenset[bytes]:
-    """Its strings and YAML values, and the fixed parts of its printf formats: what a name may be computed from."""
+    """Return what a name may be computed from: strings, YAML values and the fixed parts of printf formats."""
     return frozenset(
         part for word in set(_WORD.findall(text)) for part in re.split(rb"%[svd]", word) if part.strip(b".-")
     )
@@ -108,7 +108,7 @@ def name_parts(text: bytes) -> frozenset[bytes]:
 
 @cache
 def code(text: bytes) -> bytes:
-    """Its actions, without comments."""
+    """Return the code of the template's actions, without comments."""
     return b";".join(action.code for action in actions(text))
 
 

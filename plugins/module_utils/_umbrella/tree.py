@@ -21,7 +21,7 @@ class Source(NamedTuple):
     vendored: bool  # it lies in the charts/ folder of another chart
 
 
-class Survey(NamedTuple):
+class FoundCharts(NamedTuple):
     sources: list[Source]
     problems: list[str]  # of what looks like a chart but cannot be read; it matters only if a chart is missed
 
@@ -40,8 +40,8 @@ def has_chart(tree: str, name: str) -> bool:
     return False
 
 
-def survey(tree: str) -> Survey:
-    found = Survey([], [])
+def find_charts(tree: str) -> FoundCharts:
+    found = FoundCharts([], [])
     for candidate in _candidates(tree):
         try:
             found.sources.append(_identify(*candidate))

@@ -18,7 +18,7 @@ class View(NamedTuple):
         return merge([_without(values, self.hidden), _only(values, self.shown, keep_emptied)])
 
     def values_file(self, chart: Chart) -> bytes:
-        """The chart's values.yaml, cut down to this view."""
+        """Return the chart's values.yaml, cut down to this view."""
         # A template fails if the map that it looks into is missing.
         documents = (self.of(document or {}, keep_emptied=True) for document in chart.defaults.stream.documents)
         return "---\n".join(map(write_document, documents)).encode()

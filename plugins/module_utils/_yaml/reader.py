@@ -22,7 +22,7 @@ _RESOLVED_TAGS = frozenset(_CORE + name for name in ("null", "bool", "int", "flo
 
 
 class Mark(NamedTuple):
-    """Where a key stands, and how its value was written."""
+    """A mark says where a key stands, and how its value was written."""
 
     line: int
     spelling: str | None  # of an unquoted scalar
@@ -73,7 +73,7 @@ def _advice(text: bytes | str, line: int) -> str:
 
 
 def read_document(text: bytes | str, name: str) -> Any:
-    """The first document, or None."""
+    """Return the first document, or None."""
     return next(iter(read_stream(text, name).documents), None)
 
 
