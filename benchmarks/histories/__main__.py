@@ -33,9 +33,9 @@ def main() -> int:
     histories = [History.load(path) for path in options.replay] or [draw(seed, options.steps) for seed in seeds]
     outcomes: list[Outcome] = []
     # Helm syncs each file of its discovery cache to disk.
-    if "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK):
-        tempfile.tempdir = "/dev/shm"
-    with tempfile.TemporaryDirectory(prefix="histories-") as folder:
+    in_memory = "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK)
+    with tempfile.TemporaryDirectory(prefix="histories-", dir="/dev/shm" if in_memory else None) as folder:
+        tempfile.tempdir = folder  # An interrupted worker cannot remove its own folder.
         product.load(options.collection, Path(folder))
         if not product.lists_deletes():
             print(

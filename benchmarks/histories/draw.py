@@ -17,7 +17,7 @@ from .history import ENVIRONMENTS, SHARED, SPARE, UMBRELLA, WIDGETS, History, Re
 T = TypeVar("T")
 _NAMES = ("web", "api", "db", "jobs", "cache", "auth")
 # If a seed has an option at all, a step that can take it does so this often.
-_OPTIONS = {"rollback_on_failure": 0.6, "take_ownership": 0.3, "check": 0.15, "protect_data": 0.25}
+_OPTIONS = {"rollback_on_failure": 0.3, "take_ownership": 0.3, "check": 0.15, "protect_data": 0.25}
 
 
 def draw(seed: int, length: int) -> History:
@@ -45,16 +45,19 @@ class _Author:
             rng.choices([*ours], [*ours.values()], k=2), 4
         )
         self._moves |= {move: others[move] for move in self._some(others, 0.6)}
-        self._options, self._failing = self._some(_OPTIONS, 0.55), rng.choice((0, 0.2, 0.4))
-        self._environments = rng.sample(ENVIRONMENTS, rng.choice((1, 2, 2, 3)))
-        self._shared = SHARED[: rng.choice((0, 1, 1, 2))]
+        self._options, self._failing = self._some(_OPTIONS, 0.55), rng.choice((0, 0.3, 0.5))
+        self._environments = ENVIRONMENTS[: rng.choice((1, 2, 2, 2, 3))]
+        self._shared = SHARED[: rng.choice((0, 1, 1, 1, 1, 2))]
 
     def next_step(self) -> Step | None:
         step = self._rng.choices([*self._moves], [*self._moves.values()])[0]()
-        # A user who is told that an object is another release's mostly does as the error says.
-        if step and self._collides(step) and self._rng.random() < 0.7:
-            return replace(step, options=(*step.options, "take_ownership"))
-        return step
+        if not step:
+            return None
+        # An option is most likely where it makes a difference.
+        failing = step.by_module and any(release.fails for release in step.releases)
+        apt = {"take_ownership": self._collides(step), "rollback_on_failure": failing}
+        more = self._some((option for option in apt if apt[option] and option not in step.options), 0.6)
+        return replace(step, options=(*step.options, *more))
 
     def remember(self, step: Step) -> None:
         if "check" in step.options or self._collides(step):
@@ -95,7 +98,7 @@ class _Author:
         home = stack.partition("@")[2]
         releases = [self._releases.get(key) or self._new(key) for key in self._stacks.get(stack, ())]
         if not any(release.namespace == home for release in releases):
-            away = [self._rng.choice(self._shared)] if self._shared and self._rng.random() < 0.5 else []
+            away = [self._rng.choice(self._shared)] if self._shared and self._rng.random() < 0.7 else []
             note, releases = "start", releases + [self._new(self._free_key(each)) for each in (home, *away)]
         else:
             note = self._rng.choice(("change", "change", "add", "enlist", "drop", "drop", "rename", "hand over"))

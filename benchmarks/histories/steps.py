@@ -38,7 +38,8 @@ def run_module(step: Step, stage: Stage) -> Result:
         name, arguments = "helm_stack", {"name": stack, "releases": entries, "prune": "prune" in step.options}
     arguments |= {"state": "absent" if step.action == "absent" else "present", "parallel": 1}
     arguments |= {"_ansible_check_mode": "check" in step.options, "_ansible_module_name": name}
-    waiting = {release.namespace for release in step.releases if "rollback_on_failure" in step.options}
+    waits = "rollback_on_failure" in step.options and "check" not in step.options
+    waiting = {release.namespace for release in step.releases if waits}
     result = product.run(name, arguments, stage.environment, lambda: stage.ours.bind_volumes(waiting))
     stage.ours.settle()
     return result

@@ -56,8 +56,9 @@ def _imitate(seen: Evidence, release: Release, helm: PlainHelm, charts: Mapping[
 
 
 def _in_step(release: Release, ours: State, twin: State) -> bool:
-    if release.split:
-        return ours.deployed(release.key) is not None and ours.deployed(release.key) == twin.deployed(release.key)
+    """After a failure, the releases of a split stand on different charts, which one release cannot mirror."""
+    if release.split and release.key in ours.releases and not ours.deployed(release.key):
+        return False
     return ours.basis(release.key) == twin.basis(release.key)
 
 
