@@ -21,7 +21,8 @@ _OPTIONS = {"rollback_on_failure": 0.3, "take_ownership": 0.3, "check": 0.15, "p
 
 
 def draw(seed: int, length: int) -> History:
-    author = _Author(random.Random(seed))
+    # Two seeds in eight, one on each Helm, go deep: we and plain Helm take turns on a single release.
+    author = _Author(random.Random(seed), single=seed % 8 >= 6)
     steps: list[Step] = []
     while len(steps) < length:
         step = author.next_step()
@@ -34,8 +35,8 @@ def draw(seed: int, length: int) -> History:
 class _Author:
     """It assumes that most steps work, which is enough to aim the next one."""
 
-    def __init__(self, rng: random.Random) -> None:
-        self._rng, self._charts = rng, ChartEditor(rng)
+    def __init__(self, rng: random.Random, single: bool) -> None:
+        self._rng, self._charts, self._single = rng, ChartEditor(rng), single
         self._releases: dict[str, Release] = {}  # The one that was touched last is last.
         self._revisions: dict[str, int] = {}
         self._stacks: dict[str, list[str]] = {}
@@ -45,6 +46,8 @@ class _Author:
             rng.choices([*ours], [*ours.values()], k=2), 4
         )
         self._moves |= {move: others[move] for move in self._some(others, 0.6)}
+        if single:
+            self._moves = {self._task: 7, self._upgrade: 4, self._rollback: 8, self._by_hand: 2, self._absent: 1}
         self._options, self._failing = self._some(_OPTIONS, 0.55), rng.choice((0, 0.3, 0.5))
         self._environments = ENVIRONMENTS[: rng.choice((1, 2, 2, 2, 3))]
         self._shared = SHARED[: rng.choice((0, 1, 1, 1, 1, 2))]
@@ -161,7 +164,7 @@ class _Author:
 
     def _changed_or_new(self) -> Release:
         release = self._recent()
-        if release and self._rng.random() < 0.75:
+        if release and (self._single or self._rng.random() < 0.75):
             return self._change(release)
         return self._new(self._free_key(self._rng.choice(("prod", "prod", *self._shared[:1]))))
 
