@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -16,6 +17,22 @@ class Failure(Exception):
         self.result = result
 
 
+def as_failure(error: Exception) -> Failure:
+    """Names an unforeseen error by its type and place. Its text may quote values, so it is left out."""
+    if isinstance(error, Failure):
+        return error
+    if isinstance(error, OSError):
+        return Failure(f"The target's system refused an operation: {error}. Correct that and run again.")
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    place = f" in {os.path.basename(trace.tb_frame.f_code.co_filename)}, line {trace.tb_lineno}" if trace else ""
+    return Failure(
+        f"chartlayers.helm met an unexpected {type(error).__name__}{place}. "
+        "Look for a malformed object or option, and report this to the collection's maintainers."
+    )
+
+
 def combined(problems: Iterable[str]) -> Failure:
     unique = list(dict.fromkeys(problems))
     return Failure(unique[0] if len(unique) == 1 else "\n".join(f"- {problem}" for problem in unique))
@@ -27,8 +44,8 @@ def gather(steps: Iterable[Callable[[], T]], each: Callable[..., Iterable[Any]] 
     def attempt(step: Callable[[], T]) -> T | Failure:
         try:
             return step()
-        except Failure as error:
-            return error
+        except Exception as error:
+            return as_failure(error)
 
     results = list(each(attempt, steps))
     problems = [str(result) for result in results if isinstance(result, Failure)]

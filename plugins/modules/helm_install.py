@@ -87,6 +87,13 @@ options:
     type: bool
     default: false
     aliases: [atomic]
+  protect_data:
+    description:
+      - Fail before any write if the run would delete a volume claim, a volume or a Namespace.
+      - Otherwise a warning names them.
+    type: bool
+    default: false
+    version_added: 1.1.0
   take_over_after:
     description:
       - Take over a release that another tool left pending, once it is older than this. Seconds, or a duration.
@@ -154,7 +161,7 @@ options:
     type: bool
     default: true
   take_ownership:
-    description: Adopt objects that exist but do not belong to the release. Needs Helm 3.17.
+    description: Adopt objects that exist but do not belong to the release.
     type: bool
     default: false
   skip_schema_validation:
@@ -275,6 +282,21 @@ conversions:
   type: list
   elements: dict
   returned: unless the input was refused
+deletes:
+  description:
+    - The C(kind), C(namespace) and C(name) of each object that was deleted, or in check mode would be. Hooks aside.
+    - A Namespace stands for all that is in it. Its volume claims are listed too.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  version_added: 1.1.0
+  sample: [{kind: PersistentVolumeClaim, namespace: shop, name: data}]
+held_crds:
+  description: For each CRD that keeps what the chart's copy lacks, its C(name), the parts C(kept) and the C(reason).
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  version_added: 1.1.0
 kept_crds:
   description: The CRDs that the release gave up. They stay in the cluster, with their resources.
   type: list

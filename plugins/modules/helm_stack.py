@@ -41,6 +41,12 @@ options:
   name:
     description: The stack's name, which is recorded on its releases. A named stack reports those that have left it.
     type: str
+  instance:
+    description:
+      - Tells this stack from others of its name, such as V(production). It never prunes another instance's release.
+      - By default, the name of the inventory host. Set it if the same stack is deployed from hosts of several names.
+    type: str
+    version_added: 1.1.0
   prune:
     description:
       - Uninstall the releases that this stack owns but no longer lists, and those of subcharts no longer enabled.
@@ -104,6 +110,7 @@ OPTIONS: Spec = {
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "only": {"type": "list", "elements": "str"},
     "name": {"type": "str"},
+    "instance": {"type": "str"},
     "prune": {"type": "bool", "default": False},
     **RUN,
     **BINARY,
@@ -118,7 +125,9 @@ def deploy(options: dict[str, Any], bench: Workbench) -> dict[str, Any]:
         partial(stack_entry, {**entry, **forced}, options["defaults"] or {}, f"releases[{index}]")
         for index, entry in enumerate(options["releases"])
     )
-    stack = Stack(entries, options["parallel"], options["name"], options["only"], options["prune"], defaults)
+    stack = Stack(
+        entries, options["parallel"], options["name"], options["only"], options["prune"], options["instance"], defaults
+    )
     result, errors = converge(stack, options, bench)
     if errors:
         raise Failure("\n".join(errors), **result)

@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.support.releases import DEPLOYMENT, SECRET, crd, eventually, hook, widget
+from tests.support.releases import DEPLOYMENT, SECRET, VOLUMES, crd, eventually, hook, warnings, widget
 
 SELF_CHANGING = """apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
@@ -125,3 +125,105 @@ def test_drift_among_many_objects_of_a_kind(any_app):
     any_app.patch("configmap", "m2", {"data": None})
     any_app.kubectl("delete", "configmap", "m3")
     assert [(each["name"], each["fields"]) for each in any_app()["drift"]] == [("m2", ["data.a"]), ("m3", [])]
+
+
+EMPTY = """apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: app}
+spec: {podSelector: {}, policyTypes: [Ingress], ingress: []}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: blank}
+data: {key: "", theirs: ""}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: tls}
+data: {tls.crt: ""}
+stringData: {token: ""}
+"""
+
+
+def fill_as_controllers(app):
+    app.patch("configmap", "blank", {"data": {"theirs": "x"}}, "--field-manager=operator")
+    app.patch("secret", "tls", {"stringData": {"tls.crt": "pem", "token": "abc"}}, "--field-manager=issuer")
+
+
+def test_empty_value_that_a_person_fills_is_drift_and_one_that_a_controller_fills_stays(app):
+    app.add(empty=EMPTY, deployment=DEPLOYMENT)
+    app()
+    fill_as_controllers(app)
+    app.patch("networkpolicy", "app", {"spec": {"ingress": [{}]}})
+    app.patch("configmap", "blank", {"data": {"key": "x"}})
+    app.kubectl("set", "env", "deployment/app", "EMPTY=x")
+    assert found(app(drift="repair")) == {
+        ("NetworkPolicy", "edited", "spec.ingress"),
+        ("ConfigMap", "edited", "data.key"),
+        ("Deployment", "edited", "spec.template.spec.containers[name=web].env[name=EMPTY].value"),
+    }
+    assert (app.get("configmap", "blank")["data"], app.container()["env"]) == (
+        {"key": "", "theirs": "x"},
+        [{"name": "EMPTY"}],
+    )
+    assert app.get("secret", "tls")["data"] == {"tls.crt": "cGVt", "token": "YWJj"}
+    assert ("ingress" in app.get("networkpolicy", "app")["spec"], app()["drift"]) == (False, [])
+
+
+def test_upgrade_spares_what_controllers_own_unless_it_changes_that(app):
+    others = SELF_CHANGING.replace("caBundle: Cg==", 'caBundle: ""').split("rules: [{")
+    app.add(empty=EMPTY, deployment=DEPLOYMENT, others=others[0] + "rules: []\n" + others[1].partition("\n")[2])
+    app.make_chart({"templates/NOTES.txt": "Some notes"})
+    app()
+    fill_as_controllers(app)
+    app.kubectl("scale", "deployment", "app", "--replicas=5")
+    injection = '[{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": "Y2E="}]'
+    app.kubectl("patch", "validatingwebhookconfiguration", app.namespace, "--type=json", "--patch", injection)
+    eventually(lambda: app.get("clusterrole", app.namespace)["rules"])
+
+    def state():
+        webhook = app.get("validatingwebhookconfiguration", app.namespace)["webhooks"][0]["clientConfig"]
+        data = [app.get(*each)["data"] for each in (("secret", "tls"), ("configmap", "blank"))]
+        return webhook, data, app.get("deployment", "app")["spec"]["replicas"]
+
+    before = state()
+    for number in (1, 2):
+        app(values={"a": number})
+        assert state() == before
+    stored = app.helm("get", "all", "app").stdout
+    assert ("Some notes" in stored, "rules: []" in stored) == (True, False)
+    app.patch("secret", "tls", {"stringData": {"tls.crt": "renewed"}}, "--field-manager=issuer")
+    assert app(values={"a": 2})["drift"] == []
+    app(values={"replicas": 2})
+    assert app.get("deployment", "app")["spec"]["replicas"] == 2
+
+
+def test_volume_that_is_being_deleted_is_drift_that_cannot_be_repaired(any_app):
+    any_app.add(volumes=VOLUMES)
+    any_app(values={"volumes": ["data"]})
+    any_app.patch("pvc", "data", {"metadata": {"finalizers": ["example.com/hold"]}})
+    any_app.kubectl("delete", "pvc", "data", "--wait=false")
+    assert found(any_app(values={"volumes": ["data"]})) == {("PersistentVolumeClaim", "deleted")}
+    refused = any_app(values={"volumes": ["data"]}, drift="repair", fails=True)
+    assert ("cannot be undone" in refused["msg"], refused["changed"]) == (True, False)
+
+
+def test_upgrade_overwrites_an_edit_to_a_custom_resource_in_a_group_of_kubernetes(app):
+    group = f"{app.namespace}.k8s.io"
+    app.make_chart({"crds/a.yaml": crd(group, annotations="{api-approved.kubernetes.io: unapproved}")})
+    app.add(widget=widget(group))
+    app()
+    app.patch(f"widgets.{group}", "one", {"spec": {"size": 2}})
+    app(values={"a": 1})
+    assert app.get(f"widgets.{group}", "one")["spec"] == {"size": 1}
+
+
+def test_server_error_while_spellings_are_settled_is_not_drift(any_app, proxy):
+    any_app.add(deployment=DEPLOYMENT)
+    any_app()
+    once = proxy.inject("PUT", "dryRun", status=500)
+    result = any_app(drift="repair")
+    assert (once.hits, result["changed"], warnings(result)) == (1, False, "")
+    proxy.inject("PUT", "dryRun", status=500, times=99)
+    result = any_app(drift="repair")
+    assert (result["changed"], result["drift"], "failed to tell" in warnings(result)) == (False, [], True)

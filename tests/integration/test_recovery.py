@@ -83,7 +83,7 @@ def test_what_only_a_killed_upgrade_had_goes_away_but_its_volume(app):
     result = app(values={"volumes": ["data"]})
     assert ([each["name"] for each in app.container()["env"]], app.get("configmap", "extra")) == (["EMPTY"], None)
     assert "deletionTimestamp" not in app.get("pvc", "more")["metadata"]
-    assert "more is left from a failed revision" in "".join(result["warnings"])
+    assert "more is not deleted, since it is left from a failed revision" in "".join(result["warnings"])
 
 
 def test_killed_rollback_is_recovered(app):
@@ -183,9 +183,10 @@ def test_failed_first_install_is_not_uninstalled_and_still_gets_its_hooks(app):
     assert app.get("configmap", "post-install")
 
 
-def test_uninstall_after_a_failed_upgrade_removes_the_objects_of_both_revisions(app):
-    app()
-    app.add(secret="")
+def test_uninstall_after_a_failed_upgrade_removes_the_objects_of_both_revisions_but_their_data(app):
+    app(values={"volumes": ["data"]})
+    before = uids(app, "data")
+    app.add(secret="", deployment="")
     app(values={"hold": "pre-upgrade"}, timeout=1, fails=True)
-    app(state="absent")
-    assert (app.get("secret", "app"), app.get("deployment", "app")) == (None, None)
+    assert {each["kind"] for each in app(state="absent")["deletes"]} == {"ConfigMap", "Deployment"}
+    assert (app.get("configmap", "app"), app.get("deployment", "app"), uids(app, "data")) == (None, None, before)

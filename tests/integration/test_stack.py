@@ -7,12 +7,7 @@ from tests.support.releases import HOLD, SETTINGS, crd, eventually, hook, widget
 
 @pytest.fixture
 def stack(app):
-    def run(*releases, fails=False, check=False, **options):
-        defaults = {"chart": app.chart, "namespace": app.namespace, "create_namespace": True}
-        arguments = {"releases": releases, "defaults": defaults, **options}
-        return app.module("helm_stack", arguments, check=check, fails=fails)
-
-    return run
+    return app.stack
 
 
 def actions(result):

@@ -61,6 +61,30 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hold, image: 
 """
 
 
+# The server refuses this hook, so the step that `refuse` names fails at once.
+REFUSED = """{{- if .Values.refuse }}
+apiVersion: v1
+kind: Service
+metadata: {name: refused, annotations: {helm.sh/hook: {{ quote .Values.refuse }}}}
+spec: {ports: [{port: 99999}]}
+{{- end }}
+"""
+
+OWN_NAMESPACE = "apiVersion: v1\nkind: Namespace\nmetadata: {name: {{ .Release.Namespace }}}\n"
+
+
+def when(condition, text):
+    return f"{{{{ if {condition} }}}}\n{text}{{{{ end }}}}\n"
+
+
+def deleted(result):
+    return sorted(f"{each['kind']} {each['name']}" for each in result["deletes"])
+
+
+def warnings(result):
+    return "\n".join(result.get("warnings", ()))
+
+
 def hook(event):
     """A ConfigMap named after the event, which shows that its hooks ran."""
     return f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {event}, annotations: {{helm.sh/hook: {event}}}}}\n"
@@ -156,7 +180,18 @@ class App:
         return self.cluster.get(kind, name, self.namespace)
 
     def uid(self, kind, name):
-        return self.get(kind, name)["metadata"]["uid"]
+        """None for an object that is gone or is being deleted."""
+        metadata = (self.get(kind, name) or {}).get("metadata", {})
+        return None if "deletionTimestamp" in metadata else metadata.get("uid")
+
+    def stack(self, *releases, check=False, fails=False, env=None, **options):
+        defaults = {"chart": self.chart, "namespace": self.namespace, "create_namespace": True}
+        arguments = {"releases": releases, **options, "defaults": {**defaults, **options.get("defaults", {})}}
+        return self.module("helm_stack", arguments, check=check, fails=fails, env=env)
+
+    def bind(self, *volumes):
+        for name in volumes:
+            self.patch("pvc", name, {"status": {"phase": "Bound"}}, "--subresource=status")
 
     def seen(self, name="app"):
         """The values that the chart saw."""

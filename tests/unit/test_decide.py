@@ -38,10 +38,14 @@ def test_action_for_a_wanted_release(state, action, reasons):
 
 @pytest.mark.parametrize(
     ("status", "action"),
-    [(None, "none"), ("uninstalled", "none"), *((s, "uninstall") for s in ("deployed", "failed", "uninstalling"))],
+    [(None, "none"), *((s, "uninstall") for s in ("deployed", "failed", "superseded", "uninstalling", "uninstalled"))],
 )
 def test_action_for_an_absent_release(status, action):
     assert decide(None, existing(status)).action == action
+
+
+def test_history_that_is_to_be_kept_is_left():
+    assert decide(None, existing("uninstalled"), keep_history=True).action == "none"
 
 
 def history(*statuses, our_action=None):

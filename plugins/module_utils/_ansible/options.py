@@ -68,6 +68,7 @@ POLICY: Spec = {
     },
     "timeout": {"type": "raw", "default": "5m", "aliases": ["wait_timeout"]},
     "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
+    "protect_data": {"type": "bool", "default": False},
     "take_over_after": {"type": "raw"},
     "strict_values": {"type": "bool", "default": False},
     "disable_hooks": {"type": "bool", "default": False, "aliases": ["disable_hook"]},

@@ -24,13 +24,15 @@ _ENTRY_BYTES = 512  # what an entry costs beyond its content, so that empty file
 def load_chart(path: str) -> Chart:
     loader = _Loader(path)
     try:
-        files = loader.folder(Path(path)) if os.path.isdir(path) else loader.archive(Path(path).read_bytes(), path)
+        parts = () if os.path.isdir(path) else (Path(path), *filter(Path.is_file, [Path(f"{path}.prov")]))
+        package = {part.name: part.read_bytes() for part in parts}
+        files = loader.archive(package[parts[0].name], path) if parts else loader.folder(Path(path))
     except OSError as error:
         raise Failure(
             f'Chart "{path}" cannot be read: {error.strerror}: "{error.filename}". Correct the path or its permissions.'
         ) from None
     chart = loader.assemble(files, path)
-    return Chart(chart.files, chart.subcharts, os.path.abspath(path))
+    return Chart(chart.files, chart.subcharts, os.path.abspath(path), package or None)
 
 
 def assemble(files: Mapping[str, bytes], name: str) -> Chart:

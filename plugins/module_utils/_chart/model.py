@@ -24,6 +24,7 @@ class Chart:
     files: Mapping[str, bytes]  # by path, without those of subcharts
     subcharts: Mapping[str, Chart] = field(default_factory=dict)  # by folder name under charts/
     origin: str | None = None  # the folder or archive that holds exactly this chart
+    package: Mapping[str, bytes] | None = None  # that archive as it was read, then its provenance file, by name
 
     @cached_property
     def metadata(self) -> dict[str, Any]:
@@ -80,13 +81,12 @@ class Chart:
                 yield chart
 
     def mentions(self, text: bytes) -> bool:
-        """Whether a template or a values.yaml, which `tpl` may render, holds `text` anywhere in the family."""
-        return any(
-            text in content
-            for chart in self.family()
-            for path, content in chart.files.items()
-            if path.startswith("templates/") or path == "values.yaml"
-        )
+        return any(text in content for content in self.template_texts())
+
+    def template_texts(self) -> Iterator[bytes]:
+        """Yields each template of the family, and each values.yaml, which `tpl` may render."""
+        for chart in self.family():
+            yield from (x for path, x in chart.files.items() if path.startswith("templates/") or path == "values.yaml")
 
     def with_files(self, files: Mapping[str, bytes]) -> Chart:
         return Chart({**self.files, **files}, self.subcharts)

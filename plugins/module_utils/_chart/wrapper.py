@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from .._helm.manifest import Document
+from .._helm.manifest import Document, annotations_of
 from .._yaml.writer import write_document
 from .model import Chart
 
@@ -19,7 +19,7 @@ _PREFIX = re.compile(rf"[^/]+/charts/{_SUBCHART}/templates/")
 _NOTES = "templates/chartlayers-notes.yaml"
 _NOTES_TEMPLATE = b"""apiVersion: v1
 kind: ConfigMap
-metadata: {name: notes}
+metadata: {name: notes, annotations: {chartlayers.helm/notes: x}}
 data: {text: "{{ include (print .Template.BasePath "/NOTES.txt") . | b64enc }}"}
 """
 
@@ -30,7 +30,8 @@ def show_notes(chart: Chart) -> Chart:
 
 
 def is_notes(document: Document) -> bool:
-    return document.source.partition("/")[2] == _NOTES
+    """A post-renderer may rename the object and drop the comment that names its source."""
+    return any("chartlayers.helm/notes" in annotations_of(item) for item in document.objects)
 
 
 def wrap(chart: Chart, documents: Iterable[Document]) -> Chart:

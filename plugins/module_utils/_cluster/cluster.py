@@ -11,6 +11,7 @@ from urllib.parse import quote
 from .._errors import Failure
 from .._helm.manifest import MANAGED_BY, Object, Ref, dig, group_of, name_of
 from .._system.workbench import Memo, Workbench
+from .._values.merge import merge
 from .api import Api, ApiFailure
 from .kubeconfig import Kubeconfig
 
@@ -18,7 +19,8 @@ _METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadataList;g=met
 _WORTH_LISTING = 4  # fewer objects of a kind are fetched one by one
 _PAGE = "500"
 # Under Helm's name, a later upgrade by hand meets no conflict with what we wrote.
-_WRITER = {"fieldManager": "helm"}
+_HELM = "helm"
+_WRITER = {"fieldManager": _HELM}
 
 
 class Kind(NamedTuple):
@@ -34,6 +36,7 @@ class Kind(NamedTuple):
 
 SECRET = Kind("v1", "Secret", "secrets", True)
 NAMESPACE = Kind("v1", "Namespace", "namespaces", False)
+CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
 CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)
 
 
@@ -70,7 +73,7 @@ class Cluster:
                 return None
             raise
 
-    def _kinds(self, api_version: str) -> dict[str, Kind]:
+    def kinds(self, api_version: str) -> dict[str, Kind]:
         def index() -> dict[str, Kind]:
             resources = self._discover(_base(api_version)).get("resources") or ()
             whole = (entry for entry in resources if "/" not in entry["name"])
@@ -79,24 +82,42 @@ class Cluster:
         return self._discovered(("kinds", api_version), index) if api_version else {}
 
     def kind_of(self, item: Object) -> Kind | None:
-        return self._kinds(str(item.get("apiVersion") or "")).get(str(item.get("kind")))
+        return self.kinds(str(item.get("apiVersion") or "")).get(str(item.get("kind")))
 
     def serves(self, api_version: str, kind: str) -> bool:
-        return kind in self._kinds(api_version)
+        return kind in self.kinds(api_version)
 
     def schemas(self, api_version: str) -> Mapping[str, Any]:
         return dig(self._discover(f"/openapi/v3{_base(api_version)}"), "components", "schemas") or {}
 
     def search(self, name: str, group: str | None = None) -> Kind | None:
         """The kind of that name or plural, in any letter case, under whichever version the cluster prefers."""
-        groups: list[Object] = [{"name": "", "versions": [{"groupVersion": "v1"}]}, *self._discover("/apis")["groups"]]
-        for each in groups:
-            for version in each["versions"] if group in (None, each["name"]) else ():
+        return next((kind for kind in self._all_kinds(group) if name.lower() in (kind.name.lower(), kind.plural)), None)
+
+    def _all_kinds(self, group: str | None = None) -> Iterator[Kind]:
+        for name, versions in self.groups().items():
+            for version in versions if group in (None, name) else ():
                 with suppress(ApiFailure):  # an aggregated API that is down must not hide the others
-                    for kind in self._kinds(version["groupVersion"]).values():
-                        if name.lower() in (kind.name.lower(), kind.plural):
-                            return kind
-        return None
+                    yield from self.kinds(version).values()
+
+    def groups(self) -> dict[str, list[str]]:
+        """Returns the API versions of each group, the preferred one first."""
+        found = self._discover("/apis")["groups"]
+        return {"": ["v1"], **{each["name"]: [v["groupVersion"] for v in each["versions"]] for each in found}}
+
+    def minor_version(self) -> str:
+        return ".".join(str(self._discover("/version").get("gitVersion")).split(".")[:2])
+
+    def contents(self, namespace: str) -> Iterator[Object]:
+        """Yields the metadata of every object in the namespace that we can list."""
+        kinds = {(kind.api_version.rpartition("/")[0], kind.name): kind for kind in self._all_kinds()}
+        for kind in kinds.values():
+            try:
+                if kind.namespaced and kind.name != "Event":
+                    yield from self.select(kind, namespace, metadata_only=True)
+            except ApiFailure as error:
+                if error.passing and kind.api_version == "v1":
+                    raise
 
     def ref(self, item: Object, namespace: str) -> Ref:
         """`namespace` is the release's. A kind that is not served yet counts as namespaced."""
@@ -152,9 +173,37 @@ class Cluster:
         """Fails with a conflict if the object changed since its resourceVersion."""
         return self.api.request("PUT", self._path(item), item, _writing(dry_run))
 
-    def apply(self, item: Object) -> Object:
+    def apply(self, item: Object, dry_run: bool = False) -> Object:
         headers = {"Content-Type": "application/apply-patch+yaml"}
-        return self.api.request("PATCH", self._path(item), item, {**_WRITER, "force": "true"}, headers)
+        return self.api.request("PATCH", self._path(item), item, {**_writing(dry_run), "force": "true"}, headers)
+
+    def patch(self, live: Object, changes: Object, manager: str = _HELM) -> Object:
+        headers = {"Content-Type": "application/merge-patch+json"}
+        return self.api.request("PATCH", self._path(live), changes, {"fieldManager": manager}, headers)
+
+    def mark_as_applied(self, live: Object | None) -> None:
+        """Makes what we wrote in Helm's name count as applied. Helm 4 would otherwise conflict with itself."""
+        while live:
+            entries = live["metadata"].get("managedFields") or []
+            helms = [each for each in entries if each.get("manager") == _HELM and not each.get("subresource")]
+            if all(each["operation"] == "Apply" for each in helms):
+                return
+            applied = {**helms[0], "operation": "Apply", "fieldsV1": merge(each["fieldsV1"] for each in helms)}
+            managers = [applied, *(each for each in entries if each not in helms)]
+            metadata = {"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": managers}
+            try:
+                self.patch(live, {"metadata": metadata})
+                return
+            except ApiFailure as error:
+                if not error.conflict:
+                    raise
+                live = self._find(self._path(live))
+
+    def may_delete(self, live: Object) -> bool:
+        with unless_forbidden():
+            self.api.request("DELETE", self._path(live), {"dryRun": ["All"]}, {"dryRun": "All"})
+            return True
+        return False
 
     def delete(self, item: Object) -> None:
         """Deletes that very object, not a newer one of its name."""

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from .._helm.manifest import MANAGED_BY, Object, Ref
-from .fields import Field, spell
+from .fields import Field, spell, value_at
 
 _SET_BY_OTHERS: tuple[Field, ...] = (
     ("status",),
@@ -20,9 +20,17 @@ REPLICAS: Field = ("spec", "replicas")
 def is_expected(item: Object, field: Field) -> bool:
     return (
         any(field[: len(prefix)] == prefix for prefix in _SET_BY_OTHERS)
-        or field[-1] == "caBundle"
-        or (field[0] == "rules" and bool(item.get("aggregationRule")))
+        or is_injected(item, field)
         or (item["kind"] == "Pod" and field[:2] == ("spec", "tolerations"))
+    )
+
+
+def is_injected(item: Object, field: Field) -> bool:
+    """Says whether the chart holds a placeholder there, whoever fills it."""
+    return (
+        field[-1] == "caBundle"
+        or (field[0] == "rules" and bool(item.get("aggregationRule")))
+        or (item["kind"] == "Secret" and field[-1] in ("tls.crt", "tls.key", "ca.crt") and not value_at(item, field))
     )
 
 

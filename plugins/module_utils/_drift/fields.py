@@ -127,3 +127,15 @@ def overlay(item: Object, source: Object, fields: list[Field]) -> Object:
     for field in reversed(fields):
         item = with_value(item, field, value_at(source, field))
     return item
+
+
+def filled(wanted: Any, live: Any, field: Field = ()) -> Iterator[Field]:
+    """Yields the fields that `wanted` states as empty and `live` does not. Of maps, only selectors count."""
+    if live in _EMPTY or wanted == live:
+        return
+    if wanted in _EMPTY:
+        if not isinstance(live, dict) or (wanted == {} and str(field[-1]).endswith("elector")):
+            yield field
+        return
+    for step, value, other in _steps(wanted, live) or ():
+        yield from filled(value, other, (*field, step))

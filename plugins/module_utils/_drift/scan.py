@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 
 from .._cluster.api import ApiFailure
 from .._cluster.cluster import Cluster, Kind, unless_forbidden
 from .._errors import Failure
-from .._helm.manifest import Object, Ref, owned_by
+from .._helm.manifest import Object, Ref, in_namespace, is_crd, is_terminating, owned_by
 from .._records.record import Record
 from .._system.workbench import Memo
-from .exemptions import REPLICAS, Waiver, is_expected, may_vanish
-from .fields import Field, as_stored, differing, overlay, spell, value_at
+from .exemptions import REPLICAS, Waiver, is_expected, is_injected, may_vanish
+from .fields import Field, as_stored, differing, filled, overlay, spell, value_at
+from .managers import managers_of, written_by_hand
 
+_ATTEMPTS = 3
 _AUTOSCALER = Kind("autoscaling/v1", "HorizontalPodAutoscaler", "horizontalpodautoscalers", True)
 
 
@@ -24,11 +27,12 @@ class Drift:
     wanted: Object
     live: Object | None = None  # None if it was deleted
     fields: tuple[Field, ...] = ()
+    terminating: bool = False  # it was deleted, and a finalizer still holds it
 
     def __str__(self) -> str:
-        return (
-            f"{self.ref} was edited: {', '.join(map(spell, self.fields))}" if self.live else f"{self.ref} was deleted"
-        )
+        if self.live:
+            return f"{self.ref} was edited: {', '.join(map(spell, self.fields))}"
+        return f"{self.ref} is being deleted" if self.terminating else f"{self.ref} was deleted"
 
     def report(self) -> dict[str, Any]:
         """Without values, which may be secrets."""
@@ -50,29 +54,61 @@ class Scanner:
     def __init__(self, cluster: Cluster, live: Mapping[Ref, Object | None]) -> None:
         self._cluster, self._live = cluster, live
         self._autoscaled = Memo()
+        self.unsure: list[str] = []  # the differences that the server could not settle
 
     def examine(self, ref: Ref, item: Object, waivers: Sequence[Waiver]) -> Drift | None:
         if ref not in self._live or any(waiver.covers(ref) for waiver in waivers):
             return None
         wanted, live = as_stored(item), self._live[ref]
-        if live is None:
-            return None if may_vanish(ref) else Drift(ref, wanted)
+        if live is None or is_terminating(live):
+            return None if may_vanish(ref) else Drift(ref, wanted, terminating=live is not None)
+        if is_crd(item):  # other releases may update it
+            return None
+        by_hand = (f for f in filled(wanted, live) if value_at(wanted, f) is not None and written_by_hand(live, f))
         suspects = [
             field
-            for field in differing(wanted, live)
+            for field in (*differing(wanted, live), *by_hand)
             if not is_expected(wanted, field)
             and not any(waiver.covers(ref, field) for waiver in waivers)
             and not (field == REPLICAS and self._is_autoscaled(ref))
         ]
-        fields = self._confirm(wanted, live, suspects) if suspects else ()
+        fields: tuple[Field, ...] = ()
+        for attempts_left in reversed(range(_ATTEMPTS if suspects else 0)):
+            try:
+                fields = self._confirm(wanted, live, suspects)
+                break
+            except ApiFailure as error:
+                if not error.status:
+                    raise
+                if not attempts_left:
+                    self.unsure.append(f"{ref} at {', '.join(map(spell, suspects))}")
         return Drift(ref, wanted, live, fields) if fields else None
+
+    def owned_by_controllers(self, ref: Ref, wanted: Object) -> list[Field]:
+        """Returns the fields that the chart states, and that a controller has set to something else."""
+        live = self._live.get(ref)
+        if not live:
+            return []
+        fields = [
+            field
+            for field in differing(wanted, live)
+            if is_injected(wanted, field) or (field == REPLICAS and self._is_autoscaled(ref))
+        ]
+        fields += [
+            field
+            for field in filled(wanted, live)
+            if is_injected(wanted, field)
+            or (not is_expected(wanted, field) and managers_of(live, field) and not written_by_hand(live, field))
+        ]
+        whole = (field[:1] if field[0] == "rules" and is_injected(wanted, field) else field for field in fields)
+        return [field for field in dict.fromkeys(whole) if value_at(live, field) is not None]
 
     def _confirm(self, wanted: Object, live: Object, suspects: list[Field]) -> tuple[Field, ...]:
         """Only the server knows that 1000m is 1, or that it drops a field. So ask what a repair would change."""
         try:
             repaired = self._cluster.replace(overlay(live, wanted, suspects), dry_run=True)
         except ApiFailure as error:
-            if not error.status:
+            if error.passing or error.status == HTTPStatus.TOO_MANY_REQUESTS:
                 raise
             if len(suspects) > 1:  # one immutable field must not make the other suspects guilty
                 return tuple(field for each in suspects for field in self._confirm(wanted, live, [each]))
@@ -93,14 +129,15 @@ class Scanner:
 
 def repair(drift: Drift, record: Record, cluster: Cluster) -> None:
     """From the stored manifest: nothing is rendered, and no hook runs."""
-    wanted = owned_by(drift.wanted, *record.key)
-    if drift.ref.namespace:
-        wanted["metadata"]["namespace"] = drift.ref.namespace
+    wanted = in_namespace(owned_by(drift.wanted, *record.key), drift.ref.namespace)
     try:
         live = cluster.live([(drift.ref, wanted)]).get(drift.ref)
+        if live and is_terminating(live):
+            raise Failure(f"{drift}, which cannot be undone. Save what it holds, let it go, and run again.")
         if record.server_side:
             # Apply the whole object as Helm 4 does, so that Helm owns the fields again. Exempt ones keep their value.
-            exempt = [field for field in differing(drift.wanted, live or drift.wanted) if field not in drift.fields]
+            others = (*differing(drift.wanted, live), *filled(drift.wanted, live)) if live else ()
+            exempt = [field for field in others if field not in drift.fields]
             cluster.apply(overlay(wanted, live, exempt) if live else wanted)
         elif live:
             cluster.replace(overlay(live, wanted, list(drift.fields)))

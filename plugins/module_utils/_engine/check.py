@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from .._cluster.cluster import CRD, NAMESPACE, unless_forbidden
 from .._errors import Failure, combined
-from .._helm.manifest import Object, Ref, dig, group_of, is_crd, name_of, objects_of, owner_of
+from .._helm.manifest import Object, Ref, dig, group_of, is_crd, name_of, objects_of
 from .._records.record import Key
 from .._system.workbench import in_parallel
+from .capabilities import asks_for
 from .context import Context
-from .decide import NONE
+from .decide import NONE, UPGRADE
 from .definitions import served_by
+from .deletions import Plans, plan_adoptions, plan_deletions
 from .plan import Plan
-from .rehearse import rehearse
-from .release import Release
-
-Plans = Mapping[Release, Plan]
+from .rehearse import NEW_CAPABILITIES, rehearse
 
 
 def check_stack(plans: Plans, parallel: int, context: Context) -> None:
@@ -26,27 +25,38 @@ def check_stack(plans: Plans, parallel: int, context: Context) -> None:
     def complete(plan: Plan) -> None:
         try:
             rehearse(plan, context, any(plans[need].action != NONE for need in plan.release.needs))
-        except Failure as error:
-            found.append(f"Release {plan.release.key}: {plan.redactor().scrub(str(error))}")
+        except Exception as error:
+            found.append(f"Release {plan.release.key}: {plan.describe(error)}")
 
     in_parallel(complete, [plan for plan in plans.values() if plan.action != NONE], parallel)
-    found += _problems(plans, context)
+    waiting = [plan for plan in plans.values() if plan.action == NONE and _gains_an_api(plan, plans)]
+    for plan in waiting:
+        plan.action, plan.reasons = UPGRADE, (NEW_CAPABILITIES,)
+    in_parallel(complete, waiting, parallel)
+    for plan in plans.values():
+        found += problems_of(plan, plans, context)
+    if len(plans) > 1 and any(plan.deploys for plan in plans.values()):
+        found += _double_claims(plans, context)
     if found:
         raise combined(sorted(found))
 
 
-def _problems(plans: Plans, context: Context) -> Iterator[str]:
-    deploying = [plan for plan in plans.values() if plan.deploys]
-    for plan in deploying:
-        earlier = [plans[need] for need in plan.release.needs if need in plans]
-        found = (
-            *_missing_namespaces(plan, earlier, context),
-            *_unknown_kinds(plan, earlier, context),
-            *_taken_objects(plan, earlier, context),
-        )
-        yield from (f"Release {plan.release.key}: {problem}" for problem in found)
-    if deploying and len(plans) > 1:
-        yield from _double_claims(plans, context)
+def problems_of(plan: Plan, plans: Plans, context: Context) -> list[str]:
+    """Checks one plan against the cluster and the other plans, and sets what it deletes and takes over."""
+    earlier = [plans[need] for need in plan.release.needs if need in plans]
+    found = list(plan_deletions(plan, plans, context))
+    if plan.deploys:
+        found += _missing_namespaces(plan, earlier, context)
+        found += _unknown_kinds(plan, earlier, context)
+        found += plan_adoptions(plan, plans, context)
+    return [f"Release {plan.release.key}: {plan.describe(Failure(problem))}" for problem in found]
+
+
+def _gains_an_api(plan: Plan, plans: Plans) -> bool:
+    """Says whether a release that it needs brings an API that its chart asks for."""
+    changes = [each for need in plan.release.needs for each in plans[need].crd_changes if is_crd(each.after)]
+    coming = {version for each in changes for version, _ in served_by(each.after) - served_by(each.before or {})}
+    return bool(coming and plan.release.content and asks_for(plan.release.content, coming))
 
 
 def _missing_namespaces(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
@@ -73,7 +83,7 @@ def _unknown_kinds(plan: Plan, earlier: list[Plan], context: Context) -> Iterato
         return
     hooks = [] if plan.release.policy.manner.disable_hooks else objects_of(plan.rendition.hooks(plan.action))
     unserved = [item for item in (*plan.objects, *hooks) if not context.cluster.kind_of(item)]
-    if not unserved or any(each.deploys and each.rendition is None for each in earlier):
+    if not unserved or any(each.deferred for each in earlier):
         return
     crds = (change.after for each in (plan, *earlier) for change in each.crd_changes if is_crd(change.after))
     coming = {kind for crd in crds for kind in served_by(crd)}
@@ -89,21 +99,6 @@ def _unknown_kinds(plan: Plan, earlier: list[Plan], context: Context) -> Iterato
                 f"Neither the cluster nor an earlier release provides {kind} in {api_version}. "
                 "Install its CRD, or name the release that brings it in needs."
             )
-
-
-def _taken_objects(plan: Plan, earlier: list[Plan], context: Context) -> Iterator[str]:
-    if plan.release.policy.manner.take_ownership:
-        return
-    base = plan.history.deployed
-    own = dict(plan.identified(objects_of(base.manifest), context)) if base else {}
-    new = [(ref, item) for ref, item in plan.identified(plan.objects, context) if ref not in own]
-    # An earlier release may give the object up before this one starts.
-    allowed = {plan.release.key, *(each.release.key for each in earlier if each.action != NONE)}
-    for ref, live in context.cluster.live(new).items():
-        if live and owner_of(live) not in allowed:
-            namespace, name = owner_of(live)
-            whose = f"belongs to release {namespace}/{name}" if name else "belongs to no release"
-            yield f"{ref} exists and {whose}. Rename it in the chart, remove it, or set take_ownership."
 
 
 def _double_claims(plans: Plans, context: Context) -> Iterator[str]:

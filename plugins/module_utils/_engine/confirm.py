@@ -16,5 +16,7 @@ def confirm(plan: Plan, context: Context) -> None:
     release, latest = plan.release, plan.history.current
     if release.fingerprint and latest:
         with suppress(ApiFailure):  # then the next run compares again
-            context.store.label(latest, {**Stamp(latest.revision, release.fingerprint).labels(), **release.marks})
+            labels = Stamp(latest.revision, release.fingerprint, plan.capabilities).labels()
+            context.store.label(latest, labels)
+            context.store.mark(plan.history, release.marks)
         pass_gates(release.policy.gates, release.policy.manner.timeout, context.cluster, context.bench)

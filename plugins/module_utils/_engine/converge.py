@@ -13,16 +13,18 @@ from typing import Any
 
 from .._cluster.cluster import connect
 from .._errors import Failure
+from .._helm.extra_args import absorb_extra_args
 from .._records import stamp
 from .._records.record import PASSING
 from .._records.store import Store
 from .._role.checksums import unchanged_files
 from .._system.workbench import Workbench, cpu_count
+from .capabilities import capabilities_digest
 from .confirm import confirm
 from .context import Context
 from .decide import NONE, REPAIR
 from .observe import find_drift, observe
-from .ownership import mark_and_find_strays
+from .ownership import mark_and_find_dropped
 from .plan import Plan
 from .prepare import Entry, prepare
 from .progress import Progress
@@ -39,6 +41,7 @@ class Stack:
     name: str | None = None
     only: Sequence[str] | None = None
     prune: bool = False
+    instance: str | None = None
     defaults: Mapping[str, Any] | None = None  # the options under which a release that left the stack is removed
 
 
@@ -52,7 +55,10 @@ def converge(stack: Stack, options: Mapping[str, Any], bench: Workbench) -> tupl
         raise Failure(f"parallel is {parallel}. Give 1 or more.")
     progress = Progress(options["progress_id"], bench)
     with connect(options, bench) as cluster:
-        context = Context(bench, cluster, Store(cluster), frozenset(bench.workspace.sweep()))
+        # A dead run's folder is what lets the next real run take its Lease at once, so a preview leaves it.
+        context = Context(
+            bench, cluster, Store(cluster), frozenset(() if bench.check_mode else bench.workspace.sweep())
+        )
         with unchanged_files(options["checksums"] or {}):
             entries = prepare(stack.entries, stack.only, context)
         wanted = [release for entry in entries for release in entry.releases]
@@ -63,6 +69,9 @@ def converge(stack: Stack, options: Mapping[str, Any], bench: Workbench) -> tupl
         diffs = _diffs(plans, context) if bench.diff else {}
         outcomes = _preview(plans, context) if bench.check_mode else _apply(plans, parallel, progress, context)
         errors = [f"Release {each.plan.release.key} failed: {each.error}" for each in outcomes.values() if each.error]
+    for release, outcome in outcomes.items():
+        for held in () if outcome.blocker else outcome.plan.held_crds:
+            bench.warn(f"Release {release.key}: {held}")
     errors += [f"Release {each.plan.release.key} was {each.verdict}." for each in outcomes.values() if each.blocker]
     result: Result = {
         "changed": any(outcome.changed for outcome in outcomes.values()),
@@ -81,9 +90,15 @@ def _strays(stack: Stack, entries: list[Entry], context: Context) -> list[Releas
         if stack.prune:
             raise Failure("prune needs name, since only a named stack knows which releases it owns. Set name.")
         return []
-    keys = mark_and_find_strays(stack.name, entries, context)
+    options = absorb_extra_args(stack.defaults) if stack.defaults else None
     return [
-        Release(key, Policy.of(stack.defaults, key.namespace) if stack.defaults else Policy(), None) for key in keys
+        Release(
+            record.key,
+            Policy.of(options, record.key.namespace) if options else Policy(),
+            None,
+            {name: value for name, value in record.labels.items() if name in stamp.MARKS},
+        )
+        for record in mark_and_find_dropped(stack.name, stack.instance, entries, context)
     ]
 
 
@@ -99,6 +114,7 @@ def _sort_leftovers(
     orphans = [release for release, prune in leftovers if not prune]
     for release in pruned:
         release.needs.update(wanted)
+        release.pruned = True
     for release in orphans:
         bench.warn(f"Release {release.key} is installed but no longer wanted. Remove it with prune or state: absent.")
     return pruned, orphans
@@ -126,26 +142,31 @@ def _preview(plans: Mapping[Release, Plan], context: Context) -> dict[Release, O
         if latest and latest.status in PASSING and not latest.claimed:
             note = foreign_operation(latest, release.policy.take_over_after, context)
             context.bench.warn(f"Release {release.key}: {note}")
-    return {release: Outcome(plan, plan.history, plan.action != NONE) for release, plan in plans.items()}
+    return {
+        release: Outcome(plan, plan.history, plan.action != NONE, deleted=[x for x in plan.verdicts if not x.stays])
+        for release, plan in plans.items()
+    }
 
 
-def _apply(
-    plans: Mapping[Release, Plan], parallel: int, progress: Progress, context: Context
-) -> dict[Release, Outcome]:
+def _apply(plans: dict[Release, Plan], parallel: int, progress: Progress, context: Context) -> dict[Release, Outcome]:
     outcomes = {release: Outcome(plan, plan.history) for release, plan in plans.items()}
 
     def work(release: Release) -> bool:
         outcome, started, busy = outcomes[release], time.monotonic(), plans[release].action != NONE
+        after_changes = any(outcomes[need].changed for need in release.needs)
         try:
+            if after_changes and not busy and release.content and outcome.plan.capabilities:
+                context.cluster.rediscover()
+                busy = capabilities_digest(release.content, context.cluster) != outcome.plan.capabilities
             if busy:
                 from .apply import Attempt
 
                 progress.say(f"{release.key}: {outcome.plan.action} started")
-                Attempt(outcome, context).run(after_changes=any(outcomes[need].changed for need in release.needs))
+                Attempt(outcome, plans, context).run(after_changes)
             if outcome.plan.action in (NONE, REPAIR):
                 confirm(outcome.plan, context)
-        except Failure as error:
-            outcome.error = outcome.plan.redactor().scrub(str(error))
+        except Exception as error:
+            outcome.error = outcome.plan.describe(error)
         outcome.seconds = time.monotonic() - started
         if busy or outcome.error:
             progress.say(f"{release.key}: {outcome.verdict} after {outcome.seconds:.1f}s")

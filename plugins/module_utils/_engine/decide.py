@@ -23,9 +23,11 @@ class Decision(NamedTuple):
     reasons: tuple[str, ...] = ()
 
 
-def decide(wanted: Fingerprint | None, state: State) -> Decision:
+def decide(wanted: Fingerprint | None, state: State, keep_history: bool = False) -> Decision:
     """`wanted` is None for a release that is to be absent."""
     exists = state.status not in (None, "uninstalled")
+    if wanted is None and state.status == "uninstalled" and not keep_history:
+        return Decision(UNINSTALL, ("the release's history is to be purged",))
     if wanted is None:
         return Decision(UNINSTALL, ("the release is to be absent",)) if exists else Decision(NONE)
     if not exists:

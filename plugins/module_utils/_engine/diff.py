@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._drift.fields import as_stored
-from .._helm.manifest import RESOURCE_POLICY, Object, Ref, annotations_of, is_crd, objects_of
+from .._helm.manifest import Object, Ref, is_crd, objects_of
 from .._values.secrecy import MASK, Redactor, holds_secret, mask_inline
 from .._yaml.writer import write_document
 from .context import Context
@@ -33,7 +33,7 @@ def object_diffs(plan: Plan, context: Context) -> list[dict[str, str]]:
 
 def _sides(plan: Plan, context: Context) -> tuple[Objects, Objects]:
     history, rendition = plan.history, plan.rendition
-    if plan.deploys and rendition is None:
+    if plan.deferred:
         return {}, {}
     stored = objects_of(each for record in history.standing for each in record.manifest)
     before: Objects = dict(plan.identified([item for item in stored if not is_crd(item)], context))
@@ -42,8 +42,9 @@ def _sides(plan: Plan, context: Context) -> tuple[Objects, Objects]:
         before = {ref: item for ref, item in before.items() if present.get(ref, item)}
     after: Objects = dict(before) if plan.action == REPAIR else dict(plan.identified(plan.objects, context))
     before.update({drift.ref: drift.actual for drift in plan.drift})
+    deleted = {each.ref for each in plan.verdicts if not each.stays}
     for ref, item in before.items():
-        if ref not in after and item and annotations_of(item).get(RESOURCE_POLICY) == "keep":
+        if ref not in after and ref not in deleted:
             after[ref] = item
     if rendition and plan.action != UNINSTALL and not plan.release.policy.manner.disable_hooks:
         hooks = dict(plan.identified(objects_of(rendition.hooks(plan.action)), context))

@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from .._chart.dependencies import Subchart, enabled_subcharts, subcharts_of
+from .._chart.dependencies import name_of as dependency_name
 from .._chart.model import Chart
 from .._errors import Failure
 from .._helm.manifest import dig
 from .._records import stamp
-from .._records.record import Key, Record
+from .._records.record import History, Key, Record
+from .._values.merge import merge
 from .context import Context
 from .inputs import Inputs, read_inputs
 from .release import Content, Policy, Release, checked_key
@@ -41,6 +43,8 @@ def _existing_layout(key: Key, options: Mapping[str, Any], inputs: Inputs | None
         return None
     if _labelled_pieces(key, context):
         return True
+    if inputs is None and parent is None and (options["split"] or options["keep_layout"]):
+        return True if context.store.ever_labelled(stamp.UMBRELLA, key) else None
     return True if parent and _plugin_pieces(key, options, inputs, context) else None
 
 
@@ -50,29 +54,46 @@ def _labelled_pieces(key: Key, context: Context) -> list[str]:
 
 
 def _plugin_pieces(key: Key, options: Mapping[str, Any], inputs: Inputs | None, context: Context) -> list[str]:
-    """ONAP's deploy plugin leaves no mark. Its releases are known by their names and charts."""
-    releases = context.store.survey(key.namespace).items()
+    """Returns the releases that ONAP's deploy plugin made beside this parent."""
+    releases, parent = context.store.survey(key.namespace).items(), context.store.history(key).current
     unmarked = [name for name, each in releases if each.current and not each.current.stamp]
     candidates = [name for name in unmarked if name.startswith(f"{key.name}-")]
-    if not candidates:
+    if not (candidates and parent):
         return []
     try:
         inputs = inputs or read_inputs(options, context.bench)
     except Failure:  # an uninstall needs no chart
         context.bench.warn(f"Without its chart, nothing tells whether {key} owns {', '.join(candidates)}. They stay.")
         return []
-    return _plain_releases(key, enabled_subcharts(inputs.chart, inputs.values.readings[-1]), context)
+    plain = _plain_releases(key, subcharts_of(inputs.chart), context)
+    return [record.key.name for name, record in plain.items() if made_by_plugin(record, name, parent, inputs.chart)]
 
 
-def _plain_releases(key: Key, subcharts: Iterable[Subchart], context: Context) -> list[str]:
+def _plain_releases(key: Key, subcharts: Iterable[Subchart], context: Context) -> dict[str, Record]:
+    """Returns, by subchart, the releases that plain Helm made of that chart and under that name."""
     releases = context.store.survey(key.namespace)
-    named = ((f"{key.name}-{each.name}", each.chart) for each in subcharts)
-    return [name for name, chart in named if name in releases and _is_plain(releases[name].current, chart)]
+    named = ((each, releases.get(f"{key.name}-{each.name}", History()).current) for each in subcharts)
+    return {
+        each.name: record
+        for each, record in named
+        if record and not record.stamp and dig(record.payload, "chart", "metadata", "name") == each.chart.name
+    }
 
 
-def _is_plain(record: Record | None, chart: Chart) -> bool:
-    """Whether plain Helm made this release of that chart."""
-    return bool(record and not record.stamp and dig(record.payload, "chart", "metadata", "name") == chart.name)
+def made_by_plugin(piece: Record, subchart: str, parent: Record, umbrella: Chart) -> bool:
+    """The plugin leaves no mark, but its records differ from those of two unrelated releases.
+
+    It installs the parent with the subchart enabled but taken out, and gives every release the parent's globals.
+    """
+    if parent.stamp:  # we have taken the parent over, and its old values are gone
+        return stamp.UMBRELLA in parent.labels and "global" in (piece.payload.get("config") or {})
+    config = parent.payload.get("config") or {}
+    values = merge([dig(parent.payload, "chart", "values") or {}, config])
+    listed = map(dependency_name, dig(parent.payload, "chart", "metadata", "dependencies") or ())
+    if subchart in listed or subchart not in (each.name for each in enabled_subcharts(umbrella, values)):
+        return False
+    shares_globals = bool(values.get("global")) and values["global"] == dig(piece.payload, "config", "global")
+    return shares_globals or dig(config, subchart, "enabled") is True
 
 
 def split_releases(
@@ -96,11 +117,14 @@ def split_releases(
     releases = {subchart: release(subchart, content) for subchart, content in contents.items()}
     only = options["only"]
     chosen = {name: each for name, each in releases.items() if only is None or {name, each.key.name} & set(only)}
+    for each in chosen.values():
+        each.has_unselected_siblings = inputs is not None and len(chosen) < len(releases)
     _order(chosen, waves, reverse=inputs is None)
     if inputs and options["wait_for"] and only is None:
         _gate_last(list(chosen.values()), Policy.of(options, key.namespace))
     owned = _labelled_pieces(key, context)
-    stale = {*owned, *_plain_releases(key, subcharts_of(inputs.chart) if inputs else (), context)}
+    plain = _plain_releases(key, subcharts_of(inputs.chart) if inputs else (), context)
+    stale = {*owned, *(record.key.name for record in plain.values())}
     stale -= {each.key.name for each in releases.values()}
     leftovers = [release(name.removeprefix(f"{key.name}-"), None) for name in sorted(stale)]
     for each in leftovers:
@@ -115,15 +139,22 @@ def _contents(
     from .._umbrella.split import split_umbrella
 
     if inputs is None:
-        names = {*_labelled_pieces(key, context), *_plugin_pieces(key, options, None, context)} - {key.name}
+        # An uninstalled release counts too, since its history may be left to purge.
+        found = (context.store.history(each.key).latest for each in context.store.ever_labelled(stamp.UMBRELLA, key))
+        labelled = (each.key.name for each in found if each and each.labels.get(stamp.UMBRELLA) == key.name)
+        names = {*labelled, *_plugin_pieces(key, options, None, context)} - {key.name}
         return dict.fromkeys([None, *sorted(name.removeprefix(f"{key.name}-") for name in names)])
-    charts = {each.name: each.chart for each in subcharts_of(inputs.chart)}
+    adoptable = _plugin_pieces(key, options, inputs, context)
     pieces = split_umbrella(inputs.chart, inputs.values, context.bench).pieces
     for subchart in filter(None, (piece.subchart for piece in pieces)):
         history = context.store.survey(key.namespace).get(f"{key.name}-{subchart}")
         record = history and history.current
-        if record and record.labels.get(stamp.UMBRELLA) != key.name and not _is_plain(record, charts[subchart]):
-            raise Failure(f'Release {record.key} exists, but is not subchart "{subchart}". Choose another name.')
+        ours = not record or record.labels.get(stamp.UMBRELLA) == key.name or record.key.name in adoptable
+        if not (ours or options["take_ownership"]):
+            raise Failure(
+                f'Release {key}-{subchart} exists, but is not subchart "{subchart}" as far as its record shows. '
+                "Choose another name, or set take_ownership if it is."
+            )
     return {
         each.subchart: Content(each.chart, inputs.values, inputs.chart, each.visible, each.digest) for each in pieces
     }

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from .._cluster.cluster import CRD, unless_forbidden
 from .._drift.scan import Drift, Scanner
-from .._helm.manifest import Ref, name_of, objects_of
+from .._helm.manifest import Ref, is_terminating, name_of, objects_of
 from .._records.record import History, Record
+from .capabilities import capabilities_digest
 from .context import Context
 from .decide import COMPARE, NONE, REPAIR, UPGRADE, Decision, State, decide
 from .plan import Plan
@@ -18,11 +19,15 @@ def observe(release: Release, history: History, context: Context) -> Plan:
     """Starts no process."""
     latest = history.latest
     state = State(latest.status, latest.revision, latest.stamp, history.needs_install) if latest else State()
-    decision = decide(release.fingerprint, state)
-    if decision.action in (NONE, COMPARE) and history.current:
+    decision = decide(release.fingerprint, state, release.policy.manner.keep_history)
+    capabilities = None
+    if decision.action in (NONE, COMPARE) and history.current and release.content:
+        capabilities = capabilities_digest(release.content, context.cluster)
+        if capabilities and state.stamp and capabilities != state.stamp.capabilities:
+            decision = Decision(COMPARE)
         reasons = _outdated(release, history.current, context)
         decision = Decision(UPGRADE, reasons) if reasons else decision
-    return Plan(release, history, *decision)
+    return Plan(release, history, *decision, capabilities=capabilities)
 
 
 def _outdated(release: Release, record: Record, context: Context) -> tuple[str, ...]:
@@ -43,7 +48,7 @@ def removed_apis(record: Record, context: Context) -> list[str]:
 def _missing_crds(release: Release, record: Record, context: Context) -> list[Drift]:
     def names() -> set[str] | None:
         with unless_forbidden():
-            return {name_of(item) for item in context.cluster.select(CRD, metadata_only=True)}
+            return {name_of(x) for x in context.cluster.select(CRD, metadata_only=True) if not is_terminating(x)}
         return None
 
     present = context.bench.once("crds", names) if record.applied_crds and release.policy.crds != "skip" else None
@@ -64,16 +69,19 @@ def find_drift(plans: Sequence[Plan], context: Context) -> None:
     live = context.cluster.live(pair for pairs in watched.values() for pair in pairs)
     scanner = Scanner(context.cluster, live)
     for plan, pairs in watched.items():
-        release = plan.release
+        release, scanner.unsure = plan.release, []
         plan.drift = list(filter(None, (scanner.examine(*pair, release.policy.waivers) for pair in pairs)))
         if plan.action != NONE:
             continue
+        for place in scanner.unsure:
+            context.bench.warn(f"Release {release.key}: the server failed to tell whether there is drift in {place}.")
         if plan.drift and release.policy.drift == "repair":
             plan.action, plan.reasons = REPAIR, tuple(map(str, plan.drift))
             continue
-        plan.drift += _missing_crds(release, plan.history.records[-1], context)
+        plan.drift += [x for x in _missing_crds(release, plan.history.records[-1], context) if x.ref not in live]
         for drift in plan.drift:
-            context.bench.warn(f"Release {release.key} has drifted: {drift}. drift: repair would restore it.")
+            advice = "Save what it holds" if drift.terminating else "drift: repair would restore it"
+            context.bench.warn(f"Release {release.key} has drifted: {drift}. {advice}.")
         unseen = {ref.kind for ref, _ in pairs if ref.name and ref not in live}
         if unseen:
             context.bench.warn(

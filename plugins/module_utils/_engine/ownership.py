@@ -1,9 +1,16 @@
-"""Which releases a named stack owns."""
+"""Proves which releases a named stack owns.
+
+The name alone proves nothing, since staging and production may share it, and namespaces and releases too. So the
+releases of one stack also carry one lineage, which a run inherits only if nothing suggests another environment.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
 
 from .._cluster.cluster import unless_forbidden
 from .._errors import Failure
@@ -13,37 +20,75 @@ from .._values.merge import digest
 from .context import Context
 from .prepare import Entry
 
+Labels = Mapping[str, str]
 
-def mark_and_find_strays(name: str, entries: Sequence[Entry], context: Context) -> list[Key]:
-    """Marks the entries' releases as the stack's, and returns the releases that it owns but no longer lists.
 
-    The name alone does not prove ownership: staging and production may use the same one, in other namespaces. So the
-    releases also share a lineage, which the stack takes from those in its present namespaces.
-    """
-    if not re.fullmatch("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?", name):
-        raise Failure(f'The stack name "{name}" is not a valid label. Use at most 63 letters, digits, - _ and dots.')
-    namespaces = {entry.key.namespace for entry in entries}
-    namesakes = _latest_labelled(name, namespaces, context)
-    lineages = {each.labels.get(stamp.LINEAGE, "") for each in namesakes if each.key.namespace in namespaces}
-    marks = {stamp.STACK: name, stamp.LINEAGE: min(lineages, default=digest(sorted(namespaces)))}
-    for release in (release for entry in entries for release in entry.releases if release.content):
-        release.marks.update(marks)
-        current = context.store.history(release.key).current
-        if current and current.labels.get(stamp.STACK, name) != name:
-            context.bench.warn(f'Release {release.key} moves from stack "{current.labels[stamp.STACK]}" to "{name}".')
-    if namesakes and not entries:
-        context.bench.warn(f'Stack "{name}" lists no releases, so it cannot tell which are its own. Use state: absent.')
-    listed = {entry.key for entry in entries} | {release.key for entry in entries for release in entry.releases}
-    return sorted(
-        each.key
-        for each in namesakes
-        if each.labels.get(stamp.LINEAGE, "") in lineages
-        and each.key not in listed
-        and Key(each.key.namespace, each.labels.get(stamp.UMBRELLA, "")) not in listed
+class Ownership(NamedTuple):
+    marks: dict[str, str]  # for the listed releases
+    dropped: list[Key]  # the stack's own releases that it no longer lists
+    unproved: list[Key]  # those that it was linked to, but that may be another environment's
+
+
+def find_ownership(name: str, instance: str | None, listed: Collection[Key], found: Mapping[Key, Labels]) -> Ownership:
+    """Decides from the labels of all releases that carry the stack's name, and does no I/O."""
+    namespaces, own = {key.namespace for key in listed}, digest(instance) if instance else None
+    lineages: dict[str, set[Key]] = defaultdict(set)
+    for key, labels in found.items():
+        lineages[labels.get(stamp.LINEAGE, "")].add(key)
+
+    def is_listed(key: Key) -> bool:
+        return key in listed or Key(key.namespace, found[key].get(stamp.UMBRELLA, "")) in listed
+
+    def fits(lineage: str) -> bool:
+        theirs = {key.namespace for key in lineages[lineage]}
+        if any(found[key].get(stamp.INSTANCE, own) != own for key in lineages[lineage]):
+            return False
+        if theirs <= namespaces:
+            return lineage in linked or theirs == namespaces
+        # Version 1.0.0 joined environments that shared a namespace. A lineage that never grew is free of that.
+        pure = lineage == digest(sorted(theirs)) or any(stamp.PROVED in found[key] for key in lineages[lineage])
+        return lineage in linked and namespaces <= theirs and pure
+
+    linked = [lineage for lineage, keys in lineages.items() if any(map(is_listed, keys))]
+    fitting = list(filter(fits, linked or lineages))
+    if len(fitting) > 1:
+        fitting = sorted(lineage for lineage in fitting if all(map(is_listed, lineages[lineage])))
+    first = digest(sorted(namespaces))
+    fresh = (digest([first, number]) if number else first for number in count())
+    lineage = fitting[0] if fitting else next(each for each in fresh if each not in lineages)
+    marks = {stamp.STACK: name, stamp.LINEAGE: lineage}
+    marks.update({stamp.INSTANCE: own} if own else {})
+    marks.update({stamp.PROVED: "true"} if lineage != first else {})
+    return Ownership(
+        marks,
+        sorted(key for key in lineages.get(lineage, ()) if not is_listed(key)),
+        sorted(key for each in linked if each != lineage for key in lineages[each] if not is_listed(key)),
     )
 
 
-def _latest_labelled(name: str, namespaces: set[str], context: Context) -> list[Record]:
+def mark_and_find_dropped(name: str, instance: str | None, entries: Sequence[Entry], context: Context) -> list[Record]:
+    """Marks the entries' releases as the stack's, and returns the records of those that it owns but no longer lists."""
+    if not re.fullmatch("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?", name):
+        raise Failure(f'The stack name "{name}" is not a valid label. Use at most 63 letters, digits, - _ and dots.')
+    listed = {entry.key for entry in entries} | {release.key for entry in entries for release in entry.releases}
+    records = _latest_labelled(name, {key.namespace for key in listed}, context)
+    ownership = find_ownership(name, instance, listed, {key: record.labels for key, record in records.items()})
+    for release in (release for entry in entries for release in entry.releases if release.content):
+        release.marks.update(ownership.marks)
+        current = context.store.history(release.key).current
+        if current and current.labels.get(stamp.STACK, name) != name:
+            context.bench.warn(f'Release {release.key} moves from stack "{current.labels[stamp.STACK]}" to "{name}".')
+    if records and not entries:
+        context.bench.warn(f'Stack "{name}" lists no releases, so it cannot tell which are its own. Use state: absent.')
+    if ownership.unproved:
+        context.bench.warn(
+            f'Stack "{name}" leaves {", ".join(map(str, ownership.unproved))} alone, since they may belong to another '
+            "environment of that name. If they are its own and unwanted, list them once with state: absent."
+        )
+    return [records[key] for key in ownership.dropped]
+
+
+def _latest_labelled(name: str, namespaces: set[str], context: Context) -> dict[Key, Record]:
     found = None
     with unless_forbidden():
         found = context.store.labelled(stamp.STACK, name)
@@ -51,4 +96,4 @@ def _latest_labelled(name: str, namespaces: set[str], context: Context) -> list[
         found = [record for namespace in namespaces for record in context.store.labelled(stamp.STACK, name, namespace)]
     # An old, failed revision may still carry the label of a stack that the release has left.
     currents = (context.store.history(key).current for key in {record.key for record in found})
-    return [record for record in currents if record and record.labels.get(stamp.STACK) == name]
+    return {record.key: record for record in currents if record and record.labels.get(stamp.STACK) == name}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .._drift.scan import Drift
+from .._errors import Failure, as_failure
 from .._helm.manifest import Object, Ref, name_of, objects_of
 from .._records.record import History
 from .._values.secrecy import Redactor, secrets_in
@@ -15,7 +16,8 @@ from .decide import INSTALL, NONE, REPAIR, UPGRADE
 from .release import Release
 
 if TYPE_CHECKING:
-    from .definitions import Change
+    from .definitions import Change, Held
+    from .guard import Verdict
     from .rendition import Rendition
 
 
@@ -27,7 +29,17 @@ class Plan:
     reasons: tuple[str, ...]
     rendition: Rendition | None = None  # of an install or upgrade, unless it must wait for earlier releases
     crd_changes: list[Change] = field(default_factory=list)
+    held_crds: list[Held] = field(default_factory=list)
     drift: list[Drift] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)  # on the objects that leave the release
+    existing: dict[Ref, Object] = field(default_factory=dict)  # the objects that join it and are already there
+    kept_crds: list[str] = field(default_factory=list)  # those that it gives up
+    capabilities: str | None = None  # of a release that needs no new revision
+
+    @property
+    def deferred(self) -> bool:
+        """Says whether it can be rendered only after the releases that it needs."""
+        return self.deploys and self.rendition is None
 
     @property
     def deploys(self) -> bool:
@@ -42,6 +54,14 @@ class Plan:
 
     def identified(self, objects: Sequence[Object], context: Context) -> list[tuple[Ref, Object]]:
         return [(context.cluster.ref(item, self.release.key.namespace), item) for item in objects]
+
+    def describe(self, error: Exception) -> str:
+        """Returns the error's message without the release's secrets."""
+        try:
+            redactor = self.redactor()
+        except Failure:  # the record that cannot be read may be the very error
+            redactor = self.release.content.values.redactor if self.release.content else Redactor(())
+        return redactor.scrub(str(as_failure(error)))
 
     def redactor(self, with_data: bool = True) -> Redactor:
         """Knows the secrets of the new and the stored values and, `with_data`, those in the objects."""

@@ -8,7 +8,7 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from .._errors import Failure, gather
+from .._errors import Failure, as_failure, gather
 from .._helm.extra_args import absorb_extra_args
 from .._records.record import Key
 from .._system.workbench import in_parallel
@@ -75,8 +75,8 @@ def _fill(entry: Entry, context: Context) -> None:
         else:
             content = Content(inputs.chart, inputs.values, inputs.chart) if inputs else None
             entry.releases = [Release(entry.key, policy, content)]
-    except Failure as error:
-        raise Failure(f"Release {entry.key}: {error}") from None
+    except Exception as error:
+        raise Failure(f"Release {entry.key}: {as_failure(error)}") from None
 
 
 def _inputs(entry: Entry, context: Context) -> Inputs:

@@ -43,6 +43,7 @@ class Policy:
     manner: Manner = field(default_factory=Manner)
     create_namespace: bool = False
     rollback_on_failure: bool = False
+    protect_data: bool = False
     take_over_after: float | None = None
     strict_values: bool = False
     convert_legacy: bool = False
@@ -50,6 +51,10 @@ class Policy:
     drift: str = "report"
     waivers: tuple[Waiver, ...] = ()
     gates: tuple[Gate, ...] = ()
+
+    def digest(self) -> str:
+        """Returns a digest of what shapes the result. It reads the post-renderer's program."""
+        return digest([self.manner.shaping, self.convert_legacy, self.crds])
 
     @classmethod
     def of(cls, options: Mapping[str, Any], namespace: str) -> Policy:
@@ -74,6 +79,7 @@ class Policy:
             manner=manner,
             create_namespace=options["create_namespace"],
             rollback_on_failure=options["rollback_on_failure"],
+            protect_data=options["protect_data"],
             take_over_after=None if patience is None else duration(patience, "take_over_after"),
             strict_values=options["strict_values"],
             convert_legacy=options["convert_legacy"],
@@ -102,12 +108,14 @@ class Release:
     content: Content | None  # None if the release is to be absent
     marks: dict[str, str] = field(default_factory=dict)  # labels that say which stack or umbrella it belongs to
     needs: set[Release] = field(default_factory=set)  # all that must come before it, however indirectly
+    pruned: bool = False  # it is removed only because `marks` prove it to be ours
+    has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
 
     @cached_property
     def fingerprint(self) -> Fingerprint | None:
         if self.content is None:
             return None
-        values, policy = self.content.values, self.policy
+        values = self.content.values
         readings = [self.content.visible(reading) for reading in values.readings]
         whole_numbers = (
             [path for path, value in scalars(readings) if isinstance(value, Int64)] if values.settings else []
@@ -117,5 +125,5 @@ class Release:
             chart=digest(self.content.digest or self.content.chart.digest),
             # With the key in it, the digest does not even show that two releases have the same values.
             values=digest([self.key, readings, sorted(whole_numbers), *cut_short]),
-            options=digest([policy.manner.shaping, policy.convert_legacy, policy.crds]),
+            options=self.policy.digest(),
         )

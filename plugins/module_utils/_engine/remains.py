@@ -10,26 +10,22 @@ from .._cluster.waiting import wait_until
 from .._drift.fields import Field, as_stored, dropped, overlay, value_at
 from .._drift.scan import Scanner, repair
 from .._errors import Failure
-from .._helm.manifest import HOOK, RESOURCE_POLICY, Document, Object, Ref, annotations_of, objects_of, owner_of
+from .._helm.manifest import HOOK, Document, Object, Ref, annotations_of, is_crd, is_kept, objects_of, owner_of
 from .._records.record import Record
 from .context import Context
+from .guard import is_volume
 from .plan import Plan
 
-_HOLD_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
 _DEFAULT_POLICY = "before-hook-creation"
 
 
-def clear_failed_attempts(plan: Plan, context: Context) -> None:
-    """Removes the objects and fields that only a failed revision had."""
+def clear_failed_fields(plan: Plan, context: Context) -> None:
+    """Removes the fields that only a failed revision set."""
     deployed = plan.history.deployed
     kept = dict(plan.identified(objects_of(deployed.manifest), context)) if deployed else {}
     wanted = dict(plan.identified(plan.objects, context))
     for record in plan.history.unfinished:
         tried = plan.identified(objects_of(record.manifest), context)
-        strays = [(ref, item) for ref, item in tried if ref not in wanted and ref not in kept]
-        for ref, live in context.cluster.live(strays).items():
-            if live and owner_of(live) == plan.release.key:
-                _delete_unless_precious(ref, live, plan, context)
         stale = {ref: _dropped(item, wanted[ref], kept.get(ref)) for ref, item in tried if ref in wanted}
         _remove_fields(stale, wanted, context)
 
@@ -41,7 +37,7 @@ def even_out(plan: Plan, previous: Record | None, new: Record, context: Context)
     wanted = dict(plan.identified(objects_of(new.manifest), context))
     if not new.server_side:
         # A custom resource got only what differs between two manifests, whatever it really held.
-        custom = [(ref, item) for ref, item in wanted.items() if "." in ref.group and not ref.group.endswith(".k8s.io")]
+        custom = [(ref, item) for ref, item in wanted.items() if "." in ref.group]
         scanner = Scanner(context.cluster, context.cluster.live(custom))
         for drift in filter(None, (scanner.examine(*pair, plan.release.policy.waivers) for pair in custom)):
             with suppress(Failure):  # then the next run reports it
@@ -60,11 +56,17 @@ def clear_stale_hooks(hooks: Sequence[Document], plan: Plan, context: Context) -
         (ref, item)
         for ref, item in plan.identified(objects_of(hooks), context)
         if ref in earlier
-        and ref.kind not in _HOLD_DATA
+        and not is_volume(ref)
+        and not is_crd(item)
         and _DEFAULT_POLICY not in str(annotations_of(item).get(f"{HOOK}-delete-policy", _DEFAULT_POLICY))
     ]
     left = [
-        (ref, live) for ref, live in context.cluster.live(blocking).items() if live and HOOK in annotations_of(live)
+        (ref, live)
+        for ref, live in context.cluster.live(blocking).items()
+        if live
+        and HOOK in annotations_of(live)
+        and not is_kept(live)
+        and owner_of(live) in (plan.release.key, ("", ""))
     ]
     for _, live in left:
         context.cluster.delete(live)
@@ -75,16 +77,10 @@ def clear_stale_hooks(hooks: Sequence[Document], plan: Plan, context: Context) -
     wait_until(obstacle, plan.release.policy.manner.timeout, context.bench)
 
 
-def _delete_unless_precious(ref: Ref, live: Object, plan: Plan, context: Context) -> None:
-    if ref.kind in _HOLD_DATA or annotations_of(live).get(RESOURCE_POLICY) == "keep":
-        context.bench.warn(f"Release {plan.release.key}: {ref} is left from a failed revision. Delete it if unused.")
-    else:
-        context.cluster.delete(live)
-
-
 def _dropped(old: Object, new: Object, deployed: Object | None = None) -> list[Field]:
-    """Those that `deployed` has too are left to Helm."""
-    fields = dropped(as_stored(old), as_stored(new))
+    """Returns the fields of `old` that neither `new` nor `deployed` sets. A Secret's data and a CRD lose none."""
+    fields = () if is_crd(old) else dropped(as_stored(old), as_stored(new))
+    fields = (field for field in fields if old.get("kind") != "Secret" or field[0] != "data")
     return [field for field in fields if value_at(as_stored(deployed or {}), field) is None and field[0] != "status"]
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .._helm.manifest import name_of
 from .._records.record import History, Key
-from .decide import NONE, UNINSTALL, UPGRADE
+from .decide import NONE, UPGRADE
 from .plan import Plan
 from .prepare import Entry
 from .release import Release
+
+if TYPE_CHECKING:
+    from .guard import Verdict
 
 Result = dict[str, Any]
 SKIPPED = "skipped"
@@ -25,21 +27,13 @@ class Outcome:
     error: str | None = None
     blocker: Key | None = None
     seconds: float = 0
+    deleted: Sequence[Verdict] = ()
 
     @property
     def verdict(self) -> str:
         if self.blocker:
             return f"skipped, because {self.blocker} failed"
         return "failed" if self.error else "changed" if self.changed else "ok"
-
-    @property
-    def kept_crds(self) -> list[str]:
-        """Those that the release gives up. They stay in the cluster."""
-        plan = self.plan
-        if plan.action not in (UPGRADE, UNINSTALL) or self.blocker:
-            return []
-        shipped = set(map(name_of, plan.rendition.definitions)) if plan.rendition else set()
-        return sorted({name for record in plan.history.standing for name in record.crds} - shipped)
 
     def result(self) -> Result:
         plan, latest = self.plan, self.history.latest
@@ -53,14 +47,16 @@ class Outcome:
             "status": latest.status if latest else "absent",
             "drift": [] if plan.deploys else [drift.report() for drift in plan.drift],
             "conversions": plan.rendition.conversions if plan.rendition else [],
-            "kept_crds": self.kept_crds,
+            "kept_crds": [] if self.blocker else plan.kept_crds,
+            "held_crds": [] if self.blocker else [each._asdict() for each in plan.held_crds],
+            "deletes": [{"kind": x.ref.kind, "namespace": x.ref.namespace, "name": x.ref.name} for x in self.deleted],
             **({"msg": self.error} if self.error else {}),
             **({"blocked_by": self.blocker.name} if self.blocker else {}),
         }
 
 
 Outcomes = Mapping[Release, Outcome]
-_LISTS = ("drift", "conversions", "kept_crds")
+_LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes")
 
 
 def _blank(key: Key) -> Result:

@@ -42,9 +42,11 @@ class Manner:
         renderer = hashlib.sha256(Path(program).read_bytes()).hexdigest() if program else self.post_renderer
         return [self.disable_hooks, renderer, flags]
 
-    def install_flags(self, rendered: bool = False) -> list[str]:
+    def install_flags(self, helm: tuple[int, int], rendered: bool = False) -> list[str]:
         """Those that `template`, `install` and `upgrade` share. A chart that is `rendered` has been post-rendered."""
-        switches = {"--take-ownership": self.take_ownership, "--skip-schema-validation": self.skip_schema_validation}
+        # We mark the adopted objects ourselves, so an older Helm needs no flag for that.
+        adopts = self.take_ownership and helm >= (3, 17)
+        switches = {"--take-ownership": adopts, "--skip-schema-validation": self.skip_schema_validation}
         flags = [flag for flag, wanted in switches.items() if wanted]
         flags += [f"--post-renderer={self.post_renderer}"] if self.post_renderer and not rendered else []
         return flags + [word for word in self.extra_args if word not in _UPGRADE_ONLY]
@@ -79,7 +81,8 @@ class Commands:
         self._run("rollback", str(revision), *self._applying(server_side), *self._history())
 
     def uninstall(self) -> None:
-        self._run("uninstall", *(["--keep-history"] if self._manner.keep_history else []))
+        cascade = [word for word in self._manner.extra_args if word.startswith("--cascade=")]
+        self._run("uninstall", *cascade, *(["--keep-history"] if self._manner.keep_history else []))
 
     def _run(self, command: str, *arguments: str) -> None:
         self._bench.helm.run(command, self._name, *self._common, *arguments)
@@ -90,7 +93,7 @@ class Commands:
             *value_flags(values, self._bench),
             "--labels=" + ",".join(f"{key}={value}" for key, value in labels.items()),
             "--skip-crds",
-            *self._manner.install_flags(rendered),
+            *self._manner.install_flags(self._bench.helm.version, rendered),
         ]
 
     def _history(self) -> list[str]:

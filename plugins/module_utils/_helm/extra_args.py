@@ -56,7 +56,7 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
     for word in words:
         flag, equals, value = word.partition("=")
         _refuse_if_unusable(flag)
-        if flag in _WITH_VALUE or flag in _SETTINGS or flag in ("-f", "--values"):
+        if flag in _WITH_VALUE or flag in _SETTINGS or flag in ("-f", "--values", "--cascade"):
             value = value if equals else next(words, "")
             if not value:
                 raise Failure(f"{flag} in extra_args has no value. Add one after it.")
@@ -66,10 +66,12 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
             result["set_values"].append({"value": value, "value_type": _SETTINGS[flag]})
         elif flag in ("-f", "--values"):
             result["override_files"].append(os.path.expanduser(value))
+        elif flag == "--keep-history":
+            result["purge"] = value.lower() == "false"
         elif flag in _SWITCHES and value.lower() in ("", "true", "false"):
             result[_SWITCHES[flag]] = value.lower() != "false"
         elif flag not in _NEEDLESS:
-            result["extra_args"].append(word)
+            result["extra_args"].append(f"{flag}={value}" if flag == "--cascade" else word)
     return result
 
 

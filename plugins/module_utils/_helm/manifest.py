@@ -119,9 +119,21 @@ def is_crd(item: Object) -> bool:
     return item.get("kind") == "CustomResourceDefinition" and group_of(item) == "apiextensions.k8s.io"
 
 
-def owner_of(item: Object) -> tuple[str | None, str | None]:
-    """The namespace and name of the release that a live object belongs to."""
-    return annotations_of(item).get(OWNER_NAMESPACE), annotations_of(item).get(OWNER_NAME)
+def is_kept(item: Object) -> bool:
+    return annotations_of(item).get(RESOURCE_POLICY) == "keep"
+
+
+def is_terminating(live: Object) -> bool:
+    return bool(dig(live, "metadata", "deletionTimestamp"))
+
+
+def in_namespace(item: Object, namespace: str) -> Object:
+    return {**item, "metadata": {**item["metadata"], "namespace": namespace}} if namespace else item
+
+
+def owner_of(item: Object) -> tuple[str, str]:
+    """Returns the namespace and name of the release that a live object belongs to, or empty texts."""
+    return annotations_of(item).get(OWNER_NAMESPACE, ""), annotations_of(item).get(OWNER_NAME, "")
 
 
 def owned_by(item: Object, namespace: str, release: str) -> Object:

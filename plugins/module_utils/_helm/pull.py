@@ -47,7 +47,10 @@ def pull(chart: str, version: str | None, repo_url: str | None, access: Access, 
 
 
 def _without_login(url: str, access: Access) -> tuple[str, Access]:
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError:  # its text may quote a password
+        raise Failure("The chart's or repository's URL is malformed. Correct its host and port.") from None
     if parts.password is None:
         return url, access
     bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
 from .._chart.model import Chart
 from .._errors import Failure
@@ -17,18 +19,36 @@ _CRD_HOOK = re.compile(rb"""(helm\.sh/hook["']?\s*[:"' ][^\n]*?)crd-install""")
 
 
 def chart_path(chart: Chart, bench: Workbench) -> str:
-    """Where Helm can read the chart: the user's own copy, unless a step changed it."""
-    return chart.origin or bench.once(("written", chart.digest), lambda: str(chart.write(bench.workspace.folder())))
+    """Returns a private copy for Helm. The user's own may have changed since it was fingerprinted."""
+
+    def write() -> str:
+        folder = bench.workspace.folder()
+        for name, content in (chart.package or {}).items():
+            (folder / name).write_bytes(content)
+        return str(folder / next(iter(chart.package)) if chart.package else chart.write(folder))
+
+    return bench.once(("written", chart if chart.package else chart.digest), write)
 
 
 def value_flags(values: Values, bench: Workbench) -> list[str]:
+    """Returns flags that name private copies. Each ends with its original's path, for Helm's messages."""
+
+    def copy(path: str, content: bytes) -> str:
+        def write() -> str:
+            target = Path(f"{bench.workspace.folder()}/{os.path.normpath(f'/{path}').lstrip('/')}")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+            return str(target)
+
+        return bench.once(("copy", path, content), write)
+
     flags = []
     for layer in values.layers:
-        path = layer.path or str(bench.workspace.file("values.yaml", layer.text))
+        path = copy(layer.path or "values.yaml", layer.text)
         # Helm reads the argument of -f as a line of CSV.
         flags += ["-f", '"' + path.replace('"', '""') + '"' if re.search('[,"\r\n]', path) else path]
     for setting in values.settings:
-        flags += [setting.flag, setting.text]
+        flags += [setting.flag, setting.with_copies(copy)]
     return flags
 
 

@@ -30,7 +30,7 @@ def convert_in_place(
             return Conversion(None, ["dropped"], ["dropped: it is the release's namespace, which stays as it is"])
     elif ref.kind in _WORKLOADS and new["apiVersion"] != item.get("apiVersion") and not is_hook:
         live = cluster.live([(ref, new)]).get(ref)
-        if live and owner_of(live) in (release, (None, None)):
+        if live and owner_of(live) in (release, ("", "")):
             return _keep_selector(conversion, new, live["spec"]["selector"], ref, siblings)
     return conversion
 

@@ -7,12 +7,14 @@ import gzip
 import json
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._chart.wrapper import original_source
 from .._cluster.clock import seconds_at
+from .._drift.fields import Entry, Field, with_value
 from .._errors import Failure
 from .._helm.manifest import Document, Object, dig, is_crd, name_of, objects_of, parse
 from . import stamp
@@ -26,6 +28,15 @@ class Key(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+
+def spared_entry(item: Object, field: Field, charts_value: Any) -> list[Any]:
+    """Returns the note that the stored manifest holds a controller's value at `field`, in place of the chart's."""
+    return [_address(item), field, charts_value]
+
+
+def _address(item: Object) -> list[Any]:
+    return [item.get("kind"), dig(item, "metadata", "namespace"), name_of(item)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +89,19 @@ class Record:
 
     @cached_property
     def manifest(self) -> list[Document]:
-        documents = parse(self.payload.get("manifest") or "", f"revision {self.revision} of {self.key}")
-        return [replace(document, source=original_source(document.source)) for document in documents]
+        """The objects are as the chart rendered them, and the texts as Helm stored them."""
+        spared = json.loads(dig(self.payload, "chart", "metadata", "annotations", stamp.SPARED) or "[]")
+
+        def as_rendered(item: Object) -> Object:
+            for address, field, value in spared:
+                if address == _address(item):
+                    item = with_value(item, tuple(Entry(*x) if isinstance(x, list) else x for x in field), value)
+            return item
+
+        return [
+            replace(each, source=original_source(each.source), objects=tuple(map(as_rendered, each.objects)))
+            for each in parse(self.payload.get("manifest") or "", f"revision {self.revision} of {self.key}")
+        ]
 
     @cached_property
     def hooks(self) -> list[Document]:
@@ -91,17 +113,29 @@ class Record:
         return str(dig(self.payload, "chart", "metadata", "annotations", stamp.CRDS) or "").split()
 
     @property
+    def templated_crds(self) -> list[str]:
+        """Those in the manifest, which Helm counts as the release's own."""
+        found = self.manifest if "CustomResourceDefinition" in (self.payload.get("manifest") or "") else []
+        return [name_of(item) for item in objects_of(found) if is_crd(item)]
+
+    def ships(self, crd: str) -> bool:
+        with suppress(Failure):  # another release's damaged record must not stop this one
+            return crd in self.crds
+        return False
+
+    @cached_property
     def crds(self) -> list[str]:
         """Also those that plain Helm installed, as far as its record tells."""
         files = (file for file in dig(self.payload, "chart", "files") or () if file["name"].startswith("crds/"))
         texts = (base64.b64decode(file["data"] or "") for file in files if file["name"].endswith((".yaml", ".yml")))
         folder = [document for text in texts for document in parse(text.decode(errors="replace"), "crds/")]
-        objects = objects_of([*self.manifest, *self.hooks, *folder])
-        return sorted({*self.applied_crds, *(name_of(item) for item in objects if is_crd(item))})
+        others = (name_of(item) for item in objects_of([*self.hooks, *folder]) if is_crd(item))
+        return sorted({*self.applied_crds, *self.templated_crds, *others})
 
-    def edited(self, labels: Mapping[str, str] | None = None, **payload: Any) -> Record:
-        """Helm believes the payload and selects by the labels, so the two are kept in step."""
-        secret = {**self.secret, "metadata": {**self.secret["metadata"], "labels": {**self.labels, **(labels or {})}}}
+    def edited(self, labels: Mapping[str, str | None] | None = None, **payload: Any) -> Record:
+        """Helm believes the payload and selects by the labels, so the two are kept in step. None removes a label."""
+        merged = {name: value for name, value in {**self.labels, **(labels or {})}.items() if value is not None}
+        secret = {**self.secret, "metadata": {**self.secret["metadata"], "labels": merged}}
         if payload:
             content = {**self.payload, **payload}
             secret["metadata"]["labels"].update(status=content["info"]["status"], version=str(content["version"]))

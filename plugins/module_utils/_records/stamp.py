@@ -13,7 +13,12 @@ ACTION = _PREFIX + "action"
 CLAIM = _PREFIX + "claim"
 STACK = _PREFIX + "stack"
 LINEAGE = _PREFIX + "lineage"
+INSTANCE = _PREFIX + "instance"
+PROVED = _PREFIX + "proved"
 UMBRELLA = _PREFIX + "umbrella"
+MARKS = (STACK, LINEAGE, INSTANCE, PROVED, UMBRELLA)  # these say whose the release is
+CAPABILITIES = _PREFIX + "capabilities"
+SPARED = _PREFIX + "spared"  # an annotation of the stored chart
 CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label
 
 
@@ -28,9 +33,11 @@ class Stamp(NamedTuple):
 
     revision: int
     fingerprint: Fingerprint
+    capabilities: str | None = None
 
     def labels(self) -> dict[str, str]:
         digests = {_PREFIX + part: digest for part, digest in self.fingerprint._asdict().items()}
+        digests.update({CAPABILITIES: self.capabilities} if self.capabilities else {})
         return {FORMAT_LABEL: FORMAT, _PREFIX + "revision": str(self.revision), **digests}
 
     @classmethod
@@ -38,7 +45,8 @@ class Stamp(NamedTuple):
         revision = labels.get(_PREFIX + "revision", "")
         if labels.get(FORMAT_LABEL) != FORMAT or not revision.isdigit():
             return None
-        return cls(int(revision), Fingerprint(*(labels.get(_PREFIX + part, "") for part in Fingerprint._fields)))
+        fingerprint = Fingerprint(*(labels.get(_PREFIX + part, "") for part in Fingerprint._fields))
+        return cls(int(revision), fingerprint, labels.get(CAPABILITIES))
 
 
 def claim(status: str, revision: int) -> str:

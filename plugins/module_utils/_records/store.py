@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from .._cluster.api import ApiFailure
-from .._cluster.cluster import SECRET, Cluster
+from .._cluster.cluster import SECRET, Cluster, unless_forbidden
 from .._errors import Failure
 from .._system.workbench import Memo
+from . import stamp
 from .record import History, Key, Record
 
 _RECENT = "owner=helm,status!=superseded"
@@ -32,7 +34,7 @@ class Store:
             surveyed = self._namespaces.get(key.namespace)
             releases = self._load(key.namespace, f"{_RECENT},name={key.name}") if surveyed is None else surveyed
             recent = releases.get(key.name, History())
-            return recent if recent.position[1] in ("deployed", None) else self.reread(key)
+            return recent if recent.position[1] == "deployed" else self.reread(key)
 
         return self._histories(key, load)
 
@@ -44,13 +46,34 @@ class Store:
         found = self._cluster.select(SECRET, namespace, f"{_RECENT},{label}={value}", metadata_only=True)
         return [Record(secret) for secret in found]
 
+    def ever_labelled(self, label: str, key: Key) -> list[Record]:
+        """Returns the revisions of any status, without payloads, that carry the release's name in that label."""
+        return list(map(Record, self._cluster.select(SECRET, key.namespace, f"{label}={key.name}", metadata_only=True)))
+
     def save(self, record: Record) -> Record:
         stored = "resourceVersion" in record.secret["metadata"]
         return Record(self._cluster.replace(record.secret) if stored else self._cluster.create(record.secret))
 
-    def label(self, record: Record, labels: dict[str, str]) -> None:
-        if not labels.items() <= record.labels.items():
-            self.save(record.edited(labels))
+    def everywhere(self, namespace: str) -> list[Record]:
+        """Returns the records of all installed releases, or of those in `namespace` if we may list no others."""
+        selector = f"{_RECENT},status!=uninstalled"
+        with unless_forbidden():
+            return list(map(Record, self._cluster.select(SECRET, "", selector)))
+        return list(map(Record, self._cluster.select(SECRET, namespace, selector)))
+
+    def label(self, record: Record, labels: Mapping[str, str | None]) -> None:
+        edited = record.edited(labels)
+        if edited.labels != record.labels:
+            self.save(edited)
+
+    def mark(self, history: History, marks: Mapping[str, str]) -> bool:
+        """Puts the marks on every revision, since a rollback copies an old one's labels. It says if it wrote."""
+        labels, latest = {name: marks.get(name) for name in stamp.MARKS}, history.latest
+        if latest is None or latest.edited(labels).labels == latest.labels:
+            return False
+        for record in self.reread(latest.key).records:  # the latest goes last, so that a killed run is completed
+            self.label(record, labels)
+        return True
 
     def _load(self, namespace: str, selector: str) -> dict[str, History]:
         try:

@@ -24,7 +24,7 @@ _EXACT_INTEGERS = 2**53  # Helm holds the numbers of a file as float64
 class Layer:
     name: str  # as users know it; for a file, its path
     text: bytes
-    path: str | None = None  # where Helm can read it, if it is a file
+    path: str | None = None  # if it is a file
     source: Stream | None = None  # what stands for `stream`, if users never see `text` and its lines
 
     @classmethod

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Union
 
@@ -38,6 +38,7 @@ class Int64(int):
 class Setting:
     kind: str  # a key of FLAGS
     text: str
+    files: dict[str, bytes] = field(default_factory=dict, compare=False, repr=False)  # each is read once
 
     @property
     def flag(self) -> str:
@@ -59,6 +60,27 @@ class Setting:
                 raise self._refuse("has a key that Helm does not accept. Pass it as values instead")
             value, position = self._value(key.end())
             yield address, value
+
+    def with_copies(self, copy: Callable[[str, bytes], str]) -> str:
+        """Returns the option's argument, with each file replaced by the path that `copy` gives for it."""
+
+        def path(spelling: str) -> str:
+            return re.sub(r"([\\,}])", r"\\\1", copy(_unescape(spelling), self._read(_unescape(spelling))))
+
+        parts, position = [], 0
+        while self.kind == "file" and (key := _KEY.match(self.text, position)):
+            value = _VALUE.match(self.text, key.end())
+            assert value
+            paths = path(value[2]) if value[1] is None else "{%s}" % ",".join(map(path, _ITEM.findall(value[1])))  # noqa: UP031
+            parts.append(key[0] + paths)
+            position = value.end()
+        return ",".join(parts) or self.text
+
+    def _read(self, path: str) -> bytes:
+        try:
+            return self.files[path] if path in self.files else self.files.setdefault(path, Path(path).read_bytes())
+        except OSError as error:
+            raise self._refuse(f'cannot read "{path}": {error.strerror}. Give a file on the target') from None
 
     def _refuse(self, problem: str) -> Failure:
         key = re.match(r"[\w.\\/[\]-]+(?==)", self.text)  # anything else may be a secret
@@ -84,10 +106,7 @@ class Setting:
 
     def _typed(self, text: str) -> Any:
         if self.kind == "file":
-            try:
-                return Path(text).read_bytes().decode(errors="replace")
-            except OSError as error:
-                raise self._refuse(f'cannot read "{text}": {error.strerror}. Give a file on the target') from None
+            return self._read(text).decode(errors="replace")
         if self.kind == "string":
             return text
         if _INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63:

@@ -1,0 +1,240 @@
+"""Nothing is deleted that plain Helm would keep, that is someone else's, or that `deletes` does not list."""
+
+import pytest
+
+from tests.support.releases import (
+    DEPLOYMENT,
+    OWN_NAMESPACE,
+    REFUSED,
+    SECRET,
+    VOLUMES,
+    crd,
+    deleted,
+    eventually,
+    hook,
+    warnings,
+    when,
+    widget,
+)
+from tests.support.umbrellas import chart, write
+
+SHARED = "apiVersion: v1\nkind: Secret\nmetadata: {name: shared}\nstringData: {a: b}\n"
+NOTE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\n"
+PASSWORD = """apiVersion: v1
+kind: Secret
+metadata: {name: app}
+data:
+  {{- if .Release.IsInstall }}
+  word: {{ randAlphaNum 12 | b64enc }}
+  {{- else }}
+  word: {{ (lookup "v1" "Secret" .Release.Namespace "app").data.word }}
+  {{- end }}
+"""
+HOOKED = """apiVersion: v1
+kind: Secret
+metadata: {name: NAME, annotations: {helm.sh/hook: pre-install}}
+stringData: {word: {{ WORD }} }
+"""
+
+
+@pytest.fixture
+def app(app):
+    app.add(volumes=VOLUMES, refused=REFUSED)
+    return app
+
+
+def test_own_namespace_survives_our_rollback_and_one_by_hand(app):
+    app.add(namespace=when("not .Values.without", OWN_NAMESPACE))
+    app()
+    app(values={"a": 1})
+    assert app(values={"refuse": "post-upgrade"}, rollback_on_failure=True, fails=True)["status"] == "deployed"
+    app.helm("rollback", "app", "1")
+    app.helm("rollback", "app", "2")
+    assert app(values={"without": True})["deletes"] == []
+    assert app.uid("namespace", app.namespace)
+
+
+def own_widget(app):
+    app.kubectl("wait", "--for=condition=Established", f"crd/widgets.{app.group}")
+    app.kubectl("create", "-f-", input=widget(app.group, "own"))
+    return app.uid("crd", f"widgets.{app.group}")
+
+
+def test_templated_crd_survives_an_upgrade_and_a_rollback_by_hand(app):
+    app.add(crd=crd(app.group))
+    app()
+    uid = own_widget(app)
+    app.add(crd=crd(app.group, ("v0", "v1")))
+    app.helm("upgrade", "app", app.chart)  # Helm 4 must meet no conflict with what we wrote
+    app.helm("rollback", "app", "1")
+    assert app.uid("crd", f"widgets.{app.group}") == uid
+
+
+def test_release_of_plain_helm_with_a_templated_crd_still_rolls_back_to_any_revision(app):
+    app.add(crd=crd(app.group))
+    app.helm("install", "app", app.chart, "--create-namespace")
+    app.helm("upgrade", "app", app.chart, "--set", "a=2")
+    uid, stored = own_widget(app), app.helm("get", "manifest", "app", "--revision=2").stdout
+    app(values={"a": 3})
+    assert not app(values={"a": 3})["drift"]
+    for revision in "1232":
+        app.helm("rollback", "app", revision)
+    assert (app.uid("crd", f"widgets.{app.group}"), app.seen()) == (uid, {"a": 2})
+    assert app.helm("get", "manifest", "app", "--revision=2").stdout == stored
+
+
+def test_rollback_keeps_the_volumes_of_failed_revisions_and_removes_the_rest(app):
+    app.add(secret=when(".Values.new", SECRET), note=when(".Values.new", NOTE))
+    app()
+    app(values={"volumes": ["early"], "refuse": "post-upgrade"}, fails=True)
+    uid = app.uid("pvc", "early")
+    result = app(values={"refuse": "post-upgrade", "new": True}, rollback_on_failure=True, fails=True)
+    assert (result["status"], deleted(result)) == ("deployed", ["ConfigMap note", "Secret app"])
+    assert uid == app.uid("pvc", "early") is not None
+
+    result = app(values={"volumes": ["late"], "new": True}, rollback_on_failure=True, timeout=1, fails=True)
+    assert (result["status"], deleted(result), app.get("configmap", "note")) == ("deployed", ["ConfigMap note"], None)
+    assert app.uid("pvc", "late")
+    assert app.uid("secret", "app"), "it may hold the password of that volume"
+    assert "helm.sh/resource-policy" not in app.get("pvc", "late")["metadata"]["annotations"]
+
+
+@pytest.mark.parametrize("failed", [True, False], ids=["after a failure", "deployed"])
+def test_uninstall_spares_what_is_kept_or_now_belongs_to_another_release(app, failed):
+    app.add(both=when("not .Values.refuse", f"{SHARED}---\n{NOTE}"))
+    app()
+    if failed:
+        app(values={"refuse": "pre-upgrade"}, fails=True)
+    stored = app.helm("get", "manifest", "app").stdout
+    app.kubectl("annotate", "secret", "shared", "--overwrite", "meta.helm.sh/release-name=other")
+    app.kubectl("annotate", "configmap", "note", "helm.sh/resource-policy=keep")
+    result = app(state="absent", purge=False)
+    assert (deleted(result), app.get("configmap", "app")) == (["ConfigMap app"], None)
+    assert app.uid("secret", "shared")
+    assert app.uid("configmap", "note")
+    assert f"it belongs to release {app.namespace}/other" in warnings(result)
+    assert app.helm("get", "manifest", "app").stdout == stored
+
+
+def test_deletes_is_the_same_in_check_mode_and_protect_data_refuses_before_any_write(app):
+    app.add(note=when(".Values.volumes", NOTE))
+    app(values={"volumes": ["data", "kept"]})
+    app.kubectl("annotate", "pvc", "kept", "helm.sh/resource-policy=keep")
+    for state in ("present", "absent"):
+        refused = app.stack({"name": "first"}, {"name": "app", "state": state, "protect_data": True}, fails=True)
+        assert f"would delete PersistentVolumeClaim {app.namespace}/data, and protect_data" in refused["msg"]
+    assert (app.history("first"), app.history()) == ([], ["deployed"])
+    preview, result = app(check=True), app()
+    assert preview["deletes"] == result["deletes"]
+    assert deleted(result) == ["ConfigMap note", "PersistentVolumeClaim data"]
+    assert f"deletes data: PersistentVolumeClaim {app.namespace}/data" in warnings(preview)
+    assert (app.uid("pvc", "data"), bool(app.uid("pvc", "kept"))) == (None, True)
+
+
+def test_protect_data_sees_the_volumes_that_go_with_an_owner_or_a_namespace(any_app):
+    app, far = any_app, f"{any_app.namespace}-far"
+    app.add(far=OWN_NAMESPACE.replace("}}}", "}}-far}"), note=NOTE)
+    app()
+    claim = VOLUMES.split("---")[1].split("{{- end")[0]
+    owner = f"{{apiVersion: v1, kind: ConfigMap, name: note, uid: {app.uid('configmap', 'note')}}}"
+    app.kubectl("create", "-f-", input=claim.replace("{{ . }}", f"owned, ownerReferences: [{owner}]"))
+    app.cluster.kubectl("create", "-n", far, "-f-", input=claim.replace("{{ . }}", "inside"))
+    message = app(state="absent", protect_data=True, fails=True)["msg"]
+    assert all(name in message for name in (f"Namespace {far}", f"{far}/inside", f"{app.namespace}/owned"))
+
+    app.real_helm.run("install", "tenant", app.make_chart({"templates/a.yaml": SECRET}, "tenant"), "-n", far)
+    assert f"release {far}/tenant has objects in it" in warnings(app(state="absent"))
+    assert app.uid("namespace", far)
+
+
+def test_renamed_release_takes_its_volume_along_only_with_take_ownership(app):
+    values, stack = {"volumes": ["data"]}, {"name": app.namespace, "prune": True}
+    app.stack({"name": "old", "values": values}, **stack)
+    uid = app.uid("pvc", "data")
+    assert "set take_ownership" in app.stack({"name": "new", "values": values}, **stack, fails=True)["msg"]
+    for check in (True, False):
+        result = app.stack({"name": "new", "values": values, "take_ownership": True}, **stack, check=check)
+        assert [deleted(each) for each in result["releases"]] == [[], ["ConfigMap old"]]
+    assert (app.uid("pvc", "data"), app.history("old")) == (uid, [])
+
+
+def test_rename_that_failed_and_was_reverted_gives_the_volume_back(any_app):
+    app, values, stack = any_app, {"volumes": ["data"]}, {"name": any_app.namespace, "prune": True}
+    app.add(volumes=VOLUMES, refused=REFUSED)
+    app.stack({"name": "old", "values": values}, **stack)
+    uid, failing = app.uid("pvc", "data"), {**values, "refuse": "post-install"}
+    app.stack({"name": "new", "values": failing, "take_ownership": True}, **stack, fails=True)
+    app.stack({"name": "old", "values": values}, **stack)
+    assert (app.uid("pvc", "data"), app.history("new")) == (uid, [])
+    assert app.get("pvc", "data")["metadata"]["annotations"]["meta.helm.sh/release-name"] == "old"
+
+
+def test_former_owner_does_not_delete_an_adopted_volume_and_its_new_owner_can(app):
+    app(name="old", values={"volumes": ["data"]})
+    uid = app.uid("pvc", "data")
+    app(name="new", values={"volumes": ["data"]}, take_ownership=True)
+    assert (app(name="old")["deletes"], app.uid("pvc", "data")) == ([], uid)
+    assert (deleted(app(name="new")), app.uid("pvc", "data")) == (["PersistentVolumeClaim data"], None)
+
+
+def test_volume_moves_within_a_split_umbrella_in_place(app, tmp_path):
+    volumes = {"files": {"templates/pvc.yaml": VOLUMES}, "show": {}}
+    split = {"chart": write(tmp_path / "shop", chart("shop", chart("db", **volumes), **volumes)), "split": True}
+    above, below = {"volumes": ["data"]}, {"db": {"volumes": ["data"]}}
+    app(**split, values=above)
+    uid = app.uid("pvc", "data")
+    for values, only in ((below, None), (above, None), (below, ["app"]), (below, None)):
+        assert app(**split, values=values, only=only, protect_data=True)["deletes"] == []
+        assert app.uid("pvc", "data") == uid
+    assert app.get("pvc", "data")["metadata"]["annotations"]["meta.helm.sh/release-name"] == "app-db"
+
+
+def test_move_that_would_change_an_immutable_field_is_refused_before_any_write(any_app):
+    text = DEPLOYMENT.replace("name: {{ .Release.Name }}", "name: web").replace("app: web", "app: {{ .Release.Name }}")
+    any_app.add(deployment=when(".Values.web", text))
+    any_app.stack({"name": "a", "values": {"web": True}})
+    result = any_app.stack({"name": "a"}, {"name": "b", "needs": ["a"], "values": {"web": True}}, fails=True)
+    assert "cannot be taken over in place" in result["msg"]
+    assert (any_app.history("a"), any_app.history("b")) == (["deployed"], [])
+
+
+def test_install_after_a_failed_one_keeps_its_passwords_and_runs_the_unfinished_hooks(app):
+    random = HOOKED.replace("NAME", "random").replace("WORD", "randAlpha 12")
+    given = HOOKED.replace("NAME", "given").replace("WORD", ".Values.word")
+    app.add(secret=PASSWORD, random=random, given=given, last=when(".Release.IsInstall", hook("post-install")))
+    app(values={"volumes": ["data"], "word": "typo"}, wait=True, timeout=1, fails=True)
+    before = [app.get("secret", name)["data"] for name in ("app", "random")]
+    assert app.get("configmap", "post-install") is None
+    assert app(values={"volumes": ["data"], "word": "right"})["action"] == "install"
+    assert [app.get("secret", name)["data"] for name in ("app", "random")] == before
+    assert app.get("secret", "given")["data"] == {"word": "cmlnaHQ="}
+    assert app.get("configmap", "post-install")
+    again = app(values={"volumes": ["data"], "word": "right"})
+    assert (again["changed"], again["drift"]) == (False, [])
+
+
+def test_install_that_failed_before_its_secret_was_made_still_gets_a_password(any_app):
+    any_app.add(secret=PASSWORD, refused=REFUSED, early=hook("pre-install"))
+    any_app(values={"refuse": "pre-install"}, fails=True)
+    any_app()
+    assert len(any_app.get("secret", "app")["data"]["word"]) == 16
+
+
+def test_absent_removes_a_release_of_superseded_records_and_a_kept_history(app):
+    app()
+    app(values={"a": 1})
+    app.kubectl("delete", "secret", "sh.helm.release.v1.app.v2")
+    assert app(state="absent", purge=False)["changed"]
+    assert (app.get("configmap", "app"), app.history()) == (None, ["uninstalled"])
+    assert (app(state="absent")["changed"], app.history()) == (True, [])
+    assert not app(state="absent")["changed"]
+
+
+def test_uninstall_obeys_helms_flags_for_keeping(any_app):
+    any_app()
+    owner = f"{{apiVersion: v1, kind: ConfigMap, name: app, uid: {any_app.uid('configmap', 'app')}}}"
+    any_app.kubectl("create", "-f-", input=NOTE.replace("note", f"note, ownerReferences: [{owner}]"))
+    any_app(state="absent", extra_args=["--cascade", "orphan", "--keep-history"])
+    eventually(lambda: any_app.get("configmap", "app") is None)
+    assert "ownerReferences" not in any_app.get("configmap", "note")["metadata"]
+    assert any_app.history() == ["uninstalled"]
