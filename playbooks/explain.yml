@@ -6,17 +6,18 @@
   hosts: "{{ app_hosts | default('infrastructure') }}"
   gather_facts: false
   tasks:
-    - name: Work out what a deployment would use
-      ansible.builtin.import_role:
-        name: chartlayers.helm.application
-        tasks_from: stage
-        rolespec_validate: false
-
     - name: Explain
       block:
+        - name: Work out what a deployment would use
+          ansible.builtin.import_role:
+            name: chartlayers.helm.application
+            tasks_from: stage
+            rolespec_validate: false
+
         - name: Show what differs from the chart's defaults
           chartlayers.helm._explain:
-            survey: "{{ application_survey }}"
+            upload: "{{ application_upload }}"
+            files: "{{ application_survey.files | default([]) }}"
           register: app_helm_explanation
       always:
         - name: Clean up

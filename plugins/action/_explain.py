@@ -1,4 +1,4 @@
-"""The playbook `explain`: runs values_info with the options of a deployment, and prints a table for each release."""
+"""Runs values_info with the options of a deployment, and prints a table for each release."""
 
 from __future__ import annotations
 
@@ -6,38 +6,39 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..modules.values_info import OPTIONS
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._compat import hide_connection_output
 from ..plugin_utils._explain.inventory import Inventory, Vault
 from ..plugin_utils._explain.table import lay_out, narrowed, without_copies
-from ..plugin_utils._role.action import Action, Result
-from ..plugin_utils._role.application import Application
-from ..plugin_utils._role.hooks import custom_role
-from ..plugin_utils._role.layers import InventoryLayer, inventory_layers
-from ..plugin_utils._role.masking import censor, without_secrets
+from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.layers import InventoryLayer, inventory_layers, task_vault_texts
+from ..plugin_utils._inventory.own_roles import own_role
 
 _ACCEPTED = {spelling for name, option in OPTIONS.items() for spelling in (name, *option.get("aliases", ()))}
 
 
 class ActionModule(Action):
-    _VALID_ARGS = frozenset(("survey",))
+    _VALID_ARGS = frozenset(("upload", "files"))
 
     def work(self) -> Result:
         application = Application(self.variables)
         if application.state == "absent":
             raise Failure("app_state is absent, so there are no values to explain. Add -e app_state=present.")
         self._show = bool(self.variables.flag("show_secrets"))
-        self._secrets = frozenset() if self._show else application.vault_secrets
-        if self._secrets:  # with -vvv, the SSH connection prints a module's answer before we can mask it
-            self._connection._play_context.no_log = True
-        censor(self, self._task.args["survey"].get("stage"), frozenset())  # `Vault` masks the values, and knows where
-        options, layers = application.options(self._task.args["survey"]), self._generated_layers()
-        releases = [options]
+        self._secrets = frozenset() if self._show else task_vault_texts(self._task, self.variables)
+        if self._secrets:  # `Vault` masks them here, since it also knows what they replace
+            hide_connection_output(self)
+        upload, files = self._task.args["upload"], self._task.args["files"]
+        options, layers = {**application.options(upload), "stage": upload["stage"]}, self._generated_layers()
+        releases = [{**options, "name": application.release_name, "override_files": files}]
         if application.is_stack:
-            shared = {"binary_path": options.get("binary_path"), **options["defaults"]}
-            releases = [{**shared, **release} for release in options["releases"] if release.get("state") != "absent"]
+            shared = {**options, **options["defaults"]}
+            present = (each for each in application.releases(upload, files) if each.get("state") != "absent")
+            releases = [{**shared, **release} for release in present]
         return {"releases": [self._explain(release, layers, application.is_stack) for release in releases]}
 
     def _generated_layers(self) -> list[InventoryLayer]:
-        ours = not self.variables.flag("app_skip_helm_override") and not custom_role("override", self.variables)
+        ours = not self.variables.flag("app_skip_helm_override") and not own_role("override", self.variables)
         return inventory_layers(self.variables) if ours else []
 
     def _explain(self, release: dict[str, Any], layers: list[InventoryLayer], in_stack: bool) -> Result:
@@ -58,6 +59,7 @@ class ActionModule(Action):
     def _values_info(self, release: dict[str, Any]) -> Result:
         options = {name: value for name, value in release.items() if name in _ACCEPTED and value is not None}
         options["show_secrets"] = self._show
-        result = self._execute_module("chartlayers.helm.values_info", options, task_vars=self._task_vars)
-        result.pop("final_values", None)
-        return self.adopt(without_secrets(result, self._secrets) if result.get("failed") else result)
+        try:
+            return self.run_module("chartlayers.helm.values_info", options)
+        except Failure as failure:
+            raise Failure(Vault(self._secrets).redactor.scrub(str(failure))) from None

@@ -1,30 +1,38 @@
-"""First step of the role `application`: checks its variables, and finds the host's folder and the user's roles."""
+"""Checks the variables of the role `application`, and finds the host's folder and the user's roles."""
 
 from __future__ import annotations
 
-from ..plugin_utils._role.action import Action, Result
-from ..plugin_utils._role.application import Application
-from ..plugin_utils._role.hooks import custom_roles
-from ..plugin_utils._role.layers import layer_names
-from ..plugin_utils._role.machine import FACT, host_folder
-from ..plugin_utils._role.vault import reachable, template_words
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._inventory.application import Application, list_variable
+from ..plugin_utils._inventory.layers import layer_names
+from ..plugin_utils._inventory.machine import FACT, host_folder
+from ..plugin_utils._inventory.own_roles import own_roles
+from ..plugin_utils._inventory.vault import reachable, template_words
 
 
 class ActionModule(Action):
     def work(self) -> Result:
         if self._variables_use_facts():
             self._gather_facts()
-        present = Application(self.variables).state == "present"
-        roles = custom_roles(self.variables) if present else {}
+        application = Application(self.variables)
+        present = application.state == "present"
+        roles = own_roles(self.variables) if present else {}
         if roles:  # ONAP's playbook gathers facts, and roles written for it count on them
             self._gather_facts()
         self.add_facts(host_folder(self._task, self.variables))
         if "helm_overide_files" in self.variables.raw:
             ignored = "" if self.variables.is_default("helm_override_files") else " It is ignored, as both are set."
-            self.warn(f"helm_overide_files is the old spelling. Rename it to helm_override_files.{ignored}")
-        # The roles that run before Helm may read the charts. A preview stages them later, in one go.
-        upload_first = bool(roles.keys() - {"post_install"}) and not self._task.check_mode
-        return {"present": present, "roles": roles, "upload_first": upload_first}
+            message = f"helm_overide_files is the old spelling. Rename it to helm_override_files.{ignored}"
+            self._display.warning(message)
+        skip = present and bool(self.variables.flag("app_skip_helm_override"))
+        return {
+            "present": present,
+            "stack": application.is_stack,
+            "roles": roles,
+            "skip_override": skip,
+            "generate": present and not skip and "override" not in roles,
+            "list_variable": list_variable(self.variables),
+        }
 
     def _variables_use_facts(self) -> bool:
         raw = self.variables.raw

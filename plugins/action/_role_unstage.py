@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._role.action import Action, Result
-from ..plugin_utils._role.target import on_target
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._upload import run_upload
 
 
 class ActionModule(Action):
     _VALID_ARGS = frozenset(("stage",))
 
     def work(self) -> Result:
-        on_target(self, {"finished_stages": [self._task.args["stage"]]})
+        run_upload(self, {"finished_stages": [self._task.args["stage"]]})
         return {}

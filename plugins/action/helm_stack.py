@@ -1,9 +1,9 @@
-"""Runs helm_stack with live progress."""
+"""Runs helm_stack with live progress and masked vault values."""
 
 from __future__ import annotations
 
-from ..plugin_utils._progress import FollowedAction
+from ..plugin_utils._deploy import DeployAction
 
 
-class ActionModule(FollowedAction):
-    pass
+class ActionModule(DeployAction):
+    module = "chartlayers.helm.helm_stack"

@@ -1,27 +1,46 @@
-"""Hands the module plain data, and tells it which values came from a vault."""
+"""Runs override_file with plain data, and tells it which values came from a vault."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Mapping
+from typing import Any
+
 from ..module_utils._errors import Failure
-from ..plugin_utils._role.action import Action, Result
-from ..plugin_utils._role.render import Renderer
-from ..plugin_utils._role.vault import vault_paths, vault_texts
+from ..module_utils._role.generated import MODE
+from ..modules.override_file import OPTIONS, write_content
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._inventory.layers import task_vault_texts
+from ..plugin_utils._inventory.render import Renderer
+from ..plugin_utils._inventory.vault import vault_paths
+
+_MODULE = "chartlayers.helm.override_file"
 
 
 class ActionModule(Action):
     def work(self) -> Result:
-        options, raw = self._task.args, self.variables.raw
-        if not isinstance(options.get("layers"), list):
+        options = {**self._task.args, "layers": self._layers()}
+        texts = task_vault_texts(self._task, self.variables)
+        found = sorted({path for layer in options["layers"] for path in vault_paths(layer, texts)})
+        options["secret_keys"] = [*(options.get("secret_keys") or ()), *map(list, found)]
+        if self.is_local and not _sets_attributes(options):
+            return self.run_file_module(_MODULE, options, OPTIONS, write_content)
+        return self.run_module(_MODULE, options)
+
+    def _layers(self) -> list[Any]:
+        """Check the layers here, since Ansible's own check would quote them."""
+        layers = self._task.args.get("layers")
+        if not isinstance(layers, list):
             raise Failure("layers is not a list. Give a list of dictionaries, lowest first.")
-        layers = []
-        for index, layer in enumerate(options["layers"]):
-            # Ansible's own check would quote the layer.
+        for index, layer in enumerate(layers):
             if layer is not None and not isinstance(layer, dict):
                 raise Failure(f'layers[{index}] is not a dictionary. Write it as "key: value" lines.')
-            layers.append(Renderer(None, raw).render(f"layers[{index}]", layer or {}))
-        texts = vault_texts([self._task.get_ds()], raw)
-        found = sorted({path for layer in layers for path in vault_paths(layer, texts)})
-        secret_keys = [*(options.get("secret_keys") or ()), *map(list, found)]
-        return self.run_module(
-            "chartlayers.helm.override_file", {**options, "layers": layers, "secret_keys": secret_keys}
-        )
+        renderer = Renderer(None, self.variables.raw)
+        return [renderer.render(f"layers[{index}]", layer or {}) for index, layer in enumerate(layers)]
+
+
+def _sets_attributes(options: Mapping[str, Any]) -> bool:
+    """Only the module can set a file's mode, owner and so on."""
+    dest = str(options.get("dest"))
+    given = options.keys() - (OPTIONS.keys() - {"mode"})
+    return bool(given) or (os.path.exists(dest) and os.stat(dest).st_mode & 0o7777 != MODE)

@@ -1,12 +1,15 @@
-"""Sets the module's list as a variable, the way set_fact does."""
+"""Runs override_list, and sets its list as a variable, the way set_fact does."""
 
 from __future__ import annotations
 
-from ..plugin_utils._role.action import Action, Result
+from ..modules.override_list import OPTIONS, compose
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._compat import set_variable
 
 
 class ActionModule(Action):
     def work(self) -> Result:
-        result = self.run_module("chartlayers.helm.override_list", self._task.args)
-        self.set_variable(self._task.args.get("fact") or "app_helm_final_override_files", result["files"])
+        options = self._task.args
+        result = self.run_file_module("chartlayers.helm.override_list", options, OPTIONS, compose)
+        set_variable(self, options.get("fact") or OPTIONS["fact"]["default"], result["files"])
         return result

@@ -15,9 +15,17 @@ options:
       - If another run has replaced one, the task fails before any write.
     type: dict
     version_added: 1.1.0
-  progress_id:
-    description: Set by the action plugin, which follows the run's progress under this name. Leave it out.
-    type: str
+  secret_values:
+    description: Texts to mask in the result. The vault values that reach the task are added to them.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  more_options:
+    description:
+      - Further options of this module, which win over the task's others and over C(module_defaults).
+      - It serves a task that computes its options, where Ansible would warn about templated C(args).
+    type: dict
+    version_added: 1.1.0
 attributes:
   check_mode:
     description: Makes every check and decision, and changes nothing.

@@ -18,6 +18,17 @@ options:
     type: str
 """
 
+    STAGE = r"""
+options:
+  stage:
+    description:
+      - For a preview, a private folder on the target with copies of the files that check mode may not write.
+      - M(chartlayers.helm.override_file) puts its file there in check mode. The other modules read a copy in place of
+        its original, and name the original in their results.
+    type: str
+    version_added: 1.1.0
+"""
+
     CHART = r"""
 options:
   chart:

@@ -15,6 +15,7 @@ author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
+  - chartlayers.helm.options.stage
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
   - chartlayers.helm.options.cluster

@@ -13,6 +13,7 @@ author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
+  - chartlayers.helm.options.stage
   - chartlayers.helm.options.cluster
   - chartlayers.helm.engine
 options:

@@ -13,6 +13,7 @@ version_added: 1.0.0
 author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - ansible.builtin.files
+  - chartlayers.helm.options.stage
 attributes:
   check_mode:
     description: Reports the change without writing.
@@ -60,14 +61,20 @@ dest:
   type: str
   returned: success
   sample: /opt/shop/override.yaml
+checksums:
+  description: The file's SHA-256 under its path, for O(chartlayers.helm.helm_install#module:checksums).
+  type: dict
+  returned: success
+  version_added: 1.1.0
 """
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._ansible.discreet import DiscreetModule
-from ..module_utils._role.entry import run_file_module
+from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._role.generated import GeneratedFile
+from ..module_utils._role.stage import Stage
 from ..module_utils._values.layers import rounded_integers
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -75,26 +82,38 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "layers": {"type": "list", "elements": "dict", "required": True},
     "secret_keys": {"type": "list", "elements": "list", "default": [], "no_log": False},
     "mode": {"type": "raw", "default": "0600"},
+    "stage": {"type": "str"},
 }
 
 
-def write(module: DiscreetModule) -> dict[str, Any]:
-    dest = module.params["dest"]
-    file = GeneratedFile(dest, module.params["layers"], module.params["secret_keys"])
-    for warning in rounded_integers(file.values):
-        module.warn(warning)
-    result = {"dest": dest, "changed": file.changed, "diff": [file.diff()] if file.changed and module._diff else []}
-    if file.changed and module.check_mode:
-        return result
-    if file.changed:
+def write_content(options: Mapping[str, Any], check_mode: bool, diff: bool) -> Result:
+    dest = options["dest"]
+    file = GeneratedFile(dest, options["layers"], options["secret_keys"])
+    if file.changed and not check_mode:
         file.write(dest)
+    elif check_mode and options["stage"]:
+        file.write(Stage(options["stage"]).add(dest))
+    return {
+        "changed": file.changed,
+        "dest": dest,
+        "checksums": {dest: file.checksum},
+        "diff": [file.diff()] if file.changed and diff else [],
+        "warnings": rounded_integers(file.values),
+    }
+
+
+def write(module: DiscreetModule) -> Result:
+    result = write_content(module.params, module.check_mode, module._diff)
+    if result["changed"] and module.check_mode:
+        return result
     # Ansible would expand a "$" in the path.
-    attributes = {**module.load_file_common_arguments(module.params), "path": os.path.realpath(dest)}
-    return {**result, "changed": module.set_fs_attributes_if_different(attributes, file.changed, expand=False)}
+    attributes = {**module.load_file_common_arguments(module.params), "path": os.path.realpath(result["dest"])}
+    return {**result, "changed": module.set_fs_attributes_if_different(attributes, result["changed"], expand=False)}
 
 
 def main() -> None:
-    run_file_module(OPTIONS, write, file_attributes=True)
+    module = DiscreetModule(OPTIONS, add_file_common_args=True)
+    module.answer(lambda: write(module))
 
 
 if __name__ == "__main__":

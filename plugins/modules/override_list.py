@@ -10,6 +10,8 @@ description:
   - The generated file comes last, and once, also when O(files) lists it.
 version_added: 1.0.0
 author: The chartlayers.helm contributors
+extends_documentation_fragment:
+  - chartlayers.helm.options.stage
 attributes:
   check_mode:
     description: The module changes nothing in any mode.
@@ -24,7 +26,7 @@ options:
     elements: raw
     default: []
   generated:
-    description: The file that goes last. It need not exist yet.
+    description: The file that goes last. It need not exist yet, but with O(stage) it is then left out.
     type: str
   skip_generated:
     description: Do not add O(generated), nor take it from a folder or glob.
@@ -34,6 +36,11 @@ options:
     description: The variable to set. Do not use the name of the input, which would then grow with each call.
     type: str
     default: app_helm_final_override_files
+  label:
+    description: What error messages call O(files), such as the name of the variable that it came from.
+    type: str
+    default: files
+    version_added: 1.1.0
 seealso:
   - module: chartlayers.helm.override_file
 """
@@ -60,31 +67,38 @@ files:
   sample: [/opt/shop/values.d/10-base.yaml, /opt/shop/override.yaml]
 """
 
+import os
+from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._ansible.discreet import DiscreetModule
+from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._errors import Failure
-from ..module_utils._role.entry import run_file_module
 from ..module_utils._role.file_list import FileList
+from ..module_utils._role.stage import Stage
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "files": {"type": "list", "elements": "raw", "default": []},
     "generated": {"type": "str"},
     "skip_generated": {"type": "bool", "default": False},
     "fact": {"type": "str", "default": "app_helm_final_override_files"},
+    "label": {"type": "str", "default": "files"},
+    "stage": {"type": "str"},
 }
 
 
-def compose(module: DiscreetModule) -> dict[str, Any]:
-    options = module.params
+def compose(options: Mapping[str, Any], _check_mode: bool, _diff: bool) -> Result:
     if not (options["fact"].isascii() and options["fact"].isidentifier()):
         raise Failure(f'fact "{options["fact"]}" is not a variable name. Use letters, digits and underscores.')
-    files = FileList(options["generated"], options["skip_generated"]).compose(options["files"] or (), "files")
+    generated, stage = options["generated"], Stage(options["stage"])
+    lister = FileList(generated, options["skip_generated"], stage)
+    unwritten = stage.root and generated and not os.path.isfile(stage.path(generated))
+    files = (lister.expand if unwritten else lister.compose)(options["files"] or (), options["label"])
     return {"changed": False, "files": files, "ansible_facts": {options["fact"]: files}}
 
 
 def main() -> None:
-    run_file_module(OPTIONS, compose)
+    module = DiscreetModule(OPTIONS)
+    module.answer(lambda: compose(module.params, module.check_mode, module._diff))
 
 
 if __name__ == "__main__":

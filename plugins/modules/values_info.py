@@ -15,6 +15,7 @@ description:
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
+  - chartlayers.helm.options.stage
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
 attributes:
@@ -142,13 +143,14 @@ findings:
 import gc
 
 from ..module_utils._ansible.entry import run_module
-from ..module_utils._ansible.options import BINARY, CHART, VALUES
+from ..module_utils._ansible.options import BINARY, CHART, STAGE, VALUES
 from ..module_utils._explain.report import explain
 
 OPTIONS = {
     **BINARY,
     **CHART,
     **VALUES,
+    **STAGE,
     "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "extra_args": {"type": "list", "elements": "str"},
     "umbrella_files": {"type": "list", "elements": "str"},

@@ -19,10 +19,10 @@ _CHOOSERS = {
 }
 
 
-def refuse_foreign_cluster(task: Any, templar: Any, local: bool) -> None:
+def refuse_foreign_cluster(task: Any, options: Mapping[str, Any], templar: Any, local: bool) -> None:
     """Fail if the task names no cluster, and those defaults name one that its environment does not."""
     defaults = {key: value for each in task.module_defaults or () for key, value in each.items() if key in _FOREIGN}
-    if not defaults or _cluster_of(task.args):
+    if not defaults or _cluster_of(options):
         return
     named = {}
     for key in _FOREIGN:

@@ -241,6 +241,45 @@ def test_a_cluster_that_only_the_defaults_of_kubernetes_core_name_is_refused(hel
     assert [name for name in tasks if advice in run.result(name)["msg"]] == ["Bare", "Async"]
 
 
+def test_module_defaults_reach_the_roles_release_and_stack(helm, site, closed_port, tmp_path):
+    config = yaml.safe_load(site.cluster.kubeconfig.read_text())
+    [context] = [each for each in config["contexts"] if each["name"] == config["current-context"]]
+    config["clusters"].append({"name": "closed", "cluster": {"server": f"https://127.0.0.1:{closed_port}"}})
+    config["contexts"].append({"name": "closed", "context": {**context["context"], "cluster": "closed"}})
+    kubeconfig = write(tmp_path / "two.yaml", yaml.safe_dump({**config, "current-context": "closed"}))
+    site.variables.update(app_kubeconfig=kubeconfig, app_helm_release_name="{{ inventory_hostname }}")
+    site.variables["default_context"] = context["name"]
+    hosts = {
+        "release": {},
+        "stack": {"app_releases": [{"name": "stacked", "chart": "app"}]},
+        "own": {"default_context": "closed", "app_kube_context": context["name"]},
+    }
+    defaults = {"group/chartlayers.helm.cluster": {"kube_context": "{{ default_context }}"}}
+    run = site(
+        plays=[{"hosts": "all", "gather_facts": False, "module_defaults": defaults, "roles": [APPLICATION]}],
+        hosts=hosts,
+    )
+    assert site.seen().keys() == {"release", "stacked", "own"}
+    assert "[WARNING]" not in run.output
+
+
+def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path):
+    inner = {"app_name": "inner", "override": {"of": "inner"}, "app_releases": [{"name": "inner", "chart": "app"}]}
+    inner.update(application_pre_install_role="", application_post_install_role="")
+    write(tmp_path / "roles/before/tasks/main.yml", json.dumps([{"include_role": {"name": APPLICATION}, "vars": inner}]))
+    noted = "{{ [app_helm_result.name] + app_helm_final_override_files }}"
+    write(tmp_path / "roles/after/tasks/main.yml", json.dumps([{"name": "After", "debug": {"msg": noted}}]))
+    site.variables.update(application_pre_install_role="before", application_post_install_role="after")
+    site.variables.update(app_data_path=f"{site.data}/{{{{ app_name }}}}", override={"of": "outer"})
+
+    preview = site(check=True)
+    assert (site.data.exists(), site.leftovers()) == (False, [])
+    for run in (preview, site()):
+        after = [each["msg"] for each in run.results if each["task"] == "After"]
+        assert after == [["app", f"{site.data}/app/override.yaml"]]
+    assert site.seen() == {"inner": {}, "app": {"of": "outer"}}
+
+
 def test_the_playbook_fails_if_no_host_matches_also_under_limit(helm, playbook):
     inventory = {"infrastucture": {"hosts": {"typo": {"ansible_connection": "local"}}}}
     run = playbook(APPLICATION, "--limit", "typo", inventory=inventory, fails=True)

@@ -109,4 +109,23 @@ def test_no_vault_value_shows_over_ssh_when_it_is_deployed_replaced_or_beside_an
     assert [word for word in ("first-word", "second-word", "plain-word") if word in output] == []
     [diff] = object_diffs(run)
     assert diff["before"] != diff["after"]
-    assert re.findall(r"Using module file .*/(\w+)\.py", run.output) == ["_role_survey", "helm_install"]
+    assert re.findall(r"Using module file .*/(\w+)\.py", run.output) == [
+        *("_role_upload", "override_file", "override_list", "helm_install")
+    ]
+
+
+def test_a_task_without_the_role_shows_no_vault_value_also_with_async(helm, site, vault, tmp_path):
+    site.chart({"templates/settings.yaml": PLAIN, "values.yaml": "size: 0\nword: a"})
+    write(tmp_path / "group_vars/all/vault.yml", vault.file("from_file: in-a-file"))
+    write(tmp_path / "group_vars/all/plain.yml", f"inline: {vault.inline('in-line')}")
+    release = {"name": "app", "chart": site.charts / "app", "namespace": site.namespace, "create_namespace": True}
+    stack = {"releases": [{**release, "values": {"word": "{{ from_file }}"}}]}
+    tasks = [
+        {"name": "Release", "chartlayers.helm.helm_install": {**release, "values": {"word": "x-{{ inline }}"}}},
+        {"name": "Stack", "chartlayers.helm.helm_stack": stack, "async": 300, "poll": 1},
+    ]
+    run = site.playbook(tasks, vault.option, "-vvv", diff=True)
+    assert site.configmaps()["app"]["data"]["word"] == "in-a-file"
+    assert "word: x-********" in run.result("Release")["diff"][0]["after"]
+    assert "word: ********" in run.result("Stack")["diff"][0]["after"]
+    assert [word for word in ("in-line", "in-a-file") if word in run.output] == []

@@ -12,7 +12,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Fa
 from ansible_collections.chartlayers.helm.plugins.module_utils._role import stage
 from ansible_collections.chartlayers.helm.plugins.module_utils._role.checksums import checksum, unchanged_files
 from ansible_collections.chartlayers.helm.plugins.module_utils._role.upload import RECORD, Upload
-from ansible_collections.chartlayers.helm.plugins.plugin_utils._role import charts
+from ansible_collections.chartlayers.helm.plugins.plugin_utils import _upload as charts
 from tests.support.sites import tree, write
 
 
@@ -118,7 +118,7 @@ def test_a_stage_gets_the_upload_and_no_write_passes_through_a_link(upload, targ
     write(tmp_path / "elsewhere/Chart.yaml", "untouched")
     write(target / "own.yaml", "the user's")
     (target / "app").symlink_to(tmp_path / "elsewhere")
-    copy = stage.Stage("owner")
+    copy = stage.Stage.create("owner")
     upload(copy.add)
     assert tree(tmp_path / "elsewhere") == {"Chart.yaml": b"untouched"}
     staged = tree(Path(copy.path(str(target))))

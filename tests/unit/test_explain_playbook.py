@@ -123,4 +123,4 @@ def test_a_broken_file_is_named_and_nothing_staged_is_left(playbook, site):
     run = playbook(EXPLAIN, fails=True)
 
     assert f"{site}/site.yaml, line 2: invalid YAML" in run.output
-    assert not Path(run.result("_role_survey")["stage"]).exists()
+    assert not Path(run.result("_role_upload")["stage"]).exists()

@@ -70,7 +70,8 @@ def test_ansible_doc_shows_everything_as_it_is(pairing, environment, kind, names
         if kind == "role":
             assert page["entry_points"]["main"]["options"]
         else:
-            spec = importlib.import_module(f"{PLUGINS}.modules.{name}").OPTIONS
+            spec = dict(importlib.import_module(f"{PLUGINS}.modules.{name}").OPTIONS)
+            spec.pop("progress_id", None)  # only the action plugin sets it
             documented = page["doc"]["options"]
             assert documented.keys() - spec.keys() <= FILE_COMMON_ARGUMENTS.keys()
             assert set(facts({key: documented.get(key, {}) for key in spec}, name)) == set(facts(spec, name))

@@ -1,13 +1,17 @@
 """The modules override_file and override_list."""
 
+import re
+
 import pytest
 import yaml
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.discreet import result_of
+from ansible_collections.chartlayers.helm.plugins.module_utils._values.merge import merge
 from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._role.file_list import FileList
 from ansible_collections.chartlayers.helm.plugins.module_utils._role.generated import GeneratedFile
 from ansible_collections.chartlayers.helm.plugins.modules import override_file, override_list
-from ansible_collections.chartlayers.helm.plugins.plugin_utils._role.render import Renderer
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.render import Renderer
 from tests.support.fixtures import PAIRINGS
 from tests.support.sites import write
 
@@ -88,6 +92,13 @@ def test_the_file_is_private_written_once_and_takes_attributes(module, tmp_path)
 
 def test_a_folder_in_the_files_place_is_refused(module, tmp_path):
     assert "Is a directory" in module("override_file", {"dest": tmp_path, "layers": []}, fails=True)["msg"]
+
+
+def test_an_unexpected_error_says_where_it_arose_and_quotes_no_value():
+    result = result_of(lambda: merge([{"a": 1}, "hunter2"]))
+    assert result["failed"]
+    assert re.match(r"An unexpected \w+Error arose in merge.py, line \d+", result["msg"])
+    assert "hunter2" not in result_of(lambda: int("hunter2"))["msg"]
 
 
 def test_the_diff_shows_that_a_secret_changed_or_left_but_not_its_value(tmp_path):

@@ -72,6 +72,20 @@ def test_layers_merge_in_order_and_nothing_is_templated_twice(playbook, tmp_path
     assert written == {name: values for name, (_, values) in GOOD.items()}
 
 
+def test_the_files_path_is_all_that_the_role_needs(playbook, tmp_path):
+    hosts = {
+        "placed": {"app_helm_override_file": tmp_path / "values.yaml"},
+        "unplaced": {},
+        "unnamed": {"app_helm_override_file": "{{ app_data_path }}/values.yaml"},
+    }
+    run = playbook(PLAY, inventory=local_hosts(hosts, override={"a": 1}), env=validating(playbook.pairing), fails=True)
+    assert yaml.safe_load((tmp_path / "values.yaml").read_text()) == {"a": 1}
+    assert {host: "app_name" in message for host, message in failures(run).items()} == {
+        "unplaced": True,
+        "unnamed": True,
+    }
+
+
 def test_bad_input_is_refused_by_name_and_no_value_is_shown(playbook, vault, tmp_path):
     cases = {**BAD, "locked": (f"override: {{a: {vault.inline(SECRET)}}}", "override.a is a vault value that cannot")}
     run = run_cases(playbook, tmp_path, {name: text for name, (text, _) in cases.items()}, "-vvv", fails=True)

@@ -1,30 +1,83 @@
-"""A module that keeps its options to itself."""
+"""Runs a module's work so that neither its options nor its secrets show."""
 
 from __future__ import annotations
 
 import json
+import os
+import traceback
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .._errors import Failure
+from .masking import shown
+
+Result = dict[str, Any]
+
 _HIDDEN = {"module_args": "Not shown: values may be secrets."}
 
 
-class DiscreetModule(AnsibleModule):  # type: ignore[misc]
-    """Ansible copies options to syslog and, for -vvv, into the result.
+def failed(failure: Failure) -> Result:
+    """An empty message is left out: for a module that crashed, newer cores make one from the result's exception."""
+    return {**failure.result, "failed": True, **({"msg": str(failure)} if str(failure) else {})}
 
-    Its own remedy, no_log, also blanks each value wherever it occurs in the result, so "1" would garble every diff.
+
+def result_of(work: Callable[[], Mapping[str, Any]]) -> Result:
+    """Return the result of `work`, or a failed result for whatever it raises."""
+    try:
+        return dict(work())
+    except Failure as failure:
+        return failed(failure)
+    except OSError as error:
+        message = f"The target's system refused an operation: {error}. Correct that, or use become, and run again."
+    except Exception as error:
+        # The error's own text may quote a value.
+        frames = traceback.extract_tb(error.__traceback__)
+        frame = ([each for each in frames if "chartlayers" in each.filename] or frames)[-1]
+        message = (
+            f"An unexpected {type(error).__name__} arose in {os.path.basename(frame.filename)}, line {frame.lineno}. "
+            "Check the task's options, charts and values for a wrong type, and report this to chartlayers.helm."
+        )
+    return {"failed": True, "msg": message}
+
+
+class DiscreetModule(AnsibleModule):  # type: ignore[misc]
+    """Ansible copies options to syslog and, for -vvv, into the result. This module does not.
+
+    Ansible's own remedy, no_log, blanks each value wherever it occurs in the result, so "1" would garble every diff.
     """
+
+    def __init__(self, options: Mapping[str, Any], **features: Any) -> None:
+        super().__init__(argument_spec=dict(options), supports_check_mode=True, **features)
+
+    def answer(self, work: Callable[[], Mapping[str, Any]]) -> None:
+        """Run `work`, and end the module with its result or its error."""
+        result = result_of(work)
+        for warning in result.pop("warnings", ()):
+            self.warn(warning)
+        (self.fail_json if result.pop("failed", False) else self.exit_json)(**result)
+
+    def warn(self, warning: str, **details: Any) -> None:
+        super().warn(self._shown({"msg": warning})["msg"], **details)
+
+    def exit_json(self, **result: Any) -> None:
+        super().exit_json(**{**self._shown(result), "invocation": _HIDDEN})
+
+    def fail_json(self, msg: str, **result: Any) -> None:
+        super().fail_json(**{**self._shown({**result, "msg": msg}), "invocation": _HIDDEN})
 
     def log(self, *_message: Any, **_details: Any) -> None:
         pass
 
     def jsonify(self, data: Any) -> str:
-        """Before ansible-core 2.19, its own first copies the whole result, in search of bytes that ours never hold."""
+        """Skip the copy of the whole result that cores before 2.19 make, in search of bytes that ours never hold."""
         return json.dumps(data)
 
-    def exit_json(self, **result: Any) -> None:
-        super().exit_json(**{**result, "invocation": _HIDDEN})
+    def add_path_info(self, result: Result) -> Result:
+        """Keep Ansible from looking at the result's dest with any "$" in it expanded, which would crash."""
+        return result
 
-    def fail_json(self, msg: str, **result: Any) -> None:
-        super().fail_json(msg, **{**result, "invocation": _HIDDEN})
+    def _shown(self, result: Result) -> Result:
+        options = getattr(self, "params", None) or {}
+        return shown(result, map(str, options.get("secret_values") or ()), options.get("stage"))

@@ -1,11 +1,11 @@
-"""Where Ansible meets the core: options come in, and a result or a `Failure` goes out."""
+"""Starts a module that uses Helm: options come in, and a result goes out."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._errors import Failure
+from .._role.stage import Stage
 from .._system.workbench import Workbench
 from .discreet import DiscreetModule
 
@@ -13,17 +13,14 @@ Work = Callable[[dict[str, Any], Workbench], Mapping[str, Any]]
 
 
 def run_module(options: Mapping[str, Any], work: Work) -> None:
-    module = DiscreetModule(argument_spec=dict(options), supports_check_mode=True)
-    try:
+    module = DiscreetModule(options)
+
+    def work_on_bench() -> Mapping[str, Any]:
         with Workbench(module.params.get("binary_path"), module.check_mode, module._diff) as bench:
             try:
-                result = work(module.params, bench)
+                return work(Stage(module.params.get("stage")).with_copies(module.params), bench)
             finally:
                 for warning in bench.warnings:
                     module.warn(warning)
-    except Failure as failure:
-        module.fail_json(msg=str(failure), **failure.result)
-    except OSError as error:
-        module.fail_json(msg=f"The target's system refused an operation: {error}. Correct that and run again.")
-    else:
-        module.exit_json(**result)
+
+    module.answer(work_on_bench)

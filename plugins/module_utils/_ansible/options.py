@@ -116,4 +116,14 @@ RELEASE: Spec = {
 # What an entry of a stack takes beyond RELEASE.
 STACKED: Spec = {"needs": {"type": "list", "elements": "str"}, "umbrella_files": {"type": "list", "elements": "str"}}
 
-RUN: Spec = {"parallel": {"type": "int"}, "checksums": {"type": "dict"}, "progress_id": {"type": "str"}}
+STAGE: Spec = {"stage": {"type": "str"}}
+
+RUN: Spec = {
+    "parallel": {"type": "int"},
+    "checksums": {"type": "dict"},
+    **STAGE,
+    "secret_values": {"type": "list", "elements": "str", "no_log": False},
+    # The action plugin takes the first and sets the second, which is therefore not documented.
+    "more_options": {"type": "dict"},
+    "progress_id": {"type": "str"},
+}

@@ -4,36 +4,38 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import BOOLEANS_TRUE
 
 from .._errors import Failure, gather
+from .stage import Stage
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class FileList:
-    def __init__(self, generated: str | None, skip_generated: bool, locate: Callable[[str], str] = str) -> None:
-        """`locate` tells where a path is really read, which in a preview may be a copy."""
+    def __init__(self, generated: str | None, skip_generated: bool, stage: Stage | None = None) -> None:
+        """The list names real paths, also where it looks at their copies in `stage`."""
         if generated and not os.path.isabs(generated):
             raise Failure(f'generated "{generated}" is not an absolute path. Write its whole path on the target.')
-        self._locate = locate
-        self._generated = {os.path.realpath(path) for path in (generated, locate(generated))} if generated else set()
-        self._last = [locate(generated)] if generated and not skip_generated else []
+        self._stage = stage or Stage(None)
+        paths = (generated, self._stage.path(generated)) if generated else ()
+        self._generated = {os.path.realpath(path) for path in paths}
+        self._last = [generated] if generated and not skip_generated else []
 
     def compose(self, entries: Sequence[Any], option: str) -> list[str]:
         return [*self.expand(entries, option), *self._last]
 
     def expand(self, entries: Sequence[Any], option: str) -> list[str]:
         steps = [partial(self._entry, entry, f"{option}[{index}]") for index, entry in enumerate(entries)]
-        return [path for paths in gather(steps) for path in paths]
+        return [path.removeprefix(self._stage.root) for paths in gather(steps) for path in paths]
 
     def _entry(self, entry: Any, name: str) -> list[str]:
         written, optional = _parse(entry, name)
-        path = self._locate(written)
+        path = self._stage.path(written)
         if self._last and self._is_generated(path):
             return []
         try:
@@ -66,7 +68,7 @@ def _parse(entry: Any, name: str) -> tuple[str, bool]:
 
 
 def _exists(path: str) -> bool:
-    """Unlike os.path.exists, it does not take a file that we may not see for a missing one."""
+    """Raise for a file that this user may not see, which os.path.exists would call missing."""
     try:
         os.stat(path)
     except (FileNotFoundError, NotADirectoryError):

@@ -14,16 +14,8 @@ from .._system.folder_lock import locked_folder
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Failure(f"A file on the target cannot be used: {error}. Check its mode, or use become.") from None
-
-
-@contextmanager
 def writing_in(folder: Path) -> Iterator[None]:
-    """Creates the folder, and keeps other runs of ours from writing in it."""
+    """Create the folder, and keep other runs of ours from writing in it."""
     try:
         with locked_folder(folder):
             yield
@@ -35,7 +27,7 @@ def writing_in(folder: Path) -> Iterator[None]:
 
 
 def replace_file(path: Path, content: IO[bytes], mode: int) -> None:
-    """Call it under `writing_in`. The draft's name is fixed, so the next run removes one that a kill left."""
+    """The caller holds `writing_in`. The draft's name is fixed, so the next run removes one that a kill left."""
     draft = path.with_name(".chartlayers-draft")
     draft.unlink(missing_ok=True)
     try:

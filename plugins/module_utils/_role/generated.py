@@ -1,4 +1,4 @@
-"""The generated override file, and a diff of it that shows no secret."""
+"""Writes the generated override file, and a diff of it that shows no secret."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class GeneratedFile:
         }
 
     def _previous(self) -> tuple[Any, list[list[str]] | None]:
-        """Nobody knows which keys of someone else's file are secret."""
+        """Return the old values and their secret keys. The keys of a file that someone else wrote are unknown: None."""
         text = (self._old or b"").decode(errors="replace")
         try:
             values = read_document(text, self._dest)

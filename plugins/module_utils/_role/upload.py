@@ -1,4 +1,4 @@
-"""The target's side of the chart upload. It removes only files that an earlier upload found in its source."""
+"""Does the target's part of the upload. It removes only files that an earlier upload found in its source."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which values look secret, and how they are kept out of what users and logs see."""
+"""Decides which values look secret, and keeps them out of what users and logs see."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def looks_secret(key: str) -> bool:
 
 
 def holds_secret(parent: Mapping[str, Any], key: str, within_secret: bool = False) -> bool:
-    """By the key's name, or by the name of an environment variable: {name: DB_PASSWORD, value: ...}."""
+    """Judge by the key's name, or by the name of an environment variable: {name: DB_PASSWORD, value: ...}."""
     if within_secret and key not in ("name", "type"):  # under a map named "secrets", these describe the secret
         return True
     if key == "auth" and isinstance(parent.get(key), Mapping):  # a section of settings, of which only some are secret
@@ -61,7 +61,7 @@ def secrets_in(value: Any, secret: bool = False) -> Iterator[str]:
 
 
 def masked(value: Any, secret: bool = False) -> Any:
-    """A copy that is safe to show. `secret` says that the value's own key holds a secret."""
+    """Return a copy that is safe to show. `secret` says that the value's own key holds a secret."""
     if isinstance(value, dict):
         return {key: masked(item, holds_secret(value, key, secret)) for key, item in value.items()}
     if isinstance(value, list):
@@ -78,7 +78,7 @@ def _is_secret(scalar: Any, by_key: bool) -> bool:
 
 
 def mask_inline(text: str) -> str:
-    """Masks passwords inside a text, such as a URL or a configuration file in a ConfigMap."""
+    """Mask passwords inside a text, such as a URL or a configuration file in a ConfigMap."""
 
     def assignment(found: re.Match[str]) -> str:
         return f"{found[1]}{found[2]}{MASK}" if looks_secret(found[1]) else found[0]
@@ -87,7 +87,7 @@ def mask_inline(text: str) -> str:
 
 
 class Redactor:
-    """Removes known secrets from text, also where Helm or a template quoted or encoded them."""
+    """A redactor removes known secrets from text, also where Helm or a template quoted or encoded them."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self.secrets = frozenset(secret for secret in secrets if len(secret) >= _SHORTEST)
@@ -102,6 +102,9 @@ class Redactor:
             )
         }
         self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def finds(self, text: str) -> bool:
+        return any(spelling in text for spelling in self._spellings)
 
     def scrub(self, text: str) -> str:
         for spelling in self._spellings:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...module_utils._values.secrecy import MASK, Redactor, holds_secret, masked
-from .._role.layers import InventoryLayer
+from .._inventory.layers import InventoryLayer
 
 Entry = dict[str, Any]
 

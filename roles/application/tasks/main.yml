@@ -3,28 +3,43 @@
   chartlayers.helm._role_plan:
   register: application_plan
 
-- name: Run the pre-install and override roles
-  ansible.builtin.include_tasks: custom_roles.yml
-  when: application_plan.roles.pre_install is defined or application_plan.roles.override is defined
-
-- name: Upload the charts, write the override file and compose the list
-  chartlayers.helm._role_survey:
-    # What a custom role did to the uploaded charts must stay.
-    upload: "{{ not application_plan.upload_first }}"
-  register: application_survey
-  when: application_plan.present
-
 - name: Deploy
   block:
+    - name: Upload the charts
+      chartlayers.helm._role_upload:
+      register: application_upload
+      when: application_plan.present
+
+    - name: Run the pre-install role
+      ansible.builtin.include_tasks: own_role.yml
+      vars:
+        application_step: pre_install
+      when: application_plan.roles.pre_install is defined
+
+    - name: Run your own override role
+      ansible.builtin.include_tasks: own_role.yml
+      vars:
+        application_step: override
+      when: application_plan.roles.override is defined
+
+    - name: Run the role override
+      ansible.builtin.import_role:
+        name: chartlayers.helm.override
+        rolespec_validate: false
+      vars:
+        application_stage: "{{ application_upload.stage }}"
+      when: application_plan.generate
+
+    - name: Compose the list of override files
+      ansible.builtin.import_tasks: list.yml
+
     - name: Print the final list of override files
       ansible.builtin.debug:
         msg: "{{ application_survey.files }}"
       when: application_plan.present
 
-    - name: Converge the application
-      chartlayers.helm._role_deploy:
-        survey: "{{ application_survey }}"
-      register: app_helm_result
+    - name: Deploy the release or the stack
+      ansible.builtin.include_tasks: "{{ 'stack.yml' if application_plan.stack else 'release.yml' }}"
   always:
     - name: Clean up after a preview
       ansible.builtin.import_tasks: unstage.yml

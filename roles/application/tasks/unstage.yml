@@ -1,5 +1,5 @@
 ---
 - name: Remove the staged files
   chartlayers.helm._role_unstage:
-    stage: "{{ application_survey.stage }}"
-  when: application_survey.stage | default(none) is string
+    stage: "{{ application_upload.stage }}"
+  when: application_upload.stage | default(none) is string

@@ -1,3 +1,12 @@
 ---
-- name: Write the inventory's layers to the override file
+- name: Check the override file's path
   chartlayers.helm._role_override:
+  # The role application has done that.
+  when: application_stage is not defined
+
+- name: Write the inventory's layers to the override file
+  chartlayers.helm.override_file:
+    dest: "{{ app_helm_override_file | normpath }}"
+    layers: "{{ lookup('chartlayers.helm.inventory', 'layers') }}"
+    stage: "{{ application_stage | default(omit, true) }}"
+  register: application_override

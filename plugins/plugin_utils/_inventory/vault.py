@@ -8,40 +8,23 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from ansible.errors import AnsibleError
-
 from ...module_utils._values.merge import KeyPath, scalars
 from ...module_utils._values.secrecy import Redactor
-
-try:
-    from ansible._internal._datatag._tags import Origin
-except ImportError:  # before ansible-core 2.19
-    Origin = None
+from .._compat import may_be_inline_vault, source_file
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 # These hold all variables. What a template takes from them, it also names.
 _COLLECTIONS = ("hostvars", "vars")
 
 
-def is_inline_vault(raw: Any) -> bool:
-    return type(raw).__name__ in ("EncryptedString", "AnsibleVaultEncryptedUnicode")
-
-
-def source_file(raw: Any) -> str:
-    """The file in which an untemplated value was written, or the empty text."""
-    if Origin is None:
-        return str(getattr(raw, "ansible_pos", [""])[0] or "")
-    return str(getattr(Origin.get_tag(raw), "path", None) or "")
-
-
 def template_words(raw: Any) -> list[str]:
-    """Every word that could name a variable."""
+    """Return every word that could name a variable."""
     first, last = (raw.find("{"), raw.rfind("}")) if isinstance(raw, str) else (-1, -1)
     return _WORD.findall(raw, first, last) if 0 <= first < last else []
 
 
 def reachable(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[Any]:
-    """The untemplated scalars in `roots`, and in the variables that their templates mention."""
+    """Yield the untemplated scalars in `roots`, and in the variables that their templates mention."""
     pending, seen = list(roots), {}
     while pending:
         raw = pending.pop()
@@ -56,17 +39,17 @@ def reachable(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[An
 
 
 def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:
-    """The plain text of each inline vault value, and of each string in an encrypted file, that `roots` may use."""
+    """Return the text of each inline vault value, and of each string in an encrypted file, that `roots` may use."""
     texts = set()
     for raw in reachable(roots, variables):
-        if is_inline_vault(raw) or (isinstance(raw, str) and _is_encrypted(source_file(raw))):
-            with suppress(AnsibleError):  # what cannot be decrypted cannot be shown
+        if may_be_inline_vault(raw) or (isinstance(raw, str) and _may_be_encrypted(source_file(raw))):
+            with suppress(Exception):  # what cannot be decrypted cannot be shown
                 texts.add("".join(str(raw)).strip())
     return frozenset(texts - {""})
 
 
 def vault_paths(values: Any, texts: frozenset[str]) -> frozenset[KeyPath]:
-    """The keys whose values are, or contain, one of `texts`."""
+    """Return the keys whose values are, or contain, one of `texts`."""
     if not texts:
         return frozenset()
     redactor = Redactor(texts)
@@ -75,7 +58,9 @@ def vault_paths(values: Any, texts: frozenset[str]) -> frozenset[KeyPath]:
 
 
 @cache
-def _is_encrypted(path: str) -> bool:
+def _may_be_encrypted(path: str | None) -> bool:
+    if path is None:
+        return True
     try:
         with open(path, "rb") as file:
             return file.read(15) == b"$ANSIBLE_VAULT;"

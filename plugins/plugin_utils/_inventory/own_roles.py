@@ -18,13 +18,13 @@ _OURS = "chartlayers.helm.override"
 _OURS_UNLESS_FOUND = ("application-override", "override")
 
 
-def custom_roles(variables: Variables) -> dict[str, str]:
-    """What to give include_role, for each step that has a role of the user's."""
-    roles = {step: custom_role(step, variables) for step in ROLE_VARIABLES}
+def own_roles(variables: Variables) -> dict[str, str]:
+    """Return what to give include_role, for each step that has a role of the user's."""
+    roles = {step: own_role(step, variables) for step in ROLE_VARIABLES}
     return {step: role for step, role in roles.items() if role}
 
 
-def custom_role(step: str, variables: Variables) -> str | None:
+def own_role(step: str, variables: Variables) -> str | None:
     name = variables.text(ROLE_VARIABLES[step])
     if not name or (step == "override" and (name == _OURS or variables.flag("app_skip_helm_override"))):
         return None

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...module_utils._errors import Failure
+from .._compat import variables_of_hosts
 from .variables import Variables
 
 # The roles' default paths read this fact.
@@ -14,7 +15,7 @@ FACT = "chartlayers_host_folder"
 
 
 def host_folder(task: Any, variables: Variables) -> dict[str, str]:
-    """The fact. Its value goes after app_data_path, and is empty for a host that has that folder to itself."""
+    """Return the fact. Its value goes after app_data_path, and is empty for a host that has that folder to itself."""
     neighbours = _neighbours(task, variables)
     shared = any(_same("app_data_path", variables, other, unknown=True) for other in neighbours)
     mine = variables.with_facts(_fact(variables, shared))
@@ -28,17 +29,14 @@ def _fact(variables: Variables, shared: bool) -> dict[str, str]:
 
 
 def _neighbours(task: Any, variables: Variables) -> list[Variables]:
-    """--limit and serial are ignored: a host's paths must not depend on who else runs today."""
-    play, manager = task.get_play(), task.get_variable_manager()
-    patterns = [variables.render("hosts", play.hosts)]
+    """Return the other hosts on this machine, also those that do not run today: a host's paths must not vary."""
+    patterns = [variables.render("hosts", task.get_play().hosts)]
     if "infrastructure" in variables.raw["group_names"]:  # app_hosts may narrow our playbooks as --limit does
         patterns.append("infrastructure")
-    matches = (manager._inventory.get_hosts(each, ignore_limits=True, ignore_restrictions=True) for each in patterns)
-    by_name = {host.name: host for hosts in matches for host in hosts}
+    everyone = {host: variables.of(raw) for host, raw in variables_of_hosts(task, patterns).items()}
     name = variables.raw["inventory_hostname"]
-    if len(by_name) < 2 or name not in by_name:
+    if name not in everyone:
         return []
-    everyone = {key: variables.of(manager.get_vars(play=play, host=host, task=task)) for key, host in by_name.items()}
     here = _machine(task, everyone.pop(name))
     return [other for other in everyone.values() if _machine(task, other) == here]
 

@@ -6,6 +6,7 @@ Ansible can template a whole dictionary, but then an error quotes all of it, sec
 from __future__ import annotations
 
 import datetime
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +18,8 @@ from ...module_utils._values.merge import KeyPath
 from ...module_utils._values.secrecy import Redactor
 from ...module_utils._yaml.reader import MAX_ALIAS_NODES, MAX_DEPTH
 from ...module_utils._yaml.scalars import key_text
-from .vault import is_inline_vault, vault_texts
+from .._compat import is_inline_vault, is_omit_error
+from .vault import vault_texts
 
 OMITTED: Any = object()
 _REFERENCE = re.compile(r"\{\{\s*([A-Za-z_]\w*)\s*\}\}")
@@ -32,7 +34,7 @@ class Renderer:
         self._values = 0
 
     def render(self, name: str, raw: Any) -> Any:
-        """Maps, lists, strings, numbers, booleans and None; or OMITTED."""
+        """Return maps, lists, strings, numbers, booleans and None; or OMITTED."""
         self._values = 0
         return self._plain(raw, (name,), self._templar is not None)
 
@@ -63,7 +65,7 @@ class Renderer:
         try:
             value = self._templar.template(text)
         except Exception as error:
-            if type(error).__name__ == "AnsibleValueOmittedError":
+            if is_omit_error(error):
                 return OMITTED
             raise self._explain(error, text, path) from None
         # Before ansible-core 2.19, "{{ name }}" turns a text that looks like JSON into data, and data with a date
@@ -107,6 +109,8 @@ def _key(key: Any, path: KeyPath) -> str:
 def _scalar(raw: Any, path: KeyPath) -> Any:
     if raw is None or isinstance(raw, bool):
         return raw
+    if isinstance(raw, float) and not math.isfinite(raw):
+        raise Failure(f"{'.'.join(path)} is an infinite or undefined number, which Helm cannot take. Write it as text.")
     if isinstance(raw, (int, float)):
         return int(raw) if isinstance(raw, int) else float(raw)
     if isinstance(raw, datetime.date):

@@ -1,4 +1,4 @@
-"""One host's variables, read by type. An empty variable counts as unset, as in ONAP's inventories."""
+"""Reads one host's variables by type. An empty variable counts as unset, as in ONAP's inventories."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils._errors import Failure
+from .._compat import source_file
 from .render import OMITTED, Renderer
-from .vault import source_file
 
 _ROLES = Path(__file__).resolve().parents[3] / "roles"
 _KINDS: dict[type, str] = {dict: "a dictionary", list: "a list", str: "a text"}
@@ -19,7 +20,6 @@ _KINDS: dict[type, str] = {dict: "a dictionary", list: "a list", str: "a text"}
 
 class Variables:
     def __init__(self, templar: Any, raw: Mapping[str, Any]) -> None:
-        """In an action plugin: Variables(self._templar, task_vars)."""
         self.raw = raw
         self._templar = templar.copy_with_new_env(available_variables=raw)
         self._rendered: dict[str, Any] = {}
@@ -28,7 +28,7 @@ class Variables:
         return Variables(self._templar, raw)
 
     def with_facts(self, facts: Mapping[str, Any]) -> Variables:
-        """As the next task will see them."""
+        """Return the variables as the next task will see them."""
         short = {name.removeprefix("ansible_"): value for name, value in facts.items()}
         return self.of({**facts, **self.raw, "ansible_facts": {**self.raw.get("ansible_facts", {}), **short}})
 
@@ -42,8 +42,13 @@ class Variables:
         return self._rendered[name]
 
     def is_default(self, name: str) -> bool:
-        """Whether the user left the variable to our roles."""
-        return name not in self.raw or Path(source_file(self.raw[name])).resolve().is_relative_to(_ROLES)
+        """Tell whether the user left the variable to our roles."""
+        if name not in self.raw:
+            return True
+        if (file := source_file(self.raw[name])) is not None:
+            return bool(file) and Path(file).resolve().is_relative_to(_ROLES)
+        defaults = (yaml.safe_load(path.read_bytes()) for path in _ROLES.glob("*/defaults/main.yml"))
+        return any(name in each and each[name] == self.raw[name] for each in defaults)
 
     def text(self, name: str) -> str | None:
         value = self.get(name)
@@ -76,7 +81,7 @@ class Variables:
         return [Path(folder) for folder in dict.fromkeys("".join(folder) for folder in folders if folder)]
 
     def controller_path(self, name: str, required: bool = True) -> Path | None:
-        """None if nothing is there, which is an error if the user set a required variable."""
+        """Return None if nothing is there, which is an error if the user set a required variable."""
         path = self.text(name)
         if path is None:
             return None

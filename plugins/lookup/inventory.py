@@ -1,0 +1,74 @@
+"""Gives a task what the variables of the roles ask for."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: inventory
+short_description: Read the roles' variables as options for the modules
+description:
+  - The roles feed their tasks with this lookup, and so can a copy of those tasks.
+  - Each value is templated once, on its own. An error names its key, where Ansible would quote the whole variable.
+version_added: 1.1.0
+author: The chartlayers.helm contributors
+options:
+  _terms:
+    description:
+      - V(layers) is the inventory's layers, lowest first, for M(chartlayers.helm.override_file).
+      - V(files) is C(helm_override_files), for M(chartlayers.helm.override_list).
+      - V(options) is the rest of what M(chartlayers.helm.helm_install) or M(chartlayers.helm.helm_stack) needs.
+      - V(releases) is C(app_releases), for M(chartlayers.helm.helm_stack).
+    type: list
+    elements: str
+    required: true
+  upload:
+    description: For V(options) and V(releases), the result of the role's upload, which says what charts it found.
+    type: dict
+  files:
+    description: For V(releases), the final list of override files. Each release gets its section of each.
+    type: list
+    elements: str
+"""
+
+EXAMPLES = r"""
+- name: Write the inventory's layers, with one more on top
+  chartlayers.helm.override_file:
+    dest: /opt/shop/override.yaml
+    layers: "{{ lookup('chartlayers.helm.inventory', 'layers') + [{'replicas': 3}] }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: One item for each term.
+  type: list
+  elements: raw
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from ..module_utils._errors import Failure
+from ..plugin_utils._inventory.application import Application, listed_files
+from ..plugin_utils._inventory.layers import inventory_layers
+from ..plugin_utils._inventory.variables import Variables
+
+
+class LookupModule(LookupBase):  # type: ignore[misc]
+    def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:
+        host, upload = Variables(self._templar, variables), options.get("upload") or {}
+        answers: dict[str, Callable[[], Any]] = {
+            "layers": lambda: [layer.values for layer in inventory_layers(host)],
+            "files": lambda: listed_files(host),
+            "options": lambda: Application(host).options(upload),
+            "releases": lambda: Application(host).releases(upload, options.get("files") or []),
+        }
+        try:
+            for term in set(terms) - answers.keys():
+                raise Failure(f'There is no term "{term}". Write one of: {", ".join(answers)}.')
+            return [answers[term]() for term in terms]
+        except Failure as failure:
+            message = str(failure)
+        # Raised here, the error has no cause that Ansible could print, with the values in it.
+        raise AnsibleLookupError(message)

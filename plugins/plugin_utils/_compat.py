@@ -1,0 +1,138 @@
+"""Holds every use of Ansible's internals, and says what happens when a release of Ansible moves one.
+
+Masking then hides more, never less, and a convenience or a speed-up is left out.
+"""
+
+from __future__ import annotations
+
+import copy
+import datetime
+import importlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.parsing.dataloader import DataLoader
+from ansible.plugins import action as action_api
+
+from ..module_utils._errors import Failure
+
+_PROBE_FILE = "/probe.yml"
+_PLAIN = (str, bytes, int, float, datetime.date, Mapping, list, tuple, set, type(None))
+_OURS = ("ansible_collections", "chartlayers", "helm", "plugins")
+
+
+@cache
+def _internal(module: str, name: str) -> Any:
+    try:
+        return getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError):
+        return None
+
+
+def _origin(raw: Any) -> str:
+    origin = _internal("ansible._internal._datatag._tags", "Origin")  # since ansible-core 2.19
+    return str((getattr(origin.get_tag(raw), "path", "") if origin else getattr(raw, "ansible_pos", [""])[0]) or "")
+
+
+@cache
+def _knows_origins() -> bool:
+    with suppress(Exception):
+        return _origin(DataLoader().load("key: text", _PROBE_FILE)["key"]) == _PROBE_FILE
+    return False
+
+
+def source_file(raw: Any) -> str | None:
+    """Return the file in which an untemplated value was written, "" if in none, or None if Ansible cannot say."""
+    return _origin(raw) if _knows_origins() else None
+
+
+def is_inline_vault(raw: Any) -> bool:
+    """Tell a `!vault` value by its class. Should that be renamed, `may_be_inline_vault` still finds it."""
+    return type(raw).__name__ in ("EncryptedString", "AnsibleVaultEncryptedUnicode")
+
+
+def may_be_inline_vault(raw: Any) -> bool:
+    return is_inline_vault(raw) or not isinstance(raw, _PLAIN)
+
+
+def is_omit_error(error: Exception) -> bool:
+    return type(error).__name__ == "AnsibleValueOmittedError"  # since ansible-core 2.19
+
+
+def task_source(task: Any) -> Any:
+    """Return the task as it was written, or None if Ansible cannot say."""
+    with suppress(AttributeError):
+        return task.get_ds()
+    return None
+
+
+def hide_connection_output(action: Any) -> None:
+    """Keep the SSH connection from printing a module's answer with -vvv, before the action can mask it."""
+    context = getattr(action._connection, "_play_context", None)
+    if context is not None and hasattr(context, "no_log"):
+        context.no_log = True
+    elif action._display.verbosity > 2:
+        raise Failure("With this release of Ansible, -vvv could show vault values. Run with -vv or less.")
+
+
+def set_variable(action: Any, name: str, value: Any) -> None:
+    """Do as set_fact does on the cores that deprecate reading a returned fact by its bare name."""
+    if hasattr(action, "register_host_variables") and hasattr(action_api, "VariableLayer"):
+        action.register_host_variables({name: value}, action_api.VariableLayer.EPHEMERAL_FACT)
+
+
+def variables_of_hosts(task: Any, patterns: Sequence[Any]) -> dict[str, Mapping[str, Any]]:
+    """Return what `task` would see on each host that matches, whatever --limit and serial say.
+
+    A lone host gives nothing. So does a moved internal; hosts that then share files fail by their checksums.
+    """
+    with suppress(AttributeError, TypeError):
+        manager = task.get_variable_manager()
+        matches = (manager._inventory.get_hosts(p, ignore_limits=True, ignore_restrictions=True) for p in patterns)
+        hosts = {host.name: host for found in matches for host in found}
+        if len(hosts) > 1:
+            return {name: manager.get_vars(play=task.get_play(), host=host, task=task) for name, host in hosts.items()}
+    return {}
+
+
+def run_beside_module(action: Any, script: str) -> str:
+    """Run a shell script on the target while the action's module runs, and return its output, if any."""
+    with suppress(AnsibleError, OSError, AttributeError, TypeError):  # the module's connection reports what matters
+        # A become plugin keeps the state of the command in flight, so this command needs its own.
+        action = copy.copy(action)
+        action._connection = copy.copy(action._connection)
+        action._connection.become = copy.copy(action._connection.become)
+        command = f"{action._compute_environment_string()} /bin/sh -c {action._connection._shell.quote(script)}"
+        return str(action._low_level_execute_command(command)["stdout"])
+    return ""
+
+
+@cache
+def _is_our_file(name: tuple[str, ...]) -> bool:
+    path = Path(__file__).parents[1].joinpath(*name[len(_OURS) :])
+    return name[: len(_OURS)] == _OURS and path.with_suffix(".py").is_file()
+
+
+@contextmanager
+def quick_packing() -> Iterator[None]:
+    """Spare Ansible its search for a file named b at each `from a import b`, when it packs one of our modules."""
+    finder_class = _internal("ansible.executor.module_common", "ModuleDepFinder")
+    if finder_class is None:
+        yield
+        return
+    scan = finder_class.__init__
+
+    def scan_for_files(finder: Any, *arguments: Any, **keywords: Any) -> None:
+        scan(finder, *arguments, **keywords)
+        with suppress(AttributeError, TypeError):
+            finder.submodules = {name[:-1] if _is_our_file(name[:-1]) else name for name in finder.submodules}
+
+    finder_class.__init__ = scan_for_files
+    try:
+        yield
+    finally:
+        finder_class.__init__ = scan

@@ -1,0 +1,11 @@
+---
+- name: Converge the application
+  chartlayers.helm.helm_stack:
+    name: "{{ app_helm_release_name | default(app_name, true) | string }}"
+    releases: >-
+      {{ lookup('chartlayers.helm.inventory', 'releases',
+                upload=application_upload, files=application_survey.files | default([])) }}
+    more_options: "{{ lookup('chartlayers.helm.inventory', 'options', upload=application_upload) }}"
+    checksums: "{{ application_checksums }}"
+    stage: "{{ application_upload.stage | default(omit, true) }}"
+  register: app_helm_result
