@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..plugin_utils._deploy import DeployAction
 
 
 class ActionModule(DeployAction):
     module = "chartlayers.helm.helm_stack"
+
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        return {**options, "instance": options.get("instance") or self._task_vars.get("inventory_hostname")}

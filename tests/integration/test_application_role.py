@@ -45,7 +45,8 @@ def test_helm_gets_the_files_in_order_and_an_unchanged_run_starts_one_module(hel
     calls = [line.split("\0") for line in log.read_text().splitlines()]
     [install] = [call for call in calls if call[0] in ("install", "upgrade") and "--dry-run" not in " ".join(call)]
     given = [install[index + 1] for index, word in enumerate(install) if word in ("-f", "--values")]
-    assert [next(csv.reader([word]))[0] for word in given] == expected
+    copies = [next(csv.reader([word]))[0] for word in given]  # each ends in the path of its original
+    assert [copy[-len(path) :] for copy, path in zip(copies, expected, strict=True)] == expected
     assert first.result("Print the final list of override files")["msg"] == expected
     assert site.seen() == {
         "app": {
@@ -266,7 +267,9 @@ def test_module_defaults_reach_the_roles_release_and_stack(helm, site, closed_po
 def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path):
     inner = {"app_name": "inner", "override": {"of": "inner"}, "app_releases": [{"name": "inner", "chart": "app"}]}
     inner.update(application_pre_install_role="", application_post_install_role="")
-    write(tmp_path / "roles/before/tasks/main.yml", json.dumps([{"include_role": {"name": APPLICATION}, "vars": inner}]))
+    write(
+        tmp_path / "roles/before/tasks/main.yml", json.dumps([{"include_role": {"name": APPLICATION}, "vars": inner}])
+    )
     noted = "{{ [app_helm_result.name] + app_helm_final_override_files }}"
     write(tmp_path / "roles/after/tasks/main.yml", json.dumps([{"name": "After", "debug": {"msg": noted}}]))
     site.variables.update(application_pre_install_role="before", application_post_install_role="after")
@@ -299,3 +302,25 @@ def test_the_examples_of_both_roles_run(helm, site):
     site(plays=yaml.safe_load("".join(examples)))
     assert site.seen() == {"shop": {"replicas": 2}}
     assert yaml.safe_load((site.data / "values.yaml").read_text()) == {"replicas": 3, "image": {"tag": "1.10"}}
+
+
+def test_two_hosts_of_one_app_name_prune_only_their_own_releases(site):
+    def deploy(host, *names):
+        site.variables.update(app_releases=[{"name": name, "chart": "app"} for name in names])
+        site(hosts={host: {"app_helm_options": {"prune": True}}})
+        return sorted(site.seen())
+
+    deploy("production", "web", "old")
+    assert deploy("staging", "trial") == ["old", "trial", "web"]
+    assert deploy("production", "web") == ["trial", "web"]
+
+
+def test_absent_leaves_a_release_that_only_has_a_subcharts_name(site, any_helm):
+    site.chart(
+        {"values.yaml": "so: {enabled: false}", "charts/so/Chart.yaml": "{name: so, version: 1.0.0}"}, **UMBRELLA
+    )
+    site.chart({}, "other")
+    for name, chart in (("app", "app"), ("app-so", "other")):
+        any_helm.run("install", name, site.charts / chart, "--namespace", site.namespace, "--create-namespace")
+    site("-e", "app_state=absent")
+    assert list(site.seen()) == ["app-so"]

@@ -22,7 +22,7 @@ _OWN_VARIABLE = {
 }
 # A user's alias must replace the option that we set, not stand beside it.
 _ALIASES = {alias: name for name, option in {**RELEASE, **CLUSTER}.items() for alias in option.get("aliases", ())}
-_OF_THE_STACK = ("state", "only", "prune", *RUN, *BINARY, *CLUSTER)
+_OF_THE_STACK = ("state", "only", "prune", "instance", *RUN, *BINARY, *CLUSTER)
 
 
 def list_variable(variables: Variables) -> str:
