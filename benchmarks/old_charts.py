@@ -11,8 +11,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.load import load_chart
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.model import Chart
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
 from tools import isolation, pairings
 from tools.control_plane import ControlPlane
 from tools.layout import DEV

@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.connections",
     "tests.support.fixtures",
     "tests.support.proxy",
+    "tests.support.quick",
     "tests.support.releases",
     "tests.support.repositories",
     "tests.support.ssh",

@@ -36,7 +36,10 @@ def lint(_: list[str]) -> int:
 
 
 def test(arguments: list[str]) -> int:
-    """Run the linters, then the tests. With arguments, only run pytest with them."""
+    """Run the linters, then the tests. `test quick` runs those that start no process. Other arguments go to pytest."""
+    if arguments[:1] == ["quick"]:
+        provision.development()
+        return checks.pytest(["tests/unit", "-m", "quick", "--numprocesses=0", *arguments[1:]])
     setup([])
     return checks.pytest(arguments) if arguments else checks.lint() or checks.pytest([])
 
@@ -79,6 +82,11 @@ def histories(arguments: list[str]) -> int:
     _become(provision.development(), "benchmarks.histories", arguments)
 
 
+def fuzz(arguments: list[str]) -> int:
+    """Feed random input to the readers of YAML, --set, ranges, .helmignore, templates and archives."""
+    _become(provision.development(), "benchmarks.fuzz", arguments)
+
+
 def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
     python = environment / "python"
     os.execve(python, [str(python), "-m", module, *arguments], {**os.environ, "PYTHONPATH": f"{ROOT}{os.pathsep}{DEV}"})
@@ -87,7 +95,7 @@ def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
 def main() -> int | str:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (demo, test, lint, matrix, benchmark, faults, histories, cluster, setup):
+    for command in (demo, test, lint, matrix, benchmark, faults, histories, fuzz, cluster, setup):
         commands.add_parser(command.__name__, help=command.__doc__, add_help=False).set_defaults(run=command)
     chosen, arguments = parser.parse_known_args()
     if arguments and chosen.run in (setup, lint, cluster):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 from ..modules.values_info import OPTIONS
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._compat import hide_connection_output

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.machine import host_folder
 

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.own_roles import own_role

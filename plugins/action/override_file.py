@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._errors import Failure
-from ..module_utils._role.generated import MODE
+from ..module_utils._base.errors import Failure
+from ..module_utils._files.generated import MODE
 from ..modules.override_file import OPTIONS, write_content
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.layers import task_vault_texts

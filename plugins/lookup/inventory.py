@@ -49,7 +49,7 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 from ..plugin_utils._inventory.application import Application, listed_files
 from ..plugin_utils._inventory.layers import inventory_layers
 from ..plugin_utils._inventory.variables import Variables

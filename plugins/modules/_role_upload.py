@@ -50,7 +50,7 @@ options:
 from typing import Any
 
 from ..module_utils._ansible.discreet import DiscreetModule
-from ..module_utils._role.charts_folder import update_charts_folder
+from ..module_utils._files.charts_folder import update_charts_folder
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "owner": {"type": "str"},

@@ -322,18 +322,18 @@ summary:
 
 from typing import Any
 
-from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.deploy import deploy
+from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.nested import with_split_options
 from ..module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
-from ..module_utils._engine.converge import Stack, converge
-from ..module_utils._errors import Failure
-from ..module_utils._system.workbench import Workbench
+from ..module_utils._base.errors import Failure
+from ..module_utils._model.request import StackRequest
 
 OPTIONS = {**RELEASE, **RUN, **BINARY, **CLUSTER}
 
 
-def install(options: dict[str, Any], bench: Workbench) -> dict[str, Any]:
-    stack, errors = converge(Stack([with_split_options(options)], options["parallel"]), options, bench)
+def install(task: Task) -> dict[str, Any]:
+    stack, errors = deploy(task, [with_split_options(task.options)], StackRequest())
     result = {name: value for name, value in stack.pop("releases")[0].items() if name not in ("failed", "msg")}
     result.update((name, value) for name, value in stack.items() if "releases" in result or name == "diff")
     if errors:

@@ -98,12 +98,14 @@ summary:
 from functools import partial
 from typing import Any
 
-from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.deploy import deploy
+from ..module_utils._ansible.entry import Task, run_module
+from ..module_utils._ansible.extra_args import absorb_extra_args
 from ..module_utils._ansible.nested import stack_entry
 from ..module_utils._ansible.options import BINARY, CLUSTER, RUN, Spec
-from ..module_utils._engine.converge import Stack, converge
-from ..module_utils._errors import Failure, gather
-from ..module_utils._system.workbench import Workbench
+from ..module_utils._ansible.requests import policy_of
+from ..module_utils._base.errors import Failure, gather
+from ..module_utils._model.request import StackRequest
 
 OPTIONS: Spec = {
     "releases": {"type": "list", "elements": "dict", "required": True},
@@ -119,24 +121,29 @@ OPTIONS: Spec = {
 }
 
 
-def deploy(options: dict[str, Any], bench: Workbench) -> dict[str, Any]:
+def deploy_stack(task: Task) -> dict[str, Any]:
+    options = task.options
     defaults = stack_entry({"name": "any"}, options["defaults"] or {}, "defaults")
     forced = {"state": "absent"} if options["state"] == "absent" else {}
     entries = gather(
         partial(stack_entry, {**entry, **forced}, options["defaults"] or {}, f"releases[{index}]")
         for index, entry in enumerate(options["releases"])
     )
-    stack = Stack(
-        entries, options["parallel"], options["name"], options["only"], options["prune"], options["instance"], defaults
+    request = StackRequest(
+        name=options["name"],
+        instance=options["instance"],
+        only=None if options["only"] is None else tuple(options["only"]),
+        prune=options["prune"],
+        prune_policy=policy_of({**absorb_extra_args(defaults), "wait_for": None}, ""),
     )
-    result, errors = converge(stack, options, bench)
+    result, errors = deploy(task, entries, request)
     if errors:
         raise Failure("\n".join(errors), **result)
     return result
 
 
 def main() -> None:
-    run_module(OPTIONS, deploy)
+    run_module(OPTIONS, deploy_stack)
 
 
 if __name__ == "__main__":

@@ -76,9 +76,14 @@ images:
   sample: ["busybox:1.37.0", "registry.example.com/shop/web:2.1"]
 """
 
-from ..module_utils._ansible.entry import run_module
+from typing import Any
+
+from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY, CHART, VALUES
-from ..module_utils._umbrella.images import list_images
+from ..module_utils._ansible.requests import sources_of
+from ..module_utils._model.record import Key
+from ..module_utils._sources.inputs import read_inputs
+from ..module_utils._transform.images import list_images
 
 OPTIONS = {
     **BINARY,
@@ -92,8 +97,16 @@ OPTIONS = {
 }
 
 
+def images_info(task: Task) -> dict[str, Any]:
+    options = task.options
+    flags = [f"--api-versions={version}" for version in options["api_versions"] or ()]
+    flags += [f"--kube-version={options['kube_version']}"] if options["kube_version"] else []
+    inputs, key = read_inputs(sources_of(options), task.helm), Key(options["namespace"], options["name"])
+    return {"changed": False, "images": list_images(inputs, key, options["split"], flags, task.helm, task.warn)}
+
+
 def main() -> None:
-    run_module(OPTIONS, list_images)
+    run_module(OPTIONS, images_info)
 
 
 if __name__ == "__main__":

@@ -73,9 +73,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._ansible.discreet import DiscreetModule, Result
-from ..module_utils._role.generated import GeneratedFile
-from ..module_utils._role.stage import Stage
-from ..module_utils._values.layers import rounded_integers
+from ..module_utils._files.generated import GeneratedFile
+from ..module_utils._files.stage import Stage
+from ..module_utils._model.layers import rounded_integers
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "dest": {"type": "str", "required": True},

@@ -72,9 +72,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._ansible.discreet import DiscreetModule, Result
-from ..module_utils._errors import Failure
-from ..module_utils._role.file_list import FileList
-from ..module_utils._role.stage import Stage
+from ..module_utils._base.errors import Failure
+from ..module_utils._files.file_list import FileList
+from ..module_utils._files.stage import Stage
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "files": {"type": "list", "elements": "raw", "default": []},

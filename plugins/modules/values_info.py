@@ -141,9 +141,12 @@ findings:
 """
 
 import gc
+from typing import Any
 
-from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.entry import Task, run_module
+from ..module_utils._ansible.extra_args import absorb_extra_args
 from ..module_utils._ansible.options import BINARY, CHART, STAGE, VALUES
+from ..module_utils._ansible.requests import sources_of
 from ..module_utils._explain.report import explain
 
 OPTIONS = {
@@ -160,9 +163,14 @@ OPTIONS = {
 }
 
 
+def values_info(task: Task) -> dict[str, Any]:
+    options = absorb_extra_args(task.options)
+    return explain(sources_of(options), options["split"], options["show_secrets"], task.helm, task.warn)
+
+
 def main() -> None:
     gc.disable()  # large values make millions of objects and no cycles; looking for some costs a fifth of the time
-    run_module(OPTIONS, explain)
+    run_module(OPTIONS, values_info)
 
 
 if __name__ == "__main__":

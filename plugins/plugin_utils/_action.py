@@ -10,7 +10,7 @@ from ansible.module_utils.common.yaml import HAS_LIBYAML
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._ansible.discreet import Result, failed, result_of
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 from ._inventory.variables import Variables
 
 __all__ = ["Action", "Result"]

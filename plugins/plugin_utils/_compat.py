@@ -18,7 +18,7 @@ from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import action as action_api
 
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 
 _PROBE_FILE = "/probe.yml"
 _PLAIN = (str, bytes, int, float, datetime.date, Mapping, list, tuple, set, type(None))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils._ansible.discreet import Result, failed
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 from ._action import Action
 from ._compat import quick_packing
 from ._foreign_defaults import refuse_foreign_cluster

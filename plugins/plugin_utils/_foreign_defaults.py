@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._ansible.options import CLUSTER
-from ..module_utils._errors import Failure
+from ..module_utils._base.errors import Failure
 
 # Lowest first, as Ansible applies them.
 _FOREIGN = ("group/kubernetes.core.helm", "kubernetes.core.helm")

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from ..module_utils._errors import Failure
-from ..module_utils._role.charts_folder import update_charts_folder
-from ..module_utils._role.stage import owner_of
-from ..module_utils._role.upload import RECORD, signature
-from ..module_utils._values.merge import digest
+from ..module_utils._base.errors import Failure
+from ..module_utils._files.charts_folder import update_charts_folder
+from ..module_utils._files.stage import owner_of
+from ..module_utils._files.upload import RECORD, signature
+from ..module_utils._model.merge import digest
 from ..modules._role_upload import OPTIONS
 from ._action import Action, Result
 

@@ -7,11 +7,14 @@ import shlex
 import shutil
 import socket
 
+import pytest
 import yaml
 
 from tests.support.releases import SETTINGS, eventually
 from tests.support.sites import APPLICATION, failures, tree, write
 from tools.layout import KUBERNETES, ROOT
+
+pytestmark = pytest.mark.helm(4)
 
 pytest_plugins = ["tests.support.sites"]
 

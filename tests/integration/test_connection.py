@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._cluster import kubeconfig
-from ansible_collections.chartlayers.helm.plugins.module_utils._cluster.api import ApiFailure
+from ansible_collections.chartlayers.helm.plugins.module_utils._kube import kubeconfig
+from ansible_collections.chartlayers.helm.plugins.module_utils._kube.api import ApiFailure
 from tests.support.proxy import ALWAYS, NOT_HELM
 from tests.support.releases import HOLD, crd
+
+pytestmark = pytest.mark.helm(3)
 
 AT_ONCE = {"Retry-After": "0"}
 CONFIGMAPS = "/api/v1/namespaces/default/configmaps"

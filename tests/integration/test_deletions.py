@@ -18,6 +18,8 @@ from tests.support.releases import (
 )
 from tests.support.umbrellas import chart, write
 
+pytestmark = pytest.mark.helm(3)
+
 SHARED = "apiVersion: v1\nkind: Secret\nmetadata: {name: shared}\nstringData: {a: b}\n"
 NOTE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\n"
 PASSWORD = """apiVersion: v1

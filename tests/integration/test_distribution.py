@@ -9,6 +9,8 @@ import yaml
 
 from tools.layout import ROOT, VENV
 
+pytestmark = pytest.mark.helm(3)
+
 SHIPPED_FOLDERS = {"docs", "examples", "meta", "playbooks", "plugins", "roles"}
 SHIPPED_FILES = {"CHANGELOG.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md"}
 

@@ -2,7 +2,11 @@
 
 import shutil
 
+import pytest
+
 from tests.support.releases import DEPLOYMENT, SECRET, VOLUMES, crd, eventually, hook, warnings, widget
+
+pytestmark = pytest.mark.helm(3)
 
 SELF_CHANGING = """apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

@@ -2,17 +2,17 @@
 
 import copy
 import json
-from collections import defaultdict
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._cluster.cluster import connect
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._legacy.convert import convert, is_removed
-from ansible_collections.chartlayers.helm.plugins.module_utils._legacy.rules import RULES
-from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.client import Helm
+from ansible_collections.chartlayers.helm.plugins.module_utils._kube.cluster import connect
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.request import Connection
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.legacy.convert import convert, is_removed
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.legacy.rules import RULES
 from tests.support.legacy import EXAMPLES, definition, loose_schemas, old, pod, workload
 from tools import pairings
 from tools.layout import KUBERNETES
@@ -22,8 +22,11 @@ STRICT = {"dryRun": "All", "fieldValidation": "Strict", "fieldManager": "test"}
 
 @pytest.fixture(scope="module")
 def server(cluster):
-    options = defaultdict(lambda: None, kubeconfig=cluster.kubeconfig, kubectl_path=str(KUBERNETES / "kubectl"))
-    with Workbench(str(pairings.selected()[0].helm)) as bench, connect(options, bench) as connected:
+    options = Connection(kubeconfig=str(cluster.kubeconfig), kubectl_path=str(KUBERNETES / "kubectl"))
+    with (
+        Helm(str(pairings.selected()[0].helm)) as client,
+        connect(options, client.path, client.runner, print) as connected,
+    ):
         yield connected
 
 

@@ -10,6 +10,8 @@ import yaml
 
 from tests.support.legacy import EXAMPLES, LABELS, old, pod, workload
 
+pytestmark = pytest.mark.helm(4)
+
 DEPLOYMENT = """\
 apiVersion: extensions/v1beta1
 kind: Deployment

@@ -4,11 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._cluster.lease import LEASE, Timing, locked
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import in_parallel
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.threads import in_parallel
+from ansible_collections.chartlayers.helm.plugins.module_utils._kube.lease import LEASE, Timing, locked
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import Key
 from tests.support.proxy import ALWAYS
 from tests.support.releases import eventually
+
+pytestmark = pytest.mark.helm(4)
 
 EAGER = Timing(renew=0.05, poll=0.05)
 LOST = 'release "app" was stopped, because its lock could not be renewed'
@@ -24,14 +27,14 @@ def run(proxy, connect, namespace):
 
 @pytest.fixture
 def lock(run, namespace):
-    return lambda timing, release="app": locked(run.cluster, run.bench, namespace, release, 0, (), timing)
+    return lambda timing, release="app": locked(run.cluster.api, Key(namespace, release), 0, (), print, timing)
 
 
 @pytest.mark.parametrize(
     "fault", [{"delay": 10 * FOREVER}, {"status": 429, "headers": {"Retry-After": "30"}}], ids=["silent", "throttled"]
 )
 def test_lease_that_is_not_renewed_stops_its_release_and_no_other(run, lock, proxy, namespace, tmp_path, fault):
-    runner, api = run.bench.runner, run.cluster.api
+    runner, api = run.runner, run.cluster.api
     configmaps, started, go_on = f"/api/v1/namespaces/{namespace}/configmaps", tmp_path / "started", tmp_path / "go-on"
 
     def other_release():
@@ -67,7 +70,7 @@ def test_lease_that_another_run_took_is_lost_and_left(run, lock, cluster, namesp
         taken = '{"spec": {"holderIdentity": "another"}}'
         cluster.kubectl("patch", "lease", "chartlayers-app", "-n", namespace, "--type=merge", "-p", taken)
         with pytest.raises(Failure, match=LOST):
-            run.bench.runner.pause(FOREVER)
+            run.runner.pause(FOREVER)
     assert run.cluster.get(LEASE, namespace, "chartlayers-app")["spec"]["holderIdentity"] == "another"
 
 
@@ -82,7 +85,7 @@ def test_lease_outlasts_lost_answers_and_its_own_deletion(run, lock, proxy, name
         eventually(lease)
         lost = proxy.inject("PUT", "/leases/", drop=True, arrives=True, times=ALWAYS)
         eventually(lambda: lost.hits)
-        run.bench.runner.pause(0)
+        run.runner.pause(0)
     assert lease() is None
 
 
@@ -96,7 +99,7 @@ def test_lease_is_waited_for_while_renewed_and_taken_when_it_runs_out(lock, prox
     second = connect()
 
     def contend(timeout):
-        with locked(second.cluster, second.bench, namespace, "app", timeout, (), EAGER) as held:
+        with locked(second.cluster.api, Key(namespace, "app"), timeout, (), print, EAGER) as held:
             return held
 
     with lock(EAGER), pytest.raises(Failure, match="Another run is working on it"):
@@ -112,5 +115,5 @@ def test_work_goes_on_when_an_uninstall_takes_the_namespace_and_its_lease(run, l
     with lock(EAGER._replace(give_up=3, renew=0.2)):
         run.cluster.api.request("DELETE", f"/api/v1/namespaces/{namespace}")
         run.cluster.api.request("DELETE", LEASE.path(namespace))
-        run.bench.runner.pause(3.5)  # which a lost Lease would cut short
+        run.runner.pause(3.5)  # which a lost Lease would cut short
         assert run.cluster.get(LEASE, namespace, "chartlayers-app") is None

@@ -13,6 +13,8 @@ from tests.support.releases import DEPLOYMENT
 from tests.support.sites import write
 from tools.layout import ROOT
 
+pytestmark = pytest.mark.helm(4)
+
 PAGES = ("changes-and-drift", "moving-from-kubernetes-core", "recovery", "stacks")
 
 

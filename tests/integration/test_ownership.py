@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.support.releases import HOLD, eventually, hook, warnings
 from tests.support.umbrellas import chart, needs, write
+
+pytestmark = pytest.mark.helm(4)
 
 
 def test_one_environment_never_prunes_another_and_each_prunes_its_own(any_app):

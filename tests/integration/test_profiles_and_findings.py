@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.helm(3)
+
 MANIFEST = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/profiles.md").read_text(), re.DOTALL)[1]
 TEMPLATE = """\
 apiVersion: v1

@@ -1,7 +1,11 @@
 """What was fingerprinted is what Helm gets, and what the chart asks of the cluster counts as an input."""
 
+import pytest
+
 from tests.support.releases import HOLD, SETTINGS, crd, warnings, when, widget
 from tests.support.umbrellas import write
+
+pytestmark = pytest.mark.helm(4)
 
 
 def test_inputs_that_change_while_a_release_waits_do_not_reach_helm(app, tmp_path):

@@ -9,6 +9,8 @@ from tests.support.releases import SETTINGS, widget
 from tools.layout import DEV
 from tools.server import free_port
 
+pytestmark = pytest.mark.helm(3)
+
 BAD_FILES = {
     "a: 1\n b: [\n": "site.yaml, line 2: invalid YAML",
     "- a\n": "the top level is a list",

@@ -8,6 +8,8 @@ from tests.support.releases import OWN_NAMESPACE, SETTINGS, crd, warnings, when
 from tests.support.umbrellas import chart, write
 from tools.layout import ROOT
 
+pytestmark = pytest.mark.helm(3)
+
 RELEASED = "0f15b9b"
 
 

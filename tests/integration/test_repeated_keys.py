@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._helm.repeats import repeats_a_key
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.repeated_keys import repeats_a_key
 
 WORKLOAD = """apiVersion: apps/v1
 kind: Deployment

@@ -4,9 +4,13 @@ import os
 import re
 import signal
 
+import pytest
+
 from tests.support.releases import eventually
 from tests.support.sites import APPLICATION, failures, tree, write
 from tools.layout import KUBERNETES
+
+pytestmark = pytest.mark.helm(3)
 
 pytest_plugins = ["tests.support.sites"]
 

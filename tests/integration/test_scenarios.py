@@ -15,6 +15,8 @@ from tests.support.scenarios import molecule, run_scenario, scenario_environment
 from tools.control_plane import ControlPlane
 from tools.layout import KUBERNETES, ROOT, VENV
 
+pytestmark = pytest.mark.helm(4)
+
 HELM_3, HELM_4 = PAIRINGS[0], PAIRINGS[-1]
 WITH_OWN_TEST = {"ssh_become", "split", "clusters"}
 PLAIN = sorted({path.parent.name for path in ROOT.glob("molecule/*/molecule.yml")} - WITH_OWN_TEST)

@@ -7,6 +7,8 @@ import yaml
 
 from tests.support.releases import REFUSED, crd, eventually, warnings, widget
 
+pytestmark = pytest.mark.helm(4)
+
 TEXT = {"type": "string"}
 
 

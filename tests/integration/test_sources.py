@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.releases import SETTINGS
 
+pytestmark = pytest.mark.helm(3)
+
 
 @pytest.fixture
 def spy(tmp_path, pairing):

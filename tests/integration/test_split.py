@@ -8,6 +8,8 @@ import yaml
 from tests.support.releases import VOLUMES
 from tests.support.umbrellas import chart, config_map, define, needs, write
 
+pytestmark = pytest.mark.helm(3)
+
 SHOW = {"values": ".Values", "label": 'include "shop.label" .'}
 DB = chart("db", values={"port": 1, "user": "admin", "volumes": []}, show=SHOW, files={"templates/pvc.yaml": VOLUMES})
 SHOP = chart(

@@ -3,11 +3,14 @@
 import json
 import re
 
+import pytest
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.modules import chart_build, images_info
 from tests.support.umbrellas import chart, needs, write
 from tools.layout import ROOT
+
+pytestmark = pytest.mark.helm(4)
 
 POD = """apiVersion: v1
 kind: Pod

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.releases import DEPLOYMENT, SECRET, crd, hook
 
+pytestmark = pytest.mark.helm(4)
+
 RANDOM = """apiVersion: v1
 kind: Secret
 metadata: {name: random}

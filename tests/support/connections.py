@@ -1,29 +1,32 @@
 """Tests connect to the cluster inside their own process, or shorten the Lease of a module's."""
 
 import os
-from collections import defaultdict
 from contextlib import ExitStack
 from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._cluster import cluster as clusters
-from ansible_collections.chartlayers.helm.plugins.module_utils._cluster import lease
-from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.client import Helm
+from ansible_collections.chartlayers.helm.plugins.module_utils._kube import cluster as clusters
+from ansible_collections.chartlayers.helm.plugins.module_utils._kube import lease
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.request import Connection
 from tools.layout import DEV
 
 
 @pytest.fixture
 def connect(cluster, environment):
-    """`connect(**options)` starts a run in the test's environment, and gives its `bench` and `cluster`."""
+    """`connect(**options)` starts a run in the test's environment, and gives its `runner`, `warnings` and `cluster`."""
     with ExitStack() as stack:
 
         def start(**options):
+            warnings = []
             with mock.patch.dict(os.environ, environment, clear=True):
-                bench = stack.enter_context(Workbench())
-                connected = stack.enter_context(clusters.connect(defaultdict(lambda: None, options), bench))
-            return SimpleNamespace(bench=bench, cluster=connected)
+                client = stack.enter_context(Helm())
+                connected = stack.enter_context(
+                    clusters.connect(Connection(**options), client.path, client.runner, warnings.append)
+                )
+            return SimpleNamespace(runner=client.runner, warnings=warnings, cluster=connected)
 
         yield start
 

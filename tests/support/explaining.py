@@ -3,19 +3,19 @@
 import base64
 import json
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._explain.report import explain
-from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
-from ansible_collections.chartlayers.helm.plugins.modules.values_info import OPTIONS
+from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.entry import Task
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.client import Helm
+from ansible_collections.chartlayers.helm.plugins.modules.values_info import OPTIONS, values_info
 
 SEEN = {"templates/seen.yaml": "seen: {{ toJson .Values | b64enc }}"}
 
 
 def explained(helm, chart, **options):
     defaults = {name: option.get("default") for name, option in OPTIONS.items()}
-    with Workbench(str(helm.path)) as bench:
-        bench.runner.environment = dict(helm.env)
-        bench.helm.version = tuple(map(int, helm.version.split(".")[:2]))
-        return explain({**defaults, "chart": str(chart), **options}, bench)
+    with Helm(str(helm.path)) as client:
+        client.runner.environment = dict(helm.env)
+        client.version = tuple(map(int, helm.version.split(".")[:2]))
+        return values_info(Task({**defaults, "chart": str(chart), **options}, client, print))
 
 
 def write_files(folder, texts, encoding="utf-8"):

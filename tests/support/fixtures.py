@@ -4,7 +4,6 @@ import secrets
 import socket
 import subprocess
 import tempfile
-import zlib
 from pathlib import Path
 
 import pytest
@@ -38,9 +37,13 @@ def pytest_generate_tests(metafunc):
 def pairing(request):
     """The test's Helm, ansible-core and target Python: `.helm`, `.ansible_bin`, `.python`.
 
-    A test that uses `helm` runs on each pairing. Any other runs on one, chosen by its name.
+    A test that uses `helm` runs on each pairing. Any other says which it runs on, as by `@pytest.mark.helm(3)`.
     """
-    return getattr(request, "param", None) or PAIRINGS[zlib.crc32(request.node.name.encode()) % len(PAIRINGS)]
+    if hasattr(request, "param"):
+        return request.param
+    marker = request.node.get_closest_marker("helm")
+    assert marker, "Say which Helm this test needs: use the fixture helm for both, or mark it with helm(3) or helm(4)."
+    return next(each for each in PAIRINGS if each.major == marker.args[0])
 
 
 @pytest.fixture(scope="session")

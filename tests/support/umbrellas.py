@@ -5,7 +5,7 @@ import tarfile
 
 import yaml
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.load import assemble
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import assemble
 
 
 def config_map(name="{{ .Chart.Name }}", **data):

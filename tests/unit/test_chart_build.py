@@ -4,12 +4,14 @@ import re
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.load import load_chart
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
-from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.build import build_chart
-from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.tree import has_chart
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.chart_tree import has_chart
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.client import Helm
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.build import build_chart
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
 from tests.support.umbrellas import chart, define, needs, packed, snapshot, write
+
+pytestmark = pytest.mark.helm(4)
 
 
 def local(name, **entry):
@@ -54,8 +56,8 @@ def build(module, tree, tmp_path):
 
 def built(tree, name="shop", version=None):
     # No such program exists, so the build cannot have started it.
-    with Workbench("/nonexistent/helm") as bench:
-        return build_chart(str(tree), name, version, bench)
+    with Helm("/nonexistent/helm") as client:
+        return build_chart(str(tree), name, version, client)
 
 
 def versions(top):

@@ -9,10 +9,12 @@ from random import Random
 import pytest
 import yaml
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart import load
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.load import load_chart
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources import load
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
 from tests.support.umbrellas import chart, in_memory, needs, packed, write
+
+pytestmark = pytest.mark.helm(3)
 
 SPREAD = [
     *(

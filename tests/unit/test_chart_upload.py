@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._role import stage
-from ansible_collections.chartlayers.helm.plugins.module_utils._role.checksums import checksum, unchanged_files
-from ansible_collections.chartlayers.helm.plugins.module_utils._role.upload import RECORD, Upload
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._files import stage
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.checksums import checksum, unchanged_files
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.upload import RECORD, Upload
 from ansible_collections.chartlayers.helm.plugins.plugin_utils import _upload as charts
 from tests.support.sites import tree, write
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.versions import in_range, is_range, parse_version
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.versions import in_range, is_range, parse_version
 from tests.support.umbrellas import chart, write
 
 VERSIONS = [

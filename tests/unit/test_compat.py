@@ -9,7 +9,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultSecret
 from ansible.template import Templar
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.plugin_utils import _compat
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.layers import deployment_secrets
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.variables import Variables
@@ -77,15 +77,16 @@ def test_a_connection_that_cannot_be_silenced_is_refused_where_it_would_print():
         _compat.hide_connection_output(action)
 
 
-def test_quick_packing_names_our_files_and_is_skipped_without_the_finder(move):
+def test_quick_packing_names_our_files_and_is_skipped_without_the_finder(monkeypatch):
     finder = module_common.ModuleDepFinder
-    source = f"from {OURS}._errors import Failure\nfrom {OURS}._role import stage\nfrom ansible.module_utils import six"
+    names = {f"{OURS}._base.errors": "Failure", f"{OURS}._files": "stage", "ansible.module_utils": "six"}
+    source = "\n".join(f"from {module} import {name}" for module, name in names.items())
 
     def searched():
         with _compat.quick_packing():
             found = finder("module", compile(source, "module", "exec", ast.PyCF_ONLY_AST)).submodules
         return {name[-1] for name in found}
 
-    assert searched() == {"_errors", "stage", "six"}
-    move("ansible.executor.module_common.ModuleDepFinder")
+    assert searched() == {"errors", "stage", "six"}
+    monkeypatch.setattr(_compat, "_internal", lambda *_: None)  # the finder itself needs its name
     assert searched() == {"Failure", "stage", "six"}

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._engine.crd_merge import (
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.crd_merge import (
     keep_everything,
     keep_used_fields,
     keep_what_others_set,

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._drift.exemptions import Waiver
-from ansible_collections.chartlayers.helm.plugins.module_utils._drift.fields import (
-    Entry,
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.drift_rules import DriftIgnoreRule
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.fields import (
+    ListKey,
     differing,
     dropped,
     overlay,
     spell,
 )
-from ansible_collections.chartlayers.helm.plugins.module_utils._helm.manifest import Ref
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.manifest import Ref
 
 KEYS = st.sampled_from("abc")
 
@@ -60,21 +60,21 @@ def test_dropped_labels_go_one_by_one_and_other_fields_whole():
     assert [spell(field) for field in dropped(old, new)] == ["labels.a", "probe", "env[name=A]"]
 
 
-IMAGE = ("spec", "containers", Entry("name", "web"), "image")
+IMAGE = ("spec", "containers", ListKey("name", "web"), "image")
 
 
 @pytest.mark.parametrize(
     ("waiver", "covered"),
     [
-        (Waiver(kind="pod"), True),
-        (Waiver(kind="Pod", name="other"), False),
-        (Waiver(name="w*", namespace="shop"), True),
-        (Waiver(fields=["spec.containers"]), True),
-        (Waiver(fields=["spec.contain"]), False),
-        (Waiver(fields=["spec.containers[name=web].image"]), True),
-        (Waiver(fields=["spec.containers[name=db].image"]), False),
-        (Waiver(fields=["spec.containers[*].image"]), True),
-        (Waiver(fields=[".spec.containers.image"]), True),
+        (DriftIgnoreRule(kind="pod"), True),
+        (DriftIgnoreRule(kind="Pod", name="other"), False),
+        (DriftIgnoreRule(name="w*", namespace="shop"), True),
+        (DriftIgnoreRule(fields=["spec.containers"]), True),
+        (DriftIgnoreRule(fields=["spec.contain"]), False),
+        (DriftIgnoreRule(fields=["spec.containers[name=web].image"]), True),
+        (DriftIgnoreRule(fields=["spec.containers[name=db].image"]), False),
+        (DriftIgnoreRule(fields=["spec.containers[*].image"]), True),
+        (DriftIgnoreRule(fields=[".spec.containers.image"]), True),
     ],
 )
 def test_waiver_matches_kinds_names_and_paths(waiver, covered):

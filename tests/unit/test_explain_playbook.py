@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.helm(3)
+
 EXPLAIN = "chartlayers.helm.explain"
 DEFAULTS = """\
 replicas: 1

@@ -1,8 +1,8 @@
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._cluster.clock import duration
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._helm.extra_args import absorb_extra_args
+from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.extra_args import absorb_extra_args
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.clock import duration
 
 
 def absorb(*words):

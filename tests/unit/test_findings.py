@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.load import assemble
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.findings import find_mistakes, schema_findings
-from ansible_collections.chartlayers.helm.plugins.module_utils._values.layers import Layer, Values
-from ansible_collections.chartlayers.helm.plugins.module_utils._values.settings import Setting
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import assemble
 
 DEFAULTS = """\
 replicaCount: 1

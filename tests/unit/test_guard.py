@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._engine.guard import Cause, Leaving, Neighbours, judge
-from ansible_collections.chartlayers.helm.plugins.module_utils._engine.ownership import find_ownership
-from ansible_collections.chartlayers.helm.plugins.module_utils._helm.manifest import Ref, annotated, owned_by
-from ansible_collections.chartlayers.helm.plugins.module_utils._records import stamp
-from ansible_collections.chartlayers.helm.plugins.module_utils._records.record import Key
-from ansible_collections.chartlayers.helm.plugins.module_utils._values.merge import digest
+from ansible_collections.chartlayers.helm.plugins.module_utils._model import stamp
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.manifest import Ref, annotated, owned_by
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import Key
+from ansible_collections.chartlayers.helm.plugins.module_utils._plan.guard import Cause, Leaving, Neighbours, judge
+from ansible_collections.chartlayers.helm.plugins.module_utils._plan.ownership import find_ownership
 
 OURS, OTHER = Key("shop", "web"), Key("shop", "db")
 MAP, SECRET, VOLUME = (Ref("", kind, "shop", "a") for kind in ("ConfigMap", "Secret", "PersistentVolumeClaim"))

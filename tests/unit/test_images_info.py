@@ -3,8 +3,10 @@
 import pytest
 import yaml
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.images import images_of
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.images import images_of
 from tests.support.umbrellas import chart, needs, write
+
+pytestmark = pytest.mark.helm(4)
 
 
 def pod(image, **more):

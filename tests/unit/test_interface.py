@@ -13,6 +13,8 @@ from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 
 from tools.layout import ROOT
 
+pytestmark = pytest.mark.helm(4)
+
 SNAPSHOT = ROOT / "tests" / "cases" / "interface.json"
 PLUGINS = "ansible_collections.chartlayers.helm.plugins"
 MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/[a-z]*.py"))

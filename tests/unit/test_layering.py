@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from tests.support.explaining import explained, leaves, write_files
+
+pytestmark = pytest.mark.helm(4)
 
 CASES = json.loads((Path(__file__).parent.parent / "cases/layering.json").read_text())
 # The cases were recorded with Helm 3.19, which treats a null for a subchart differently.

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._legacy.convert import convert, is_removed
-from ansible_collections.chartlayers.helm.plugins.module_utils._legacy.rules import RULES
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.legacy.convert import convert, is_removed
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.legacy.rules import RULES
 from tests.support.legacy import EXAMPLES, definition, loose_schemas, old, pod, workload
 
 UNLIMITED = 2**31 - 1

@@ -5,8 +5,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.model import Chart
-from ansible_collections.chartlayers.helm.plugins.module_utils._legacy.chart import modernise
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.legacy.chart import modernise
+
+pytestmark = pytest.mark.helm(3)
 
 VALUES = b"{on_: true, off_: false, labels: {a: b}}"
 

@@ -6,14 +6,16 @@ import pytest
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.discreet import result_of
-from ansible_collections.chartlayers.helm.plugins.module_utils._values.merge import merge
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._role.file_list import FileList
-from ansible_collections.chartlayers.helm.plugins.module_utils._role.generated import GeneratedFile
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.file_list import FileList
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import GeneratedFile
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import merge
 from ansible_collections.chartlayers.helm.plugins.modules import override_file, override_list
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.render import Renderer
 from tests.support.fixtures import PAIRINGS
 from tests.support.sites import write
+
+pytestmark = pytest.mark.helm(3)
 
 pytest_plugins = ["tests.support.sites"]
 

@@ -6,6 +6,8 @@ import yaml
 from tests.support.fixtures import PAIRINGS
 from tests.support.sites import failures, local_hosts, validating, write
 
+pytestmark = pytest.mark.helm(4)
+
 pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.parametrize("pairing", PAIRINGS, indirect=True, ids=lambda each: f"core{each.core_version}")
 

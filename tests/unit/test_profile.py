@@ -6,10 +6,12 @@ import tarfile
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart import profile as profiles
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.load import load_chart
-from ansible_collections.chartlayers.helm.plugins.module_utils._chart.profile import apply_profile
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources import profile as profiles
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.profile import apply_profile
+
+pytestmark = pytest.mark.helm(3)
 
 MANIFEST = """\
 version: v1

@@ -3,7 +3,7 @@ import threading
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._engine.schedule import run_in_order
+from ansible_collections.chartlayers.helm.plugins.module_utils._apply.schedule import run_in_order
 
 
 @st.composite

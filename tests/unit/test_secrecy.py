@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._values.secrecy import MASK, Redactor, masked, secrets_in
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.secrecy import MASK, Redactor, masked, secrets_in
 
 SECRET_KEYS = """password masterPassword DB_PASS dbpass passwd pwd apiKey apikey licenseKey tls.key secretKey key token
     client_secret credentials .dockerconfigjson auth Authorization salt"""

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._system.workbench import Workbench
-from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.split import split_umbrella
-from ansible_collections.chartlayers.helm.plugins.module_utils._values.layers import Layer, Values
-from ansible_collections.chartlayers.helm.plugins.module_utils._values.merge import digest
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.client import Helm
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.split.umbrella import split_umbrella
 from tests.support.umbrellas import chart, config_map, define, in_memory, needs
 
 LIBRARY = chart("lib", files={"templates/_lib.tpl": define("lib.call", "{{ include .name . }}")})
@@ -35,8 +35,8 @@ def shop(**changes):
 
 def split(files, values=None):
     # No such program exists, so splitting cannot have started it.
-    with Workbench("/nonexistent/helm") as bench:
-        return split_umbrella(in_memory(files), Values((Layer.inline("values", values or {}),)), bench)
+    with Helm("/nonexistent/helm") as client:
+        return split_umbrella(in_memory(files), Values((Layer.inline("values", values or {}),)), client)
 
 
 def fingerprints(files, values):

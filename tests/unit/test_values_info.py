@@ -5,9 +5,11 @@ import json
 import pytest
 import yaml
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.modules.values_info import EXAMPLES
 from tests.support.explaining import explained, write_files
+
+pytestmark = pytest.mark.helm(4)
 
 MASK = "********"
 

@@ -1,6 +1,6 @@
 import tempfile
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._system.workspace import Workspace
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.workspace import Workspace
 
 
 def test_sweep_spares_the_folder_of_a_live_run(tmp_path, monkeypatch):

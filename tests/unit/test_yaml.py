@@ -8,14 +8,14 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._yaml.reader import (
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.yaml.reader import (
     MAX_BYTES,
     MAX_DEPTH,
     read_document,
     read_stream,
 )
-from ansible_collections.chartlayers.helm.plugins.module_utils._yaml.writer import write_document
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.yaml.writer import write_document
 from tests.support.explaining import SEEN, seen_by_helm, write_files
 
 NUMERIC = [*"0011789", "-", "+", ".", "_", "e", "E", "x", "o", "b", "f", ":", "0x", "0o", "0b", "e+", "2031-03-04"]

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
-import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._errors import Failure
+from .._base.errors import Failure, as_failure
 from .masking import shown
 
 Result = dict[str, Any]
@@ -27,19 +25,8 @@ def result_of(work: Callable[[], Mapping[str, Any]]) -> Result:
     """Return the result of `work`, or a failed result for whatever it raises."""
     try:
         return dict(work())
-    except Failure as failure:
-        return failed(failure)
-    except OSError as error:
-        message = f"The target's system refused an operation: {error}. Correct that, or use become, and run again."
     except Exception as error:
-        # The error's own text may quote a value.
-        frames = traceback.extract_tb(error.__traceback__)
-        frame = ([each for each in frames if "chartlayers" in each.filename] or frames)[-1]
-        message = (
-            f"An unexpected {type(error).__name__} arose in {os.path.basename(frame.filename)}, line {frame.lineno}. "
-            "Check the task's options, charts and values for a wrong type, and report this to chartlayers.helm."
-        )
-    return {"failed": True, "msg": message}
+        return failed(as_failure(error))
 
 
 class DiscreetModule(AnsibleModule):  # type: ignore[misc]

@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from .._role.stage import Stage
-from .._system.workbench import Workbench
+from .._base.errors import Warn
+from .._files.stage import Stage
+from .._helm.client import Helm
 from .discreet import DiscreetModule
 
-Work = Callable[[dict[str, Any], Workbench], Mapping[str, Any]]
+
+class Task(NamedTuple):
+    options: dict[str, Any]
+    helm: Helm
+    warn: Warn
+    check_mode: bool = False
+    diff: bool = False
 
 
-def run_module(options: Mapping[str, Any], work: Work) -> None:
-    module = DiscreetModule(options)
+def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]]) -> None:
+    module = DiscreetModule(spec)
 
-    def work_on_bench() -> Mapping[str, Any]:
-        with Workbench(module.params.get("binary_path"), module.check_mode, module._diff) as bench:
-            try:
-                return work(Stage(module.params.get("stage")).with_copies(module.params), bench)
-            finally:
-                for warning in bench.warnings:
-                    module.warn(warning)
+    def work_with_helm() -> Mapping[str, Any]:
+        warnings: list[str] = []  # threads add to them, which Ansible's own list is not made for
+        try:
+            with Helm(module.params.get("binary_path")) as helm:
+                options = Stage(module.params.get("stage")).with_copies(module.params)
+                return work(Task(options, helm, warnings.append, module.check_mode, module._diff))
+        finally:
+            for warning in dict.fromkeys(warnings):
+                module.warn(warning)
 
-    module.answer(work_on_bench)
+    module.answer(work_with_helm)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from .._values.secrecy import MASK, Redactor
+from .._model.secrecy import MASK, Redactor
 
 # A word in an encrypted file may also be a release's name or state, on which playbooks depend.
 _NOT_VALUES = ("name", "namespace", "status", "action", "override_files")

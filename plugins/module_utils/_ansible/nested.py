@@ -7,7 +7,7 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from .._errors import Failure
+from .._base.errors import Failure
 from .options import POLICY, RELEASE, STACKED, Spec
 
 _ENTRY: Spec = {**RELEASE, **STACKED}

@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.module_utils.basic import env_fallback
 
-from .._values.settings import FLAGS
+from .._model.settings import FLAGS
 
 Spec = dict[str, dict[str, Any]]
 

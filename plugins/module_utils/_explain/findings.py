@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._chart.model import Chart
-from .._values.layers import Values
+from .._model.chart import Chart
+from .._model.layers import Values
 from .finding import Finding
 from .overriding import overriding_mistakes
 from .places import Place

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from .._values.merge import KeyPath
-from .._values.secrecy import holds_secret, masked
+from .._model.merge import KeyPath
+from .._model.secrecy import holds_secret, masked
 from .finding import Finding
 from .places import Claim, Place
 

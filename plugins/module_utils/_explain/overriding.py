@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._values.merge import KeyPath
-from .._yaml.reader import Located, Mark
+from .._base.yaml.reader import Located, Mark
+from .._model.merge import KeyPath
 from .finding import Finding
 from .places import Claim
 

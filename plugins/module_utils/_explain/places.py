@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .._chart.dependencies import name_of, subcharts_of
-from .._chart.model import Chart
-from .._values.layers import Values
-from .._values.merge import KeyPath
-from .._values.settings import assign, in_helms_order
-from .._yaml.reader import Located, Mark
+from .._base.yaml.reader import Located, Mark
+from .._model.chart import Chart
+from .._model.dependencies import name_of, subcharts_of
+from .._model.layers import Values
+from .._model.merge import KeyPath
+from .._model.settings import assign, in_helms_order
 
 
 class Claim(NamedTuple):

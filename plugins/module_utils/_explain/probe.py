@@ -7,12 +7,11 @@ import codecs
 import json
 from typing import Any, NamedTuple
 
-from .._chart.model import Chart
-from .._errors import Failure
-from .._helm.client import HelmFailure
-from .._helm.render import value_flags
-from .._system.workbench import Workbench
-from .._values.layers import Values
+from .._base.errors import Failure
+from .._helm.client import Helm, HelmFailure
+from .._helm.render import chart_path, value_flags
+from .._model.chart import Chart
+from .._model.layers import Values
 from .schema import HEADING
 
 _SCHEMA = "values.schema.json"
@@ -27,17 +26,17 @@ class Seen(NamedTuple):
     schema_message: str = ""  # Helm's words, if a schema refuses these values
 
 
-def probe(chart: Chart, values: Values, bench: Workbench) -> Seen:
+def probe(chart: Chart, values: Values, helm: Helm) -> Seen:
     try:
         try:
-            return Seen(_ask(_stripped(chart, (*_DECIDES_VALUES, _SCHEMA), {}), values, bench))
+            return Seen(_ask(_stripped(chart, (*_DECIDES_VALUES, _SCHEMA), {}), values, helm))
         except HelmFailure as error:
             if HEADING not in str(error):
                 raise
-            return Seen(_ask(_stripped(chart, _DECIDES_VALUES, {}), values, bench), str(error))
+            return Seen(_ask(_stripped(chart, _DECIDES_VALUES, {}), values, helm), str(error))
     except HelmFailure as error:
         for layer in values.layers:
-            if bench.helm.major > 3 and layer.text.startswith(codecs.BOM_UTF16_LE):
+            if helm.major > 3 and layer.text.startswith(codecs.BOM_UTF16_LE):
                 raise Failure(f"{layer.name} is UTF-16, which Helm 4 cannot read. Save it as UTF-8.") from None
         raise Failure(f'Helm refuses the values of "{chart.name}": {values.redactor.scrub(str(error))}') from None
 
@@ -49,10 +48,10 @@ def _stripped(chart: Chart, keep: tuple[str, ...], done: dict[Chart, Chart]) -> 
     return done[chart]
 
 
-def _ask(chart: Chart, values: Values, bench: Workbench) -> dict[str, Any]:
+def _ask(chart: Chart, values: Values, helm: Helm) -> dict[str, Any]:
     if chart.metadata.get("kubeVersion"):  # with no cluster, Helm would check it against a version that it makes up
         chart = chart.with_metadata(kubeVersion="")
-    folder = chart.with_files({"templates/probe.yaml": _TEMPLATE}).write(bench.workspace.folder())
-    output = bench.helm.run("template", "probe", str(folder), *value_flags(values, bench))
+    folder = chart_path(chart.with_files({"templates/probe.yaml": _TEMPLATE}), helm)
+    output = helm.run("template", "probe", folder, *value_flags(values, helm))
     seen: dict[str, Any] = json.loads(base64.b64decode(output.stdout.rpartition(_MARKER)[2]))
     return seen

@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from .._chart.model import Chart
-from .._engine.inputs import read_inputs
-from .._errors import Failure
-from .._helm.extra_args import absorb_extra_args
-from .._system.workbench import Workbench, in_parallel
-from .._umbrella.split import split_umbrella
-from .._values.layers import Values, rounded_integers
+from .._base.errors import Failure, Warn
+from .._base.threads import in_parallel
+from .._helm.client import Helm
+from .._model.chart import Chart
+from .._model.layers import Values, rounded_integers
+from .._model.request import Sources
+from .._sources.inputs import read_inputs
+from .._transform.split.umbrella import split_umbrella
 from .findings import find_mistakes, schema_findings
 from .origins import Tracer
 from .places import Place
 from .probe import Seen, probe
 
 
-def explain(options: Mapping[str, Any], bench: Workbench) -> dict[str, Any]:
-    if options["umbrella_files"] and not options["name"]:
+def explain(sources: Sources, split: bool, show_secrets: bool, helm: Helm, warn: Warn) -> dict[str, Any]:
+    if sources.umbrella_files and not sources.section:
         raise Failure("umbrella_files needs name. Give the name of the release whose section applies.")
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
-        version = beside.submit(lambda: bench.helm.major)
-        inputs = read_inputs(absorb_extra_args(options), bench)
+        version = beside.submit(lambda: helm.major)
+        inputs = read_inputs(sources, helm)
         chart, values, major = inputs.chart, inputs.values, version.result()
-        answer = beside.submit(_probe_pieces if options["split"] else probe, chart, values, bench)
+        answer = beside.submit(_probe_pieces if split else probe, chart, values, helm)
         findings = find_mistakes(chart, values, major)
         for warning in rounded_integers(values.merged(major)):
-            bench.warn(warning)
+            warn(warning)
         seen = answer.result()
     findings += schema_findings(seen.schema_message, chart, values, major)
     root = Place.root(chart, values, major)
-    tracer = Tracer(root, options["show_secrets"])
+    tracer = Tracer(root, show_secrets)
     final_values = tracer.trace(seen.values, root)
     findings += tracer.ignored_nulls.values()
     return {
@@ -45,13 +45,13 @@ def explain(options: Mapping[str, Any], bench: Workbench) -> dict[str, Any]:
     }
 
 
-def _probe_pieces(chart: Chart, values: Values, bench: Workbench) -> Seen:
+def _probe_pieces(chart: Chart, values: Values, helm: Helm) -> Seen:
     """What the parent's release sees, with each subchart's section as that subchart's release sees it."""
-    pieces = split_umbrella(chart, values, bench).pieces
+    pieces = split_umbrella(chart, values, helm).pieces
     # The parent's piece leaves out defaults that none of its templates read, such as the switches of subcharts.
     defaults = {"values.yaml": chart.defaults.text}
     charts = [piece.chart if piece.subchart else piece.chart.with_files(defaults) for piece in pieces]
-    answers = in_parallel(lambda each: probe(each, values, bench), charts)
+    answers = in_parallel(lambda each: probe(each, values, helm), charts)
     parent = next(seen.values for piece, seen in zip(pieces, answers) if not piece.subchart)
     sections = {piece.subchart: seen.values[piece.subchart] for piece, seen in zip(pieces, answers) if piece.subchart}
     return Seen({**parent, **sections}, "\n".join(seen.schema_message for seen in answers))

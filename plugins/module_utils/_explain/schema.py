@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from .._chart.model import Chart
-from .._values.layers import Values
-from .._values.merge import KeyPath
-from .._values.secrecy import MASK
-from .._yaml.reader import Located
+from .._base.yaml.reader import Located
+from .._model.chart import Chart
+from .._model.layers import Values
+from .._model.merge import KeyPath
+from .._model.secrecy import MASK
 from .finding import Finding
 from .places import Claim, Place
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import Any
 
-from .._values.merge import KeyPath
+from .._model.merge import KeyPath
 from .finding import Finding
 from .places import Claim
 from .vocabulary import Openness, Vocabulary

@@ -9,14 +9,14 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
-from .._chart.dependencies import conditions_of, default_values, name_of, subcharts_of, tags_of
-from .._chart.model import Chart
-from .._values.layers import Values
-from .._values.merge import KeyPath
-from .._yaml.reader import MAX_DEPTH
+from .._base.yaml.reader import MAX_DEPTH
+from .._model.chart import Chart
+from .._model.dependencies import conditions_of, default_values, name_of, subcharts_of, tags_of
+from .._model.layers import Values
+from .._model.merge import KeyPath
+from .._transform.templates.reads import ANY, WHOLE, Reads
 from .nearest import Speller
 from .places import Place
-from .reads import ANY, WHOLE, Reads
 
 Tree = dict[str, Any]  # of key paths; may hold the steps ANY and WHOLE
 

@@ -6,9 +6,9 @@ import codecs
 from collections.abc import Iterator
 from typing import Any
 
-from .._values.layers import Layer
-from .._values.merge import KeyPath
-from .._yaml.reader import Located, Mark
+from .._base.yaml.reader import Located, Mark
+from .._model.layers import Layer
+from .._model.merge import KeyPath
 from .finding import Finding
 from .overriding import SPELLING_HINT
 

@@ -6,8 +6,10 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from .._errors import Failure
-from .._system.process import Output, Runner, find_program
+from .._base.errors import Failure
+from .._base.process import Output, Runner, find_program
+from .._base.threads import Memo
+from .._base.workspace import Workspace
 
 OLDEST = (3, 14)
 # Helm spends up to half of its time collecting garbage. The limit is soft: near it, Go collects as usual.
@@ -21,8 +23,20 @@ class HelmFailure(Failure):
 
 
 class Helm:
-    def __init__(self, binary_path: str | None, runner: Runner) -> None:
-        self._binary_path, self._runner = binary_path, runner
+    """Helm works in a private folder, which goes with its processes when the `with` block ends."""
+
+    def __init__(self, binary_path: str | None = None) -> None:
+        self._binary_path = binary_path
+        self.workspace = Workspace()
+        self.runner = Runner(self.workspace)
+        self.once = Memo()  # for each chart and file that is read, downloaded or copied for Helm
+
+    def __enter__(self) -> Helm:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.runner.stop("The run has ended.")
+        self.workspace.close()
 
     @cached_property
     def path(self) -> str:
@@ -31,7 +45,7 @@ class Helm:
     @cached_property
     def version(self) -> tuple[int, int]:
         # Helm 2 prints its version, then fails to reach Tiller.
-        output = self._runner.run([self.path, "version", "--short"])
+        output = self.runner.run([self.path, "version", "--short"])
         found = re.search(r"v(\d+)\.(\d+)", output.stdout)
         if not found:
             raise Failure(f'"{self.path} version" printed no version. Point binary_path at Helm 3.14 or newer.')
@@ -46,8 +60,8 @@ class Helm:
 
     def run(self, *arguments: str, environment: Mapping[str, str] | None = None) -> Output:
         major = self.major
-        tuning = {name: self._runner.environment.get(name, value) for name, value in _GO_TUNING.items()}
-        output = self._runner.run([self.path, *arguments], {**tuning, "HELM_DEBUG": "", **(environment or {})})
+        tuning = {name: self.runner.environment.get(name, value) for name, value in _GO_TUNING.items()}
+        output = self.runner.run([self.path, *arguments], {**tuning, "HELM_DEBUG": "", **(environment or {})})
         if output.status < 0:
             raise HelmFailure(f"Helm {major} was killed by signal {-output.status}. Run the task again to resume.")
         if output.status:

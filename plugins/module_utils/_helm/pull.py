@@ -4,39 +4,29 @@ from __future__ import annotations
 
 import base64
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from .._errors import Failure
-from .._system.workbench import Workbench
-from .._values.secrecy import Redactor
-from .client import HelmFailure
+from .._base.errors import Failure
+from .._model.request import RepositoryAccess
+from .._model.secrecy import Redactor
+from .client import Helm, HelmFailure
 
 _ALIAS = "source"
 
 
-@dataclass(frozen=True)
-class Access:
-    username: str | None = None
-    password: str | None = field(default=None, repr=False)
-    ca_file: str | None = None
-    insecure: bool = False
-    plain_http: bool = False
-    pass_credentials: bool = False
-
-
-def pull(chart: str, version: str | None, repo_url: str | None, access: Access, bench: Workbench) -> Path:
+def pull(chart: str, version: str | None, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> Path:
     """`chart` is a name in `repo_url`, or repo/name, a URL or an oci:// reference. Returns the archive."""
     if repo_url and repo_url.startswith("oci://"):
         chart, repo_url = f"{repo_url.rstrip('/')}/{chart}", None
     chart, access = _without_login(chart, access)
     if repo_url:
         repo_url, access = _without_login(repo_url, access)
-    folder = bench.workspace.folder()
+    folder = helm.workspace.folder()
     try:
-        arguments = _locate(chart, repo_url, access, bench)
-        bench.helm.run("pull", *arguments, "--destination", str(folder), *(["--version", version] if version else []))
+        arguments = _locate(chart, repo_url, access, helm)
+        helm.run("pull", *arguments, "--destination", str(folder), *(["--version", version] if version else []))
     except HelmFailure as error:
         cause = Redactor([access.password or ""]).scrub(str(error))
         raise Failure(
@@ -46,7 +36,7 @@ def pull(chart: str, version: str | None, repo_url: str | None, access: Access, 
     return next(folder.iterdir())
 
 
-def _without_login(url: str, access: Access) -> tuple[str, Access]:
+def _without_login(url: str, access: RepositoryAccess) -> tuple[str, RepositoryAccess]:
     try:
         parts = urlsplit(url)
     except ValueError:  # its text may quote a password
@@ -57,36 +47,36 @@ def _without_login(url: str, access: Access) -> tuple[str, Access]:
     return bare, replace(access, username=unquote(parts.username or ""), password=unquote(parts.password))
 
 
-def _locate(chart: str, repo_url: str | None, access: Access, bench: Workbench) -> list[str]:
+def _locate(chart: str, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> list[str]:
     flags = ["--ca-file", access.ca_file] if access.ca_file else []
     flags += ["--insecure-skip-tls-verify"] if access.insecure else []
     if chart.startswith("oci://"):
-        return [chart, *flags, *_registry_flags(chart, access, bench)]
+        return [chart, *flags, *_registry_flags(chart, access, helm)]
     if repo_url:
         url = repo_url
-        return [f"{_ALIAS}/{chart}", *bench.once((url, access), lambda: _updated(_ALIAS, url, access, bench))]
+        return [f"{_ALIAS}/{chart}", *helm.once((url, access), lambda: _updated(_ALIAS, url, access, helm))]
     if "://" not in chart:
         name = chart.partition("/")[0]
-        return [chart, *flags, *bench.once(("repository", name), lambda: _updated(name, None, access, bench))]
+        return [chart, *flags, *helm.once(("repository", name), lambda: _updated(name, None, access, helm))]
     if not access.username:
         return [chart, *flags]
     # Outside argv, Helm takes credentials only from a repository. So the URL becomes a repository of one chart.
     entry = {"apiVersion": "v2", "name": "chart", "version": "1.0.0", "urls": [chart]}
     index = json.dumps({"apiVersion": "v1", "entries": {"chart": [entry]}}).encode()
-    cache = bench.workspace.file(f"{_ALIAS}-index.yaml", index).parent
-    return [f"{_ALIAS}/chart", "--repository-cache", str(cache), *_repository_flags(chart, access, bench)]
+    cache = helm.workspace.file(f"{_ALIAS}-index.yaml", index).parent
+    return [f"{_ALIAS}/chart", "--repository-cache", str(cache), *_repository_flags(chart, access, helm)]
 
 
-def _updated(name: str, url: str | None, access: Access, bench: Workbench) -> list[str]:
+def _updated(name: str, url: str | None, access: RepositoryAccess, helm: Helm) -> list[str]:
     """Flags for a fresh index, without which an unpinned chart would never get its new version."""
-    flags = ["--repository-cache", str(bench.workspace.folder())]
-    flags += _repository_flags(url, access, bench) if url else []
-    strict = ["--fail-on-repo-update-fail"] if bench.helm.version < (3, 18) else []
-    bench.helm.run("repo", "update", name, *flags, *strict)
+    flags = ["--repository-cache", str(helm.workspace.folder())]
+    flags += _repository_flags(url, access, helm) if url else []
+    strict = ["--fail-on-repo-update-fail"] if helm.version < (3, 18) else []
+    helm.run("repo", "update", name, *flags, *strict)
     return flags
 
 
-def _repository_flags(url: str, access: Access, bench: Workbench) -> list[str]:
+def _repository_flags(url: str, access: RepositoryAccess, helm: Helm) -> list[str]:
     entry = {
         "name": _ALIAS,
         "url": url,
@@ -97,13 +87,13 @@ def _repository_flags(url: str, access: Access, bench: Workbench) -> list[str]:
         "pass_credentials_all": access.pass_credentials,
     }
     content = json.dumps({"repositories": [entry]}, ensure_ascii=False).encode()
-    return ["--repository-config", str(bench.workspace.file("repositories.yaml", content))]
+    return ["--repository-config", str(helm.workspace.file("repositories.yaml", content))]
 
 
-def _registry_flags(chart: str, access: Access, bench: Workbench) -> list[str]:
+def _registry_flags(chart: str, access: RepositoryAccess, helm: Helm) -> list[str]:
     flags = ["--plain-http"] if access.plain_http else []
     if access.username:
         login = base64.b64encode(f"{access.username}:{access.password or ''}".encode()).decode()
         content = json.dumps({"auths": {urlsplit(chart).netloc: {"auth": login}}}).encode()
-        flags += ["--registry-config", str(bench.workspace.file("config.json", content))]
+        flags += ["--registry-config", str(helm.workspace.file("config.json", content))]
     return flags

@@ -6,41 +6,51 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from .._chart.model import Chart
-from .._errors import Failure
-from .._system.workbench import Workbench
-from .._values.layers import Values
-from .client import HelmFailure
-from .manifest import Document, parse
+from .._base.errors import Failure
+from .._model.chart import Chart
+from .._model.layers import Values
+from .._model.manifest import Document, parse
+from .._model.policy import HelmOptions
+from .._model.settings import Setting
+from .client import Helm, HelmFailure
 
+UPGRADE_ONLY = ("--cleanup-on-fail",)
 _CRD_HOOK = re.compile(rb"""(helm\.sh/hook["']?\s*[:"' ][^\n]*?)crd-install""")
 
 
-def chart_path(chart: Chart, bench: Workbench) -> str:
+def chart_path(chart: Chart, helm: Helm) -> str:
     """Returns a private copy for Helm. The user's own may have changed since it was fingerprinted."""
 
     def write() -> str:
-        folder = bench.workspace.folder()
-        for name, content in (chart.package or {}).items():
-            (folder / name).write_bytes(content)
-        return str(folder / next(iter(chart.package)) if chart.package else chart.write(folder))
+        folder = helm.workspace.folder()
+        # The rules of .helmignore have been applied. Left in, they would also hit subcharts that came from archives.
+        files = chart.package or {path: content for path, content in chart.paths() if path != ".helmignore"}
+        for parent in {(folder / path).parent for path in files}:
+            parent.mkdir(parents=True, exist_ok=True)
+        for path, content in files.items():
+            (folder / path).write_bytes(content)
+        return str(folder / next(iter(files)) if chart.package else folder)
 
-    return bench.once(("written", chart if chart.package else chart.digest), write)
+    return helm.once(("written", chart if chart.package else chart.digest), write)
 
 
-def value_flags(values: Values, bench: Workbench) -> list[str]:
+def value_flags(values: Values, helm: Helm) -> list[str]:
     """Returns flags that name private copies. Each ends with its original's path, for Helm's messages."""
 
     def copy(path: str, content: bytes) -> str:
         def write() -> str:
-            target = Path(f"{bench.workspace.folder()}/{os.path.normpath(f'/{path}').lstrip('/')}")
+            target = Path(f"{helm.workspace.folder()}/{os.path.normpath(f'/{path}').lstrip('/')}")
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
             return str(target)
 
-        return bench.once(("copy", path, content), write)
+        return helm.once(("copy", path, content), write)
+
+    def copy_of(setting: Setting, path: str) -> str:
+        return copy(path, setting.files[path])
 
     flags = []
     for layer in values.layers:
@@ -48,7 +58,7 @@ def value_flags(values: Values, bench: Workbench) -> list[str]:
         # Helm reads the argument of -f as a line of CSV.
         flags += ["-f", '"' + path.replace('"', '""') + '"' if re.search('[,"\r\n]', path) else path]
     for setting in values.settings:
-        flags += [setting.flag, setting.with_copies(copy)]
+        flags += [setting.flag, setting.with_paths(partial(copy_of, setting))]
     return flags
 
 
@@ -59,26 +69,36 @@ def show_crd_hooks(chart: Chart) -> Chart:
     )
 
 
+def install_flags(options: HelmOptions, version: tuple[int, int], rendered: bool = False) -> list[str]:
+    """Returns the flags that `template`, `install` and `upgrade` share. A `rendered` chart is post-rendered too."""
+    # We mark the adopted objects ourselves, so an older Helm needs no flag for that.
+    adopts = options.take_ownership and version >= (3, 17)
+    switches = {"--take-ownership": adopts, "--skip-schema-validation": options.skip_schema_validation}
+    flags = [flag for flag, wanted in switches.items() if wanted]
+    flags += [f"--post-renderer={options.post_renderer}"] if options.post_renderer and not rendered else []
+    return flags + [word for word in options.extra_args if word not in UPGRADE_ONLY]
+
+
 def render(
     chart: Chart,
     values: Values,
-    bench: Workbench,
+    helm: Helm,
     name: str = "release-name",
     namespace: str = "default",
     flags: Sequence[str] = (),
     live: bool = False,
 ) -> list[Document]:
     """Objects, hooks and crds/. With `live`, `lookup` and `.Capabilities` see the cluster; otherwise none is needed."""
-    folder = bench.workspace.folder()
-    arguments = ["template", name, chart_path(chart, bench), "--namespace", namespace, "--include-crds", *flags]
+    folder = helm.workspace.folder()
+    arguments = ["template", name, chart_path(chart, helm), "--namespace", namespace, "--include-crds", *flags]
     if live:
-        arguments += ["--dry-run=server", *(["--validate"] if bench.helm.major == 3 else [])]
+        arguments += ["--dry-run=server", *(["--validate"] if helm.major == 3 else [])]
     # Output that goes to a folder is not checked against the cluster's kinds, so a chart renders before its CRDs
     # exist. It also bypasses Helm 3's post-renderer, which must see it.
     if not any(flag.startswith("--post-renderer") for flag in flags):
         arguments += ["--output-dir", str(folder)]
     try:
-        output = bench.helm.run(*arguments, *value_flags(values, bench))
+        output = helm.run(*arguments, *value_flags(values, helm))
     except HelmFailure as error:
         raise HelmFailure(f'Chart "{chart.name}" does not render: {values.redactor.scrub(str(error))}') from None
     if re.search("skipping unknown hook.*crd-install", output.stderr):

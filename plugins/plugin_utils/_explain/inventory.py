@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ...module_utils._values.secrecy import MASK, Redactor, holds_secret, masked
+from ...module_utils._model.secrecy import MASK, Redactor, holds_secret, masked
 from .._inventory.layers import InventoryLayer
 
 Entry = dict[str, Any]

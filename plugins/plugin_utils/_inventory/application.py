@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
-from ...module_utils._errors import Failure
+from ...module_utils._base.errors import Failure
 from .variables import Variables
 
 Options = dict[str, Any]

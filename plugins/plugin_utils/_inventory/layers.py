@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from ...module_utils._errors import Failure, gather
-from ...module_utils._values.secrecy import Redactor, secrets_in
+from ...module_utils._base.errors import Failure, gather
+from ...module_utils._model.secrecy import Redactor, secrets_in
 from .._compat import task_source
 from .variables import Variables
 from .vault import vault_texts

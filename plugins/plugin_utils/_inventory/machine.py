@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from ...module_utils._errors import Failure
+from ...module_utils._base.errors import Failure
 from .._compat import variables_of_hosts
 from .variables import Variables
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ansible import constants
 
-from ...module_utils._errors import Failure
+from ...module_utils._base.errors import Failure
 from .variables import Variables
 
 ROLE_VARIABLES = {

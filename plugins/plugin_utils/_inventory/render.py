@@ -13,11 +13,11 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ...module_utils._errors import Failure
-from ...module_utils._values.merge import KeyPath
-from ...module_utils._values.secrecy import Redactor
-from ...module_utils._yaml.reader import MAX_ALIAS_NODES, MAX_DEPTH
-from ...module_utils._yaml.scalars import key_text
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.yaml.reader import MAX_ALIAS_NODES, MAX_DEPTH
+from ...module_utils._base.yaml.scalars import key_text
+from ...module_utils._model.merge import KeyPath
+from ...module_utils._model.secrecy import Redactor
 from .._compat import is_inline_vault, is_omit_error
 from .vault import vault_texts
 

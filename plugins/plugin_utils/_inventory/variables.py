@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils._errors import Failure
+from ...module_utils._base.errors import Failure
 from .._compat import source_file
 from .render import OMITTED, Renderer
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from ...module_utils._values.merge import KeyPath, scalars
-from ...module_utils._values.secrecy import Redactor
+from ...module_utils._model.merge import KeyPath, scalars
+from ...module_utils._model.secrecy import Redactor
 from .._compat import may_be_inline_vault, source_file
 
 _WORD = re.compile(r"[A-Za-z_]\w*")

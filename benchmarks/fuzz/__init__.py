@@ -1,0 +1,1 @@
+"""Feeds random input to the readers that this collection implements itself."""

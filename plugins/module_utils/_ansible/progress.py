@@ -1,0 +1,38 @@
+"""The run's line to the action plugin: events go out through a file, and the end of the playbook comes in."""
+
+from __future__ import annotations
+
+import re
+import select
+import sys
+import threading
+from pathlib import Path
+
+from .._base.errors import Failure
+from .._base.process import Runner
+
+_POLL_MS = 500
+
+
+class Progress:
+    def __init__(self, progress_id: str | None, runner: Runner) -> None:
+        if progress_id and not re.fullmatch("[A-Za-z0-9]{1,64}", progress_id):
+            raise Failure("progress_id may hold only letters and digits. Leave it to the action plugin.")
+        self._path = runner.workspace.root / f"progress-{progress_id}" if progress_id else None
+        self._runner = runner
+        if self._path:
+            self._path.touch()
+            threading.Thread(target=self._stop_with_playbook, args=[self._path], daemon=True).start()
+
+    def say(self, line: str) -> None:
+        if self._path:
+            with self._path.open("a", encoding="utf-8") as file:
+                file.write(line + "\n")
+
+    def _stop_with_playbook(self, path: Path) -> None:
+        """Left running, a Helm whose playbook is gone would hold the release against the next run until its timeout."""
+        output = select.poll()
+        output.register(sys.stdout, 0)  # wakes only when nobody is left to read our result
+        while not (output.poll(_POLL_MS) or path.with_suffix(".stop").exists()):
+            pass
+        self._runner.stop("The playbook has ended.")

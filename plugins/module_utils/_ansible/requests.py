@@ -1,0 +1,105 @@
+"""Turns checked options into typed requests. No dictionary of options goes further."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._base.errors import Failure
+from .._base.process import program_digest
+from .._model.clock import duration
+from .._model.drift_rules import DriftIgnoreRule
+from .._model.policy import HelmOptions, ReleasePolicy, WaitCondition
+from .._model.release import checked_key
+from .._model.request import ChartSource, Connection, ReleaseRequest, RepositoryAccess, Sources, SplitOptions
+from .._model.settings import Setting
+from .extra_args import absorb_extra_args
+from .options import CLUSTER
+
+Options = Mapping[str, Any]
+
+
+def connection_of(options: Options) -> Connection:
+    return Connection(**{name: options[name] for name in CLUSTER})
+
+
+def sources_of(options: Options) -> Sources:
+    """`options` holds at least the groups CHART and VALUES."""
+    access = RepositoryAccess(
+        username=options["repo_username"],
+        password=options["repo_password"],
+        ca_file=options["repo_ca_file"],
+        insecure=options["insecure_skip_tls_verify"],
+        plain_http=options["plain_http"],
+        pass_credentials=options["pass_credentials"],
+    )
+    update = bool(options.get("dependency_update"))
+    return Sources(
+        chart=ChartSource(
+            options["chart"], options["version"], options["repo_url"], options["chart_tree"], update, access
+        ),
+        profile=options["profile"],
+        override_files=tuple(options["override_files"] or ()),
+        umbrella_files=tuple(options.get("umbrella_files") or ()),
+        section=options["name"] or "",
+        values=options["values"] or {},
+        settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
+    )
+
+
+def release_request(given: Options, default_namespace: str) -> ReleaseRequest:
+    options = absorb_extra_args(given)
+    key = checked_key(options["namespace"] or default_namespace, options["name"])
+    try:
+        policy, split = policy_of(options, key.namespace), _split_options(options, key.namespace)
+    except Failure as error:
+        raise Failure(f"Release {key}: {error}") from None
+    present, needs = options["state"] == "present", tuple(options.get("needs") or ())
+    return ReleaseRequest(key, present, sources_of(options), policy, split, needs)
+
+
+def policy_of(options: Options, namespace: str) -> ReleasePolicy:
+    history_max, patience = options["history_max"], options["take_over_after"]
+    if history_max is not None and not str(history_max).isdigit():
+        raise Failure(f'history_max "{history_max}" is not a count. Give a number, or 0 for no limit.')
+    helm = HelmOptions(
+        timeout=duration(options["timeout"], "timeout"),
+        wait=options["wait"] or options["rollback_on_failure"],
+        disable_hooks=options["disable_hooks"],
+        force=options["force"],
+        history_max=None if history_max is None else int(history_max),
+        keep_history=not options["purge"],
+        take_ownership=options["take_ownership"],
+        skip_schema_validation=options["skip_schema_validation"],
+        post_renderer=options["post_renderer"],
+        post_renderer_digest=program_digest(options["post_renderer"]),
+        extra_args=tuple(options["extra_args"] or ()),
+    )
+    conditions = ({**each, "namespace": each["namespace"] or namespace} for each in options["wait_for"] or ())
+    return ReleasePolicy(
+        helm=helm,
+        create_namespace=options["create_namespace"],
+        rollback_on_failure=options["rollback_on_failure"],
+        protect_data=options["protect_data"],
+        take_over_after=None if patience is None else duration(patience, "take_over_after"),
+        strict_values=options["strict_values"],
+        convert_legacy=options["convert_legacy"],
+        crds="skip" if options["skip_crds"] else options["crds"],
+        drift=options["drift"],
+        drift_ignore=tuple(
+            DriftIgnoreRule(*map(x.get, DriftIgnoreRule._fields)) for x in options["drift_ignore"] or ()
+        ),
+        wait_for=tuple(WaitCondition(*(each[part] for part in WaitCondition._fields)) for each in conditions),
+    )
+
+
+def _split_options(options: Options, namespace: str) -> SplitOptions:
+    own = (options["split_options"] or {}).items()
+    return SplitOptions(
+        enabled=options["split"],
+        keep_layout=options["keep_layout"],
+        order=tuple(tuple(map(str, wave)) for wave in options["split_order"] or ()),
+        policies={str(name): policy_of({**options, "wait_for": None, **given}, namespace) for name, given in own},
+        only=None if options["only"] is None else tuple(options["only"]),
+        prune=options["prune"],
+    )

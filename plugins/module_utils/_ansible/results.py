@@ -1,0 +1,98 @@
+"""Turns outcomes into what a task returns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._apply.outcome import Outcome
+from .._model.record import Key
+from .._plan.decide import NONE, UPGRADE
+from .._plan.resolve import Stack, StackEntry
+
+Result = dict[str, Any]
+Outcomes = Mapping[Key, Outcome]
+SKIPPED = "skipped"
+_LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes")
+
+
+def stack_result(stack: Stack, outcomes: Outcomes, diffs: Mapping[Key, list[dict[str, str]]] | None) -> Result:
+    pruned = [_release_result(outcomes[key]) for key in stack.dropped if key in outcomes]
+    result = {
+        "changed": any(outcome.changed for outcome in outcomes.values()),
+        "releases": [*(_entry_result(entry, outcomes) for entry in stack.entries), *pruned],
+        "orphans": [{"name": key.name, "namespace": key.namespace} for key in stack.orphans],
+        "summary": _summary(list(outcomes.values())),
+    }
+    if diffs is not None:
+        result["diff"] = [each for key in diffs if outcomes[key].changed for each in diffs[key]]
+    return result
+
+
+def errors_of(outcomes: Outcomes) -> list[str]:
+    failed = [f"Release {key} failed: {each.error}" for key, each in outcomes.items() if each.error]
+    return [*failed, *(f"Release {key} was {each}." for key, each in outcomes.items() if each.blocker)]
+
+
+def _release_result(outcome: Outcome) -> Result:
+    plan, latest, blocker = outcome.plan, outcome.history.latest, outcome.blocker
+    return {
+        **_blank(plan.key),
+        "changed": outcome.changed,
+        "failed": bool(outcome.error),
+        "action": SKIPPED if blocker else plan.action,
+        "reasons": [str(outcome)] if blocker else list(plan.decision.reasons),
+        "revision": latest.revision if latest else 0,
+        "status": latest.status if latest else "absent",
+        "drift": [] if plan.deploys else [drift.report() for drift in plan.drift],
+        "conversions": plan.rendered.conversions if plan.rendered else [],
+        "kept_crds": [] if blocker else list(plan.kept_crds),
+        "held_crds": [] if blocker else [each._asdict() for each in plan.held_crds],
+        "deletes": [{"kind": x.ref.kind, "namespace": x.ref.namespace, "name": x.ref.name} for x in outcome.deleted],
+        **({"msg": outcome.error} if outcome.error else {}),
+        **({"blocked_by": blocker.name} if blocker else {}),
+    }
+
+
+def _blank(key: Key) -> Result:
+    lists: Result = {name: [] for name in ("reasons", "override_files", *_LISTS)}
+    state = {"changed": False, "failed": False, "action": SKIPPED, "revision": None, "status": None}
+    return {"name": key.name, "namespace": key.namespace, **state, **lists}
+
+
+def _entry_result(entry: StackEntry, outcomes: Outcomes) -> Result:
+    request = entry.request
+    results = [_release_result(outcomes[x.key]) for x in (*entry.releases, *entry.orphans) if x.key in outcomes]
+    files = {"override_files": list(request.sources.override_files) if request.present else []}
+    if not results:
+        return {**_blank(request.key), **files, "reasons": ["not selected by only"]}
+    if not entry.split:
+        return {**results[0], **files}
+    parent = next((each for each in results if each["name"] == request.key.name), _blank(request.key))
+    actions = {each["action"] for each in results}
+    return {
+        **parent,
+        **files,
+        **{name: [item for each in results for item in each[name]] for name in _LISTS},
+        "changed": any(each["changed"] for each in results),
+        "failed": any(each["failed"] for each in results),
+        "action": actions.pop() if len(actions) == 1 else _overall(actions, request.present),
+        "reasons": [f"{each['name']}: {reason}" for each in results for reason in each["reasons"]],
+        "releases": [{**each, **files} for each in results],
+    }
+
+
+def _overall(actions: set[str], present: bool) -> str:
+    done = actions - {NONE, SKIPPED}
+    if not present or (len(done) == 1 and (NONE not in actions or done == {"repair"})):
+        return done.pop() if done else NONE
+    return UPGRADE if done else NONE
+
+
+def _summary(outcomes: Sequence[Outcome]) -> list[str]:
+    rows = [("RELEASE", "NAMESPACE", "ACTION", "REVISION", "TIME", "RESULT")]
+    for each in outcomes:
+        key, revision = each.plan.key, str(each.history.position[0] or "-")
+        rows.append((key.name, key.namespace, each.plan.action, revision, f"{each.seconds:.1f}s", str(each)))
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]

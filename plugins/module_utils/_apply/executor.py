@@ -1,0 +1,117 @@
+"""Runs the steps of each release's plan, as soon as the releases that it needs are done."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from .._base.errors import Failure, as_failure
+from .._kube.cluster import Cluster
+from .._model.manifest import dig, is_terminating
+from .._model.record import Key
+from .._plan.capabilities import capabilities_digest
+from .._plan.decide import NONE
+from .._plan.guard import Verdict
+from .._plan.plan import Step
+from .operation import Operation, Run
+from .outcome import Outcome
+from .schedule import run_in_order
+from .steps.clear_failed import clear_failed
+from .steps.create_namespace import create_namespace
+from .steps.deploy import deploy
+from .steps.diagnose import diagnose
+from .steps.end_pending import end_pending
+from .steps.hand_over import hand_over
+from .steps.label import label
+from .steps.lock import lock
+from .steps.mark import mark
+from .steps.reconcile import reconcile
+from .steps.repair import repair
+from .steps.roll_back import roll_back
+from .steps.uninstall import uninstall
+from .steps.wait import wait
+from .steps.write_crds import write_crds
+
+STEPS: dict[Step, Callable[[Operation], None]] = {
+    Step.CREATE_NAMESPACE: create_namespace,
+    Step.LOCK: lock,
+    Step.WRITE_CRDS: write_crds,
+    Step.END_PENDING: end_pending,
+    Step.MARK: mark,
+    Step.HAND_OVER: hand_over,
+    Step.CLEAR_FAILED: clear_failed,
+    Step.DEPLOY: deploy,
+    Step.RECONCILE: reconcile,
+    Step.UNINSTALL: uninstall,
+    Step.REPAIR: repair,
+    Step.LABEL: label,
+    Step.WAIT: wait,
+    Step.DIAGNOSE: diagnose,
+    Step.ROLL_BACK: roll_back,
+}
+
+
+def execute(run: Run, parallel: int, say: Callable[[str], None]) -> dict[Key, Outcome]:
+    """One release's failure, of any type, costs only those that need it their turn."""
+    outcomes = {key: Outcome(plan, plan.history) for key, plan in run.plans.items()}
+
+    def work(key: Key) -> bool:
+        plan, started, error = run.plans[key], time.monotonic(), None
+        operation = Operation(plan, run, any(outcomes[need].changed for need in plan.release.needs))
+        if plan.action != NONE:
+            say(f"{key}: {plan.action} started")
+        try:
+            with operation.until_the_end:
+                _run_steps(operation)
+        except Exception as failure:
+            error = operation.plan.describe(failure)
+        done = (operation.plan, operation.history, operation.changed, tuple(operation.deleted))
+        outcome = outcomes[key] = Outcome(*done, error, seconds=time.monotonic() - started)
+        if plan.action != NONE or outcome.changed or error:
+            say(f"{key}: {outcome} after {outcome.seconds:.1f}s")
+        return error is None
+
+    needs = {key: plan.release.needs for key, plan in run.plans.items()}
+    for key, blocker in run_in_order(needs, work, parallel).items():
+        outcomes[key] = Outcome(run.plans[key], run.plans[key].history, blocker=blocker)
+    return outcomes
+
+
+def _run_steps(operation: Operation) -> None:
+    """A step may have the release planned again. The steps that remain are then those of the new plan."""
+    done: set[Step] = set()
+    step = Step.LOCK if _has_new_capabilities(operation) else None
+    try:
+        while step := step or next((each for each in operation.plan.steps if each not in done), None):
+            done.add(step)
+            STEPS[step](operation)
+            step = None
+    except Exception as error:
+        if Step.END_PENDING in done:  # until then, the release itself is untouched
+            _after_failure(operation)
+        raise Failure("\n".join([str(as_failure(error)), *operation.notes])) from None
+
+
+def _has_new_capabilities(operation: Operation) -> bool:
+    """A release that was in sync may not be so once those that it needs have brought an API."""
+    inputs, before = operation.plan.release.inputs, operation.plan.observed.capabilities
+    if not (operation.after_changes and operation.plan.action == NONE and inputs and before):
+        return False
+    operation.cluster.rediscover()
+    return capabilities_digest(inputs, operation.cluster) != before
+
+
+def _after_failure(operation: Operation) -> None:
+    try:
+        for step in operation.plan.on_failure:
+            STEPS[step](operation)
+    except Exception as error:
+        operation.notes.append(f"Then this failed too: {as_failure(error)}")
+    with suppress(Failure):
+        operation.deleted = [each for each in operation.deleted if _is_gone(each, operation.cluster)]
+
+
+def _is_gone(verdict: Verdict, cluster: Cluster) -> bool:
+    now = cluster.live([(verdict.ref, verdict.live)]).get(verdict.ref) if verdict.live else None
+    return not now or is_terminating(now) or now["metadata"]["uid"] != dig(verdict.live, "metadata", "uid")

@@ -1,0 +1,66 @@
+"""Holds what the steps of one release work with, and what they have done so far."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from .._base.errors import Warn
+from .._helm.client import Helm
+from .._helm.commands import Commands
+from .._helm.store import Store
+from .._kube.cluster import Cluster
+from .._kube.writer import ClusterWriter
+from .._model import stamp
+from .._model.record import History, Key, Record
+from .._plan.guard import Verdict
+from .._plan.plan import ReleasePlan
+from .._plan.planner import Planner
+from .revisions import RevisionEditor
+
+
+@dataclass(frozen=True)
+class Run:
+    """All releases of a run share these."""
+
+    plans: dict[Key, ReleasePlan]  # the newest of each release
+    planner: Planner
+    cluster: Cluster
+    store: Store
+    helm: Helm
+    warn: Warn
+    dead_runs: frozenset[str]  # on this machine; their Leases need not run out first
+
+
+class Operation:
+    """Its fields stay true as the steps go on, so they also tell what a failed operation did."""
+
+    def __init__(self, plan: ReleasePlan, run: Run, after_changes: bool) -> None:
+        self.plan, self.run, self.key, self.policy = plan, run, plan.key, plan.release.policy
+        self.after_changes = after_changes  # releases that this one needs have changed since it was planned
+        self.cluster, self.writer = run.cluster, ClusterWriter(run.cluster)
+        self.revisions = RevisionEditor(run.store, run.cluster, self.writer)
+        self.commands = Commands(run.helm, run.cluster.kubeconfig.helm_flags, plan.key, self.policy.helm)
+        self.until_the_end = ExitStack()
+        self.history = plan.history
+        self.locked = self.changed = False
+        self.verdicts: list[Verdict] = []  # the guard's last word on the objects that leave
+        self.deleted: list[Verdict] = []
+        self.revision: int | None = None  # the one that Helm was asked to make
+        self.last_good: Record | None = None  # the one before it
+        self.notes: list[str] = []  # these follow the error's message
+
+    def start_from(self, history: History) -> None:
+        self.history, self.plan = history, replace(self.plan, history=history)
+
+    def plan_again(self) -> None:
+        self.plan = self.run.planner.plan_again(self.plan.release, self.history, self.run.plans)
+        self.run.plans[self.key] = self.plan
+
+    def reread(self) -> History:
+        self.history = self.run.store.reread(self.key)
+        return self.history
+
+    def claim(self, status: str, revision: int) -> dict[str, str]:
+        """Returns the label that tells the next holder of the Lease that this pending revision was ours."""
+        return {stamp.CLAIM: stamp.claim(status, revision) if self.locked else "none"}

@@ -1,0 +1,40 @@
+"""Removes fields that have left the chart, but that Helm leaves on the live object."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from .._kube.api import ApiFailure
+from .._kube.cluster import Cluster
+from .._kube.writer import ClusterWriter
+from .._model.fields import Field, as_stored, dropped, overlay, value_at
+from .._model.manifest import Object, Ref, is_crd
+
+
+def dropped_fields(old: Object, new: Object, deployed: Object | None = None) -> list[Field]:
+    """Returns the fields of `old` that neither `new` nor `deployed` sets. A Secret's data and a CRD lose none."""
+    fields = () if is_crd(old) else dropped(as_stored(old), as_stored(new))
+    fields = (field for field in fields if old.get("kind") != "Secret" or field[0] != "data")
+    return [field for field in fields if value_at(as_stored(deployed or {}), field) is None and field[0] != "status"]
+
+
+def remove_fields(
+    stale: Mapping[Ref, list[Field]],
+    wanted: Mapping[Ref, Object],
+    cluster: Cluster,
+    writer: ClusterWriter,
+    only_if_edited: bool = False,
+) -> None:
+    for ref, live in cluster.live((ref, wanted[ref]) for ref in stale if stale[ref]).items():
+        if live is None or (only_if_edited and not _edited_by_others(live)):
+            continue
+        cleared = overlay(live, {}, stale[ref])
+        if cleared != live:
+            with suppress(ApiFailure):  # the field may be required or immutable; Helm has the last word
+                writer.replace(cleared)
+
+
+def _edited_by_others(live: Object) -> bool:
+    writers = live["metadata"].get("managedFields") or ()
+    return any(each.get("operation") == "Update" and each.get("subresource") != "status" for each in writers)

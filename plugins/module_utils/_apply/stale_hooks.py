@@ -1,0 +1,41 @@
+"""Deletes the hooks that an interrupted run left. Helm would fail to create one unless its policy is to replace it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._kube.cluster import Cluster
+from .._kube.waiting import wait_until
+from .._kube.writer import ClusterWriter
+from .._model.manifest import HOOK, Document, annotations_of, is_crd, is_kept, objects_of, owner_of
+from .._plan.guard import is_volume
+from .._plan.plan import ReleasePlan
+
+_DEFAULT_POLICY = "before-hook-creation"
+
+
+def delete_stale_hooks(hooks: Sequence[Document], plan: ReleasePlan, cluster: Cluster, writer: ClusterWriter) -> None:
+    options, namespace = plan.release.policy.helm, plan.key.namespace
+    if options.disable_hooks:
+        return
+    earlier = dict(cluster.identify(objects_of(x for each in plan.history.unfinished for x in each.hooks), namespace))
+    blocking = [
+        (ref, item)
+        for ref, item in cluster.identify(objects_of(hooks), namespace)
+        if ref in earlier
+        and not is_volume(ref)
+        and not is_crd(item)
+        and _DEFAULT_POLICY not in str(annotations_of(item).get(f"{HOOK}-delete-policy", _DEFAULT_POLICY))
+    ]
+    left = [
+        (ref, live)
+        for ref, live in cluster.live(blocking).items()
+        if live and HOOK in annotations_of(live) and not is_kept(live) and owner_of(live) in (plan.key, ("", ""))
+    ]
+    for _, live in left:
+        writer.delete(live)
+
+    def obstacle() -> str:
+        return ", ".join(f"{ref} is still there" for ref, live in cluster.live(left).items() if live)
+
+    wait_until(obstacle, options.timeout, cluster)

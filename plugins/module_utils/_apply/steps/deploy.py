@@ -1,0 +1,83 @@
+"""Hands the chart and the layers to `helm install` or `helm upgrade`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from ..._base.errors import Failure
+from ..._base.process import program_digest
+from ..._kube.cluster import CRD, unless_forbidden
+from ..._model import stamp
+from ..._model.chart import Chart
+from ..._model.manifest import Document, Object, is_crd, name_of, objects_of, owner_of
+from ..._model.release import ReleaseInputs
+from ..._model.repeated_keys import repeats_a_key
+from ..._plan.decide import INSTALL
+from ..._plan.render import RenderedRelease, Renderer
+from ..._transform.wrapper import wrap
+from ..controller_fields import find_spared, with_spared
+from ..operation import Operation
+from ..protect import protecting
+
+
+def deploy(operation: Operation) -> None:
+    plan, commands, inputs = operation.plan, operation.commands, operation.plan.release.inputs
+    assert plan.rendered
+    assert inputs
+    if repeats_a_key(objects_of(plan.rendered.documents)):
+        commands.apply_client_side()
+    chart, wrapped = _chart_for_helm(operation, plan.rendered, inputs)
+    with protecting(plan, operation.verdicts, operation.cluster, operation.writer):
+        if plan.action == INSTALL:
+            commands.install(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped)
+            return
+        if operation.revisions.modernise_for_upgrade(operation.history):
+            operation.reread()
+        operation.last_good, server_side = operation.history.last_good, operation.history.records[-1].server_side
+        commands.upgrade(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped, server_side)
+
+
+def _chart_for_helm(operation: Operation, rendered: RenderedRelease, inputs: ReleaseInputs) -> tuple[Chart, bool]:
+    """Returns the chart, and whether it holds rendered text in place of templates."""
+    plan, run, history = operation.plan, operation.run, operation.history
+    base = history.deployed or history.current
+    spared = find_spared(rendered.objects, base, run.cluster) if base else {}
+    if spared and not rendered.can_wrap:
+        renderer = Renderer(plan.release, inputs, run.cluster, run.helm, run.warn)
+        rendered = renderer.render(history, plan.action != INSTALL, can_wrap=True)
+    documents, entries = with_spared(rendered.documents, spared, plan.key.namespace, run.cluster)
+    documents += _carried_crds(operation, rendered.templated_crds)
+    wrapped = documents != rendered.plain
+    chart = wrap(rendered.chart, [*documents, *(rendered.notes or ())]) if wrapped else rendered.chart
+    # The record gets the CRDs' names, but not their text, which could overflow it.
+    names = " ".join(sorted({name_of(item) for item in rendered.crds if is_crd(item)}))
+    if names and not chart.mentions(b'"crds/'):
+        chart = Chart(
+            {path: text for path, text in chart.files.items() if not path.startswith("crds/")}, chart.subcharts
+        )
+    ours = {key: text for key, text in ((stamp.CRDS, names), (stamp.SPARED, entries and json.dumps(entries))) if text}
+    annotations = {**(chart.metadata.get("annotations") or {}), **ours}
+    return chart.with_metadata(annotations=annotations) if ours else chart, wrapped
+
+
+def _carried_crds(operation: Operation, templated: list[Object]) -> Iterator[Document]:
+    """Helm 3 cannot roll back to a revision with a CRD that the current one lacks. So those stay, as they are."""
+    stored = {name for record in operation.history.records for name in record.templated_crds}
+    for item in templated if operation.policy.crds != "skip" else ():
+        live = None
+        with unless_forbidden():
+            live = operation.cluster.get(CRD, "", name_of(item)) if name_of(item) in stored else None
+        if live and owner_of(live) == operation.key:
+            spec = {key: live["spec"][key] for key in item["spec"] if key in live["spec"]}
+            yield Document(f"crd/{name_of(item)}.yaml", "", ()).holding([{**item, "spec": spec}])
+
+
+def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, str]:
+    release, action, options = operation.plan.release, operation.plan.action, operation.policy.helm
+    assert release.fingerprint
+    if program_digest(options.post_renderer) != options.post_renderer_digest:  # it cannot run from a private copy
+        raise Failure("The post-renderer was edited while this run waited. Run again.")
+    operation.revision = revision = operation.history.next_revision
+    labels = stamp.Stamp(revision, release.fingerprint, rendered.capabilities).labels()
+    return {**labels, **release.marks, stamp.ACTION: action, **operation.claim(f"pending-{action}", revision)}

@@ -1,0 +1,15 @@
+"""Records a release that needs no new revision as ours, by labels alone."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ..._kube.api import ApiFailure
+from ..operation import Operation
+
+
+def label(operation: Operation) -> None:
+    plan = operation.plan
+    with suppress(ApiFailure):  # then the next run compares again
+        operation.revisions.label(plan.history.records[-1], plan.labels)
+        operation.revisions.mark(plan.history, plan.release.marks)

@@ -1,0 +1,46 @@
+"""Takes the release's Lease, waits for other operations to end, and plans again if the plan no longer holds."""
+
+from __future__ import annotations
+
+import time
+
+from ..._base.errors import Failure
+from ..._kube import lease
+from ..._model.record import PENDING, History
+from ..._plan.decide import ReleaseState
+from ..._plan.pending import foreign_operation
+from ..operation import Operation
+
+_POLL = 1
+
+
+def lock(operation: Operation) -> None:
+    run, plan, inputs = operation.run, operation.plan, operation.plan.release.inputs
+    held = lease.locked(run.cluster.api, plan.key, operation.policy.helm.timeout, run.dead_runs, run.warn)
+    operation.locked = operation.until_the_end.enter_context(held)
+    history = _wait_until_not_pending(operation)
+    operation.start_from(history)
+    if not plan.expects(history) or plan.deferred or (operation.after_changes and inputs and inputs.reads_cluster):
+        operation.plan_again()
+    if operation.plan.decision.state == ReleaseState.TAKEN_OVER:
+        run.warn(f"Release {plan.key} was taken over while this run waited, so it is not removed.")
+
+
+def _wait_until_not_pending(operation: Operation) -> History:
+    """Returns the history once no live operation holds the release. A dead one's revision is still pending."""
+    timeout, patience = operation.policy.helm.timeout, operation.policy.take_over_after
+    api, deadline = operation.cluster.api, time.monotonic() + timeout
+    while True:
+        history = operation.reread()
+        latest = history.latest
+        # We hold the Lease, so the run of ours that made a claim is dead, and its Helm with it.
+        if latest is None or latest.status not in PENDING or (operation.locked and latest.claimed):
+            return history
+        age = api.now() - latest.written_at
+        if patience is not None and age > patience:
+            operation.run.warn(f"Release {operation.key}: took over revision {latest.revision}, left {latest.status}.")
+            return history
+        # Waiting for an operation that has already been silent for that long would be in vain.
+        if time.monotonic() > deadline or (patience is None and age > timeout):
+            raise Failure(foreign_operation(latest, patience, api.now()))
+        api.runner.pause(_POLL)

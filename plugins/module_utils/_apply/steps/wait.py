@@ -1,0 +1,10 @@
+"""Waits for the conditions of wait_for, on which the release's dependants count."""
+
+from __future__ import annotations
+
+from ..._kube.waiting import wait_for_conditions
+from ..operation import Operation
+
+
+def wait(operation: Operation) -> None:
+    wait_for_conditions(operation.policy.wait_for, operation.policy.helm.timeout, operation.cluster)

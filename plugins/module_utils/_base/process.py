@@ -1,0 +1,158 @@
+"""The one place that starts processes. None of them outlives this one."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import Failure
+from .workspace import Workspace
+
+PRIVATE_FOLDERS = ("KUBECACHEDIR", "HELM_CONTENT_CACHE", "TMPDIR")
+# Leads the process group of our children. Its input ends when we die, even by SIGKILL, and it then kills the group.
+_WATCHDOG = ("/bin/sh", "-c", "read line; kill -s KILL 0")
+
+
+class Output(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+def find_program(name: str, given: str | None, option: str, beside: str | None = None) -> str:
+    """`given` wins; otherwise the folder of the program `beside`, then PATH."""
+    if given:
+        found = shutil.which(os.path.expanduser(given))
+        if not found:
+            raise Failure(f'{option} "{given}" is not an executable file. Install {name} there, or correct the path.')
+    else:
+        found = (shutil.which(name, path=os.path.dirname(beside)) if beside else None) or shutil.which(name)
+        if not found:
+            raise Failure(f"{name} is not on the target's PATH. Install it, or set {option}.")
+    return os.path.abspath(found)
+
+
+def program_digest(name: str | None) -> str | None:
+    """Returns a digest of the program's file, or its name if there is no such file."""
+    program = name and shutil.which(name)
+    return hashlib.sha256(Path(program).read_bytes()).hexdigest() if program else name
+
+
+class ProcessGroup:
+    """Its processes are killed together: on `stop`, or when this process dies."""
+
+    def __init__(self, lock: int) -> None:
+        """The watchdog shares `lock`, so that the run counts as alive until its children are killed."""
+        self._lock = lock
+        self._guard = threading.Lock()
+        self._watchdog: subprocess.Popen[bytes] | None = None
+        self._stopped: str | None = None
+        self._wake = threading.Event()
+
+    def start(self, argv: Sequence[str], environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
+        with self._guard:
+            self.pause(0)
+            if self._watchdog is None:
+                self._watchdog = subprocess.Popen(
+                    _WATCHDOG,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    pass_fds=[self._lock],
+                    preexec_fn=os.setpgrp,  # noqa: PLW1509
+                )
+            try:
+                return subprocess.Popen(
+                    argv,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    env=environment,
+                    # Popen's process_group needs Python 3.11. One system call takes no lock that a thread could hold.
+                    preexec_fn=partial(os.setpgid, 0, self._watchdog.pid),  # noqa: PLW1509
+                )
+            except OSError as error:
+                raise Failure(f"{argv[0]} cannot be started: {error.strerror}. Install it again.") from None
+
+    def pause(self, seconds: float) -> None:
+        """The caller sleeps, but fails as soon as the group is stopped."""
+        if self._wake.wait(seconds):
+            raise Failure(str(self._stopped))
+
+    def stop(self, reason: str) -> None:
+        """Every process is killed, and from now on each start and pause fails with `reason`."""
+        with self._guard:
+            self._stopped = self._stopped or reason
+            self._wake.set()
+            if self._watchdog is not None:
+                self._watchdog.communicate()
+                self._watchdog = None
+
+
+class Scope:
+    """A scope is the part of a run that one thread does, and that can be cancelled alone."""
+
+    def __init__(self, lock: int) -> None:
+        self.processes = ProcessGroup(lock)
+        self.cancelled: str | None = None
+
+    def cancel(self, reason: str) -> None:
+        self.cancelled = self.cancelled or reason
+        self.processes.stop(reason)
+
+
+class Runner:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        # Caches go with the run, so that hosts on one machine share none and check mode leaves nothing behind.
+        self.environment = {**os.environ, **{name: str(workspace.folder()) for name in PRIVATE_FOLDERS}}
+        self._guard = threading.Lock()
+        self._scopes = [Scope(workspace.lock)]
+        self._current = ContextVar("scope", default=self._scopes[0])
+        self._stopped: str | None = None
+
+    @contextmanager
+    def scope(self) -> Iterator[Scope]:
+        """The calling thread's processes and pauses belong to the new scope until the block ends."""
+        scope = Scope(self.workspace.lock)
+        with self._guard:
+            if self._stopped:
+                raise Failure(self._stopped)
+            self._scopes.append(scope)
+        outer = self._current.set(scope)
+        try:
+            yield scope
+        finally:
+            self._current.reset(outer)
+            scope.cancel("The work on this release has ended.")
+
+    def fail_if_cancelled(self) -> None:
+        """A run that is only stopped passes, because it still has to tidy up."""
+        if reason := self._current.get().cancelled:
+            raise Failure(reason)
+
+    def run(self, argv: Sequence[str], environment: Mapping[str, str] | None = None) -> Output:
+        process = self._current.get().processes.start(argv, {**self.environment, **(environment or {})})
+        stdout, stderr = process.communicate()
+        self.pause(0)
+        return Output(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+
+    def pause(self, seconds: float) -> None:
+        """The caller sleeps, but fails as soon as the run is stopped or its scope is cancelled."""
+        self._current.get().processes.pause(seconds)
+
+    def stop(self, reason: str) -> None:
+        """Every child is killed, in every scope. From now on each start fails with `reason`."""
+        with self._guard:
+            self._stopped = self._stopped or reason
+            for scope in self._scopes:
+                scope.processes.stop(reason)

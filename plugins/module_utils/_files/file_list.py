@@ -1,0 +1,83 @@
+"""Composes the ordered list of override files."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import BOOLEANS_TRUE
+
+from .._base.errors import Failure, gather
+from .stage import Stage
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class FileList:
+    def __init__(self, generated: str | None, skip_generated: bool, stage: Stage | None = None) -> None:
+        """The list names real paths, also where it looks at their copies in `stage`."""
+        if generated and not os.path.isabs(generated):
+            raise Failure(f'generated "{generated}" is not an absolute path. Write its whole path on the target.')
+        self._stage = stage or Stage(None)
+        paths = (generated, self._stage.path(generated)) if generated else ()
+        self._generated = {os.path.realpath(path) for path in paths}
+        self._last = [generated] if generated and not skip_generated else []
+
+    def compose(self, entries: Sequence[Any], option: str) -> list[str]:
+        return [*self.expand(entries, option), *self._last]
+
+    def expand(self, entries: Sequence[Any], option: str) -> list[str]:
+        steps = [partial(self._entry, entry, f"{option}[{index}]") for index, entry in enumerate(entries)]
+        return [path.removeprefix(self._stage.root) for paths in gather(steps) for path in paths]
+
+    def _entry(self, entry: Any, name: str) -> list[str]:
+        written, optional = _parse(entry, name)
+        path = self._stage.path(written)
+        if self._last and self._is_generated(path):
+            return []
+        try:
+            matches = [path] if _exists(path) else sorted(glob.glob(path))
+            if not matches and not optional:
+                raise Failure(
+                    f'{name} "{written}" does not exist on the target. '
+                    "Correct the path, or write {path: ..., optional: true} if it may be missing."
+                )
+            found = [file for match in matches for file in _files(match)]
+        except OSError as error:
+            raise Failure(
+                f'{name} "{written}" cannot be read: {error.strerror}. Check its mode, or use become.'
+            ) from None
+        # A folder or glob must not bring in a generated file that is skipped, nor one that comes last anyway.
+        return [file for file in found if file == path or not self._is_generated(file)]
+
+    def _is_generated(self, path: str) -> bool:
+        return os.path.realpath(path) in self._generated
+
+
+def _parse(entry: Any, name: str) -> tuple[str, bool]:
+    fields = entry if isinstance(entry, dict) else {"path": entry}
+    path = fields.get("path")
+    if not isinstance(path, str) or fields.keys() - {"path", "optional"}:
+        raise Failure(f"{name} is not a path. Write a path, or {{path: ..., optional: true}}.")
+    if not os.path.isabs(path):
+        raise Failure(f'{name} "{path}" is not an absolute path. Write its whole path on the target.')
+    return path, str(fields.get("optional")).lower() in BOOLEANS_TRUE
+
+
+def _exists(path: str) -> bool:
+    """Raise for a file that this user may not see, which os.path.exists would call missing."""
+    try:
+        os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
+def _files(path: str) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    names = sorted(name for name in os.listdir(path) if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
+    return [file for file in (os.path.join(path, name) for name in names) if not os.path.isdir(file)]

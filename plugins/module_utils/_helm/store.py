@@ -1,0 +1,73 @@
+"""Reads Helm's records. One request serves a namespace; `helm list` would load every old revision."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from .._base.errors import Failure
+from .._base.threads import Memo
+from .._kube.api import ApiFailure
+from .._kube.cluster import SECRET, Cluster, unless_forbidden
+from .._model.record import History, Key, Record
+
+_RECENT = "owner=helm,status!=superseded"
+
+
+class Store:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._namespaces: dict[str, dict[str, History]] = {}
+        self._histories = Memo()
+        # By CRD, the releases of this run that have written it, though perhaps not yet the record that says so.
+        self.crd_writers: defaultdict[str, set[Key]] = defaultdict(set)
+
+    def in_namespace(self, namespace: str) -> dict[str, History]:
+        """All releases of a namespace, by name. Later calls of `history` are served from it."""
+        if namespace not in self._namespaces:
+            self._namespaces[namespace] = self._load(namespace, _RECENT)
+        return self._namespaces[namespace]
+
+    def history(self, key: Key) -> History:
+        """As it was when the run first looked."""
+
+        def load() -> History:
+            listed = self._namespaces.get(key.namespace)
+            releases = self._load(key.namespace, f"{_RECENT},name={key.name}") if listed is None else listed
+            recent = releases.get(key.name, History())
+            return recent if recent.position[1] == "deployed" else self.reread(key)
+
+        return self._histories(key, load)
+
+    def reread(self, key: Key) -> History:
+        return self._load(key.namespace, f"owner=helm,name={key.name}").get(key.name, History())
+
+    def labelled(self, label: str, value: str, namespace: str = "") -> list[Record]:
+        """Without payloads. With no namespace, from the whole cluster."""
+        found = self._cluster.select(SECRET, namespace, f"{_RECENT},{label}={value}", metadata_only=True)
+        return [Record(secret) for secret in found]
+
+    def ever_labelled(self, label: str, key: Key) -> list[Record]:
+        """Returns the revisions of any status, without payloads, that carry the release's name in that label."""
+        return list(map(Record, self._cluster.select(SECRET, key.namespace, f"{label}={key.name}", metadata_only=True)))
+
+    def everywhere(self, namespace: str) -> list[Record]:
+        """Returns the records of all installed releases, or of those in `namespace` if we may list no others."""
+        selector = f"{_RECENT},status!=uninstalled"
+        with unless_forbidden():
+            return list(map(Record, self._cluster.select(SECRET, "", selector)))
+        return list(map(Record, self._cluster.select(SECRET, namespace, selector)))
+
+    def _load(self, namespace: str, selector: str) -> dict[str, History]:
+        try:
+            secrets = self._cluster.select(SECRET, namespace, selector)
+        except ApiFailure as error:
+            if error.forbidden:
+                raise Failure(
+                    f"Helm keeps releases in Secrets, but {error}. Grant that, or correct namespace."
+                ) from None
+            raise
+        records: dict[str, list[Record]] = defaultdict(list)
+        for secret in secrets:
+            if secret.get("type") == "helm.sh/release.v1":
+                records[secret["metadata"]["labels"]["name"]].append(Record(secret))
+        return {name: History(tuple(sorted(found, key=lambda r: r.revision))) for name, found in records.items()}

@@ -1,0 +1,210 @@
+"""Requests to the API server, through one `kubectl proxy` on a socket in the run's private folder.
+
+kubectl does the authentication, plugins included, and a request costs milliseconds instead of a process.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+import socket
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
+
+from .._base.errors import Failure
+from .._base.process import ProcessGroup, Runner
+from .._base.threads import Memo
+from .kubeconfig import Kubeconfig
+
+_SOCKET = "api"
+_LONGEST_SOCKET_PATH = 100
+_RETRIES = 10  # as in client-go
+_BACKOFF = (0.25, 0.5, 1, 2, 4)  # when the server names no time
+_ELECTION = ("etcdserver: leader changed", "raft proposal dropped")  # Helm retries these two
+_BROKEN = re.compile("EOF|connection reset|connection lost|GOAWAY|closed network connection|closed idle connection")
+
+
+class ApiFailure(Failure):
+    """The server refused a request. `status` is 0 if it gave no answer."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def retryable(self) -> bool:
+        """The same request may well succeed later."""
+        return not self.status or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+
+    @property
+    def forbidden(self) -> bool:
+        return self.status == HTTPStatus.FORBIDDEN
+
+    @property
+    def conflict(self) -> bool:
+        return self.status == HTTPStatus.CONFLICT
+
+    @property
+    def not_found(self) -> bool:
+        return self.status == HTTPStatus.NOT_FOUND
+
+
+class _Answer(NamedTuple):
+    status: int  # 0 if the connection failed, and `body` then says how
+    body: bytes
+    retry_after: str = ""
+
+    @property
+    def from_server(self) -> bool:
+        """The API server answers in JSON, unlike kubectl and the load balancers on the way."""
+        return self.body.startswith(b"{")
+
+    @property
+    def message(self) -> str:
+        with suppress(ValueError, KeyError, TypeError):
+            return str(json.loads(self.body)["message"])
+        return self.body.decode(errors="replace").strip()[:400]
+
+    def retry_delay(self, retries: int, writes: bool) -> float:
+        """The request may be sent again after that many seconds, which are infinite if it may not."""
+        throttled = self.status == HTTPStatus.TOO_MANY_REQUESTS
+        failed = not self.status or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        if (throttled or failed) and self.retry_after.isdecimal():
+            return int(self.retry_after) if retries < _RETRIES else math.inf
+        election = failed and self.message.endswith(_ELECTION)
+        broken = failed and not writes and not self.from_server and _BROKEN.search(self.message)
+        return _BACKOFF[retries] if (throttled or election or broken) and retries < len(_BACKOFF) else math.inf
+
+
+class Api:
+    def __init__(self, kubeconfig: Kubeconfig, runner: Runner) -> None:
+        self._kubeconfig, self.runner = kubeconfig, runner
+        self._once = Memo()
+        # Its own group: when Helm is stopped, we still need the cluster to unlock the release.
+        self._processes = ProcessGroup(runner.workspace.lock)
+        self._clock_offset = 0.0
+        root = runner.workspace.root
+        short = len(os.fsencode(root)) < _LONGEST_SOCKET_PATH
+        self._socket = f"{root}/{_SOCKET}" if short else f"/proc/{os.getpid()}/fd/{runner.workspace.lock}/{_SOCKET}"
+        argv = [kubeconfig.kubectl, *kubeconfig.kubectl_flags, "proxy", "--append-server-path", "-u", self._socket]
+        self._proxy = self._processes.start(argv, runner.environment)
+        self._log: deque[bytes] = deque(maxlen=10)
+        self._logger = threading.Thread(target=self._log.extend, args=[self._proxy.stderr], daemon=True)
+        self._logger.start()
+
+    def close(self) -> None:
+        self._processes.stop("The run has ended.")
+        self._proxy.wait()
+        self._kubeconfig.close()
+
+    def now(self) -> float:
+        """The server's clock, to a second. Runs on different machines compare times by it alone."""
+        return time.monotonic() + self._clock_offset
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: dict[str, str] | None = None,
+        headers: dict[str, str] | None = None,
+        timeout: float = 120,
+    ) -> dict[str, Any]:
+        """The request is retried as client-go and Helm would retry it. `timeout` covers all attempts."""
+        self._once("started", self._await_proxy)
+        url = f"{path}?{urlencode(query)}" if query else path
+        content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        headers = {"Accept": "application/json", "Content-Type": "application/json", **(headers or {})}
+        writes = method != "GET" and "dryRun" not in (query or {})
+        deadline, retries = time.monotonic() + timeout, 0
+        while True:
+            if writes:
+                self.runner.fail_if_cancelled()
+            answer = self._exchange(method, url, content, headers, _left(deadline))
+            self._kubeconfig.save_login()
+            delay = answer.retry_delay(retries, writes)
+            if time.monotonic() + delay >= deadline:
+                break
+            self.runner.pause(delay)
+            retries += 1
+        if retries and writes and answer.status == HTTPStatus.CONFLICT and method in ("POST", "PUT"):
+            own = path if method == "PUT" else f"{path}/{quote(body['metadata'].get('name', ''), safe='')}"
+            if stored := self._already_stored(own, body, query or {}, deadline):
+                return stored
+        if answer.from_server and HTTPStatus.OK <= answer.status < HTTPStatus.MULTIPLE_CHOICES:
+            result: dict[str, Any] = json.loads(answer.body)
+            return result
+        raise self._refusal(answer)
+
+    def _already_stored(self, path: str, body: Any, query: dict[str, str], deadline: float) -> dict[str, Any] | None:
+        """A retry conflicts with its own first attempt if that arrived. Writing `body` then changes nothing."""
+        with suppress(ApiFailure):
+            live = self.request("GET", path, timeout=_left(deadline))
+            metadata = {**body["metadata"], "resourceVersion": live["metadata"]["resourceVersion"]}
+            trial = {**query, "dryRun": "All"}
+            again = self.request("PUT", path, {**body, "metadata": metadata}, trial, timeout=_left(deadline))
+            again["metadata"]["managedFields"] = live["metadata"].setdefault("managedFields", [])
+            return live if again == live else None
+        return None
+
+    def _await_proxy(self) -> None:
+        if not (self._proxy.stdout and self._proxy.stdout.readline()):
+            self._logger.join()
+            raise ApiFailure(f"kubectl cannot use the kubeconfig: {self._logged()}. Check kubeconfig and context.")
+
+    def _logged(self) -> str:
+        lines = [line for line in self._log.copy() if b"proxying request: " not in line]
+        return b"".join(dict.fromkeys(lines)).decode(errors="replace").strip()
+
+    def _exchange(
+        self, method: str, url: str, content: bytes | None, headers: dict[str, str], timeout: float
+    ) -> _Answer:
+        connection = HTTPConnection("localhost")
+        connection.sock = socket.socket(socket.AF_UNIX)
+        try:
+            connection.sock.settimeout(timeout)
+            connection.sock.connect(self._socket)
+            connection.request(method, url, content, headers)
+            response = connection.getresponse()
+            answer = _Answer(response.status, response.read(), response.getheader("Retry-After", ""))
+        except (HTTPException, ConnectionResetError):  # kubectl hangs up when the server does so within an answer
+            return _Answer(0, b"connection lost")
+        except OSError as error:
+            return _Answer(0, str(error).encode())
+        finally:
+            connection.close()
+        date = response.getheader("Date")
+        if date and answer.from_server:
+            # A slow answer carries an old date, so the latest reading is not always the best.
+            offset = parsedate_to_datetime(date).timestamp() - time.monotonic()
+            self._clock_offset = max(offset, self._clock_offset or offset)
+        return answer
+
+    def _refusal(self, answer: _Answer) -> ApiFailure:
+        if answer.status == HTTPStatus.UNAUTHORIZED:
+            return ApiFailure("The cluster rejects the credentials. Renew those in the kubeconfig.", answer.status)
+        if answer.from_server:
+            return ApiFailure(answer.message, answer.status)
+        if answer.status == HTTPStatus.NOT_FOUND:
+            return ApiFailure("not found", answer.status)
+        if answer.message.startswith("getting credentials"):
+            self._logger.join(0.1)  # the plugin's words come through kubectl's log
+            cause = self._logged() or answer.message
+            return ApiFailure(f"The kubeconfig's credential plugin failed: {cause}. Log in again, or correct it.")
+        return ApiFailure(
+            f"The cluster is unreachable: {answer.message or f'status {answer.status}'}. "
+            "Check that it is up, and that kubeconfig and context name it."
+        )
+
+
+def _left(deadline: float) -> float:
+    return max(deadline - time.monotonic(), 0.1)

@@ -1,0 +1,197 @@
+"""Reads the cluster's kinds and objects, and asks by dry runs. Writing is left to `writer`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from .._base.errors import Failure, Warn
+from .._base.process import Runner
+from .._base.threads import Memo
+from .._model.manifest import MANAGED_BY, Object, Ref, dig, group_of, name_of
+from .._model.request import Connection
+from .api import Api, ApiFailure
+from .kubeconfig import Kubeconfig
+
+_METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
+_WORTH_LISTING = 4  # fewer objects of a kind are fetched one by one
+_PAGE = "500"
+# Under Helm's name, a later upgrade by hand meets no conflict with what we wrote.
+FIELD_MANAGER = "helm"
+APPLY = {"Content-Type": "application/apply-patch+yaml"}
+_DRY_RUN = {"fieldManager": FIELD_MANAGER, "dryRun": "All"}
+
+
+class Kind(NamedTuple):
+    api_version: str
+    name: str
+    plural: str
+    namespaced: bool
+
+    def path(self, namespace: str = "", name: str = "") -> str:
+        scope = f"/namespaces/{quote(namespace, safe='')}" if namespace and self.namespaced else ""
+        return f"{_base(self.api_version)}{scope}/{self.plural}" + (f"/{quote(name, safe='')}" if name else "")
+
+
+SECRET = Kind("v1", "Secret", "secrets", True)
+NAMESPACE = Kind("v1", "Namespace", "namespaces", False)
+CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
+CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)
+
+
+def _base(api_version: str) -> str:
+    return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
+
+
+@contextmanager
+def connect(options: Connection, helm_path: str, runner: Runner, warn: Warn) -> Iterator[Cluster]:
+    kubeconfig = Kubeconfig(options, helm_path, runner, warn)
+    api = Api(kubeconfig, runner)
+    try:
+        yield Cluster(kubeconfig, api)
+    finally:
+        api.close()
+
+
+class Cluster:
+    def __init__(self, kubeconfig: Kubeconfig, api: Api) -> None:
+        self.kubeconfig, self.api = kubeconfig, api
+        self._discovered = Memo()
+
+    def rediscover(self) -> None:
+        self._discovered = Memo()
+
+    def _discover(self, path: str) -> dict[str, Any]:
+        return self._discovered(path, lambda: self._find(path) or {})
+
+    def _find(self, path: str) -> Object | None:
+        try:
+            return self.api.request("GET", path)
+        except ApiFailure as error:
+            if error.not_found:
+                return None
+            raise
+
+    def kinds(self, api_version: str) -> dict[str, Kind]:
+        def index() -> dict[str, Kind]:
+            resources = self._discover(_base(api_version)).get("resources") or ()
+            whole = (entry for entry in resources if "/" not in entry["name"])
+            return {each["kind"]: Kind(api_version, each["kind"], each["name"], each["namespaced"]) for each in whole}
+
+        return self._discovered(("kinds", api_version), index) if api_version else {}
+
+    def kind_of(self, item: Object) -> Kind | None:
+        return self.kinds(str(item.get("apiVersion") or "")).get(str(item.get("kind")))
+
+    def serves(self, api_version: str, kind: str) -> bool:
+        return kind in self.kinds(api_version)
+
+    def schemas(self, api_version: str) -> Mapping[str, Any]:
+        return dig(self._discover(f"/openapi/v3{_base(api_version)}"), "components", "schemas") or {}
+
+    def search(self, name: str, group: str | None = None) -> Kind | None:
+        """The kind of that name or plural, in any letter case, under whichever version the cluster prefers."""
+        return next((kind for kind in self._all_kinds(group) if name.lower() in (kind.name.lower(), kind.plural)), None)
+
+    def _all_kinds(self, group: str | None = None) -> Iterator[Kind]:
+        for name, versions in self.groups().items():
+            for version in versions if group in (None, name) else ():
+                with suppress(ApiFailure):  # an aggregated API that is down must not hide the others
+                    yield from self.kinds(version).values()
+
+    def groups(self) -> dict[str, list[str]]:
+        """Returns the API versions of each group, the preferred one first."""
+        found = self._discover("/apis")["groups"]
+        return {"": ["v1"], **{each["name"]: [v["groupVersion"] for v in each["versions"]] for each in found}}
+
+    def minor_version(self) -> str:
+        return ".".join(str(self._discover("/version").get("gitVersion")).split(".")[:2])
+
+    def contents(self, namespace: str) -> Iterator[Object]:
+        """Yields the metadata of every object in the namespace that we can list."""
+        kinds = {(kind.api_version.rpartition("/")[0], kind.name): kind for kind in self._all_kinds()}
+        for kind in kinds.values():
+            try:
+                if kind.namespaced and kind.name != "Event":
+                    yield from self.select(kind, namespace, metadata_only=True)
+            except ApiFailure as error:
+                if error.retryable and kind.api_version == "v1":
+                    raise
+
+    def ref(self, item: Object, namespace: str) -> Ref:
+        """`namespace` is the release's. A kind that is not served yet counts as namespaced."""
+        kind = self.kind_of(item)
+        own = "" if kind and not kind.namespaced else str(dig(item, "metadata", "namespace") or namespace)
+        return Ref(group_of(item), str(item.get("kind")), own, name_of(item))
+
+    def identify(self, objects: Iterable[Object], namespace: str) -> list[tuple[Ref, Object]]:
+        return [(self.ref(item, namespace), item) for item in objects]
+
+    def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
+        return self._find(kind.path(namespace, name))
+
+    def reread(self, live: Object) -> Object | None:
+        return self._find(self.path_of(live))
+
+    def select(self, kind: Kind, namespace: str = "", labels: str = "", metadata_only: bool = False) -> list[Object]:
+        items: list[Object] = []
+        query = {"labelSelector": labels, "limit": _PAGE, "continue": ""}
+        while True:
+            page = self.api.request("GET", kind.path(namespace), None, query, _METADATA_ONLY if metadata_only else None)
+            items += ({**item, "apiVersion": kind.api_version, "kind": kind.name} for item in page["items"] or ())
+            query["continue"] = page["metadata"].get("continue")
+            if not query["continue"]:
+                return items
+
+    def live(self, wanted: Iterable[tuple[Ref, Object]]) -> dict[Ref, Object | None]:
+        """None for an object that does not exist. One that we may not read, or of an unserved kind, is left out."""
+        batches: dict[tuple[Kind, str], list[Ref]] = defaultdict(list)
+        for ref, item in wanted:
+            kind = self.kind_of(item)
+            if kind and ref.name:
+                batches[kind, ref.namespace].append(ref)
+        found: dict[Ref, Object | None] = {}
+        for (kind, namespace), refs in batches.items():
+            listed = {}
+            with unless_forbidden():
+                if len(refs) >= _WORTH_LISTING:
+                    listed = {name_of(item): item for item in self.select(kind, namespace, f"{MANAGED_BY}=Helm")}
+            for ref in refs:
+                with unless_forbidden():
+                    found[ref] = listed.get(ref.name) or self.get(kind, namespace, ref.name)
+        return found
+
+    def path_of(self, item: Object, named: bool = True) -> str:
+        kind = self.kind_of(item)
+        if not kind:
+            raise Failure(f"The cluster does not serve {item.get('kind')} in {item.get('apiVersion')}.")
+        return kind.path(dig(item, "metadata", "namespace") or "", name_of(item) if named else "")
+
+    def would_create(self, item: Object) -> Object:
+        """Returns what the server would store, by a dry run. So do `would_replace` and `would_apply`."""
+        return self.api.request("POST", self.path_of(item, named=False), item, _DRY_RUN)
+
+    def would_replace(self, item: Object) -> Object:
+        return self.api.request("PUT", self.path_of(item), item, _DRY_RUN)
+
+    def would_apply(self, item: Object) -> Object:
+        return self.api.request("PATCH", self.path_of(item), item, {**_DRY_RUN, "force": "true"}, APPLY)
+
+    def may_delete(self, live: Object) -> bool:
+        with unless_forbidden():
+            self.api.request("DELETE", self.path_of(live), {"dryRun": ["All"]}, {"dryRun": "All"})
+            return True
+        return False
+
+
+@contextmanager
+def unless_forbidden() -> Iterator[None]:
+    """For what a user whose rights end at one namespace must do without."""
+    try:
+        yield
+    except ApiFailure as error:
+        if not error.forbidden:
+            raise

@@ -1,0 +1,62 @@
+"""Describes how a release is deployed, apart from what it is made of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .drift_rules import DriftIgnoreRule
+from .merge import digest
+
+# These flags govern how a change is made, not what comes of it.
+_WITHOUT_EFFECT = ("--wait", "--cleanup-on-fail", "--qps=", "--burst-limit=", "--hide-notes")
+
+
+class WaitCondition(NamedTuple):
+    """This is an entry of wait_for."""
+
+    kind: str
+    name: str
+    namespace: str
+    api_version: str | None = None
+    condition: str | None = None  # "Available", or "Ready=False"
+
+
+@dataclass(frozen=True)
+class HelmOptions:
+    """These options become flags of Helm."""
+
+    timeout: float = 300
+    wait: bool = False
+    disable_hooks: bool = False
+    force: bool = False
+    history_max: int | None = None
+    keep_history: bool = False
+    take_ownership: bool = False
+    skip_schema_validation: bool = False
+    post_renderer: str | None = None
+    post_renderer_digest: str | None = None
+    extra_args: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReleasePolicy:
+    helm: HelmOptions = field(default_factory=HelmOptions)
+    create_namespace: bool = False
+    rollback_on_failure: bool = False
+    protect_data: bool = False
+    take_over_after: float | None = None
+    strict_values: bool = False
+    convert_legacy: bool = False
+    crds: str = "upgrade"
+    drift: str = "report"
+    drift_ignore: tuple[DriftIgnoreRule, ...] = ()
+    wait_for: tuple[WaitCondition, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """The digest covers the options that can change what is deployed."""
+        flags = [word for word in self.helm.extra_args if not word.startswith(_WITHOUT_EFFECT)]
+        return digest(
+            [[self.helm.disable_hooks, self.helm.post_renderer_digest, flags], self.convert_legacy, self.crds]
+        )

@@ -1,0 +1,216 @@
+"""Helm's stored revisions of a release."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .._base.errors import Failure
+from . import stamp
+from .clock import seconds_at
+from .fields import Field, ListKey, with_value
+from .manifest import Document, Object, dig, is_crd, name_of, objects_of, parse
+
+PENDING = ("pending-install", "pending-upgrade", "pending-rollback", "uninstalling")
+
+
+class Key(NamedTuple):
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+def spared_entry(item: Object, field: Field, charts_value: Any) -> list[Any]:
+    """Returns the note that the stored manifest holds a controller's value at `field`, in place of the chart's."""
+    return [_address(item), field, charts_value]
+
+
+def _address(item: Object) -> list[Any]:
+    return [item.get("kind"), dig(item, "metadata", "namespace"), name_of(item)]
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    secret: Object
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.secret["metadata"]["labels"]  # type: ignore[no-any-return]
+
+    @property
+    def key(self) -> Key:
+        return Key(self.secret["metadata"]["namespace"], self.labels["name"])
+
+    @property
+    def revision(self) -> int:
+        return int(self.labels["version"])
+
+    @property
+    def status(self) -> str:
+        return self.labels["status"]
+
+    @property
+    def stamp(self) -> stamp.Stamp | None:
+        return stamp.Stamp.read(self.labels)
+
+    @property
+    def claimed(self) -> bool:
+        return self.labels.get(stamp.CLAIM) == stamp.claim(self.status, self.revision)
+
+    @property
+    def written_at(self) -> float:
+        """By the server's clock."""
+        metadata = self.secret["metadata"]
+        writes = (entry["time"] for entry in metadata.get("managedFields") or () if "time" in entry)
+        return seconds_at(max([metadata["creationTimestamp"], *writes]))
+
+    @cached_property
+    def payload(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(gzip.decompress(base64.b64decode(base64.b64decode(self.secret["data"]["release"])))))
+        except (KeyError, ValueError, OSError, EOFError, zlib.error):
+            raise Failure(
+                f'Secret "{name_of(self.secret)}" is not a readable Helm record. Restore it, or delete it.'
+            ) from None
+
+    @property
+    def server_side(self) -> bool:
+        return self.payload.get("apply_method") == "ssa"
+
+    @cached_property
+    def manifest(self) -> list[Document]:
+        """The objects are as the chart rendered them, and the texts as Helm stored them."""
+        spared = json.loads(dig(self.payload, "chart", "metadata", "annotations", stamp.SPARED) or "[]")
+
+        def as_rendered(item: Object) -> Object:
+            for address, field, value in spared:
+                if address == _address(item):
+                    item = with_value(item, tuple(ListKey(*x) if isinstance(x, list) else x for x in field), value)
+            return item
+
+        return [
+            replace(each, source=stamp.original_source(each.source), objects=tuple(map(as_rendered, each.objects)))
+            for each in parse(self.payload.get("manifest") or "", f"revision {self.revision} of {self.key}")
+        ]
+
+    @cached_property
+    def hooks(self) -> list[Document]:
+        return [each for hook in self.payload.get("hooks") or () for each in parse(hook["manifest"], hook["path"])]
+
+    @property
+    def applied_crds(self) -> list[str]:
+        """Those that we applied beside this revision."""
+        return str(dig(self.payload, "chart", "metadata", "annotations", stamp.CRDS) or "").split()
+
+    @property
+    def templated_crds(self) -> list[str]:
+        """Those in the manifest, which Helm counts as the release's own."""
+        found = self.manifest if "CustomResourceDefinition" in (self.payload.get("manifest") or "") else []
+        return [name_of(item) for item in objects_of(found) if is_crd(item)]
+
+    def ships(self, crd: str) -> bool:
+        with suppress(Failure):  # another release's damaged record must not stop this one
+            return crd in self.crds
+        return False
+
+    @cached_property
+    def crds(self) -> list[str]:
+        """Also those that plain Helm installed, as far as its record tells."""
+        files = (file for file in dig(self.payload, "chart", "files") or () if file["name"].startswith("crds/"))
+        texts = (base64.b64decode(file["data"] or "") for file in files if file["name"].endswith((".yaml", ".yml")))
+        folder = [document for text in texts for document in parse(text.decode(errors="replace"), "crds/")]
+        others = (name_of(item) for item in objects_of([*self.hooks, *folder]) if is_crd(item))
+        return sorted({*self.applied_crds, *self.templated_crds, *others})
+
+    def edited(self, labels: Mapping[str, str | None] | None = None, **payload: Any) -> Record:
+        """Helm believes the payload and selects by the labels, so the two are kept in step. None removes a label."""
+        merged = {name: value for name, value in {**self.labels, **(labels or {})}.items() if value is not None}
+        secret = {**self.secret, "metadata": {**self.secret["metadata"], "labels": merged}}
+        if payload:
+            content = {**self.payload, **payload}
+            secret["metadata"]["labels"].update(status=content["info"]["status"], version=str(content["version"]))
+            packed = base64.b64encode(gzip.compress(json.dumps(content).encode()))
+            secret["data"] = {"release": base64.b64encode(packed).decode()}
+        return Record(secret)
+
+    def with_status(self, status: str, description: str) -> Record:
+        return self.edited(info={**self.payload["info"], "status": status, "description": description})
+
+    def as_revision(self, revision: int) -> Record:
+        """A copy that is not stored yet."""
+        copy = self.edited(version=revision)
+        name = f"sh.helm.release.v1.{self.key.name}.v{revision}"
+        return Record(
+            {**copy.secret, "metadata": {"name": name, "namespace": self.key.namespace, "labels": copy.labels}}
+        )
+
+
+@dataclass(frozen=True)
+class History:
+    """Oldest first. When the latest revision is deployed, the superseded ones may be missing."""
+
+    records: tuple[Record, ...] = ()
+
+    @property
+    def latest(self) -> Record | None:
+        return self.records[-1] if self.records else None
+
+    @property
+    def current(self) -> Record | None:
+        """The latest revision, unless the release was uninstalled."""
+        return self.latest if self.latest and self.latest.status != "uninstalled" else None
+
+    @property
+    def position(self) -> tuple[int, str | None]:
+        return (self.latest.revision, self.latest.status) if self.latest else (0, None)
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """These are the latest revision's labels that say whose the release is."""
+        labels = self.latest.labels if self.latest else {}
+        return {name: labels[name] for name in stamp.MARKS if name in labels}
+
+    @property
+    def next_revision(self) -> int:
+        return self.position[0] + 1
+
+    @property
+    def deployed(self) -> Record | None:
+        return next((record for record in reversed(self.records) if record.status == "deployed"), None)
+
+    @property
+    def last_good(self) -> Record | None:
+        good = (record for record in reversed(self.records) if record.status == "superseded")
+        return self.deployed or next(good, None)
+
+    @property
+    def unfinished(self) -> list[Record]:
+        """The attempts since the last good revision. Any part of each may have reached the cluster."""
+        ends = (record.revision for record in self.records if record.status == "uninstalled")
+        since = max([self.last_good.revision if self.last_good else 0, *ends])
+        return [record for record in self.records if record.revision > since]
+
+    @property
+    def possibly_live(self) -> list[Record]:
+        """Every revision whose objects may be in the cluster."""
+        return [*filter(None, [self.deployed]), *self.unfinished] or list(filter(None, [self.current]))
+
+    @property
+    def needs_install(self) -> bool:
+        """Whether no install has run to its end. An upgrade would skip the install hooks."""
+        latest = self.current
+        if latest is None or latest.status in ("uninstalling", "pending-install"):
+            return True
+        if latest.status == "deployed":
+            return False
+        ours = latest.stamp and latest.stamp.revision == latest.revision
+        return latest.labels.get(stamp.ACTION) == "install" if ours else self.last_good is None

@@ -1,0 +1,82 @@
+"""Describes a release as the user wants it, with its inputs read and frozen."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from .._base.errors import Failure
+from .chart import Chart
+from .layers import Values
+from .merge import digest, scalars
+from .policy import ReleasePolicy
+from .record import Key
+from .settings import Int64
+from .stamp import Fingerprint
+
+_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_LONGEST_NAME, _LONGEST_NAMESPACE = 53, 63
+
+
+def checked_key(namespace: str, name: str) -> Key:
+    if len(name) > _LONGEST_NAME or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
+        raise Failure(
+            f'"{name}" is not a valid release name. Use at most {_LONGEST_NAME} lower-case letters, digits, '
+            "hyphens and dots, and start and end with a letter or digit."
+        )
+    if len(namespace) > _LONGEST_NAMESPACE or not re.fullmatch(_LABEL, namespace):
+        raise Failure(
+            f'"{namespace}" is not a valid namespace. Use at most {_LONGEST_NAMESPACE} lower-case letters, digits '
+            "and hyphens, and start and end with a letter or digit."
+        )
+    return Key(namespace, name)
+
+
+@dataclass(frozen=True, eq=False)
+class ReleaseInputs:
+    """These are the very bytes that Helm gets."""
+
+    chart: Chart  # with the profile's files in it
+    values: Values
+    umbrella: Chart | None = None  # the chart that `chart` was cut from
+    visible: Callable[[dict[str, Any]], dict[str, Any]] = dict  # picks the values that can affect `chart`
+    digest: str | None = None  # stands for that of `chart` in the fingerprint
+
+    @property
+    def whole(self) -> Chart:
+        return self.umbrella or self.chart
+
+    @property
+    def reads_cluster(self) -> bool:
+        return self.chart.mentions(b"lookup") or self.chart.mentions(b"APIVersions")
+
+
+@dataclass(frozen=True, eq=False)
+class ReleaseSpec:
+    key: Key
+    policy: ReleasePolicy
+    inputs: ReleaseInputs | None  # None if the release is to be absent
+    marks: Mapping[str, str] = field(default_factory=dict)  # labels that say which stack or umbrella it belongs to
+    needs: frozenset[Key] = frozenset()  # all that must come before it, however indirectly
+    pruned: bool = False  # it is removed only because `marks` prove it to be ours
+    has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint | None:
+        if self.inputs is None:
+            return None
+        values = self.inputs.values
+        readings = [self.inputs.visible(reading) for reading in values.readings]
+        whole_numbers = (
+            [path for path, value in scalars(readings) if isinstance(value, Int64)] if values.settings else []
+        )
+        cut_short = [index for index, layer in enumerate(values.layers) if layer.loses_last_line]
+        return Fingerprint(
+            chart=digest(self.inputs.digest or self.inputs.chart.digest),
+            # With the key in it, the digest does not even show that two releases have the same values.
+            values=digest([self.key, readings, sorted(whole_numbers), *cut_short]),
+            options=self.policy.digest,
+        )

@@ -1,0 +1,87 @@
+"""Holds a task's options as typed values. Nothing in them has been read from a file or a cluster yet."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .policy import ReleasePolicy
+from .record import Key
+from .settings import Setting
+
+
+@dataclass(frozen=True)
+class ReleaseRequest:
+    """This is a helm_install task, or one entry of a stack."""
+
+    key: Key
+    present: bool
+    sources: Sources
+    policy: ReleasePolicy
+    split: SplitOptions
+    needs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    enabled: bool = False
+    keep_layout: bool = False
+    order: tuple[tuple[str, ...], ...] = ()
+    policies: Mapping[str, ReleasePolicy] = field(default_factory=dict)  # by subchart
+    only: tuple[str, ...] | None = None
+    prune: bool = False
+
+
+@dataclass(frozen=True)
+class StackRequest:
+    releases: tuple[ReleaseRequest, ...] = ()
+    name: str | None = None
+    instance: str | None = None
+    only: tuple[str, ...] | None = None
+    prune: bool = False
+    prune_policy: ReleasePolicy = field(default_factory=ReleasePolicy)  # for a release that has left the stack
+
+
+@dataclass(frozen=True)
+class RepositoryAccess:
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    ca_file: str | None = None
+    insecure: bool = False
+    plain_http: bool = False
+    pass_credentials: bool = False
+
+
+@dataclass(frozen=True)
+class ChartSource:
+    reference: str | None
+    version: str | None = None
+    repo_url: str | None = None
+    tree: str | None = None
+    dependency_update: bool = False
+    access: RepositoryAccess = field(default_factory=RepositoryAccess)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """These say where a release's chart and layers come from. The layers are listed lowest first."""
+
+    chart: ChartSource
+    profile: str | None = None
+    override_files: tuple[str, ...] = ()
+    umbrella_files: tuple[str, ...] = ()
+    section: str = ""  # the key of umbrella_files that applies
+    values: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    settings: tuple[Setting, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Connection:
+    kubeconfig: str | Mapping[str, Any] | None = field(default=None, repr=False)
+    context: str | None = None
+    host: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    ca_cert: str | None = None
+    validate_certs: bool | None = None
+    kubectl_path: str | None = None

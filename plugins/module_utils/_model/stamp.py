@@ -1,0 +1,62 @@
+"""What we record on a release: labels on Helm's own record. docs/architecture.md describes the format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+FORMAT = "1"
+_PREFIX = "chartlayers.helm/"
+
+FORMAT_LABEL = _PREFIX + "format"
+ACTION = _PREFIX + "action"
+CLAIM = _PREFIX + "claim"
+STACK = _PREFIX + "stack"
+LINEAGE = _PREFIX + "lineage"
+INSTANCE = _PREFIX + "instance"
+PROVED = _PREFIX + "proved"
+UMBRELLA = _PREFIX + "umbrella"
+MARKS = (STACK, LINEAGE, INSTANCE, PROVED, UMBRELLA)  # these say whose the release is
+CAPABILITIES = _PREFIX + "capabilities"
+SPARED = _PREFIX + "spared"  # an annotation of the stored chart
+CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label
+# Rendered text goes into a subchart of this name, since Helm stores no subchart's files and a record holds 1 MiB.
+RENDERED_SUBCHART = "chartlayers-rendered"
+
+
+class Fingerprint(NamedTuple):
+    chart: str
+    values: str
+    options: str
+
+
+class Stamp(NamedTuple):
+    """Helm copies labels to later revisions that others make, so the stamp names the one that it is true of."""
+
+    revision: int
+    fingerprint: Fingerprint
+    capabilities: str | None = None
+
+    def labels(self) -> dict[str, str]:
+        digests = {_PREFIX + part: digest for part, digest in self.fingerprint._asdict().items()}
+        digests.update({CAPABILITIES: self.capabilities} if self.capabilities else {})
+        return {FORMAT_LABEL: FORMAT, _PREFIX + "revision": str(self.revision), **digests}
+
+    @classmethod
+    def read(cls, labels: Mapping[str, str]) -> Stamp | None:
+        revision = labels.get(_PREFIX + "revision", "")
+        if labels.get(FORMAT_LABEL) != FORMAT or not revision.isdigit():
+            return None
+        fingerprint = Fingerprint(*(labels.get(_PREFIX + part, "") for part in Fingerprint._fields))
+        return cls(int(revision), fingerprint, labels.get(CAPABILITIES))
+
+
+def claim(status: str, revision: int) -> str:
+    """Says that a run that holds the release's Lease puts this revision into this pending status."""
+    return f"{status}.{revision}"
+
+
+def original_source(source: str) -> str:
+    """Returns the template that a stored document came from, also if it went through the rendered subchart."""
+    return re.sub(rf"^[^/]+/charts/{RENDERED_SUBCHART}/templates/", "", source)

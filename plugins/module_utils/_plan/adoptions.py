@@ -1,0 +1,53 @@
+"""Works out which existing objects join a release, and whether they may."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from http import HTTPStatus
+
+from .._helm.store import Store
+from .._kube.api import ApiFailure
+from .._kube.cluster import Cluster
+from .._model import stamp
+from .._model.manifest import Object, Ref, in_namespace, objects_of, owned_by, owner_of
+from .._model.record import Key
+from .plan import Plan, ReleasePlan
+from .stored import stored_objects
+
+
+def find_existing(plan: ReleasePlan, cluster: Cluster) -> dict[Ref, Object]:
+    base, namespace = plan.history.deployed, plan.key.namespace
+    own = dict(cluster.identify(objects_of(base.manifest), namespace)) if base else {}
+    new = (pair for pair in cluster.identify(plan.objects, namespace) if pair[0] not in own)
+    return {ref: live for ref, live in cluster.live(new).items() if live}
+
+
+def refused_adoptions(plan: ReleasePlan, plans: Plan, cluster: Cluster, store: Store) -> Iterator[str]:
+    wanted = dict(cluster.identify(plan.objects, plan.key.namespace))
+    for ref, live in plan.existing.items():
+        owner = Key(*owner_of(live))
+        if owner == plan.key:
+            continue
+        if plan.release.policy.helm.take_ownership or _gives_up(owner, ref, plan, plans, cluster, store):
+            yield from _immutable_change(ref, wanted[ref], plan.key, cluster)
+        else:
+            whose = f"belongs to release {owner}" if owner.name else "belongs to no release"
+            yield f"{ref} exists and {whose}. Rename it in the chart, remove it, or set take_ownership."
+
+
+def _gives_up(owner: Key, ref: Ref, plan: ReleasePlan, plans: Plan, cluster: Cluster, store: Store) -> bool:
+    """Says whether `owner` no longer wants the object, and is a release that this one needs or is split from."""
+    umbrella = plan.release.marks.get(stamp.UMBRELLA) if owner.namespace == plan.key.namespace else None
+    if giver := plans.get(owner):
+        related = owner in plan.release.needs or umbrella == giver.release.marks.get(stamp.UMBRELLA, "")
+        return related and ref not in dict(cluster.identify(giver.objects, owner.namespace))
+    record = store.history(owner).current if umbrella else None
+    return bool(record and record.labels.get(stamp.UMBRELLA) == umbrella and ref not in stored_objects(record, cluster))
+
+
+def _immutable_change(ref: Ref, item: Object, key: Key, cluster: Cluster) -> Iterator[str]:
+    try:
+        cluster.would_apply(in_namespace(owned_by(item, *key), ref.namespace))
+    except ApiFailure as error:
+        if error.status == HTTPStatus.UNPROCESSABLE_ENTITY:
+            yield f"{ref} cannot be taken over in place: {error}. Give it a new name, or delete it first."

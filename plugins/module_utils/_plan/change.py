@@ -1,0 +1,60 @@
+"""Does the costly part of planning, for a release that may change: the findings, the render and the CRDs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._base.errors import Failure, Warn
+from .._explain.findings import find_mistakes
+from .._helm.client import Helm, HelmFailure
+from .._helm.store import Store
+from .._kube.cluster import Cluster
+from .._model.manifest import name_of
+from .._model.release import ReleaseInputs
+from .compare import differences
+from .crds import CrdUpdate
+from .decide import COMPARE, UNINSTALL, UPGRADE
+from .observe import removed_apis
+from .plan import ReleasePlan
+from .render import Renderer
+
+
+def plan_change(
+    plan: ReleasePlan, after_changes: bool, cluster: Cluster, store: Store, helm: Helm, warn: Warn
+) -> ReleasePlan:
+    """`after_changes` says that releases which this one needs have yet to change."""
+    release, inputs, history = plan.release, plan.release.inputs, plan.history
+    if plan.action == COMPARE and inputs:
+        crds = CrdUpdate(release, history, cluster, store, warn)
+        found = differences(history.records[-1], Renderer(release, inputs, cluster, helm, warn), crds)
+        plan = replace(plan, observed=plan.observed._replace(differences=found))
+    replaces = plan.action in (UPGRADE, UNINSTALL) and history.current is not None
+    if replaces and not release.policy.convert_legacy and (removed := removed_apis(history.possibly_live[0], cluster)):
+        raise Failure(
+            f"Its stored manifest holds APIs that the cluster no longer serves: {', '.join(removed)}. "
+            "Set convert_legacy: true to convert it."
+        )
+    if plan.deploys and inputs:
+        _report_findings(inputs, release.policy.strict_values, helm, warn)
+        try:
+            rendered = Renderer(release, inputs, cluster, helm, warn).render(history, plan.action == UPGRADE)
+        except HelmFailure as error:
+            if not (after_changes and inputs.reads_cluster and "execution error" in str(error)):
+                raise
+            warn(f"Release {plan.key} can be checked only after the releases that it needs. {error}")
+            return plan
+        crds = CrdUpdate(release, history, cluster, store, warn).run(rendered.crds)
+        plan = replace(plan, rendered=rendered, crd_changes=tuple(crds.changes), held_crds=tuple(crds.held.values()))
+    if replaces:
+        shipped = set(map(name_of, plan.rendered.crds)) if plan.rendered else set()
+        stored = {name for record in history.possibly_live for name in record.crds}
+        plan = replace(plan, kept_crds=tuple(sorted(stored - shipped)))
+    return plan
+
+
+def _report_findings(inputs: ReleaseInputs, strict: bool, helm: Helm, warn: Warn) -> None:
+    findings = helm.once((inputs.whole, inputs.values), lambda: find_mistakes(inputs.whole, inputs.values, helm.major))
+    if findings and strict:
+        raise Failure("\n".join(["strict_values is set, and the values have these findings:", *map(str, findings)]))
+    for finding in findings:
+        warn(str(finding))

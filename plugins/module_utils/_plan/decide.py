@@ -1,0 +1,102 @@
+"""Names a release's state, and chooses the action for it. No other file chooses one, and this one does no I/O."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from .._model.record import PENDING
+from .._model.stamp import Fingerprint, Stamp
+
+NONE, INSTALL, UPGRADE, UNINSTALL, REPAIR = "none", "install", "upgrade", "uninstall", "repair"
+COMPARE = "compare"  # never reported: the planner renders the release, and asks again
+NEW_CAPABILITIES = "the cluster's version or APIs changed, and the chart asks about them"
+
+
+class Wanted(NamedTuple):
+    fingerprint: Fingerprint | None  # None if the release is to be absent
+    keep_history: bool = False
+    repair_drift: bool = False
+
+
+class Observed(NamedTuple):
+    """This is what the planner has found out. It learns the costly parts only when the others leave the state open."""
+
+    status: str | None = None  # of the latest revision; None if there is no release
+    revision: int = 0
+    stamp: Stamp | None = None
+    needs_install: bool = True
+    has_new_owner: bool = False  # it was to be pruned, but no longer carries the labels that proved it ours
+    capabilities: str | None = None  # a digest of what the chart would now learn about the cluster
+    outdated: tuple[str, ...] = ()  # what in the cluster calls for a new revision although the inputs are the same
+    differences: tuple[str, ...] | None = None  # between a new render and the stored one; None until it is rendered
+    drift: tuple[str, ...] = ()
+
+
+class ReleaseState(Enum):
+    ABSENT = auto()
+    TAKEN_OVER = auto()
+    UNWANTED = auto()
+    NOT_INSTALLED = auto()
+    INSTALL_UNFINISHED = auto()
+    UPGRADE_UNFINISHED = auto()
+    OUTDATED = auto()
+    NOT_COMPARED = auto()
+    DRIFTED = auto()
+    IN_SYNC = auto()
+
+
+_ACTIONS = {
+    ReleaseState.ABSENT: NONE,
+    ReleaseState.TAKEN_OVER: NONE,
+    ReleaseState.UNWANTED: UNINSTALL,
+    ReleaseState.NOT_INSTALLED: INSTALL,
+    ReleaseState.INSTALL_UNFINISHED: INSTALL,
+    ReleaseState.UPGRADE_UNFINISHED: UPGRADE,
+    ReleaseState.OUTDATED: UPGRADE,
+    ReleaseState.NOT_COMPARED: COMPARE,
+    ReleaseState.DRIFTED: REPAIR,
+    ReleaseState.IN_SYNC: NONE,
+}
+
+
+class Decision(NamedTuple):
+    state: ReleaseState
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def action(self) -> str:
+        return _ACTIONS[self.state]
+
+
+def decide(wanted: Wanted, observed: Observed) -> Decision:
+    if wanted.fingerprint is None:
+        return _to_be_absent(wanted, observed)
+    if observed.status in (None, "uninstalled"):
+        return Decision(ReleaseState.NOT_INSTALLED, ("the release is not installed",))
+    parts = zip(Fingerprint._fields, wanted.fingerprint, observed.stamp.fingerprint) if observed.stamp else ()
+    changes = tuple(f"the {part} changed" for part, new, old in parts if new != old)
+    if observed.status != "deployed":
+        trouble = f"was left {observed.status}" if observed.status in PENDING else f"is {observed.status}"
+        state = ReleaseState.INSTALL_UNFINISHED if observed.needs_install else ReleaseState.UPGRADE_UNFINISHED
+        return Decision(state, (f"revision {observed.revision} {trouble}", *changes))
+    if observed.stamp and observed.stamp.revision != observed.revision:
+        changes = (f"revision {observed.revision} came from a rollback or from an upgrade by hand", *changes)
+    if reasons := changes or observed.outdated or observed.differences:
+        return Decision(ReleaseState.OUTDATED, reasons)
+    vouched_for = observed.stamp and observed.capabilities in (None, observed.stamp.capabilities)
+    if not vouched_for and observed.differences is None:
+        return Decision(ReleaseState.NOT_COMPARED)
+    if observed.drift and wanted.repair_drift:
+        return Decision(ReleaseState.DRIFTED, observed.drift)
+    return Decision(ReleaseState.IN_SYNC)
+
+
+def _to_be_absent(wanted: Wanted, observed: Observed) -> Decision:
+    if observed.status is None or (observed.status == "uninstalled" and wanted.keep_history):
+        return Decision(ReleaseState.ABSENT)
+    if observed.has_new_owner:
+        return Decision(ReleaseState.TAKEN_OVER)
+    if observed.status == "uninstalled":
+        return Decision(ReleaseState.UNWANTED, ("the release's history is to be purged",))
+    return Decision(ReleaseState.UNWANTED, ("the release is to be absent",))

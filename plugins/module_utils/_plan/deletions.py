@@ -1,0 +1,49 @@
+"""Works out which objects leave a release, and asks the guard about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .._base.errors import Warn
+from .._kube.cluster import Cluster
+from .._model.record import Key
+from .decide import INSTALL, UNINSTALL
+from .guard import Cause, Leaving, Neighbours, Verdict, examine
+from .plan import Plan, ReleasePlan
+from .stored import stored_objects
+
+
+def neighbours_of(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> Neighbours:
+    holders = {ref: key for key, each in plans.items() for ref, _ in cluster.identify(each.objects, key.namespace)}
+    present = (key.namespace for key, each in plans.items() if each.release.inputs)
+    return Neighbours(
+        holders,
+        frozenset(need for need in plan.release.needs if plans[need].action == UNINSTALL),
+        frozenset({*(ref.namespace for ref in holders), *present}),
+        plan.release.has_unselected_siblings or any(each.deferred for each in plans.values()),
+    )
+
+
+def find_deletions(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> list[Verdict]:
+    history = plan.history
+    if plan.deferred or not history.current or not (plan.deploys or plan.action == UNINSTALL):
+        return []
+    causes = dict.fromkeys(history.possibly_live, Cause.CLEAN_UP)
+    if plan.action == UNINSTALL:
+        causes[history.current] = Cause.UNINSTALL
+    elif plan.action != INSTALL:
+        causes[history.deployed or history.current] = Cause.UPGRADE
+    wanted = dict(cluster.identify(plan.objects, plan.key.namespace))
+    leaving = [
+        Leaving(ref, item, causes[record])
+        for record in sorted(causes, key=lambda each: causes[each] != Cause.CLEAN_UP)  # the last for an object counts
+        for ref, item in stored_objects(record, cluster).items()
+        if ref not in wanted
+    ]
+    return examine(leaving, plan.key, neighbours_of(plan, plans, cluster), cluster) if leaving else []
+
+
+def warn_of_kept(key: Key, verdicts: Iterable[Verdict], warn: Warn) -> None:
+    for each in verdicts:
+        if each.why:
+            warn(f"Release {key}: {each.ref} is not deleted, since {each.why}.")

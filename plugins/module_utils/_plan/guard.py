@@ -1,0 +1,125 @@
+"""The one guard on deletion. It asks each object that is about to leave a release whose it is, and whether it stays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from .._kube.cluster import CLAIM, NAMESPACE, Cluster, unless_forbidden
+from .._model.manifest import HOOK, Object, Ref, annotations_of, dig, is_kept, is_terminating, name_of, owner_of
+from .._model.record import Key
+
+_VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
+_STATELESS_GROUPS = ("networking.k8s.io", "rbac.authorization.k8s.io", "admissionregistration.k8s.io")
+_CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+
+
+class Cause(Enum):
+    """Says why an object is about to be deleted."""
+
+    UPGRADE = auto()  # Helm deletes what the new manifest lacks
+    UNINSTALL = auto()  # Helm deletes what the latest manifest holds
+    ROLLBACK = auto()  # Helm deletes what only the failed revision holds
+    CLEAN_UP = auto()  # Helm would overlook it
+
+
+class Leaving(NamedTuple):
+    ref: Ref
+    stored: Object
+    cause: Cause
+
+
+class Verdict(NamedTuple):
+    ref: Ref
+    cause: Cause | None  # None for a volume claim that goes with its owner or its namespace
+    live: Object | None  # None if we may not read it
+    stays: bool = False
+    why: str = ""  # it stays; empty where users expect that
+    heir: Key | None = None  # the release of this run that is to hold it
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Tells what the releases of this run will hold when it is over."""
+
+    holders: Mapping[Ref, Key] = field(default_factory=dict)
+    gone_before: frozenset[Key] = frozenset()  # those that are uninstalled before this release's turn
+    namespaces: frozenset[str] = frozenset()
+    incomplete: bool = False  # a release that is not rendered yet may want more
+
+
+def is_volume(ref: Ref) -> bool:
+    """Says whether it is what protect_data protects: a volume claim, a volume or a Namespace."""
+    return not ref.group and ref.kind in _VOLUMES
+
+
+def may_hold_data(ref: Ref) -> bool:
+    """A StatefulSet or a custom resource may take volumes with it, and a Secret may be the key to one."""
+    custom = "." in ref.group and ref.group not in _STATELESS_GROUPS
+    return custom or is_volume(ref) or ref.kind in ("Secret", "StatefulSet")
+
+
+def judge(leaving: Leaving, live: Object | None, key: Key, neighbours: Neighbours) -> Verdict:
+    """Decides on one object, and does no I/O."""
+    ref, stored, cause = leaving
+    stays = Verdict(ref, cause, live, stays=True)
+    if ref[:2] == _CRD or ref == Ref("", NAMESPACE.name, "", key.namespace):
+        return stays
+    heir = neighbours.holders.get(ref)
+    if heir and heir != key:
+        return stays._replace(heir=heir)
+    if is_kept(live or {}) or (cause != Cause.UPGRADE and is_kept(stored)):
+        return stays
+    if live and owner_of(live) != key:
+        namespace, name = owner_of(live)
+        return stays._replace(why=f"it belongs to release {namespace}/{name}" if name else "it belongs to no release")
+    edited = ref.kind == "ConfigMap" and (dig(live, "data") or {}) != (stored.get("data") or {})
+    if cause == Cause.CLEAN_UP and (may_hold_data(ref) or edited or not live):
+        return stays._replace(why="it is left from a failed revision, and may hold data. Delete it if it is unused")
+    if neighbours.incomplete and may_hold_data(ref):
+        return stays._replace(why="a release that is not rendered yet may take it over. Delete it if none does")
+    if ref[:2] == ("", NAMESPACE.name) and ref.name in neighbours.namespaces:
+        return stays._replace(why="a release still has objects in it")
+    return Verdict(ref, cause, live)
+
+
+def examine(leaving: Iterable[Leaving], key: Key, neighbours: Neighbours, cluster: Cluster) -> list[Verdict]:
+    """Returns a verdict on each object that exists, and on the volume claims that would go with one."""
+    unique = {each.ref: each for each in leaving if each.ref.name}
+    found = cluster.live((ref, each.stored) for ref, each in unique.items())
+    present = (ref for ref in unique if ref not in found or (found[ref] and not is_terminating(found[ref] or {})))
+    verdicts = [judge(unique[ref], found.get(ref), key, neighbours) for ref in present]
+    kept_in = {each.ref.namespace for each in verdicts if each.stays}
+    for index, verdict in enumerate(verdicts):
+        if verdict.ref[:2] == ("", NAMESPACE.name) and not verdict.stays:
+            name = verdict.ref.name
+            why = "objects in it are to stay" if name in kept_in else _tenant(name, key, neighbours, cluster)
+            verdicts[index] = verdict._replace(stays=bool(why), why=why)
+    return [*verdicts, *(each for each in _dependent_claims(verdicts, cluster) if each.ref not in unique)]
+
+
+def _tenant(namespace: str, key: Key, neighbours: Neighbours, cluster: Cluster) -> str:
+    """Returns why the namespace must stay, or the empty text."""
+    for item in cluster.contents(namespace):
+        labels = dig(item, "metadata", "labels") or {}
+        is_record = item["kind"] == "Secret" and labels.get("owner") == "helm"
+        owner = (namespace, labels.get("name")) if is_record else owner_of(item)
+        if owner[1] and owner != key and owner not in neighbours.gone_before:
+            return f"release {owner[0]}/{owner[1]} has objects in it"
+        if is_kept(item) and HOOK not in annotations_of(item):
+            return f"{item['kind']} {name_of(item)} in it is to be kept"
+    return ""
+
+
+def _dependent_claims(verdicts: list[Verdict], cluster: Cluster) -> Iterator[Verdict]:
+    going = [each for each in verdicts if not each.stays]
+    owners = {dig(each.live, "metadata", "uid") for each in going}
+    whole = {each.ref.name for each in going if each.ref[:2] == ("", NAMESPACE.name)}
+    for namespace in sorted({*whole, *(each.ref.namespace for each in going)} - {""}):
+        with unless_forbidden():
+            for claim in cluster.select(CLAIM, namespace, metadata_only=True):
+                uids = {each["uid"] for each in claim["metadata"].get("ownerReferences") or ()}
+                if not is_terminating(claim) and (namespace in whole or (uids and uids <= owners)):
+                    yield Verdict(Ref("", CLAIM.name, namespace, name_of(claim)), None, claim)

@@ -1,0 +1,77 @@
+"""Reads the names in `needs` and `only`, and works out which entry of a stack comes before which."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+
+from .._base.errors import Failure, gather
+from .._model.record import Key
+from .._model.request import ReleaseRequest
+
+_Names = Mapping[str, list[ReleaseRequest]]
+
+
+def selected(requests: Sequence[ReleaseRequest], only: Sequence[str] | None) -> set[Key]:
+    if only is None:
+        return {each.key for each in requests}
+    names = _by_name(requests)
+    return {each.key for found in gather(partial(_named, name, "only", names) for name in only) for each in found}
+
+
+def require_unique(keys: Iterable[Key]) -> None:
+    seen: set[Key] = set()
+    for key in keys:
+        if key in seen:
+            raise Failure(f"Release {key} is in the stack twice. Rename one, or put it in another namespace.")
+        seen.add(key)
+
+
+def earlier_entries(requests: Sequence[ReleaseRequest]) -> Mapping[Key, set[Key]]:
+    """Entries go in the order of their needs, however indirect, and leave in the reverse."""
+    names = _by_name(requests)
+    edges = [(each, name) for each in requests for name in each.needs]
+    needs: dict[Key, set[Key]] = {each.key: set() for each in requests}
+    for (each, _), need in zip(edges, gather(partial(_need, *edge, names) for edge in edges)):
+        needs[each.key].add(need)
+    try:
+        for key in list(TopologicalSorter(needs).static_order()):
+            needs[key] = needs[key].union(*(needs[need] for need in needs[key]))
+    except CycleError as error:
+        cycle = " needs ".join(key.name for key in reversed(error.args[1]))
+        raise Failure(f"The stack has a cycle: {cycle}. Remove one of these needs.") from None
+    absent = {each.key for each in requests if not each.present}
+    earlier = {key: set() if key in absent else needs[key] for key in needs}
+    for key in absent:
+        for need in needs[key] & absent:
+            earlier[need].add(key)
+    return earlier
+
+
+def _by_name(requests: Sequence[ReleaseRequest]) -> _Names:
+    names = defaultdict(list)
+    for each in requests:
+        for name in (each.key.name, str(each.key)):
+            names[name].append(each)
+    return names
+
+
+def _named(name: str, option: str, names: _Names) -> list[ReleaseRequest]:
+    if name not in names:
+        known = ", ".join(name for name in names if "/" not in name)
+        raise Failure(f'{option} names "{name}", which is not in the stack. Its releases are: {known}.')
+    return names[name]
+
+
+def _need(request: ReleaseRequest, name: str, names: _Names) -> Key:
+    """A bare name means the release in the entry's own namespace, if there is one."""
+    option = f"needs of {request.key}"
+    others = [each for each in _named(name, option, names) if each is not request] or [request]
+    found = [each for each in others if each.key.namespace == request.key.namespace] or others
+    if len({each.key for each in found}) > 1:
+        raise Failure(f'{option} names "{name}", which is in several namespaces. Write namespace/name.')
+    if request.present and not found[0].present:
+        raise Failure(f'{option} names "{name}", which is to be absent. Remove it from needs.')
+    return found[0].key

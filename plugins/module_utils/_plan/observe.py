@@ -1,0 +1,92 @@
+"""Compares a release with its record and its live objects. It starts no process."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from .._base.errors import Warn
+from .._kube.cluster import CRD, Cluster, unless_forbidden
+from .._kube.drift import Drift, Scanner
+from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of
+from .._model.record import History, Record
+from .._model.release import ReleaseSpec
+from .capabilities import capabilities_digest
+from .decide import COMPARE, NONE, Observed
+from .plan import ReleasePlan
+
+
+class Observer:
+    def __init__(self, cluster: Cluster, warn: Warn) -> None:
+        self._cluster, self._warn = cluster, warn
+
+    def observe(self, release: ReleaseSpec, history: History) -> ReleasePlan:
+        latest = history.latest
+        if latest is None:
+            return ReleasePlan(release, history, Observed())
+        has_new_owner = release.pruned and not release.marks.items() <= history.marks.items()
+        observed = Observed(latest.status, latest.revision, latest.stamp, history.needs_install, has_new_owner)
+        plan = ReleasePlan(release, history, observed)
+        if plan.action not in (NONE, COMPARE) or not release.inputs:
+            return plan
+        capabilities = capabilities_digest(release.inputs, self._cluster)
+        outdated = self._outdated(release, latest)
+        return replace(plan, observed=observed._replace(capabilities=capabilities, outdated=outdated))
+
+    def with_drift(self, plans: Sequence[ReleasePlan]) -> Iterator[ReleasePlan]:
+        """Looks at all releases at once, so that each kind is listed once for a namespace."""
+        watched = {
+            plan: self._cluster.identify(objects_of(plan.history.deployed.manifest), plan.key.namespace)
+            for plan in plans
+            if plan.history.deployed and plan.release.inputs and plan.release.policy.drift != "ignore"
+        }
+        live = self._cluster.live(pair for pairs in watched.values() for pair in pairs)
+        scanner = Scanner(self._cluster, live)
+        for plan, pairs in watched.items():
+            scanner.unsure = []
+            drift = tuple(filter(None, (scanner.examine(*pair, plan.release.policy.drift_ignore) for pair in pairs)))
+            found = replace(plan, drift=drift, observed=plan.observed._replace(drift=tuple(map(str, drift))))
+            for place in scanner.unsure if plan.action == NONE else ():
+                self._warn(f"Release {plan.key}: the server failed to tell whether there is drift in {place}.")
+            yield self._reported(found, pairs, live) if found.action == NONE else found
+
+    def _reported(
+        self, plan: ReleasePlan, pairs: list[tuple[Ref, Object]], live: Mapping[Ref, Object | None]
+    ) -> ReleasePlan:
+        crds = (each for each in self._missing_crds(plan.release, plan.history.records[-1]) if each.ref not in live)
+        plan = replace(plan, drift=(*plan.drift, *crds))
+        for drift in plan.drift:
+            advice = "Save what it holds" if drift.terminating else "drift: repair would restore it"
+            self._warn(f"Release {plan.key} has drifted: {drift}. {advice}.")
+        if unseen := {ref.kind for ref, _ in pairs if ref.name and ref not in live}:
+            self._warn(
+                f"Release {plan.key}: drift is not checked for {', '.join(sorted(unseen))}: you may not read them, "
+                "or the cluster does not serve their API."
+            )
+        return plan
+
+    def _outdated(self, release: ReleaseSpec, record: Record) -> tuple[str, ...]:
+        if release.policy.convert_legacy and removed_apis(record, self._cluster):
+            return ("the stored manifest holds an API that the cluster no longer serves",)
+        missing = self._missing_crds(release, record) if release.policy.drift == "repair" else []
+        return tuple(f"{drift}, and only the chart holds it" for drift in missing)
+
+    def _missing_crds(self, release: ReleaseSpec, record: Record) -> list[Drift]:
+        present = self._crds if record.applied_crds and release.policy.crds != "skip" else None
+        missing = [] if present is None else [name for name in record.applied_crds if name not in present]
+        refs = (Ref("apiextensions.k8s.io", CRD.name, "", name) for name in missing)
+        return [Drift(ref, {}) for ref in refs if not any(rule.covers(ref) for rule in release.policy.drift_ignore)]
+
+    @cached_property
+    def _crds(self) -> set[str] | None:
+        with unless_forbidden():
+            return {name_of(x) for x in self._cluster.select(CRD, metadata_only=True) if not is_terminating(x)}
+        return None
+
+
+def removed_apis(record: Record, cluster: Cluster) -> list[str]:
+    from .._transform.legacy.convert import is_removed
+
+    old = (item for item in objects_of(record.manifest) if is_removed(item, cluster))
+    return [f"{item['kind']} {name_of(item)} ({item['apiVersion']})" for item in old]

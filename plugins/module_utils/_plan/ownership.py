@@ -1,0 +1,106 @@
+"""Proves which releases a named stack owns.
+
+The name alone proves nothing, since staging and production may share it, and namespaces and releases too. So the
+releases of one stack also carry one lineage, which a run inherits only if nothing suggests another environment.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from .._base.errors import Failure, Warn
+from .._helm.store import Store
+from .._kube.cluster import unless_forbidden
+from .._model import stamp
+from .._model.merge import digest
+from .._model.record import Key
+from .._model.release import ReleaseSpec
+from .._model.request import StackRequest
+
+Labels = Mapping[str, str]
+
+
+class Ownership(NamedTuple):
+    marks: dict[str, str]  # for the listed releases
+    dropped: list[Key]  # the stack's own releases that it no longer lists
+    unproved: list[Key]  # those that it was linked to, but that may be another environment's
+
+
+def find_ownership(name: str, instance: str | None, listed: Collection[Key], found: Mapping[Key, Labels]) -> Ownership:
+    """Decides from the labels of all releases that carry the stack's name, and does no I/O."""
+    namespaces, own = {key.namespace for key in listed}, digest(instance) if instance else None
+    lineages: dict[str, set[Key]] = defaultdict(set)
+    for key, labels in found.items():
+        lineages[labels.get(stamp.LINEAGE, "")].add(key)
+
+    def is_listed(key: Key) -> bool:
+        return key in listed or Key(key.namespace, found[key].get(stamp.UMBRELLA, "")) in listed
+
+    def fits(lineage: str) -> bool:
+        theirs = {key.namespace for key in lineages[lineage]}
+        if any(found[key].get(stamp.INSTANCE, own) != own for key in lineages[lineage]):
+            return False
+        if theirs <= namespaces:
+            return lineage in linked or theirs == namespaces
+        # Version 1.0.0 joined environments that shared a namespace. A lineage that never grew is free of that.
+        pure = lineage == digest(sorted(theirs)) or any(stamp.PROVED in found[key] for key in lineages[lineage])
+        return lineage in linked and namespaces <= theirs and pure
+
+    linked = [lineage for lineage, keys in lineages.items() if any(map(is_listed, keys))]
+    fitting = list(filter(fits, linked or lineages))
+    if len(fitting) > 1:
+        fitting = sorted(lineage for lineage in fitting if all(map(is_listed, lineages[lineage])))
+    first = digest(sorted(namespaces))
+    fresh = (digest([first, number]) if number else first for number in count())
+    lineage = fitting[0] if fitting else next(each for each in fresh if each not in lineages)
+    marks = {stamp.STACK: name, stamp.LINEAGE: lineage}
+    marks.update({stamp.INSTANCE: own} if own else {})
+    marks.update({stamp.PROVED: "true"} if lineage != first else {})
+    return Ownership(
+        marks,
+        sorted(key for key in lineages.get(lineage, ()) if not is_listed(key)),
+        sorted(key for each in linked if each != lineage for key in lineages[each] if not is_listed(key)),
+    )
+
+
+def prove_ownership(
+    request: StackRequest, releases: Sequence[ReleaseSpec], store: Store, warn: Warn
+) -> tuple[dict[str, str], list[ReleaseSpec]]:
+    """Returns the marks for the stack's releases and, as absent ones, those that it owns but no longer lists."""
+    name = request.name
+    if not name:
+        if request.prune:
+            raise Failure("prune needs name, since only a named stack knows which releases it owns. Set name.")
+        return {}, []
+    if not re.fullmatch("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?", name):
+        raise Failure(f'The stack name "{name}" is not a valid label. Use at most 63 letters, digits, - _ and dots.')
+    listed = {each.key for each in request.releases} | {each.key for each in releases}
+    found = _marks_by_release(name, {key.namespace for key in listed}, store)
+    ownership = find_ownership(name, request.instance, listed, found)
+    for release in releases:
+        current = store.history(release.key).current if release.inputs else None
+        if current and current.labels.get(stamp.STACK, name) != name:
+            warn(f'Release {release.key} moves from stack "{current.labels[stamp.STACK]}" to "{name}".')
+    if found and not listed:
+        warn(f'Stack "{name}" lists no releases, so it cannot tell which are its own. Use state: absent.')
+    if ownership.unproved:
+        warn(
+            f'Stack "{name}" leaves {", ".join(map(str, ownership.unproved))} alone, since they may belong to another '
+            "environment of that name. If they are its own and unwanted, list them once with state: absent."
+        )
+    return ownership.marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in ownership.dropped]
+
+
+def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:
+    found = None
+    with unless_forbidden():
+        found = store.labelled(stamp.STACK, name)
+    if found is None:
+        found = [record for namespace in namespaces for record in store.labelled(stamp.STACK, name, namespace)]
+    # An old, failed revision may still carry the label of a stack that the release has left.
+    histories = {record.key: store.history(record.key) for record in found}
+    return {key: each.marks for key, each in histories.items() if each.current and each.marks.get(stamp.STACK) == name}

@@ -1,0 +1,163 @@
+"""Renders a release as Helm is about to, sets its CRDs apart and converts old APIs."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .._base.errors import Failure, Warn, gather
+from .._explain.findings import schema_findings
+from .._helm.client import Helm, HelmFailure
+from .._helm.render import install_flags, render, show_crd_hooks
+from .._kube.cluster import Cluster
+from .._model.chart import Chart
+from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owned_by
+from .._model.record import History, Key
+from .._model.release import ReleaseInputs, ReleaseSpec
+from .._transform.legacy.chart import modernise
+from .._transform.legacy.convert import is_removed
+from .._transform.legacy.in_place import convert_in_place
+from .._transform.wrapper import is_notes, show_notes
+from .capabilities import capabilities_digest
+from .resume import resumed
+
+_METADATA_MAPS = (("metadata", "labels"), ("metadata", "annotations"))
+_TESTS = frozenset(("test", "test-success", "test-failure"))
+
+
+@dataclass(frozen=True)
+class RenderedRelease:
+    chart: Chart  # the one that was rendered
+    plain: list[Document]  # as plain Helm would store them
+    documents: list[Document]  # what Helm will hold: converted, and without CRDs
+    notes: list[Document] | None  # None if they were not rendered, since no chart was expected to be generated
+    crds: list[Object]  # CRDs, and whatever else is in crds/. We apply these, not Helm.
+    templated_crds: list[Object]  # those of `crds` that plain Helm would put in the manifest
+    conversions: list[dict[str, Any]]
+    capabilities: str | None
+
+    @property
+    def objects(self) -> list[Object]:
+        return objects_of(each for each in self.documents if not each.hooks)
+
+    @property
+    def can_wrap(self) -> bool:
+        return self.notes is not None
+
+    def hooks(self, action: str) -> list[Document]:
+        return [each for each in self.documents if each.hooks & {f"pre-{action}", f"post-{action}"}]
+
+
+def without_tests(documents: list[Document]) -> list[Document]:
+    return [each for each in documents if not (each.hooks and each.hooks <= _TESTS)]
+
+
+class Renderer:
+    def __init__(self, release: ReleaseSpec, inputs: ReleaseInputs, cluster: Cluster, helm: Helm, warn: Warn) -> None:
+        self._key, self._policy, self._inputs = release.key, release.policy, inputs
+        self._cluster, self._helm, self._warn = cluster, helm, warn
+
+    @property
+    def merged_values(self) -> dict[str, Any]:
+        return self._inputs.values.merged(self._helm.major)
+
+    def render(self, history: History, upgrade: bool, can_wrap: bool = False) -> RenderedRelease:
+        """Renders the revision that would follow `history`."""
+        convert_legacy = self._policy.convert_legacy
+        capabilities = capabilities_digest(self._inputs, self._cluster)
+        chart = show_crd_hooks(modernise(self._inputs.chart) if convert_legacy else self._inputs.chart)
+        resumes = not upgrade and history.current is not None
+        can_wrap = can_wrap or resumes or convert_legacy or chart.mentions(b"CustomResourceDefinition")
+        preview = _at_revision(show_notes(chart) if can_wrap else chart, history.next_revision if upgrade else 1)
+        output = self._template(preview, upgrade)
+        converted = plain = [each for each in output if not is_notes(each)]
+
+        def render_upgrade() -> list[Document]:
+            with suppress(HelmFailure):  # it may look up what the failed install never made
+                return self._template(preview, True)
+            return []
+
+        if resumes:
+            converted = resumed(plain, render_upgrade, self._key, history, self._cluster)
+        conversions: list[dict[str, Any]] = []
+        if convert_legacy:
+            siblings = objects_of(converted)
+            converted = gather(partial(x.holding, self._converted(x, siblings, conversions)) for x in converted)
+        else:
+            self._refuse_removed(plain)
+        _refuse_malformed(converted)
+        ordinary = [each for each in converted if not each.in_crds_folder]
+        return RenderedRelease(
+            chart=chart,
+            plain=[each for each in plain if not each.in_crds_folder],
+            documents=[each.holding(item for item in each.objects if not is_crd(item)) for each in ordinary],
+            notes=list(filter(is_notes, output)) if can_wrap else None,
+            crds=[item for each in converted for item in _crds_in(each, self._key)],
+            templated_crds=[item for each in ordinary if not each.hooks for item in each.objects if is_crd(item)],
+            conversions=conversions,
+            capabilities=capabilities,
+        )
+
+    def _template(self, chart: Chart, upgrade: bool) -> list[Document]:
+        helm, inputs = self._helm, self._inputs
+        flags = [*self._cluster.kubeconfig.helm_flags, *install_flags(self._policy.helm, helm.version)]
+        flags += ["--is-upgrade"] if upgrade else []
+        try:
+            return render(chart, inputs.values, helm, self._key.name, self._key.namespace, flags, live=True)
+        except HelmFailure as error:
+            traced = schema_findings(str(error), inputs.whole, inputs.values, helm.major)
+            old = not self._policy.convert_legacy and modernise(chart) is not chart
+            hint = ["Its templates use what only Helm 2 allowed. convert_legacy: true rewrites that."] if old else []
+            raise HelmFailure("\n".join([str(error), *map(str, traced), *hint])) from None
+
+    def _converted(self, document: Document, siblings: list[Object], log: list[dict[str, Any]]) -> Iterator[Object]:
+        for item in document.objects:
+            conversion = convert_in_place(item, self._key, self._cluster, siblings)
+            if conversion.changes or conversion.warnings:
+                what = {"kind": item.get("kind"), "name": name_of(item), "source": document.source}
+                log.append({**what, "changes": conversion.changes, "warnings": conversion.warnings})
+            for warning in conversion.warnings:
+                self._warn(f"Release {self._key}: {item.get('kind')} {name_of(item)}: {warning}")
+            if conversion.item is not None:
+                yield conversion.item
+
+    def _refuse_removed(self, documents: list[Document]) -> None:
+        hooks_run = not self._policy.helm.disable_hooks
+        applied = (x for d in without_tests(documents) for x in d.objects if hooks_run or not d.hooks or is_crd(x))
+        removed = [f"{x['kind']} {name_of(x)} ({x['apiVersion']})" for x in applied if is_removed(x, self._cluster)]
+        if removed:
+            raise Failure(
+                f"The cluster no longer serves the APIs of {', '.join(removed)}. "
+                "Set convert_legacy: true to convert them."
+            )
+
+
+def _refuse_malformed(documents: list[Document]) -> None:
+    for document in without_tests(documents):
+        for item in document.objects:
+            own = {"Secret": [("data",), ("stringData",)], "CustomResourceDefinition": [("spec",)]}
+            for path in (("metadata",), *_METADATA_MAPS, *own.get(str(item.get("kind")), ())):
+                if not isinstance(dig(item, *path) or {}, dict):
+                    raise Failure(
+                        f"{document.source}: {'.'.join(path)} of {item.get('kind')} {name_of(item)} is not a map. "
+                        "Correct the template or its values."
+                    )
+
+
+def _at_revision(chart: Chart, revision: int) -> Chart:
+    """`helm template` always renders revision 1. `.Release` is a map, so a template can correct it."""
+    if revision == 1 or not chart.mentions(b"Release.Revision"):
+        return chart
+    prefix = b'{{ if kindIs "map" . }}{{ with .Release }}{{ $_ := set . "Revision" %d }}{{ end }}{{ end }}' % revision
+    return chart.edit_templates(lambda path, text: text if posixpath.basename(path)[0] == "_" else prefix + text)
+
+
+def _crds_in(document: Document, key: Key) -> list[Object]:
+    if document.in_crds_folder:
+        return list(document.objects)
+    # Marked as the release's, a templated CRD lets plain Helm upgrade the release too.
+    return [item if document.hooks else owned_by(item, *key) for item in document.objects if is_crd(item)]

@@ -1,0 +1,100 @@
+"""Turns a request into releases: it reads their inputs, orders them, and finds the orphans."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from .._base.errors import Failure, Warn, as_failure, gather
+from .._base.threads import in_parallel
+from .._helm.client import Helm
+from .._helm.store import Store
+from .._model import stamp
+from .._model.layers import rounded_integers
+from .._model.record import Key
+from .._model.release import ReleaseSpec
+from .._model.request import ReleaseRequest, StackRequest
+from .._sources.inputs import read_inputs
+from .._sources.layers import refuse_vault
+from .layout import Layout
+from .needs import earlier_entries, require_unique, selected
+from .ownership import prove_ownership
+
+
+@dataclass(frozen=True)
+class StackEntry:
+    """An entry is one chart of a task. It has one release, those of a split umbrella, or none if it is not selected."""
+
+    request: ReleaseRequest
+    split: bool = False
+    releases: tuple[ReleaseSpec, ...] = ()
+    orphans: tuple[ReleaseSpec, ...] = ()  # of subcharts that are no longer enabled
+
+
+@dataclass(frozen=True)
+class Stack:
+    entries: tuple[StackEntry, ...]
+    dropped: tuple[Key, ...]  # the orphans that belong to no entry
+    releases: tuple[ReleaseSpec, ...]  # all that are to be planned: the entries', then the orphans that are pruned
+    orphans: tuple[Key, ...]  # those that are only reported
+
+
+def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stack:
+    """Fails with every problem that it can find."""
+    for namespace in {each.key.namespace for each in request.releases} if len(request.releases) > 1 else ():
+        store.in_namespace(namespace)
+    chosen = selected(request.releases, request.only)
+    steps: list[Callable[[], Any]] = [
+        partial(require_unique, [each.key for each in request.releases]),
+        partial(earlier_entries, request.releases),
+        *(
+            partial(_entry, each, store, helm, warn) if each.key in chosen else partial(StackEntry, each)
+            for each in request.releases
+        ),
+    ]
+    _, earlier, *entries = gather(steps, in_parallel)
+    keys = [release.key for entry in entries for release in entry.releases]
+    require_unique(keys)
+    marks, dropped = prove_ownership(request, [each for entry in entries for each in entry.releases], store, warn)
+    orphans = [(each, request.prune and request.only is None) for each in dropped]
+    listed = {*keys, *(each.key for each in request.releases)}
+    entries = [replace(x, orphans=tuple(each for each in x.orphans if each.key not in listed)) for x in entries]
+    for entry in entries:
+        prune = request.prune or entry.request.split.prune
+        orphans += [(each, prune and stamp.UMBRELLA in each.marks) for each in entry.orphans]
+    pruned = [replace(each, needs=frozenset(keys), pruned=True) for each, prune in orphans if prune]
+    reported = [each.key for each, prune in orphans if not prune]
+    for key in reported:
+        warn(f"Release {key} is installed but no longer wanted. Remove it with prune or state: absent.")
+    releases = (*_ordered(entries, earlier, marks), *pruned)
+    return Stack(tuple(entries), tuple(each.key for each in dropped), releases, tuple(reported))
+
+
+def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> StackEntry:
+    try:
+        inputs = read_inputs(request.sources, helm) if request.present else None
+        if inputs:
+            for layer in inputs.values.layers:
+                refuse_vault(layer)
+            for warning in rounded_integers(inputs.values.readings[-1]):
+                warn(f"Release {request.key}: {warning}")
+        layout = Layout(request, inputs, store, helm, warn)
+        if not layout.is_split():
+            return StackEntry(request, False, (ReleaseSpec(request.key, request.policy, inputs),))
+        from .pieces import split_releases
+
+        return StackEntry(request, True, *split_releases(layout, store, helm))
+    except Exception as error:
+        raise Failure(f"Release {request.key}: {as_failure(error)}") from None
+
+
+def _ordered(
+    entries: list[StackEntry], earlier: Mapping[Key, set[Key]], marks: Mapping[str, str]
+) -> Iterator[ReleaseSpec]:
+    keys = {entry.request.key: [each.key for each in entry.releases] for entry in entries}
+    for entry in entries:
+        needs = {key for other in earlier[entry.request.key] for key in keys[other]}
+        for each in entry.releases:
+            yield replace(each, needs=each.needs | needs, marks={**each.marks, **marks} if each.inputs else each.marks)

@@ -1,0 +1,61 @@
+"""Renders an install that follows a failed one, so that what the first attempt made keeps its passwords.
+
+Plain Helm goes on with an upgrade, which keeps them but never runs the install hooks. We install again, with the
+objects as that upgrade would render them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from .._kube.cluster import Cluster
+from .._model.manifest import HOOK, Document, Object, Ref, annotated, annotations_of, objects_of, owner_of
+from .._model.record import History, Key
+from .guard import is_volume
+
+_INSTALL_HOOKS = frozenset(("pre-install", "post-install"))
+
+
+def resumed(
+    install: list[Document], render_upgrade: Callable[[], list[Document]], key: Key, history: History, cluster: Cluster
+) -> list[Document]:
+    def by_ref(documents: list[Document]) -> dict[Ref, Object]:
+        return {cluster.ref(item, key.namespace): item for item in objects_of(documents)}
+
+    stored = by_ref([each for record in history.possibly_live for each in (*record.manifest, *record.hooks)])
+    found = cluster.live(stored.items()).items()
+    made = {ref for ref, live in found if live and (owner_of(live) == key or HOOK in annotations_of(live))}
+    if not made:
+        return install
+    upgrade = by_ref(render_upgrade())
+
+    def objects(document: Document) -> Iterator[Object]:
+        for item in document.objects:
+            ref = cluster.ref(item, key.namespace)
+            later = upgrade.get(ref)
+            if ref.kind == "Secret" and ref not in made:  # an upgrade might find nothing to look up
+                yield item
+            elif later and annotations_of(later).get(HOOK) == annotations_of(item).get(HOOK):
+                yield later
+            else:
+                yield stored[ref] if ref.kind == "Secret" and upgrade and not document.hooks else item
+
+    def would_lose_data(document: Document, item: Object) -> bool:
+        """Running a hook again deletes its object. A Secret that renders the same each time loses nothing by that."""
+        ref = cluster.ref(item, key.namespace)
+        random = ref.kind == "Secret" and upgrade.get(ref) != item and document.hooks <= _INSTALL_HOOKS
+        return ref in made and (is_volume(ref) or random)
+
+    return [
+        _without_install_hooks(each)
+        if each.hooks & _INSTALL_HOOKS and any(would_lose_data(each, item) for item in each.objects)
+        else each.holding(objects(each))
+        for each in install
+    ]
+
+
+def _without_install_hooks(document: Document) -> Document:
+    events = document.hooks - _INSTALL_HOOKS
+    objects = [annotated(item, {HOOK: ",".join(sorted(events))}) for item in document.objects if events]
+    return replace(document, hooks=events).holding(objects)
