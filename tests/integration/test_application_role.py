@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from tests.support.releases import SETTINGS, eventually
-from tests.support.sites import APPLICATION, failures, tree, write
+from tests.support.sites import APPLICATION, failures, tree, validating, write
 from tools.layout import KUBERNETES, ROOT
 
 pytestmark = pytest.mark.helm(4)
@@ -273,6 +273,7 @@ def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path)
     write(
         tmp_path / "roles/before/tasks/main.yml", json.dumps([{"include_role": {"name": APPLICATION}, "vars": inner}])
     )
+    site.playbook.env.update(validating(site.playbook.pairing))
     noted = "{{ [app_helm_result.name] + app_helm_final_override_files }}"
     write(tmp_path / "roles/after/tasks/main.yml", json.dumps([{"name": "After", "debug": {"msg": noted}}]))
     site.variables.update(application_pre_install_role="before", application_post_install_role="after")
@@ -318,12 +319,16 @@ def test_two_hosts_of_one_app_name_prune_only_their_own_releases(site):
     assert deploy("production", "web") == ["trial", "web"]
 
 
-def test_absent_leaves_a_release_that_only_has_a_subcharts_name(site, any_helm):
-    site.chart(
-        {"values.yaml": "so: {enabled: false}", "charts/so/Chart.yaml": "{name: so, version: 1.0.0}"}, **UMBRELLA
-    )
-    site.chart({}, "other")
-    for name, chart in (("app", "app"), ("app-so", "other")):
-        any_helm.run("install", name, site.charts / chart, "--namespace", site.namespace, "--create-namespace")
+def test_absent_removes_the_releases_of_onaps_plugin_but_none_that_only_has_such_a_name(site, any_helm, tmp_path):
+    defaults = {"values.yaml": "so: {enabled: false}\nredis: {enabled: false}"}
+    needs = [{**UMBRELLA["dependencies"][0], "name": name, "condition": f"{name}.enabled"} for name in ("so", "redis")]
+    site.chart(defaults)
+    place = ("--namespace", site.namespace, "--create-namespace", "--set", "global.zone=a")
+    any_helm.run("install", "app", site.charts / "app", "--set", "so.enabled=true", *place)  # as the plugin does
+    for name in ("so", "redis"):
+        site.chart({}, name)
+        any_helm.run("install", f"app-{name}", site.charts / name, *place)
+    site.chart(defaults, dependencies=needs)
+    shutil.copytree(site.charts, site.data / "helm_charts")
     site("-e", "app_state=absent")
-    assert list(site.seen()) == ["app-so"]
+    assert list(site.seen()) == ["app-redis"]

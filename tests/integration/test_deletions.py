@@ -1,6 +1,9 @@
 """Nothing is deleted that plain Helm would keep, that is someone else's, or that `deletes` does not list."""
 
+import json
+
 import pytest
+import yaml
 
 from tests.support.releases import (
     DEPLOYMENT,
@@ -22,6 +25,7 @@ pytestmark = pytest.mark.helm(3)
 
 SHARED = "apiVersion: v1\nkind: Secret\nmetadata: {name: shared}\nstringData: {a: b}\n"
 NOTE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\n"
+CLAIM = VOLUMES.split("---")[1].split("{{- end")[0].replace("{{ . }}", "NAME")
 PASSWORD = """apiVersion: v1
 kind: Secret
 metadata: {name: app}
@@ -43,6 +47,12 @@ stringData: {word: {{ WORD }} }
 def app(app):
     app.add(volumes=VOLUMES, refused=REFUSED)
     return app
+
+
+def create_owned(app, text, configmap):
+    item, uid = yaml.safe_load(text), app.uid("configmap", configmap)
+    item["metadata"]["ownerReferences"] = [{"apiVersion": "v1", "kind": "ConfigMap", "name": configmap, "uid": uid}]
+    app.kubectl("create", "-f-", input=json.dumps(item))
 
 
 def test_own_namespace_survives_our_rollback_and_one_by_hand(app):
@@ -137,16 +147,67 @@ def test_protect_data_sees_the_volumes_that_go_with_an_owner_or_a_namespace(any_
     app, far = any_app, f"{any_app.namespace}-far"
     app.add(far=OWN_NAMESPACE.replace("}}}", "}}-far}"), note=NOTE)
     app()
-    claim = VOLUMES.split("---")[1].split("{{- end")[0]
-    owner = f"{{apiVersion: v1, kind: ConfigMap, name: note, uid: {app.uid('configmap', 'note')}}}"
-    app.kubectl("create", "-f-", input=claim.replace("{{ . }}", f"owned, ownerReferences: [{owner}]"))
-    app.cluster.kubectl("create", "-n", far, "-f-", input=claim.replace("{{ . }}", "inside"))
+    create_owned(app, NOTE.replace("note", "between"), "note")
+    create_owned(app, CLAIM.replace("NAME", "owned"), "between")
+    app.cluster.kubectl("create", "-n", far, "-f-", input=CLAIM.replace("NAME", "inside"))
     message = app(state="absent", protect_data=True, fails=True)["msg"]
     assert all(name in message for name in (f"Namespace {far}", f"{far}/inside", f"{app.namespace}/owned"))
 
     app.real_helm.run("install", "tenant", app.make_chart({"templates/a.yaml": SECRET}, "tenant"), "-n", far)
-    assert f"release {far}/tenant has objects in it" in warnings(app(state="absent"))
-    assert app.uid("namespace", far)
+    app.kubectl("annotate", "pvc", "owned", "helm.sh/resource-policy=keep")
+    result = app(state="absent", protect_data=True)
+    assert f"release {far}/tenant has objects in it" in warnings(result)
+    assert f"{app.namespace}/owned would go with it" in warnings(result)
+    assert (deleted(result), bool(app.uid("namespace", far) and app.uid("configmap", "note"))) == (
+        ["ConfigMap app"],
+        True,
+    )
+
+
+def test_owner_of_a_volume_is_not_deleted_by_a_rollback_or_a_clean_up(any_app):
+    app, failing = any_app, {"note": True, "refuse": "post-upgrade"}
+    app.add(note=when(".Values.note", NOTE), refused=REFUSED)
+    app()
+    app(values=failing, fails=True)
+    create_owned(app, CLAIM.replace("NAME", "owned"), "note")
+    assert app(check=True)["deletes"] == []
+    assert app(values=failing, rollback_on_failure=True, fails=True)["deletes"] == []
+    assert app.uid("configmap", "note")
+
+
+def test_rollback_leaves_each_object_with_the_owner_that_it_had(app):
+    app.add(note=when(".Values.note", NOTE))
+    app(values={"volumes": ["data"]})
+    app(name="new", values={"volumes": ["data"]}, take_ownership=True)
+    app.bind("data")
+    app.kubectl("create", "-f-", input=NOTE)
+    uids = [app.uid("pvc", "data"), app.uid("configmap", "note")]
+    failing = {"note": True, "refuse": "post-upgrade"}
+    assert app(values=failing, take_ownership=True, rollback_on_failure=True, fails=True)["status"] == "deployed"
+    assert (app()["deletes"], [app.uid("pvc", "data"), app.uid("configmap", "note")]) == ([], uids)
+    assert "meta.helm.sh/release-name" not in app.get("configmap", "note")["metadata"].get("annotations", {})
+
+
+def test_cleanup_on_fail_passes_the_guard(any_app):
+    any_app.add(note=when(".Values.volumes", NOTE), volumes=VOLUMES, refused=REFUSED)
+    any_app(extra_args=["--cleanup-on-fail"])
+    result = any_app(
+        values={"volumes": ["data"], "refuse": "post-upgrade"}, extra_args=["--cleanup-on-fail"], fails=True
+    )
+    assert (deleted(result), any_app.get("configmap", "note")) == (["ConfigMap note"], None)
+    assert any_app.uid("pvc", "data")
+
+
+def test_uninstall_obeys_a_policy_on_a_list_and_in_any_spelling(any_app):
+    claim = json.dumps(yaml.safe_load(CLAIM.replace("NAME", "listed")))
+    listed = (
+        f"apiVersion: v1\nkind: List\nmetadata: {{annotations: {{helm.sh/resource-policy: keep}}}}\nitems: [{claim}]"
+    )
+    any_app.add(listed=listed, note=NOTE.replace("note", "note, annotations: {helm.sh/resource-policy: Keep}"))
+    any_app()
+    assert deleted(any_app(state="absent")) == ["ConfigMap app"]
+    assert any_app.uid("pvc", "listed")
+    assert any_app.uid("configmap", "note")
 
 
 def test_renamed_release_takes_its_volume_along_only_with_take_ownership(app):
@@ -222,6 +283,15 @@ def test_install_that_failed_before_its_secret_was_made_still_gets_a_password(an
     assert len(any_app.get("secret", "app")["data"]["word"]) == 16
 
 
+def test_install_that_cannot_render_as_an_upgrade_keeps_its_first_password(any_app):
+    second = when(".Values.second", PASSWORD.replace("name: app", "name: second").replace('"app"', '"second"'))
+    any_app.add(secret=PASSWORD, second=second, refused=REFUSED)
+    any_app(values={"refuse": "post-install"}, fails=True)
+    before = any_app.get("secret", "app")["data"]
+    any_app(values={"second": True})
+    assert (any_app.get("secret", "app")["data"], len(any_app.get("secret", "second")["data"]["word"])) == (before, 16)
+
+
 def test_absent_removes_a_release_of_superseded_records_and_a_kept_history(app):
     app()
     app(values={"a": 1})
@@ -234,8 +304,7 @@ def test_absent_removes_a_release_of_superseded_records_and_a_kept_history(app):
 
 def test_uninstall_obeys_helms_flags_for_keeping(any_app):
     any_app()
-    owner = f"{{apiVersion: v1, kind: ConfigMap, name: app, uid: {any_app.uid('configmap', 'app')}}}"
-    any_app.kubectl("create", "-f-", input=NOTE.replace("note", f"note, ownerReferences: [{owner}]"))
+    create_owned(any_app, NOTE, "app")
     any_app(state="absent", extra_args=["--cascade", "orphan", "--keep-history"])
     eventually(lambda: any_app.get("configmap", "app") is None)
     assert "ownerReferences" not in any_app.get("configmap", "note")["metadata"]

@@ -28,7 +28,9 @@ def test_stored_record_is_unchanged_owned_and_upgradable(helm, module, make_char
     stored = json.loads((CASE / "record.json").read_text())["metadata"]
     assert app.get("secret", stored["name"])["metadata"]["labels"] == stored["labels"]
 
-    upgraded = module("helm_install", {**RELEASE, "set_values": [{"value": "size=4"}]})
+    (upgraded,) = module("helm_stack", {**stack, "releases": [{**RELEASE, "set_values": [{"value": "size=4"}]}]})[
+        "releases"
+    ]
     assert (upgraded["reasons"], app.seen("stored")["size"]) == (["the values changed"], 4)
     pruned = module("helm_stack", {**stack, "releases": [{**RELEASE, "name": "other", "state": "absent"}]})
     assert (pruned["releases"][1]["kept_crds"], app.history("stored")) == (["widgets.format-1.example.com"], [])

@@ -87,3 +87,14 @@ def test_split_that_kept_its_history_is_purged_whole(any_app, tmp_path):
     any_app(**split, state="absent", purge=False)
     assert any_app(**split, state="absent")["changed"]
     assert any_app.get("secrets")["items"] == []
+
+
+def test_release_beside_a_split_of_ours_is_not_taken_for_a_piece(any_app, tmp_path):
+    app, redis = any_app, chart("redis", show={})
+    dependencies = [needs("redis", condition="redis.enabled")]
+    split = {"chart": write(tmp_path / "shop", chart("app", redis, show={}, dependencies=dependencies)), "split": True}
+    app(**split, values={"redis": {"enabled": False}, "global": {"zone": "a"}})
+    app.helm("install", "app-redis", write(tmp_path / "redis", redis), "--set", "global.zone=a")
+    assert "is not subchart" in app(**split, values={"global": {"zone": "a"}}, fails=True)["msg"]
+    app(**split, state="absent")
+    assert (app.history(), app.history("app-redis")) == ([], ["deployed"])

@@ -40,6 +40,7 @@ def stored(app):
 def test_older_copy_of_another_release_leaves_the_crd_and_both_are_named(app):
     newer = app.make_chart({"crds/a.yaml": definition(app, ("v1", "v2"), size=TEXT, backup=TEXT, idle=TEXT)}, "newer")
     app.real_helm.run("install", "newer", newer, "--create-namespace", "-n", f"{app.namespace}-far")
+    app.kubectl("create", "namespace", app.namespace)
     create(app, {"backup": "daily"})
     before = app.get("crd", f"widgets.{app.group}")["spec"]
     app.make_chart({"crds/a.yaml": definition(app, size=TEXT)})

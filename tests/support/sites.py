@@ -37,7 +37,7 @@ def failures(run):
 
 def validating(pairing):
     """The environment for a play with `roles`. ansible-core 2.16.20 calls its own validation task deprecated."""
-    return {"ANSIBLE_DEPRECATION_WARNINGS": pairing.core_version != "2.16"}
+    return {"ANSIBLE_DEPRECATION_WARNINGS": str(pairing.core_version != "2.16")}
 
 
 class Vault:

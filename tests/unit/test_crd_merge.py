@@ -116,3 +116,14 @@ def test_conversion_goes_with_the_chart_that_brought_it_and_keeps_an_injected_ce
     assert keep_what_others_set(converting("helm"), converting("helm", caBundle="ca")) == converting(
         "helm", caBundle="ca"
     )
+    placeholder = converting("helm", url="placeholder")
+    assert keep_what_others_set(placeholder, converting("operator"))["spec"] == converting("operator")["spec"]
+    assert keep_what_others_set(placeholder, converting("helm")) == placeholder
+
+
+def test_older_copy_does_not_move_the_storage_to_a_narrower_version():
+    narrow, wide = fields(size=TEXT), fields(size=TEXT, backup=TEXT)
+    live, older = crd(v1beta1=narrow, v1=wide), crd(v1=wide, v1beta1=narrow)
+    assert keep_everything(older, live) == (live, ["v1beta1.spec.backup"])
+    used = keep_used_fields(older, live, lambda _version: [{"spec": {"backup": "x"}}])
+    assert schema_of(used.crd, 1) == fields(spec=wide)

@@ -25,6 +25,7 @@ _SWITCHES = {
     "--wait": "wait",
     "--atomic": "rollback_on_failure",
     "--rollback-on-failure": "rollback_on_failure",
+    "--cleanup-on-fail": "cleanup_on_fail",
     "--no-hooks": "disable_hooks",
     "--create-namespace": "create_namespace",
     "--skip-crds": "skip_crds",

@@ -80,6 +80,7 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         helm=helm,
         create_namespace=options["create_namespace"],
         rollback_on_failure=options["rollback_on_failure"],
+        cleanup_on_fail=bool(options.get("cleanup_on_fail")),  # only extra_args can set it
         protect_data=options["protect_data"],
         take_over_after=None if patience is None else duration(patience, "take_over_after"),
         strict_values=options["strict_values"],

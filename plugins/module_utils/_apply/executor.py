@@ -17,6 +17,7 @@ from .._plan.plan import Step
 from .operation import Operation, Run
 from .outcome import Outcome
 from .schedule import run_in_order
+from .steps.clean_up import clean_up
 from .steps.clear_failed import clear_failed
 from .steps.create_namespace import create_namespace
 from .steps.deploy import deploy
@@ -49,6 +50,7 @@ STEPS: dict[Step, Callable[[Operation], None]] = {
     Step.WAIT: wait,
     Step.DIAGNOSE: diagnose,
     Step.ROLL_BACK: roll_back,
+    Step.CLEAN_UP: clean_up,
 }
 
 

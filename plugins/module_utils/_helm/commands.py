@@ -11,7 +11,7 @@ from .._model.layers import Values
 from .._model.policy import HelmOptions
 from .._model.record import Key
 from .client import Helm
-from .render import UPGRADE_ONLY, chart_path, install_flags, value_flags
+from .render import chart_path, install_flags, value_flags
 
 
 class Commands:
@@ -36,7 +36,6 @@ class Commands:
     ) -> None:
         # Given no values at all, Helm would reuse the previous ones.
         flags = ["--reset-values", *self._applying(server_side), *self._history()]
-        flags += [word for word in self._options.extra_args if word in UPGRADE_ONLY]
         self._run("upgrade", *self._content(chart, values, labels, rendered), *flags)
 
     def rollback(self, revision: int, server_side: bool) -> None:

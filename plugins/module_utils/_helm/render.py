@@ -17,7 +17,6 @@ from .._model.policy import HelmOptions
 from .._model.settings import Setting
 from .client import Helm, HelmFailure
 
-UPGRADE_ONLY = ("--cleanup-on-fail",)
 _CRD_HOOK = re.compile(rb"""(helm\.sh/hook["']?\s*[:"' ][^\n]*?)crd-install""")
 
 
@@ -76,7 +75,7 @@ def install_flags(options: HelmOptions, version: tuple[int, int], rendered: bool
     switches = {"--take-ownership": adopts, "--skip-schema-validation": options.skip_schema_validation}
     flags = [flag for flag, wanted in switches.items() if wanted]
     flags += [f"--post-renderer={options.post_renderer}"] if options.post_renderer and not rendered else []
-    return flags + [word for word in options.extra_args if word not in UPGRADE_ONLY]
+    return [*flags, *options.extra_args]
 
 
 def render(

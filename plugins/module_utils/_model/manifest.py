@@ -42,6 +42,7 @@ class Document:
     text: str
     objects: tuple[Object, ...]  # several for a List
     hooks: frozenset[str] = frozenset()
+    policy: str | None = None  # helm.sh/resource-policy, which Helm reads from the top of a List for all its items
 
     @property
     def in_crds_folder(self) -> bool:
@@ -55,7 +56,12 @@ class Document:
         hook = {HOOK: ",".join(sorted(self.hooks))} if self.hooks else {}
         # Helm looks for a hook's annotation on the document alone, so a List's items must each carry it.
         marked = (item if HOOK in annotations_of(item) else annotated(item, hook) for item in new)
-        return Document(self.source, "---\n".join(map(write_document, marked)), new, self.hooks)
+        text = "---\n".join(write_document(self.with_policy(item)) for item in marked)
+        return Document(self.source, text, new, self.hooks, self.policy)
+
+    def with_policy(self, item: Object) -> Object:
+        """Returns one of the objects with the resource policy of the whole document."""
+        return item if self.policy is None else annotated(item, {RESOURCE_POLICY: self.policy})
 
 
 def parse(text: str, source: str = "") -> list[Document]:
@@ -67,7 +73,9 @@ def parse(text: str, source: str = "") -> list[Document]:
         if body:
             objects = tuple(_items(body, source))
             hooks = str(annotations_of(body).get(HOOK) or "").lower().replace(",", " ").split()
-            documents.append(Document(source, content, objects, frozenset(hooks)))
+            documents.append(
+                Document(source, content, objects, frozenset(hooks), annotations_of(body).get(RESOURCE_POLICY))
+            )
     return documents
 
 

@@ -9,7 +9,7 @@ from .drift_rules import DriftIgnoreRule
 from .merge import digest
 
 # These flags govern how a change is made, not what comes of it.
-_WITHOUT_EFFECT = ("--wait", "--cleanup-on-fail", "--qps=", "--burst-limit=", "--hide-notes")
+_WITHOUT_EFFECT = ("--wait", "--qps=", "--burst-limit=", "--hide-notes")
 
 
 class WaitCondition(NamedTuple):
@@ -44,6 +44,7 @@ class ReleasePolicy:
     helm: HelmOptions = field(default_factory=HelmOptions)
     create_namespace: bool = False
     rollback_on_failure: bool = False
+    cleanup_on_fail: bool = False
     protect_data: bool = False
     take_over_after: float | None = None
     strict_values: bool = False

@@ -26,7 +26,7 @@ from .._model.record import History, Record
 from .._model.release import ReleaseSpec
 from .._transform.crd_merge import Merged, Used, keep_everything, keep_used_fields, keep_what_others_set, versions_of
 
-_ATTEMPTS = 5  # another release may write the same CRD at the same moment
+_ATTEMPTS = 10  # the server updates the status of a new CRD several times, and other runs may write it too
 _MOST_NAMED = 10
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from .._base.errors import Warn
 from .._kube.cluster import Cluster
+from .._model.manifest import Ref
 from .._model.record import Key
 from .decide import INSTALL, UNINSTALL
 from .guard import Cause, Leaving, Neighbours, Verdict, examine
@@ -24,7 +25,9 @@ def neighbours_of(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> Neighbour
     )
 
 
-def find_deletions(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> list[Verdict]:
+def find_deletions(
+    plan: ReleasePlan, plans: Plan, cluster: Cluster, planned: Container[Ref] | None = None
+) -> list[Verdict]:
     history = plan.history
     if plan.deferred or not history.current or not (plan.deploys or plan.action == UNINSTALL):
         return []
@@ -40,7 +43,7 @@ def find_deletions(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> list[Ver
         for ref, item in stored_objects(record, cluster).items()
         if ref not in wanted
     ]
-    return examine(leaving, plan.key, neighbours_of(plan, plans, cluster), cluster) if leaving else []
+    return examine(leaving, plan.key, neighbours_of(plan, plans, cluster), cluster, planned) if leaving else []
 
 
 def warn_of_kept(key: Key, verdicts: Iterable[Verdict], warn: Warn) -> None:

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from .._kube.cluster import CLAIM, NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import HOOK, Object, Ref, annotations_of, dig, is_kept, is_terminating, name_of, owner_of
+from .._kube.cluster import CLAIM, NAMESPACE, Cluster
+from .._model.manifest import (
+    HOOK,
+    RESOURCE_POLICY,
+    Object,
+    Ref,
+    annotations_of,
+    dig,
+    is_kept,
+    is_terminating,
+    name_of,
+    owner_of,
+)
 from .._model.record import Key
+from .dependants import dependent_claims
 
 _VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
 _STATELESS_GROUPS = ("networking.k8s.io", "rbac.authorization.k8s.io", "admissionregistration.k8s.io")
@@ -72,6 +84,8 @@ def judge(leaving: Leaving, live: Object | None, key: Key, neighbours: Neighbour
         return stays._replace(heir=heir)
     if is_kept(live or {}) or (cause != Cause.UPGRADE and is_kept(stored)):
         return stays
+    if cause == Cause.UNINSTALL and RESOURCE_POLICY in annotations_of(stored):  # Helm spares it whatever the value
+        return stays
     if live and owner_of(live) != key:
         namespace, name = owner_of(live)
         return stays._replace(why=f"it belongs to release {namespace}/{name}" if name else "it belongs to no release")
@@ -85,19 +99,39 @@ def judge(leaving: Leaving, live: Object | None, key: Key, neighbours: Neighbour
     return Verdict(ref, cause, live)
 
 
-def examine(leaving: Iterable[Leaving], key: Key, neighbours: Neighbours, cluster: Cluster) -> list[Verdict]:
-    """Returns a verdict on each object that exists, and on the volume claims that would go with one."""
+def examine(
+    leaving: Iterable[Leaving],
+    key: Key,
+    neighbours: Neighbours,
+    cluster: Cluster,
+    planned: Container[Ref] | None = None,
+) -> list[Verdict]:
+    """Returns a verdict on each object that exists, and on the volume claims that would go with one.
+
+    With `planned`, nothing else may go.
+    """
     unique = {each.ref: each for each in leaving if each.ref.name}
     found = cluster.live((ref, each.stored) for ref, each in unique.items())
     present = (ref for ref in unique if ref not in found or (found[ref] and not is_terminating(found[ref] or {})))
-    verdicts = [judge(unique[ref], found.get(ref), key, neighbours) for ref in present]
-    kept_in = {each.ref.namespace for each in verdicts if each.stays}
-    for index, verdict in enumerate(verdicts):
-        if verdict.ref[:2] == ("", NAMESPACE.name) and not verdict.stays:
-            name = verdict.ref.name
-            why = "objects in it are to stay" if name in kept_in else _tenant(name, key, neighbours, cluster)
-            verdicts[index] = verdict._replace(stays=bool(why), why=why)
-    return [*verdicts, *(each for each in _dependent_claims(verdicts, cluster) if each.ref not in unique)]
+    verdicts = {ref: judge(unique[ref], found.get(ref), key, neighbours) for ref in present}
+
+    def keep(ref: Ref, why: str) -> None:
+        verdicts[ref] = verdicts[ref] if verdicts[ref].stays or not why else verdicts[ref]._replace(stays=True, why=why)
+
+    for ref in verdicts:
+        keep(ref, "" if planned is None or ref in planned else "the plan did not list it")
+    kept_in = {ref.namespace for ref, each in verdicts.items() if each.stays}
+    for ref in [ref for ref, each in verdicts.items() if ref[:2] == ("", NAMESPACE.name) and not each.stays]:
+        keep(ref, "objects in it are to stay" if ref.name in kept_in else _tenant(ref.name, key, neighbours, cluster))
+    going = {ref: each.live for ref, each in verdicts.items() if not each.stays}
+    claims = [each for each in dependent_claims(going, key.namespace, cluster) if each.ref not in going]
+    for ref, live, owners in claims:
+        asked_for = all(verdicts[owner].cause in (Cause.UPGRADE, Cause.UNINSTALL) for owner in owners)
+        if not asked_for or is_kept(live) or ref in verdicts or (planned is not None and ref not in planned):
+            for owner in owners:
+                keep(owner, f"{ref} would go with it")
+    lost = (Verdict(ref, None, live) for ref, live, owners in claims if not any(verdicts[x].stays for x in owners))
+    return [*verdicts.values(), *lost]
 
 
 def _tenant(namespace: str, key: Key, neighbours: Neighbours, cluster: Cluster) -> str:
@@ -111,15 +145,3 @@ def _tenant(namespace: str, key: Key, neighbours: Neighbours, cluster: Cluster) 
         if is_kept(item) and HOOK not in annotations_of(item):
             return f"{item['kind']} {name_of(item)} in it is to be kept"
     return ""
-
-
-def _dependent_claims(verdicts: list[Verdict], cluster: Cluster) -> Iterator[Verdict]:
-    going = [each for each in verdicts if not each.stays]
-    owners = {dig(each.live, "metadata", "uid") for each in going}
-    whole = {each.ref.name for each in going if each.ref[:2] == ("", NAMESPACE.name)}
-    for namespace in sorted({*whole, *(each.ref.namespace for each in going)} - {""}):
-        with unless_forbidden():
-            for claim in cluster.select(CLAIM, namespace, metadata_only=True):
-                uids = {each["uid"] for each in claim["metadata"].get("ownerReferences") or ()}
-                if not is_terminating(claim) and (namespace in whole or (uids and uids <= owners)):
-                    yield Verdict(Ref("", CLAIM.name, namespace, name_of(claim)), None, claim)

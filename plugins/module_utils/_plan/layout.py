@@ -58,8 +58,8 @@ class Layout:
 
     def plugin_pieces(self) -> list[str]:
         """Returns the releases that ONAP's deploy plugin made beside this parent."""
-        key, parent = self._key, self._store.history(self._key).current
-        if not parent:
+        key = self._key
+        if not self._store.history(key).current:
             return []
         candidates = [name for name, x in self._installed().items() if name.startswith(f"{key.name}-") and not x.stamp]
         if not candidates:
@@ -69,8 +69,10 @@ class Layout:
         except Failure:  # an uninstall needs no chart
             self._warn(f"Without its chart, nothing tells whether {key} owns {', '.join(candidates)}. They stay.")
             return []
-        plain = self.plain_releases(chart).items()
-        return [record.key.name for name, record in plain if made_by_plugin(record, name, parent, chart)]
+        # If we have taken the parent over, the proof is in the last revision that we did not make.
+        theirs = [each for each in self._store.reread(key).records if stamp.ACTION not in each.labels]
+        plain = self.plain_releases(chart).items() if theirs else ()
+        return [record.key.name for name, record in plain if made_by_plugin(record, name, theirs[-1], chart)]
 
     def plain_releases(self, umbrella: Chart) -> dict[str, Record]:
         """Returns, by subchart, the releases that plain Helm made of that chart and under that name."""
@@ -92,8 +94,6 @@ def made_by_plugin(piece: Record, subchart: str, parent: Record, umbrella: Chart
 
     It installs the parent with the subchart enabled but taken out, and gives every release the parent's globals.
     """
-    if parent.stamp:  # we have taken the parent over, and its old values are gone
-        return stamp.UMBRELLA in parent.labels and "global" in (piece.payload.get("config") or {})
     config = parent.payload.get("config") or {}
     values = merge([dig(parent.payload, "chart", "values") or {}, config])
     listed = map(dependency_name, dig(parent.payload, "chart", "metadata", "dependencies") or ())

@@ -41,6 +41,7 @@ class Step(Enum):
     WAIT = auto()
     DIAGNOSE = auto()
     ROLL_BACK = auto()
+    CLEAN_UP = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +87,10 @@ class ReleasePlan:
 
     @property
     def on_failure(self) -> tuple[Step, ...]:
-        rolls_back = self.deploys and self.release.policy.rollback_on_failure
-        return (Step.DIAGNOSE, Step.ROLL_BACK) if rolls_back else (Step.DIAGNOSE,)
+        policy = self.release.policy
+        if self.deploys and policy.rollback_on_failure:
+            return (Step.DIAGNOSE, Step.ROLL_BACK)
+        return (Step.DIAGNOSE, Step.CLEAN_UP) if self.deploys and policy.cleanup_on_fail else (Step.DIAGNOSE,)
 
     def expects(self, history: History) -> bool:
         """Says whether the release still stands where it stood when it was planned."""

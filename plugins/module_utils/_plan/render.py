@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -76,13 +75,8 @@ class Renderer:
         output = self._template(preview, upgrade)
         converted = plain = [each for each in output if not is_notes(each)]
 
-        def render_upgrade() -> list[Document]:
-            with suppress(HelmFailure):  # it may look up what the failed install never made
-                return self._template(preview, True)
-            return []
-
         if resumes:
-            converted = resumed(plain, render_upgrade, self._key, history, self._cluster)
+            converted = resumed(plain, partial(self._template, preview), self._key, history, self._cluster)
         conversions: list[dict[str, Any]] = []
         if convert_legacy:
             siblings = objects_of(converted)

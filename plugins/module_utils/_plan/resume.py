@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from .._helm.client import HelmFailure
 from .._kube.cluster import Cluster
-from .._model.manifest import HOOK, Document, Object, Ref, annotated, annotations_of, objects_of, owner_of
+from .._model.manifest import HOOK, Document, Object, Ref, annotated, annotations_of, dig, objects_of, owner_of
 from .._model.record import History, Key
 from .guard import is_volume
 
@@ -18,8 +19,10 @@ _INSTALL_HOOKS = frozenset(("pre-install", "post-install"))
 
 
 def resumed(
-    install: list[Document], render_upgrade: Callable[[], list[Document]], key: Key, history: History, cluster: Cluster
+    install: list[Document], render: Callable[[bool], list[Document]], key: Key, history: History, cluster: Cluster
 ) -> list[Document]:
+    """`render` renders the chart once more, as an upgrade or as an install."""
+
     def by_ref(documents: list[Document]) -> dict[Ref, Object]:
         return {cluster.ref(item, key.namespace): item for item in objects_of(documents)}
 
@@ -28,7 +31,10 @@ def resumed(
     made = {ref for ref, live in found if live and (owner_of(live) == key or HOOK in annotations_of(live))}
     if not made:
         return install
-    upgrade = by_ref(render_upgrade())
+    try:
+        upgrade, again = by_ref(render(True)), {}
+    except HelmFailure:  # it may look up what the failed install never made
+        upgrade, again = {}, by_ref(render(False))
 
     def objects(document: Document) -> Iterator[Object]:
         for item in document.objects:
@@ -36,6 +42,8 @@ def resumed(
             later = upgrade.get(ref)
             if ref.kind == "Secret" and ref not in made:  # an upgrade might find nothing to look up
                 yield item
+            elif ref.kind == "Secret" and ref in again and not document.hooks:
+                yield _with_first_passwords(item, again[ref], stored[ref])
             elif later and annotations_of(later).get(HOOK) == annotations_of(item).get(HOOK):
                 yield later
             else:
@@ -53,6 +61,15 @@ def resumed(
         else each.holding(objects(each))
         for each in install
     ]
+
+
+def _with_first_passwords(secret: Object, again: Object, stored: Object) -> Object:
+    """A key that two renders give different values is random, and keeps the value that it was stored with."""
+    for section in ("data", "stringData"):
+        new, old = secret.get(section) or {}, stored.get(section) or {}
+        first = {key: old[key] for key in new if key in old and new[key] != dig(again, section, key)}
+        secret = {**secret, section: {**new, **first}} if first else secret
+    return secret
 
 
 def _without_install_hooks(document: Document) -> Document:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from .._kube.cluster import Cluster
-from .._model.manifest import Object, Ref, group_of, objects_of
+from .._model.manifest import Object, Ref, group_of
 from .._model.record import Record
 from .._transform.legacy.convert import convert, is_removed
 
 
 def stored_objects(record: Record, cluster: Cluster) -> dict[Ref, Object]:
-    objects = (served(item, cluster) for item in objects_of(record.manifest))
+    objects = (served(each.with_policy(item), cluster) for each in record.manifest for item in each.objects)
     return dict(cluster.identify(filter(None, objects), record.key.namespace))
 
 

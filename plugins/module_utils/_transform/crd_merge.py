@@ -17,6 +17,7 @@ _OPEN = "x-kubernetes-preserve-unknown-fields"
 _ANYTHING: Schema = {_OPEN: True}
 _NEVER_PRUNED = ("apiVersion", "kind", "metadata")
 _CLIENT = ("spec", "conversion", "webhook", "clientConfig")
+_ADDRESS = (("url",), ("service", "name"), ("service", "namespace"))
 _SET_BY_OPERATORS = (
     ("spec", "names", "shortNames"),
     ("spec", "names", "categories"),
@@ -39,6 +40,8 @@ def keep_what_others_set(new: Object, live: Object) -> Object:
     if not dig(new, *_CLIENT):
         fields = [field for field in fields if field[1] != "conversion"]
         fields += [_CLIENT[:2]] if managers_of(live, _CLIENT) else []
+    elif any(managers_of(live, (*_CLIENT, *place)) for place in _ADDRESS):  # the chart's is a placeholder
+        fields = [*(field for field in fields if field[1] != "conversion"), _CLIENT]
     elif dig(new, *_CLIENT, "caBundle") in (None, "", "Cg=="):
         fields.append((*_CLIENT, "caBundle"))
     return overlay(new, live, list(fields))
@@ -52,13 +55,13 @@ def keep_used_fields(new: Object, live: Object, resources: Callable[[str], Used]
     versions = []
     for name, version in versions_of(new).items():
         # With no webhook, a resource is written under a new storage version just as it is.
-        source = name if name in old else stored if version.get("storage") and not converts else None
-        schema, before = (dig(each, "schema", "openAPIV3Schema") for each in (version, old.get(source or "")))
-        if schema and before and _widened(schema, before, None, name, []) != schema:
-            schema = _widened(schema, before, resources(str(source)), name, kept)
-            versions.append({**version, "schema": {"openAPIV3Schema": schema}})
-        else:
-            versions.append(version)
+        sources = dict.fromkeys([name, stored] if version.get("storage") and not converts else [name])
+        schema = given = dig(version, "schema", "openAPIV3Schema")
+        for source in sources:
+            before = dig(old, source, "schema", "openAPIV3Schema")
+            if schema and before and _widened(schema, before, None, name, []) != schema:
+                schema = _widened(schema, before, resources(source), name, kept)
+        versions.append(version if schema == given else {**version, "schema": {"openAPIV3Schema": schema}})
     return Merged({**new, "spec": {**new["spec"], "versions": versions}}, kept)
 
 

@@ -71,7 +71,7 @@ class Application:
             stack = {key: shared.pop(key) for key in _OF_THE_STACK if key in shared}
             return {**stack, "defaults": shared}
         shared = {**self._layout(upload), **shared}
-        return self._locate(shared, upload) if self.state == "present" else shared
+        return self._locate(shared, upload)
 
     def releases(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
         """Return the stack's releases, each of which gets its section of `files`."""
@@ -157,6 +157,8 @@ class Application:
             source = {"repo_url": text("helm_repository_url")}
         elif text("helm_repository_name") not in (None, "local"):
             source = {"chart": f"{text('helm_repository_name')}/{name}"}
+        elif self.state == "absent":  # only the chart can tell which releases ONAP's plugin made beside this one
+            source = {"chart_tree": self.charts_folder}
         else:
             raise Failure(
                 f'No chart named "{name}" is in {self.charts_folder} on the target. Put it in '

@@ -10,7 +10,7 @@ from ..._base.process import program_digest
 from ..._kube.cluster import CRD, unless_forbidden
 from ..._model import stamp
 from ..._model.chart import Chart
-from ..._model.manifest import Document, Object, is_crd, name_of, objects_of, owner_of
+from ..._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owner_of
 from ..._model.release import ReleaseInputs
 from ..._model.repeated_keys import repeats_a_key
 from ..._plan.decide import INSTALL
@@ -69,7 +69,8 @@ def _carried_crds(operation: Operation, templated: list[Object]) -> Iterator[Doc
         with unless_forbidden():
             live = operation.cluster.get(CRD, "", name_of(item)) if name_of(item) in stored else None
         if live and owner_of(live) == operation.key:
-            spec = {key: live["spec"][key] for key in item["spec"] if key in live["spec"]}
+            keys = [*item["spec"], *(["conversion"] if dig(live, "spec", "conversion", "webhook") else [])]
+            spec = {key: live["spec"][key] for key in keys if key in live["spec"]}
             yield Document(f"crd/{name_of(item)}.yaml", "", ()).holding([{**item, "spec": spec}])
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ..._model.manifest import is_crd
+from ..._model.manifest import is_crd, owner_of
 from ..._model.record import Record
 from ..._plan.crds import CrdUpdate
-from ..._plan.deletions import neighbours_of, warn_of_kept
-from ..._plan.guard import Cause, Leaving, Verdict, examine, is_volume, may_hold_data
 from ..._plan.stored import stored_objects
 from ..operation import Operation
+from ..owners import give_back
 from ..protect import protecting
+from .clean_up import undoing_verdicts
 
 
 def roll_back(operation: Operation) -> None:
@@ -28,9 +28,12 @@ def roll_back(operation: Operation) -> None:
 
 
 def _return_to(operation: Operation, target: Record) -> None:
-    verdicts = _verdicts(operation, target)
-    warn_of_kept(operation.key, verdicts, operation.run.warn)
-    operation.deleted += [each for each in verdicts if not each.stays]
+    cluster, key = operation.cluster, operation.key
+    verdicts = undoing_verdicts(operation, target)
+    # Helm marks all that the target holds as this release's, also what another release has adopted since.
+    restored = cluster.live(stored_objects(target, cluster).items()).items()
+    foreign = {ref: live for ref, live in restored if live and owner_of(live) not in (key, ("", ""))}
+    foreign.update((ref, live) for ref, live in operation.plan.existing.items() if owner_of(live) != key)
     operation.revisions.complete_for_rollback(operation.history.records[-1], target)
     # The new revision takes its labels from the target.
     operation.revisions.label(target, operation.claim("pending-rollback", operation.history.next_revision))
@@ -38,6 +41,7 @@ def _return_to(operation: Operation, target: Record) -> None:
         with protecting(operation.plan, verdicts, operation.cluster, operation.writer):
             operation.commands.rollback(target.revision, target.server_side)
     finally:
+        give_back(foreign, key, cluster, operation.writer)
         operation.reread()
 
 
@@ -51,19 +55,3 @@ def _obstacle(operation: Operation, target: Record) -> str | None:
         if held:
             return f"revision {target.revision} would take {', '.join(held.kept)} from {ref}, and {held.reason}"
     return None
-
-
-def _verdicts(operation: Operation, target: Record) -> list[Verdict]:
-    """A rollback removes only what this run made, and no volume. Beside a volume, the Secrets stay too."""
-    plan, cluster = operation.plan, operation.cluster
-    wanted, failed = (stored_objects(each, cluster) for each in (target, operation.history.records[-1]))
-    leaving = [Leaving(ref, item, Cause.ROLLBACK) for ref, item in failed.items() if ref not in wanted]
-    verdicts = examine(leaving, plan.key, neighbours_of(plan, operation.run.plans, cluster), cluster)
-    has_volume = any(is_volume(each.ref) for each in verdicts)
-    why = "it is left from a failed revision, and may hold data. Delete it if it is unused"
-
-    def stays(verdict: Verdict) -> bool:
-        ref = verdict.ref
-        return is_volume(ref) or (ref.kind == "Secret" and has_volume) or (ref in plan.existing and may_hold_data(ref))
-
-    return [x._replace(stays=True, why=why) if not x.stays and stays(x) else x for x in verdicts if x.cause]

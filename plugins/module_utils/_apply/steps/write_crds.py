@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +13,8 @@ from ..._kube.waiting import meets, wait_until
 from ..._model.manifest import Object, is_crd, is_terminating, name_of
 from ..._plan.crds import CrdUpdate, served_by
 from ..operation import Operation
+
+_WRITING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def write_crds(operation: Operation) -> None:
@@ -47,7 +51,8 @@ class _CrdWriter(CrdUpdate):
         if kind is None:
             raise Failure(f"crds/ holds {item.get('kind')} {name}, whose kind is unknown. Move it to templates/.")
         self._store.crd_writers[name].add(self._release.key)
-        self._update_with_retries(item, kind, namespace)
+        with _WRITING[name]:  # side by side, the releases of one run would only conflict
+            self._update_with_retries(item, kind, namespace)
 
     def _update_once(self, item: Object, namespace: str, live: Object | None) -> None:
         def obstacle() -> str | None:
