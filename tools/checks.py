@@ -9,8 +9,15 @@ import tempfile
 from pathlib import Path
 
 from .layout import DEV, ROOT, VENV
+from .provision import NEWEST_PYTHON
 
 _DOCS_OPTIONS = ("--plugin-docs", "--skip-rstcheck", "--validate-collection-refs", "self")
+# The other sanity tests download their own tools.
+_SANITY_TESTS = (
+    *("compile", "empty-init", "ignores", "line-endings", "no-assert", "no-get-exception"),
+    *("no-illegal-filenames", "no-smart-quotes", "replace-urlopen", "shebang", "symlinks", "use-argspec-type-path"),
+    "use-compat-six",
+)
 
 
 def lint() -> int:
@@ -19,8 +26,9 @@ def lint() -> int:
         "ruff check": _run("ruff", "check"),
         "ruff format": _run("ruff", "format", "--check"),
         "mypy": _run("mypy"),
+        "import-linter": _run("lint-imports", "--no-cache"),
         "ansible-lint": _run("ansible-lint"),
-        "antsibull-docs": _lint_reference(),
+        **_lint_installed(),
     }
     failed = [name for name, status in statuses.items() if status]
     print(f"Failed: {', '.join(failed)}" if failed else "The linters passed.", file=sys.stderr)
@@ -31,21 +39,27 @@ def pytest(arguments: list[str]) -> int:
     return _run("pytest", "--numprocesses=2", "--dist=worksteal", *arguments)
 
 
-def _lint_reference() -> int:
-    # antsibull-docs copies the folder that it is given, so it gets what ships and not a checkout with .dev/ in it.
+def _lint_installed() -> dict[str, int]:
+    """These two tools get a copy of what ships. One would copy .dev/, and the other refuses a link."""
     with tempfile.TemporaryDirectory() as folder:
-        installed = Path(folder, "ansible_collections", "chartlayers", "helm")
+        collections, installed = Path(folder), Path(folder, "ansible_collections", "chartlayers", "helm")
         install = ("collection", "install", str(ROOT), "--force", "--offline", "--collections-path", folder)
-        return _run("ansible-galaxy", *install, collections=Path(folder)) or _run(
-            "antsibull-docs", "lint-collection-docs", *_DOCS_OPTIONS, str(installed), collections=Path(folder)
-        )
+        if status := _run("ansible-galaxy", *install, collections=collections):
+            return {"ansible-galaxy": status}
+        reference = ("lint-collection-docs", *_DOCS_OPTIONS, str(installed))
+        sanity = ("sanity", "--local", f"--python={NEWEST_PYTHON}", *(f"--test={name}" for name in _SANITY_TESTS))
+        return {
+            "antsibull-docs": _run("antsibull-docs", *reference, collections=collections),
+            "ansible-test": _run("ansible-test", *sanity, collections=collections, folder=installed),
+        }
 
 
-def _run(program: str, *arguments: str, collections: Path = DEV) -> int:
+def _run(program: str, *arguments: str, collections: Path = DEV, folder: Path = ROOT) -> int:
     print("$", program, *arguments, flush=True)
     env = {
         **os.environ,
         "PATH": f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "ANSIBLE_COLLECTIONS_PATH": str(collections),
+        "PYTHONPATH": str(collections),
     }
-    return subprocess.run([VENV / "bin" / program, *arguments], cwd=ROOT, env=env, check=False).returncode
+    return subprocess.run([VENV / "bin" / program, *arguments], cwd=folder, env=env, check=False).returncode

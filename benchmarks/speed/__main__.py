@@ -22,14 +22,20 @@ def main() -> None:
     parser.add_argument("--case", action="append", choices=list(cases(1)), help="may be repeated (default: all)")
     parser.add_argument("--runs", type=int, default=3, help="of each contender that a target names (default: 3)")
     parser.add_argument("--releases", type=int, default=30, help="the case scale has ten times as many (default: 30)")
+    parser.add_argument("--beside", metavar="COMMIT", help="also time the collection as that commit has it")
+    parser.add_argument("--alone", action="store_true", help="leave out the other tools")
     options = parser.parse_args()
     if min(options.runs, options.releases) < 1:
         parser.error("--runs and --releases must be at least 1")
     chosen = [case for name, case in cases(options.releases).items() if name in (options.case or [name])]
+    chosen = [case.beside(options.beside) if options.beside else case for case in chosen]
+    chosen = [case.alone() if options.alone else case for case in chosen]
 
     with ControlPlane(controllers=False) as plane, tempfile.TemporaryDirectory(prefix="speed-") as folder:
-        race = Race(Rig(plane, Path(folder)))
-        print(report([(case, race.run(case, options.runs)) for case in chosen]))
+        rig = Rig(plane, Path(folder))
+        with rig.servers:
+            race = Race(rig)
+            print(report([(case, race.run(case, options.runs)) for case in chosen]))
     print(
         f"\nHelm {HELM}, ansible-core {provision.NEWEST_CORE}, kubernetes.core of ansible {provision.ANSIBLE_BUNDLE},"
         f" helmfile {provision.HELMFILE}; {os.cpu_count()} cores, {platform.machine()}. Figures are medians."

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .contenders import CORE, HELMFILE, LOOP, ROLE, STACK, TASK
+from .contenders import CORE, HELMFILE, LOOP, ROLE, ROLE_OVER_SSH, STACK, TASK
 
 
 class Entry(NamedTuple):
     contender: str
     releases: int
     revisions: int = 1
+    commit: str | None = None  # of the collection, if it is not the checkout
 
     def __str__(self) -> str:
-        return self.contender + (f", {self.releases} x {self.revisions}" if self.revisions > 1 else "")
+        name = f"{self.contender} of {self.commit}" if self.commit else self.contender
+        return name + (f", {self.releases} x {self.revisions}" if self.revisions > 1 else "")
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,28 @@ class Case:
     megabytes: int | None = None
     first_install: bool = False
     one_changed: bool = False
+    slack: float = 1.05  # the most that our time may be, as a share of an earlier commit's
+
+    def beside(self, commit: str) -> Case:
+        return replace(self, targets={self.ours._replace(commit=commit): self.slack, **self.targets})
+
+    def alone(self) -> Case:
+        """Returns the case without the other tools."""
+        own = {entry: limit for entry, limit in self.targets.items() if entry.contender == self.ours.contender}
+        return replace(self, targets=own, others=())
 
 
 def cases(size: int) -> dict[str, Case]:
     ours, core, helmfile, loop = (Entry(contender, size) for contender in (STACK, CORE, HELMFILE, LOOP))
     many = Entry(STACK, 10 * size, revisions=10)
     return {
-        "install": Case(f"{size} releases, first install", ours, {helmfile: 1}, (core, loop), first_install=True),
+        "install": Case(f"{size} releases, first install", ours, {helmfile: 1 / 1.4}, (core, loop), first_install=True),
         "unchanged": Case(f"{size} releases, unchanged", ours, {core: 1 / 10, helmfile: 1 / 5}, (loop,)),
         "one-changed": Case(
-            f"{size} releases, one changed", ours, {core: 1 / 7, helmfile: 1 / 4}, (loop,), one_changed=True
+            f"{size} releases, one changed", ours, {core: 1 / 9, helmfile: 1 / 5}, (loop,), one_changed=True
         ),
         "task": Case("One task, unchanged", Entry(TASK, 1), {Entry(CORE, 1): 1}),
-        "role": Case("The whole role, one release, unchanged", Entry(ROLE, 1), {Entry(CORE, 1): 1.3}),
+        "role": Case("The whole role, one release, unchanged", Entry(ROLE, 1), {Entry(CORE, 1): 1.3}, slack=1.15),
+        "ssh": Case("The whole role over SSH, one release, unchanged", Entry(ROLE_OVER_SSH, 1), {}, slack=1.15),
         "scale": Case(f"{many.releases} releases of 10 revisions, unchanged", many, {ours: 5}, megabytes=300),
     }

@@ -13,7 +13,7 @@ from tools.layout import VENV
 from .workload import Workload
 
 Contender = Callable[[Workload], list[str]]
-STACK, TASK, ROLE = "helm_stack", "helm_install", "role application"
+STACK, TASK, ROLE, ROLE_OVER_SSH = "helm_stack", "helm_install", "role application", "role application over SSH"
 CORE, HELMFILE, LOOP = "kubernetes.core.helm", "helmfile sync", "command loop"
 
 
@@ -27,7 +27,7 @@ def _task(workload: Workload) -> list[str]:
     )
 
 
-def _role(workload: Workload) -> list[str]:
+def _role(workload: Workload, **variables: object) -> list[str]:
     """With its chart upload, and the third layer generated from the inventory."""
     (name,) = workload.names
     *files, last = workload.layers(name)
@@ -42,7 +42,16 @@ def _role(workload: Workload) -> list[str]:
         app_helm_charts_install_directory=str(workload.chart(name).parent),
         helm_override_files=files,
         override=override,
+        **variables,
     )
+
+
+def _role_over_ssh(workload: Workload) -> list[str]:
+    """The target's processes are not the playbook's descendants, so CPU and memory leave them out."""
+    rig = workload.rig
+    places = {"helm_bin_dir": str(rig.folder / "bin"), "app_kubeconfig": str(rig.plane.kubeconfig)}
+    persistent = "-o ControlMaster=auto -o ControlPersist=5s"  # so that no connection outlives the benchmark for long
+    return _role(workload, **rig.sshd.host_vars(), **places, ansible_pipelining=True, ansible_ssh_args=persistent)
 
 
 def _kubernetes_core(workload: Workload) -> list[str]:
@@ -97,6 +106,7 @@ CONTENDERS: dict[str, Contender] = {
     STACK: _stack,
     TASK: _task,
     ROLE: _role,
+    ROLE_OVER_SSH: _role_over_ssh,
     CORE: _kubernetes_core,
     HELMFILE: _helmfile,
     LOOP: _command_loop,

@@ -54,6 +54,6 @@ class Race:
         return workload
 
     def _converge(self, entry: Entry, workload: Workload) -> Sample:
-        sample = self._rig.measure(CONTENDERS[entry.contender](workload))
+        sample = self._rig.measure(CONTENDERS[entry.contender](workload), entry.commit)
         workload.verify()
         return sample

@@ -5,16 +5,20 @@ from __future__ import annotations
 import os
 import resource
 import shlex
+import shutil
 import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tools import isolation, provision
 from tools.control_plane import ControlPlane
-from tools.layout import KUBERNETES
+from tools.layout import KUBERNETES, ROOT
+from tools.sshd import Sshd
 
 from .. import processes
 
@@ -33,6 +37,7 @@ class Sample:
 class Rig:
     def __init__(self, plane: ControlPlane, folder: Path) -> None:
         self.plane, self.folder = plane, folder
+        self.servers = ExitStack()
         self._calls = folder / "calls"
         self._counted("kubectl", KUBERNETES / "kubectl")
         self.env = isolation.environment(folder, self._counted("helm", provision.helm(HELM)), plane.kubeconfig)
@@ -41,7 +46,7 @@ class Rig:
     def helm(self, *arguments: str) -> str:
         return subprocess.run(["helm", *arguments], env=self.env, stdout=subprocess.PIPE, text=True, check=True).stdout
 
-    def measure(self, command: list[str]) -> Sample:
+    def measure(self, command: list[str], commit: str | None = None) -> Sample:
         """Time, CPU and memory are those of the command and its descendants. The API server's are left out."""
         self._calls.write_text("")
         log, ended, sizes = self.folder / "output", threading.Event(), [0.0]
@@ -51,10 +56,11 @@ class Rig:
             while not ended.wait(max(0.1, 20 * time.thread_time() - (time.perf_counter() - start))):
                 sizes.append(sum(map(processes.megabytes, processes.tree(pid))))
 
+        env = {**self.env, "ANSIBLE_COLLECTIONS_PATH": str(self._collection_at(commit))} if commit else self.env
         cpu, start = _children_cpu(), time.perf_counter()
         with log.open("w") as output:
             process = subprocess.Popen(
-                command, env=self.env, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                command, env=env, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         threading.Thread(target=watch_memory, args=[process.pid], daemon=True).start()
         process.wait()
@@ -68,6 +74,24 @@ class Rig:
     def add_collections(self, path: Path) -> None:
         if str(path) not in self.env["ANSIBLE_COLLECTIONS_PATH"].split(os.pathsep):
             self.env["ANSIBLE_COLLECTIONS_PATH"] += f"{os.pathsep}{path}"
+
+    @cached_property
+    def sshd(self) -> Sshd:
+        daemon = shutil.which("sshd", path="/usr/sbin:/usr/bin")
+        if not daemon:
+            sys.exit("The case ssh needs openssh-server. Install it, or choose other cases with --case.")
+        (self.folder / "sshd").mkdir()
+        return self.servers.enter_context(Sshd(daemon, "ssh-keygen", self.folder / "sshd"))
+
+    def _collection_at(self, commit: str) -> Path:
+        """Returns a collections path that holds the collection as the commit has it."""
+        path = self.folder / "commits" / commit
+        if not path.exists():
+            folder = path / "ansible_collections" / "chartlayers" / "helm"
+            folder.mkdir(parents=True)
+            archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+            subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
+        return path
 
     def _counted(self, name: str, program: Path) -> Path:
         script = self.folder / "bin" / name

@@ -74,12 +74,11 @@ updated:
   sample: [charts/db.tgz]
 """
 
-import os
-from pathlib import Path
 from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY
+from ..module_utils._ansible.requests import absolute_path
 from ..module_utils._sources.build import build_chart
 from ..module_utils._sources.package import write_folder
 
@@ -93,7 +92,7 @@ OPTIONS = {
 
 
 def chart_build(task: Task) -> dict[str, Any]:
-    source, dest = (Path(os.path.abspath(os.path.expanduser(task.options[key]))) for key in ("src", "dest"))
+    source, dest = (absolute_path(task.options[key]) for key in ("src", "dest"))
     chart = build_chart(str(source), task.options["name"], task.options["version"], task.helm)
     updated = write_folder(chart, source, dest / chart.name, task.check_mode)
     return {"changed": bool(updated), "path": str(dest / chart.name), "version": chart.version, "updated": updated}

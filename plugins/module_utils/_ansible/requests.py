@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from .._base.errors import Failure
@@ -17,6 +19,11 @@ from .extra_args import absorb_extra_args
 from .options import CLUSTER
 
 Options = Mapping[str, Any]
+
+
+def absolute_path(option: str) -> Path:
+    """Ansible's own type for paths would also expand a "$" in a file's name."""
+    return Path(os.path.abspath(os.path.expanduser(option)))
 
 
 def connection_of(options: Options) -> Connection:

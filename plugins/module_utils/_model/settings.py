@@ -68,8 +68,7 @@ class Setting:
 
         parts, position = [], 0
         while self.kind == "file" and (key := _KEY.match(self.text, position)):
-            value = _VALUE.match(self.text, key.end())
-            assert value
+            value = self._value_at(key.end())
             paths = path(value[2]) if value[1] is None else "{%s}" % ",".join(map(path, _ITEM.findall(value[1])))  # noqa: UP031
             parts.append(key[0] + paths)
             position = value.end()
@@ -91,11 +90,13 @@ class Setting:
             except ValueError:
                 raise self.refusal("is not valid JSON. Quote its strings") from None
             return value, len(self.text) - len(rest[used:].lstrip().removeprefix(","))
-        found = _VALUE.match(self.text, start)
-        assert found  # the pattern matches the empty text
+        found = self._value_at(start)
         if found[1] is not None:
             return [self._typed(_unescape(item)) for item in _ITEM.findall(found[1])], found.end()
         return self._typed(_unescape(found[2])), found.end()
+
+    def _value_at(self, start: int) -> re.Match[str]:
+        return next(_VALUE.finditer(self.text, start))  # the pattern matches the empty text, so it matches here
 
     def _typed(self, text: str) -> Any:
         if self.kind == "file":

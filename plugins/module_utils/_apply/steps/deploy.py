@@ -23,8 +23,8 @@ from ..protect import protecting
 
 def deploy(operation: Operation) -> None:
     plan, commands, inputs = operation.plan, operation.commands, operation.plan.release.inputs
-    assert plan.rendered
-    assert inputs
+    if not (plan.rendered and inputs):
+        raise AssertionError("A plan that deploys has been rendered.")
     if repeats_a_key(objects_of(plan.rendered.documents)):
         commands.apply_client_side()
     chart, wrapped = _chart_for_helm(operation, plan.rendered, inputs)
@@ -76,7 +76,8 @@ def _carried_crds(operation: Operation, templated: list[Object]) -> Iterator[Doc
 
 def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, str]:
     release, action, options = operation.plan.release, operation.plan.action, operation.policy.helm
-    assert release.fingerprint
+    if not release.fingerprint:
+        raise AssertionError("A release that is wanted has a fingerprint.")
     if program_digest(options.post_renderer) != options.post_renderer_digest:  # it cannot run from a private copy
         raise Failure("The post-renderer was edited while this run waited. Run again.")
     operation.revision = revision = operation.history.next_revision
