@@ -332,3 +332,12 @@ def test_absent_removes_the_releases_of_onaps_plugin_but_none_that_only_has_such
     shutil.copytree(site.charts, site.data / "helm_charts")
     site("-e", "app_state=absent")
     assert list(site.seen()) == ["app-redis"]
+
+
+def test_an_included_role_leaves_the_plays_own_defaults_alone(site, tmp_path):
+    write(tmp_path / "roles/own/defaults/main.yml", "app_data_path: /own")
+    called = {"include_role": {"name": APPLICATION}, "vars": site.variables}
+    tasks = [called, {"name": "After", "debug": {"msg": "{{ app_data_path }}"}}]
+    site.variables = {}
+    run = site(plays=[{"hosts": "all", "gather_facts": False, "roles": ["own"], "tasks": tasks}])
+    assert (run.result("After")["msg"], site.seen()) == ("/own", {"app": {}})

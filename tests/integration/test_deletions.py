@@ -166,12 +166,17 @@ def test_protect_data_sees_the_volumes_that_go_with_an_owner_or_a_namespace(any_
 
 def test_owner_of_a_volume_is_not_deleted_by_a_rollback_or_a_clean_up(any_app):
     app, failing = any_app, {"note": True, "refuse": "post-upgrade"}
-    app.add(note=when(".Values.note", NOTE), refused=REFUSED)
+    app.add(note=when(".Values.note", NOTE), refused=REFUSED, volumes=VOLUMES)
     app()
     app(values=failing, fails=True)
     create_owned(app, CLAIM.replace("NAME", "owned"), "note")
     assert app(check=True)["deletes"] == []
     assert app(values=failing, rollback_on_failure=True, fails=True)["deletes"] == []
+    app.kubectl("label", "pvc", "owned", "app.kubernetes.io/managed-by=Helm")
+    app.kubectl(
+        "annotate", "pvc", "owned", "meta.helm.sh/release-name=app", f"meta.helm.sh/release-namespace={app.namespace}"
+    )
+    assert app(values={**failing, "volumes": ["owned"]}, extra_args=["--cleanup-on-fail"], fails=True)["deletes"] == []
     assert app.uid("configmap", "note")
 
 
@@ -186,6 +191,14 @@ def test_rollback_leaves_each_object_with_the_owner_that_it_had(app):
     assert app(values=failing, take_ownership=True, rollback_on_failure=True, fails=True)["status"] == "deployed"
     assert (app()["deletes"], [app.uid("pvc", "data"), app.uid("configmap", "note")]) == ([], uids)
     assert "meta.helm.sh/release-name" not in app.get("configmap", "note")["metadata"].get("annotations", {})
+
+
+def test_rollback_takes_back_what_it_handed_to_a_release_that_never_ran(any_app):
+    any_app.add(note=when(".Values.note", NOTE), refused=REFUSED)
+    any_app(values={"note": True})
+    giver = {"name": "app", "values": {"refuse": "post-upgrade"}, "rollback_on_failure": True}
+    any_app.stack(giver, {"name": "next", "needs": ["app"], "values": {"note": True}}, fails=True)
+    assert any_app.get("configmap", "note")["metadata"]["annotations"]["meta.helm.sh/release-name"] == "app"
 
 
 def test_cleanup_on_fail_passes_the_guard(any_app):

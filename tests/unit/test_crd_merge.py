@@ -118,7 +118,8 @@ def test_conversion_goes_with_the_chart_that_brought_it_and_keeps_an_injected_ce
     )
     placeholder = converting("helm", url="placeholder")
     assert keep_what_others_set(placeholder, converting("operator"))["spec"] == converting("operator")["spec"]
-    assert keep_what_others_set(placeholder, converting("helm")) == placeholder
+    for manager in ("helm", "kubectl-client-side-apply"):
+        assert keep_what_others_set(placeholder, converting(manager)) == placeholder
 
 
 def test_older_copy_does_not_move_the_storage_to_a_narrower_version():

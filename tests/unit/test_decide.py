@@ -81,8 +81,8 @@ def test_drift_is_left_unless_it_is_to_be_repaired():
         *((existing(s), True, "UNWANTED", "uninstall") for s in ("deployed", "failed", "superseded", "uninstalling")),
         (existing("uninstalled"), False, "UNWANTED", "uninstall"),
         (existing("uninstalled"), True, "ABSENT", "none"),
-        (existing(has_new_owner=True), False, "TAKEN_OVER", "none"),
-        (existing("uninstalled", has_new_owner=True), False, "TAKEN_OVER", "none"),
+        (existing(has_new_owner=True), False, "HAS_NEW_OWNER", "none"),
+        (existing("uninstalled", has_new_owner=True), False, "HAS_NEW_OWNER", "none"),
     ],
 )
 def test_decision_on_a_release_that_is_to_be_absent(observed, keep_history, state, action):

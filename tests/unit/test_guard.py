@@ -8,7 +8,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model import sta
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.manifest import Ref, annotated, owned_by
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import Key
-from ansible_collections.chartlayers.helm.plugins.module_utils._plan.guard import Cause, Leaving, Neighbours, judge
+from ansible_collections.chartlayers.helm.plugins.module_utils._plan.guard import Cause, Leaving, OtherReleases, judge
 from ansible_collections.chartlayers.helm.plugins.module_utils._plan.ownership import find_ownership
 
 OURS, OTHER = Key("shop", "web"), Key("shop", "db")
@@ -20,8 +20,8 @@ KEEP = {"helm.sh/resource-policy": "keep"}
 OWNED = owned_by({}, *OURS)
 
 
-def stays(ref, cause, live=OWNED, stored=None, **neighbours):
-    return judge(Leaving(ref, stored or {}, cause), live, OURS, Neighbours(**neighbours)).stays
+def stays(ref, cause, live=OWNED, stored=None, **others):
+    return judge(Leaving(ref, stored or {}, cause), live, OURS, OtherReleases(**others)).stays
 
 
 @pytest.mark.parametrize("cause", Cause)
@@ -63,9 +63,9 @@ class Stacks:
         listed = {Key(*key.split("/")) for key in keys.split()}
         ownership = find_ownership("shop", instance, listed, self.found)
         self.found.update(dict.fromkeys(listed, ownership.marks))
-        for key in ownership.dropped if prune else ():
+        for key in ownership.unlisted if prune else ():
             del self.found[key]
-        return " ".join(map(str, ownership.dropped))
+        return " ".join(map(str, ownership.unlisted))
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
         # A dead run's folder is what lets the next real run take its Lease at once, so a preview leaves it.
         dead_runs = frozenset(() if task.check_mode else helm.workspace.sweep())
         store = Store(cluster)
-        releases = gather(partial(release_request, entry, cluster.kubeconfig.namespace) for entry in entries)
+        releases = gather(partial(release_request, x, cluster.kubeconfig.namespace, request.only) for x in entries)
         with unchanged_files(options["checksums"] or {}):
             stack = resolve(replace(request, releases=tuple(releases)), store, helm, warn)
         planner = Planner(cluster, store, helm, warn, task.diff)

@@ -50,7 +50,7 @@ _REFUSED = {
 
 
 def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, with only the flags that we do not know left in extra_args."""
+    """Returns the options, with only the flags that we do not know left in extra_args."""
     result = {**options, **{name: list(options[name] or ()) for name in ("override_files", "set_values")}}
     result["extra_args"] = []
     words = iter(options["extra_args"] or ())

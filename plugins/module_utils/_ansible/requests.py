@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,11 +54,13 @@ def sources_of(options: Options) -> Sources:
     )
 
 
-def release_request(given: Options, default_namespace: str) -> ReleaseRequest:
+def release_request(given: Options, default_namespace: str, only: Collection[str] | None) -> ReleaseRequest:
     options = absorb_extra_args(given)
     key = checked_key(options["namespace"] or default_namespace, options["name"])
+    policy, split = ReleasePolicy(), SplitOptions()
     try:
-        policy, split = policy_of(options, key.namespace), _split_options(options, key.namespace)
+        if only is None or key.name in only or str(key) in only:  # an entry that is left out may be incomplete
+            policy, split = policy_of(options, key.namespace), _split_options(options, key.namespace)
     except Failure as error:
         raise Failure(f"Release {key}: {error}") from None
     present, needs = options["state"] == "present", tuple(options.get("needs") or ())

@@ -17,7 +17,7 @@ _LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes")
 
 
 def stack_result(stack: Stack, outcomes: Outcomes, diffs: Mapping[Key, list[dict[str, str]]] | None) -> Result:
-    pruned = [_release_result(outcomes[key]) for key in stack.dropped if key in outcomes]
+    pruned = [_release_result(outcomes[key]) for key in stack.unlisted if key in outcomes]
     result = {
         "changed": any(outcome.changed for outcome in outcomes.values()),
         "releases": [*(_entry_result(entry, outcomes) for entry in stack.entries), *pruned],

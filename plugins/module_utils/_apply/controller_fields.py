@@ -12,7 +12,7 @@ from .._model.manifest import Document, Object, Ref, objects_of
 from .._model.record import Record, spared_entry
 
 
-def find_spared(objects: list[Object], base: Record, cluster: Cluster) -> dict[Ref, dict[Field, Any]]:
+def find_controller_fields(objects: list[Object], base: Record, cluster: Cluster) -> dict[Ref, dict[Field, Any]]:
     """Returns the live value of each such field that the new revision leaves as `base` has it."""
     namespace = base.key.namespace
     old = {cluster.ref(item, namespace): as_stored(item) for item in objects_of(base.manifest)}
@@ -30,7 +30,7 @@ def find_spared(objects: list[Object], base: Record, cluster: Cluster) -> dict[R
     return {ref: fields for ref, fields in found.items() if fields}
 
 
-def with_spared(
+def with_controller_values(
     documents: list[Document], spared: dict[Ref, dict[Field, Any]], namespace: str, cluster: Cluster
 ) -> tuple[list[Document], list[Any]]:
     """Returns the documents for Helm, and the entries from which the record gives the chart's values back."""

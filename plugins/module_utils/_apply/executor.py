@@ -55,7 +55,7 @@ STEPS: dict[Step, Callable[[Operation], None]] = {
 
 
 def execute(run: Run, parallel: int, say: Callable[[str], None]) -> dict[Key, Outcome]:
-    """One release's failure, of any type, costs only those that need it their turn."""
+    """Runs every plan, and skips a release if one that it needs has failed."""
     outcomes = {key: Outcome(plan, plan.history) for key, plan in run.plans.items()}
 
     def work(key: Key) -> bool:
@@ -64,7 +64,7 @@ def execute(run: Run, parallel: int, say: Callable[[str], None]) -> dict[Key, Ou
         if plan.action != NONE:
             say(f"{key}: {plan.action} started")
         try:
-            with operation.until_the_end:
+            with operation.exit_stack:
                 _run_steps(operation)
         except Exception as failure:
             error = operation.plan.describe(failure)
@@ -98,7 +98,7 @@ def _run_steps(operation: Operation) -> None:
 def _has_new_capabilities(operation: Operation) -> bool:
     """A release that was in sync may not be so once those that it needs have brought an API."""
     inputs, before = operation.plan.release.inputs, operation.plan.observed.capabilities
-    if not (operation.after_changes and operation.plan.action == NONE and inputs and before):
+    if not (operation.needs_changed and operation.plan.action == NONE and inputs and before):
         return False
     operation.cluster.rediscover()
     return capabilities_digest(inputs, operation.cluster) != before

@@ -35,13 +35,13 @@ class Run:
 class Operation:
     """Its fields stay true as the steps go on, so they also tell what a failed operation did."""
 
-    def __init__(self, plan: ReleasePlan, run: Run, after_changes: bool) -> None:
+    def __init__(self, plan: ReleasePlan, run: Run, needs_changed: bool) -> None:
         self.plan, self.run, self.key, self.policy = plan, run, plan.key, plan.release.policy
-        self.after_changes = after_changes  # releases that this one needs have changed since it was planned
+        self.needs_changed = needs_changed  # releases that this one needs have changed since it was planned
         self.cluster, self.writer = run.cluster, ClusterWriter(run.cluster)
         self.revisions = RevisionEditor(run.store, run.cluster, self.writer)
         self.commands = Commands(run.helm, run.cluster.kubeconfig.helm_flags, plan.key, self.policy.helm)
-        self.until_the_end = ExitStack()
+        self.exit_stack = ExitStack()
         self.history = plan.history
         self.locked = self.changed = False
         self.verdicts: list[Verdict] = []  # the guard's last word on the objects that leave

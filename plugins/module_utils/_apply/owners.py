@@ -10,12 +10,12 @@ from .._model.manifest import OWNER_NAME, OWNER_NAMESPACE, Object, Ref, annotati
 from .._model.record import Key
 
 
-def give(live: Object, heir: Key, writer: ClusterWriter) -> None:
-    if owner_of(live) != heir:
-        writer.mark_as_applied(writer.patch(live, owned_by({}, *heir)))
+def set_owner(live: Object, new_owner: Key, writer: ClusterWriter) -> None:
+    if owner_of(live) != new_owner:
+        writer.mark_as_applied(writer.patch(live, owned_by({}, *new_owner)))
 
 
-def give_back(before: Mapping[Ref, Object], key: Key, cluster: Cluster, writer: ClusterWriter) -> None:
+def restore_owners(before: Mapping[Ref, Object], key: Key, cluster: Cluster, writer: ClusterWriter) -> None:
     """Each of these objects that is now marked as the release `key`'s gets the owner that it had before."""
     for ref, live in cluster.live(before.items()).items():
         if live and owner_of(live) == key:

@@ -35,14 +35,14 @@ def protecting(
             if verdict.stays and verdict.cause != Cause.CLEAN_UP and verdict.live and not is_kept(verdict.live):
                 _keep(verdict, verdict.live, cluster, writer)
                 marked.append(verdict.live)
-        keep_for_good(plan.key, crds, cluster, writer)
+        protect_crds_and_namespace(plan.key, crds, cluster, writer)
         yield
     finally:
         for live in marked:
             with suppress(Failure):  # a policy that is left behind deletes nothing
                 _set_policy(live, annotations_of(live).get(RESOURCE_POLICY), writer)
         with suppress(Failure):  # Helm may have removed the policy from an object whose chart dropped it
-            keep_for_good(plan.key, crds, cluster, writer)
+            protect_crds_and_namespace(plan.key, crds, cluster, writer)
 
 
 def _keep(verdict: Verdict, live: Object, cluster: Cluster, writer: ClusterWriter) -> None:
@@ -56,7 +56,7 @@ def _keep(verdict: Verdict, live: Object, cluster: Cluster, writer: ClusterWrite
             ) from None
 
 
-def keep_for_good(key: Key, crds: Collection[str], cluster: Cluster, writer: ClusterWriter) -> None:
+def protect_crds_and_namespace(key: Key, crds: Collection[str], cluster: Cluster, writer: ClusterWriter) -> None:
     """Protects these CRDs and the release's own Namespace, which some of its revisions hold and others lack.
 
     A rollback by hand from one of the first to one of the second would delete them, with all that is in them.

@@ -97,7 +97,7 @@ class RevisionEditor:
 
 
 def _served_in_place(item: Object, record: Record, cluster: Cluster) -> Object | None:
-    """With the selector that the old cluster gave it, so that a rollback to this revision works."""
+    """The object gets the selector that the old cluster gave it, so that a rollback to this revision works."""
     with suppress(Failure):  # it was made anew by hand
         if is_removed(item, cluster):
             return convert_in_place(item, record.key, cluster).item
@@ -109,7 +109,7 @@ def _edited(documents: Iterable[Document], edit: Edit) -> list[Document]:
 
 
 def _rewrite(record: Record, edit: Edit, hooks: bool = True) -> dict[str, Any]:
-    """The fields of the payload that `edit` changes."""
+    """Returns the fields of the payload that `edit` changes."""
     changes: dict[str, Any] = {}
     manifest = _edited(record.manifest, edit)
     if manifest != record.manifest:

@@ -11,32 +11,34 @@ from .overriding import overriding_mistakes
 from .places import Place
 from .schema import schema_findings
 from .unknown import unknown_key
-from .vocabulary import Knowledge, Vocabulary
+from .vocabulary import KnownKeys, Vocabulary
 from .writing import writing_mistakes
 
 __all__ = ["Finding", "find_mistakes", "schema_findings"]
 
 
 def find_mistakes(chart: Chart, values: Values, helm_major: int) -> list[Finding]:
-    """In the order of layers and lines."""
+    """Returns the findings in the order of layers and lines."""
     findings = [finding for layer in values.layers for finding in writing_mistakes(layer, helm_major)]
-    findings += _against_chart(Vocabulary(Place.root(chart, values, helm_major), Knowledge(chart, values)))
+    findings += _against_chart(Vocabulary(Place.root(chart, values, helm_major), KnownKeys(chart, values)))
     order = {layer.name: index for index, layer in enumerate(values.layers)}
     return sorted(dict.fromkeys(findings), key=lambda each: (order.get(each.layer, len(order)), each.line or 0))
 
 
 def _against_chart(here: Vocabulary) -> Iterator[Finding]:
-    for key, claims in here.place.claims.items():
-        written = [claim for claim in claims if claim.by_user and not claim.descent]
+    for key, assignments in here.place.assignments.items():
+        written = [assignment for assignment in assignments if assignment.by_user and not assignment.descent]
         if not written:
             continue
         known = here.knows(key)
         if not known and (unknown := unknown_key(here, key, written)):
             yield from unknown
             continue
-        if len(claims) > 1 or not isinstance(claims[0].value, str):  # a text that overrides nothing is never wrong
+        if len(assignments) > 1 or not isinstance(
+            assignments[0].value, str
+        ):  # a text that overrides nothing is never wrong
             # A null may also aim at the defaults of a subchart, which come in further down.
             reaches_down = known and (key in here.place.subcharts or "global" in here.place.path)
-            yield from overriding_mistakes((*here.place.path, key), claims, reaches_down)
-            if any(isinstance(claim.value, dict) for claim in written):
+            yield from overriding_mistakes((*here.place.path, key), assignments, reaches_down)
+            if any(isinstance(assignment.value, dict) for assignment in written):
                 yield from _against_chart(here.child(key))

@@ -22,7 +22,7 @@ class Speller:
 
     @cached_property
     def _index(self) -> dict[str, list[str]]:
-        """Two words that are one slip apart become the same when each loses at most one letter."""
+        """Two words that are one typo apart become the same when each loses at most one letter."""
         index: dict[str, list[str]] = defaultdict(list)
         for plain in self._keys:
             for spelling in _shortened(plain):
@@ -30,17 +30,17 @@ class Speller:
                     index[spelling].append(plain)
         return dict(index)
 
-    def slip(self, key: str) -> str | None:
-        """A key that differs in letter case, in - and _, or by one slip of the finger."""
+    def likely_typo(self, key: str) -> str | None:
+        """Returns a key that differs in letter case, in - and _, or by one typo."""
         plain = _plain(key)
         if plain in self._keys or len(plain) > _LONGEST or not self._keys:
             return self._keys.get(plain)
         alike = (other for spelling in _shortened(plain) for other in self._index.get(spelling, ()))
-        return next((self._keys[other] for other in alike if _one_slip_apart(plain, other)), None)
+        return next((self._keys[other] for other in alike if _one_typo_apart(plain, other)), None)
 
-    def certain_slip(self, key: str) -> str | None:
-        """For a map that takes any key, where "port" beside "ports", or "zone1" beside "zone2", is no mistake."""
-        found = self.slip(key)
+    def certain_typo(self, key: str) -> str | None:
+        """In a map that takes any key, "port" beside "ports", or "zone1" beside "zone2", is no mistake."""
+        found = self.likely_typo(key)
         if not found or found.lower() == key.lower():
             return found
         return found if _stem(found) != _stem(key) and max(len(found), len(key)) >= _SHORTEST else None
@@ -65,8 +65,8 @@ def _shortened(word: str) -> list[str]:
     return [word[:index] + word[index + 1 :] for index in range(len(word) + 1)]
 
 
-def _one_slip_apart(one: str, other: str) -> bool:
-    """A letter too many, too few or wrong, or two that changed places."""
+def _one_typo_apart(one: str, other: str) -> bool:
+    """A typo is a letter too many, too few or wrong, or two that changed places."""
     start = next((index for index, (a, b) in enumerate(zip(one, other)) if a != b), min(len(one), len(other)))
     one, other = one[start:], other[start:]
     return one[1:] in (other, other[1:]) or one == other[1:] or one == other[1::-1] + other[2:]

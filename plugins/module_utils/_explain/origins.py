@@ -14,7 +14,7 @@ from typing import Any
 from .._model.merge import KeyPath
 from .._model.secrecy import holds_secret, masked
 from .finding import Finding
-from .places import Claim, Place
+from .places import Assignment, Place
 
 Origin = dict[str, Any]
 
@@ -29,36 +29,38 @@ class Tracer:
     def trace(self, seen: dict[str, Any], place: Place, secret: bool = False) -> dict[str, Any]:
         """Returns `seen` as it may be shown."""
         shown: dict[str, Any] = {}
-        for key in sorted({*seen, *place.claims}):
-            path, claims, value = (*place.path, key), place.claims.get(key, []), seen.get(key)
+        for key in sorted({*seen, *place.assignments}):
+            path, assignments, value = (*place.path, key), place.assignments.get(key, []), seen.get(key)
             # A subchart may be named external-secrets.
             hide = key not in place.subcharts and holds_secret(seen, key, secret)
-            if claims and claims[0].by_user and claims[0].value is None:
-                self._note_null(path, claims, seen, hide)
+            if assignments and assignments[0].by_user and assignments[0].value is None:
+                self._note_null(path, assignments, seen, hide)
             if key not in seen:
                 continue
             if isinstance(value, dict):
                 shown[key] = self.trace(value, place.child(key), hide)
             if not shown.get(key):
-                winning = _from_winner(claims, value) or self._leaked(path, value) or claims
+                winning = _from_winner(assignments, value) or self._leaked(path, value) or assignments
                 # Helm itself gives every subchart a section and a map of globals.
-                origin = self._origin(path, value, winning or [Claim(f"{place.folder}/values.yaml", {}, False)], hide)
+                origin = self._origin(
+                    path, value, winning or [Assignment(f"{place.folder}/values.yaml", {}, False)], hide
+                )
                 self.origins.append(origin)
                 shown[key] = origin["value"]
         return shown
 
-    def _note_null(self, path: KeyPath, claims: list[Claim], seen: dict[str, Any], hide: bool) -> None:
-        null = claims[0]
+    def _note_null(self, path: KeyPath, assignments: list[Assignment], seen: dict[str, Any], hide: bool) -> None:
+        null = assignments[0]
         if seen.get(path[-1]) is not None:
             hint = "Despite this null, the installed Helm gives the subchart a default. Set an empty value instead."
             finding = Finding("null_removes_nothing", ".".join(path), null.layer, null.line, hint)
             self.ignored_nulls.setdefault((null.layer, null.line), finding)
         elif path[-1] not in seen and not null.descent:
-            self.removed.append(self._origin(path, None, claims, hide))
+            self.removed.append(self._origin(path, None, assignments, hide))
 
-    def _origin(self, path: KeyPath, value: Any, claims: list[Claim], hide: bool) -> Origin:
-        winner, shadows = claims[0], claims[1:]
-        defaults = [claim.value for claim in shadows if not claim.by_user]
+    def _origin(self, path: KeyPath, value: Any, assignments: list[Assignment], hide: bool) -> Origin:
+        winner, shadows = assignments[0], assignments[1:]
+        defaults = [assignment.value for assignment in shadows if not assignment.by_user]
         return {
             "key": ".".join(path),
             "value": self._shown(value, hide),
@@ -73,42 +75,46 @@ class Tracer:
     def _shown(self, value: Any, hide: bool) -> Any:
         return value if self._show_secrets else masked(value, hide)
 
-    def _leaked(self, path: KeyPath, value: Any) -> list[Claim]:
+    def _leaked(self, path: KeyPath, value: Any) -> list[Assignment]:
         """Helm copies only two levels of globals, so what a subchart sets deeper reaches its parent and siblings."""
         if "global" not in path[:-3]:
             return []
-        return [claim for claim in self._globals[path[path.index("global") :]] if _fits(claim, value)][:1]
+        return [assignment for assignment in self._globals[path[path.index("global") :]] if _fits(assignment, value)][
+            :1
+        ]
 
     @cached_property
-    def _globals(self) -> dict[KeyPath, list[Claim]]:
-        claims = defaultdict(list)
+    def _globals(self) -> dict[KeyPath, list[Assignment]]:
+        assignments = defaultdict(list)
         for place in self._root.family():
-            for path, claim in _own_claims(place.child("global"), ("global",)):
-                claims[path].append(claim)
-        return claims
+            for path, assignment in _own_assignments(place.child("global"), ("global",)):
+                assignments[path].append(assignment)
+        return assignments
 
 
-def _own_claims(place: Place, path: KeyPath) -> Iterator[tuple[KeyPath, Claim]]:
-    for key, claims in place.claims.items():
-        own = [claim for claim in claims if not claim.descent]
-        yield from (((*path, key), claim) for claim in own)
-        if any(isinstance(claim.value, dict) for claim in own):
-            yield from _own_claims(place.child(key), (*path, key))
+def _own_assignments(place: Place, path: KeyPath) -> Iterator[tuple[KeyPath, Assignment]]:
+    for key, assignments in place.assignments.items():
+        own = [assignment for assignment in assignments if not assignment.descent]
+        yield from (((*path, key), assignment) for assignment in own)
+        if any(isinstance(assignment.value, dict) for assignment in own):
+            yield from _own_assignments(place.child(key), (*path, key))
 
 
-def _from_winner(claims: list[Claim], value: Any) -> list[Claim]:
+def _from_winner(assignments: list[Assignment], value: Any) -> list[Assignment]:
     """Of the user's layers only the highest can win: Helm merges them before it looks at the chart."""
     spoken = set()
-    for index, claim in enumerate(claims):
-        if not (claim.by_user and claim.descent in spoken) and _fits(claim, value):
-            return claims[index:]
-        if claim.by_user:
-            spoken.add(claim.descent)
+    for index, assignment in enumerate(assignments):
+        if not (assignment.by_user and assignment.descent in spoken) and _fits(assignment, value):
+            return assignments[index:]
+        if assignment.by_user:
+            spoken.add(assignment.descent)
     return []
 
 
-def _fits(claim: Claim, value: Any) -> bool:
-    return isinstance(claim.value, dict) if value == {} else _same(claim.value, value)  # nulls can empty a map
+def _fits(assignment: Assignment, value: Any) -> bool:
+    return (
+        isinstance(assignment.value, dict) if value == {} else _same(assignment.value, value)
+    )  # nulls can empty a map
 
 
 def _same(written: Any, seen: Any) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from .._base.yaml.reader import Located, Mark
 from .._model.merge import KeyPath
 from .finding import Finding
-from .places import Claim
+from .places import Assignment
 
 _FALSE = frozenset(("false", "no", "off"))
 _NAMES_TEXT = re.compile(r"(?i)(tag|version|id|password|revision)$|^value$")
@@ -18,26 +18,28 @@ _FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+0
 SPELLING_HINT = "This is read as a number, which loses its spelling: 1.10 becomes 1.1, and 1000000 1e+06. Quote it."
 
 
-def overriding_mistakes(path: KeyPath, claims: list[Claim], known: bool) -> Iterator[Finding]:
-    """`claims` are all on one key, highest first. `known` is whether a subchart may have a default for it."""
-    default = next((claim.value for claim in claims if not claim.by_user), None)
-    filled: Claim | None = None  # the last map with keys that still counts
-    for index in reversed(range(len(claims))):
-        claim = claims[index]
-        if claim.by_user and not claim.descent:
-            if claim.value is None:
-                mistake = _null(claims[index - 1] if index else None, index + 1 < len(claims) or known, default)
+def overriding_mistakes(path: KeyPath, assignments: list[Assignment], known: bool) -> Iterator[Finding]:
+    """`assignments` are all on one key, highest first. `known` is whether a subchart may have a default for it."""
+    default = next((assignment.value for assignment in assignments if not assignment.by_user), None)
+    filled: Assignment | None = None  # the last map with keys that still counts
+    for index in reversed(range(len(assignments))):
+        assignment = assignments[index]
+        if assignment.by_user and not assignment.descent:
+            if assignment.value is None:
+                mistake = _null(
+                    assignments[index - 1] if index else None, index + 1 < len(assignments) or known, default
+                )
             else:
-                mistake = _over_map(claim.value, filled, default) or _mistyped(path[-1], claim, default)
+                mistake = _over_map(assignment.value, filled, default) or _mistyped(path[-1], assignment, default)
             if mistake:
-                yield Finding(mistake[0], ".".join(path), claim.layer, claim.line, mistake[1])
-            if isinstance(claim.value, list):
-                yield from _in_list(path, claim.value, claim.layer)
-        if claim.value != {}:
-            filled = claim if isinstance(claim.value, dict) else None
+                yield Finding(mistake[0], ".".join(path), assignment.layer, assignment.line, mistake[1])
+            if isinstance(assignment.value, list):
+                yield from _in_list(path, assignment.value, assignment.layer)
+        if assignment.value != {}:
+            filled = assignment if isinstance(assignment.value, dict) else None
 
 
-def _null(above: Claim | None, anything_below: bool, default: Any) -> tuple[str, str] | None:
+def _null(above: Assignment | None, anything_below: bool, default: Any) -> tuple[str, str] | None:
     if not anything_below:
         return "null_removes_nothing", "No default or earlier layer sets this key. Remove the line, or give a value."
     if above and above.by_user and isinstance(above.value, dict) and isinstance(default, dict) and default:
@@ -47,7 +49,7 @@ def _null(above: Claim | None, anything_below: bool, default: Any) -> tuple[str,
     return None
 
 
-def _over_map(value: Any, filled: Claim | None, default: Any) -> tuple[str, str] | None:
+def _over_map(value: Any, filled: Assignment | None, default: Any) -> tuple[str, str] | None:
     if value == {} and filled:
         return "empty_map_clears_nothing", f"Maps merge, so the keys from {filled.layer} stay. Write null to drop them."
     if isinstance(value, dict):
@@ -62,10 +64,12 @@ def _over_map(value: Any, filled: Claim | None, default: Any) -> tuple[str, str]
     return None
 
 
-def _mistyped(key: str, claim: Claim, default: Any) -> tuple[str, str] | None:
-    if isinstance(default, bool) and isinstance(claim.value, str) and claim.value.lower() in _FALSE:
+def _mistyped(key: str, assignment: Assignment, default: Any) -> tuple[str, str] | None:
+    if isinstance(default, bool) and isinstance(assignment.value, str) and assignment.value.lower() in _FALSE:
         return "quoted_boolean", 'This is a string, and to a template\'s "if" any string is true. Write false unquoted.'
-    return ("number_spelling", SPELLING_HINT) if _loses_spelling(key, claim.value, claim.mark, default) else None
+    return (
+        ("number_spelling", SPELLING_HINT) if _loses_spelling(key, assignment.value, assignment.mark, default) else None
+    )
 
 
 def _loses_spelling(key: str, value: Any, mark: Mark | None, default: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The tree of values as a tree of claims: at each key, what every layer and every chart says."""
+"""The tree of values as a tree of assignments: at each key, what every layer and every chart says."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from .._model.merge import KeyPath
 from .._model.settings import assign, in_helms_order
 
 
-class Claim(NamedTuple):
-    """One layer's word on one key."""
+class Assignment(NamedTuple):
+    """Holds the value that one layer gives one key."""
 
     layer: str
     value: Any
@@ -30,10 +30,10 @@ class Claim(NamedTuple):
 
 
 class Place:
-    """A map in the values. `sources` are the maps that merge here, highest first."""
+    """A place is a map in the values. `sources` are the maps that merge here, highest first."""
 
     def __init__(
-        self, path: KeyPath, sources: list[Claim], helm_major: int, chart: Chart | None = None, folder: str = ""
+        self, path: KeyPath, sources: list[Assignment], helm_major: int, chart: Chart | None = None, folder: str = ""
     ) -> None:
         self.path, self.chart, self.folder = path, chart, folder  # a chart's values start here, if `chart`
         self._sources, self.helm_major = sources, helm_major
@@ -47,38 +47,38 @@ class Place:
         return {subchart.name: subchart.chart for subchart in subcharts_of(self.chart)} if self.chart else {}
 
     @cached_property
-    def claims(self) -> dict[str, list[Claim]]:
-        """By key, highest first."""
-        claims: dict[str, list[Claim]] = defaultdict(list)
+    def assignments(self) -> dict[str, list[Assignment]]:
+        """Returns them by key, highest first."""
+        assignments: dict[str, list[Assignment]] = defaultdict(list)
         for layer, mapping, by_user, _mark, descent in (*self._sources, *self._defaults(), *self._imports()):
             marks = mapping.marks if isinstance(mapping, Located) else {}
             for key, value in mapping.items():
-                claims[key].append(Claim(layer, value, by_user, marks.get(key), descent))
-        return dict(claims)
+                assignments[key].append(Assignment(layer, value, by_user, marks.get(key), descent))
+        return dict(assignments)
 
     def child(self, key: str) -> Place:
-        sources = _merging(self.claims.get(key, []))
+        sources = _merging(self.assignments.get(key, []))
         chart = self.subcharts.get(key)
         if chart is None:
             return Place((*self.path, key), sources, self.helm_major, folder=self.folder)
         inherited = [
-            claim._replace(value=_under(["global"], claim.value), descent=claim.descent + 1)
-            for claim in _merging(self.claims.get("global", []))
+            assignment._replace(value=_under(["global"], assignment.value), descent=assignment.descent + 1)
+            for assignment in _merging(self.assignments.get("global", []))
         ]
         folder = f"{self.folder}/charts/{chart.name}"
         return Place((*self.path, key), inherited + sources, self.helm_major, chart, folder)
 
     def family(self) -> Iterator[Place]:
-        """The places where the values of this chart and of each below it start."""
+        """Returns the places where the values of this chart and of each below it start."""
         yield self
         for name in self.subcharts:
             yield from self.child(name).family()
 
-    def _defaults(self) -> list[Claim]:
+    def _defaults(self) -> list[Assignment]:
         documents = self.chart.defaults.documents(self.helm_major) if self.chart else []
-        return [Claim(f"{self.folder}/values.yaml", document, False) for document in reversed(documents)]
+        return [Assignment(f"{self.folder}/values.yaml", document, False) for document in reversed(documents)]
 
-    def _imports(self) -> Iterator[Claim]:
+    def _imports(self) -> Iterator[Assignment]:
         """import-values copies what the charts say, never what the user says."""
         for entry in self.chart.dependencies if self.chart else ():
             rules = entry.get("import-values")
@@ -92,15 +92,15 @@ class Place:
                 yield from (source._replace(value=_under(parent, source.value)) for source in place._sources)
 
 
-def _user_sources(values: Values, helm_major: int) -> Iterator[Claim]:
+def _user_sources(values: Values, helm_major: int) -> Iterator[Assignment]:
     for layer in values.layers:
-        yield from (Claim(layer.name, document, True) for document in layer.documents(helm_major))
+        yield from (Assignment(layer.name, document, True) for document in layer.documents(helm_major))
     for setting in in_helms_order(values.settings):
         for address, value in setting.assignments():
             # A list is one leaf, and an option that sets one item keeps the others.
             keys = next((address[:index] for index, step in enumerate(address) if isinstance(step, int)), address)
             leaf = value if keys == address else _at(values.merged(helm_major), keys)
-            yield Claim(setting.flag, assign({}, keys, leaf), True)
+            yield Assignment(setting.flag, assign({}, keys, leaf), True)
 
 
 def _at(value: Any, keys: tuple[str | int, ...]) -> Any:
@@ -113,12 +113,12 @@ def _under(keys: list[str], value: Any) -> Any:
     return assign({}, tuple(keys), value)
 
 
-def _merging(claims: list[Claim]) -> list[Claim]:
+def _merging(assignments: list[Assignment]) -> list[Assignment]:
     """The user's layers merge before they meet the charts, so one that is no map ends only those of the user."""
     ended, maps = set(), []
-    for claim in claims:
-        if not isinstance(claim.value, dict):
-            ended.update([claim.descent] if claim.by_user else [])
-        elif not (claim.by_user and claim.descent in ended):
-            maps.append(claim)
+    for assignment in assignments:
+        if not isinstance(assignment.value, dict):
+            ended.update([assignment.descent] if assignment.by_user else [])
+        elif not (assignment.by_user and assignment.descent in ended):
+            maps.append(assignment)
     return maps

@@ -46,7 +46,7 @@ def explain(sources: Sources, split: bool, show_secrets: bool, helm: Helm, warn:
 
 
 def _probe_pieces(chart: Chart, values: Values, helm: Helm) -> Seen:
-    """What the parent's release sees, with each subchart's section as that subchart's release sees it."""
+    """Returns what the parent's release sees, with each subchart's section as its own release sees it."""
     pieces = split_umbrella(chart, values, helm).pieces
     # The parent's piece leaves out defaults that none of its templates read, such as the switches of subcharts.
     defaults = {"values.yaml": chart.defaults.text}

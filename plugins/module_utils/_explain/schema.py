@@ -13,7 +13,7 @@ from .._model.layers import Values
 from .._model.merge import KeyPath
 from .._model.secrecy import MASK
 from .finding import Finding
-from .places import Claim, Place
+from .places import Assignment, Place
 
 HEADING = "values don't meet the specifications of the schema(s) in the following chart(s):"
 
@@ -44,8 +44,8 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
             traces = [(*_trace(place, steps), place.folder) for place in charts[name]]
             # Charts of one name may be several; Helm does not say which it means.
             traces.sort(key=lambda trace: not (trace[1] and trace[1].by_user))
-            path, claim, folder = traces[0] if traces else (steps, None, name)
-            layer, line = (claim.layer, claim.line) if claim else (f"{folder}/values.yaml", None)
+            path, assignment, folder = traces[0] if traces else (steps, None, name)
+            layer, line = (assignment.layer, assignment.line) if assignment else (f"{folder}/values.yaml", None)
             findings.append(Finding("schema_violation", ".".join(path), layer, line, hint))
     return sorted(set(findings), key=lambda finding: (finding.key, finding.hint))
 
@@ -75,27 +75,27 @@ def _culprits(pointer: KeyPath, problem: str) -> list[KeyPath]:
     return [(*pointer, key) for key in keys]
 
 
-def _trace(place: Place, steps: KeyPath) -> tuple[KeyPath, Claim | None]:
-    """The whole path, and the highest claim on the deepest key of it that anybody sets."""
-    path, claim = (*place.path, *steps), None
+def _trace(place: Place, steps: KeyPath) -> tuple[KeyPath, Assignment | None]:
+    """Returns the whole path, and the highest assignment on the deepest key of it that anybody sets."""
+    path, assignment = (*place.path, *steps), None
     while steps:
         # The old wording joins keys with dots, also keys that have dots in them.
-        size = next((size for size in range(1, len(steps) + 1) if ".".join(steps[:size]) in place.claims), 0)
+        size = next((size for size in range(1, len(steps) + 1) if ".".join(steps[:size]) in place.assignments), 0)
         if not size:
             break
         key, steps = ".".join(steps[:size]), steps[size:]
-        claim = place.claims[key][0]
-        if not isinstance(claim.value, dict):
-            return path, _within_list(claim, steps)
+        assignment = place.assignments[key][0]
+        if not isinstance(assignment.value, dict):
+            return path, _within_list(assignment, steps)
         place = place.child(key)
-    return path, claim
+    return path, assignment
 
 
-def _within_list(claim: Claim, steps: KeyPath) -> Claim:
-    value: Any = claim.value
+def _within_list(assignment: Assignment, steps: KeyPath) -> Assignment:
+    value: Any = assignment.value
     for step in steps:
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
         elif isinstance(value, Located) and step in value:
-            claim, value = claim._replace(mark=value.marks.get(step)), value[step]
-    return claim
+            assignment, value = assignment._replace(mark=value.marks.get(step)), value[step]
+    return assignment

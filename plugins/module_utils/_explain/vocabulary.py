@@ -30,8 +30,8 @@ class Openness(IntEnum):
     FREE = 3  # the keys are the user's own words
 
 
-class Knowledge:
-    """What each chart of a family knows beyond its defaults. Templates are read only once a key is in doubt."""
+class KnownKeys:
+    """Holds the keys that each chart knows beyond its defaults. Templates are read only once a key is in doubt."""
 
     def __init__(self, root: Chart, values: Values) -> None:
         self._root, self._values = root, values
@@ -53,19 +53,23 @@ class Knowledge:
 
 
 class Vocabulary:
-    def __init__(self, place: Place, knowledge: Knowledge, parent: Vocabulary | None = None) -> None:
+    def __init__(self, place: Place, knowledge: KnownKeys, parent: Vocabulary | None = None) -> None:
         self.place, self.parent, self._knowledge = place, parent, knowledge
 
     def child(self, key: str) -> Vocabulary:
         return Vocabulary(self.place.child(key), self._knowledge, self)
 
     def knows(self, key: str) -> bool:
-        claims = self.place.claims.get(key)
-        return bool(claims and not claims[-1].by_user) or key in self._sections or key in self.keys
+        assignments = self.place.assignments.get(key)
+        return bool(assignments and not assignments[-1].by_user) or key in self._sections or key in self.keys
 
     @cached_property
     def keys(self) -> set[str]:
-        defaults = (key for key, claims in self.place.claims.items() if not all(claim.by_user for claim in claims))
+        defaults = (
+            key
+            for key, assignments in self.place.assignments.items()
+            if not all(assignment.by_user for assignment in assignments)
+        )
         return {*defaults, *self._sections}.union(*self._trees) - {ANY, WHOLE}
 
     @cached_property
@@ -74,7 +78,7 @@ class Vocabulary:
 
     @cached_property
     def one_deeper(self) -> dict[str, dict[str, None]]:
-        """The keys of the maps here, each with the maps that have it, in order."""
+        """Returns the keys of the maps here, each with the maps that have it, in order."""
         homes: dict[str, dict[str, None]] = {}
         for key in sorted(self.keys):
             for inner in self.child(key).keys:
@@ -92,7 +96,7 @@ class Vocabulary:
 
     @cached_property
     def _inherited(self) -> Openness:
-        """What holds for all places below this one too."""
+        """Returns what holds for all places below this one too."""
         if self._is_global or any(WHOLE in tree for tree in self._handed_down):
             own = Openness.OPEN
         else:

@@ -52,7 +52,7 @@ def _key_mistakes(layer: Layer) -> Iterator[Finding]:
 
 
 def _entries(values: list[Any], path: KeyPath, seen: set[int]) -> Iterator[tuple[KeyPath, Any, Mark | None]]:
-    """Those of an aliased map come once."""
+    """The entries of an aliased map come once."""
     for value in values:
         if isinstance(value, (dict, list)) and id(value) not in seen:
             seen.add(id(value))

@@ -22,13 +22,13 @@ class Store:
         self.crd_writers: defaultdict[str, set[Key]] = defaultdict(set)
 
     def in_namespace(self, namespace: str) -> dict[str, History]:
-        """All releases of a namespace, by name. Later calls of `history` are served from it."""
+        """Returns all releases of a namespace, by name. Later calls of `history` are served from it."""
         if namespace not in self._namespaces:
             self._namespaces[namespace] = self._load(namespace, _RECENT)
         return self._namespaces[namespace]
 
     def history(self, key: Key) -> History:
-        """As it was when the run first looked."""
+        """Returns the release's history as it was when the run first read it."""
 
         def load() -> History:
             listed = self._namespaces.get(key.namespace)
@@ -42,7 +42,7 @@ class Store:
         return self._load(key.namespace, f"owner=helm,name={key.name}").get(key.name, History())
 
     def labelled(self, label: str, value: str, namespace: str = "") -> list[Record]:
-        """Without payloads. With no namespace, from the whole cluster."""
+        """Returns the metadata of the revisions with this label, from the whole cluster if no namespace is given."""
         found = self._cluster.select(SECRET, namespace, f"{_RECENT},{label}={value}", metadata_only=True)
         return [Record(secret) for secret in found]
 

@@ -107,7 +107,7 @@ class Api:
         self._kubeconfig.close()
 
     def now(self) -> float:
-        """The server's clock, to a second. Runs on different machines compare times by it alone."""
+        """Returns the server's clock, to a second. Runs on different machines compare times by it alone."""
         return time.monotonic() + self._clock_offset
 
     def request(

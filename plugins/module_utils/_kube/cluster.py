@@ -93,7 +93,7 @@ class Cluster:
         return dig(self._discover(f"/openapi/v3{_base(api_version)}"), "components", "schemas") or {}
 
     def search(self, name: str, group: str | None = None) -> Kind | None:
-        """The kind of that name or plural, in any letter case, under whichever version the cluster prefers."""
+        """Returns the kind of that name or plural, in any letter case, under whichever version the cluster prefers."""
         return next((kind for kind in self._all_kinds(group) if name.lower() in (kind.name.lower(), kind.plural)), None)
 
     def _all_kinds(self, group: str | None = None) -> Iterator[Kind]:
@@ -147,7 +147,7 @@ class Cluster:
                 return items
 
     def live(self, wanted: Iterable[tuple[Ref, Object]]) -> dict[Ref, Object | None]:
-        """None for an object that does not exist. One that we may not read, or of an unserved kind, is left out."""
+        """Returns None for a missing object. One that we may not read, or of an unserved kind, is left out."""
         batches: dict[tuple[Kind, str], list[Ref]] = defaultdict(list)
         for ref, item in wanted:
             kind = self.kind_of(item)
@@ -189,7 +189,7 @@ class Cluster:
 
 @contextmanager
 def unless_forbidden() -> Iterator[None]:
-    """For what a user whose rights end at one namespace must do without."""
+    """Ignores a 403 Forbidden in the block, for a user whose rights end at one namespace."""
     try:
         yield
     except ApiFailure as error:

@@ -17,7 +17,7 @@ _MOST = 10  # lines of each sort
 
 
 def diagnose(objects: Sequence[tuple[Ref, Object]], cluster: Cluster) -> list[str]:
-    """As much as the cluster lets us see. It may be the very thing that is down."""
+    """Reports as much as the cluster lets us see. It may be the very thing that is down."""
     lines: list[str] = []
     watched = [(ref, item) for ref, item in objects if ref.kind in (*_WORKLOADS, "PersistentVolumeClaim")]
     with suppress(Failure):
@@ -65,7 +65,7 @@ def _pod_state(pod: Object) -> Iterator[str]:
 
 
 def _events(events: list[Object], refs: Sequence[Ref]) -> list[str]:
-    """The latest, with warnings before the rest."""
+    """Returns the latest, with warnings before the rest."""
     own = [event for event in events if _belongs(str(dig(event, "involvedObject", "name")), refs)]
     own.sort(key=lambda e: (e.get("type") == "Warning", e.get("lastTimestamp") or e["metadata"]["creationTimestamp"]))
     return [

@@ -33,7 +33,7 @@ class Drift:
         return f"{self.ref} is being deleted" if self.terminating else f"{self.ref} was deleted"
 
     def report(self) -> dict[str, Any]:
-        """Without values, which may be secrets."""
+        """The report holds no values, which may be secrets."""
         return {
             "kind": self.ref.kind,
             "namespace": self.ref.namespace,
@@ -44,7 +44,7 @@ class Drift:
 
     @property
     def actual(self) -> Object | None:
-        """The chart's object with the edits in it, free of all that the server adds."""
+        """Returns the chart's object with the edits in it, free of all that the server adds."""
         return self.live and overlay(self.wanted, self.live, list(self.fields))
 
 

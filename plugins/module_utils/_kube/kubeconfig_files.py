@@ -19,7 +19,7 @@ _LONGEST_SHOWN = 255  # what is longer may be an encoded kubeconfig
 
 
 class Section(NamedTuple):
-    """An entry is one cluster, user or context. It has no `file` if the kubeconfig was given as content."""
+    """A section is one cluster, user or context. It has no `file` if the kubeconfig was given as content."""
 
     name: str
     fields: Fields

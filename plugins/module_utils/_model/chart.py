@@ -61,7 +61,7 @@ class Chart:
 
     @cached_property
     def digest(self) -> str:
-        """Of the content alone: the same for a chart at another path, or packed again."""
+        """The digest covers the content alone. It is the same for a chart at another path, or packed again."""
         parts = [self.metadata, sorted(subchart.digest for subchart in self.subcharts.values())]
         total = hashlib.sha256(json.dumps(parts, sort_keys=True).encode())
         for path in sorted(self.files.keys() - _NOT_CONTENT):
@@ -113,7 +113,7 @@ class Chart:
         return visit(self)
 
     def paths(self) -> Iterator[tuple[str, bytes]]:
-        """Every file of the family, by its path from this chart's folder."""
+        """Yields every file of the chart and its subcharts, by its path from this chart's folder."""
         yield from self.files.items()
         for folder, subchart in self.subcharts.items():
             for path, content in subchart.paths():

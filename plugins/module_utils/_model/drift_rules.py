@@ -41,7 +41,7 @@ def may_vanish(ref: Ref) -> bool:
 
 
 class DriftIgnoreRule(NamedTuple):
-    """An entry of drift_ignore. A * stands for any text, and a part that is left out matches everything."""
+    """In an entry of drift_ignore, a * stands for any text, and a part that is left out matches everything."""
 
     kind: str | None = None
     name: str | None = None
@@ -49,7 +49,7 @@ class DriftIgnoreRule(NamedTuple):
     fields: Sequence[str] | None = None
 
     def covers(self, ref: Ref, field: Field = ()) -> bool:
-        """With no field, the whole object."""
+        """Says whether the rule ignores this field, or the whole object if none is given."""
         parts = ((self.kind, ref.kind), (self.name, ref.name), (self.namespace, ref.namespace))
         if not all(re.fullmatch(_pattern(given), actual, re.IGNORECASE) for given, actual in parts if given):
             return False

@@ -44,7 +44,7 @@ def as_stored(item: Object) -> Object:
 
 
 def _steps(wanted: Any, other: Any) -> list[tuple[Step, Any, Any]] | None:
-    """The parts of `wanted`, each with its counterpart. None if the two compare only as wholes."""
+    """Returns the parts of `wanted`, each with its counterpart, or None if the two compare only as wholes."""
     if isinstance(wanted, dict) and isinstance(other, dict):
         return [(key, value, other.get(key)) for key, value in wanted.items()]
     if not (isinstance(wanted, list) and isinstance(other, list)):
@@ -60,7 +60,7 @@ def _steps(wanted: Any, other: Any) -> list[tuple[Step, Any, Any]] | None:
 
 
 def differing(wanted: Any, live: Any, field: Field = ()) -> Iterator[Field]:
-    """Where `live` lacks or contradicts what `wanted` states. An empty value states nothing."""
+    """Returns the fields where `live` lacks or contradicts what `wanted` states. An empty value states nothing."""
     if wanted in _EMPTY or wanted == live:
         return
     steps = _steps(wanted, {} if live is None and isinstance(wanted, dict) and isinstance(field[-1], str) else live)
@@ -71,7 +71,7 @@ def differing(wanted: Any, live: Any, field: Field = ()) -> Iterator[Field]:
 
 
 def dropped(old: Any, new: Any, field: Field = ()) -> Iterator[Field]:
-    """What `old` states and `new` no longer mentions."""
+    """Returns what `old` states and `new` no longer mentions."""
     if old in _EMPTY or old == new:
         return
     # Others add labels and annotations too, so those go one by one.
@@ -104,7 +104,7 @@ def value_at(item: Any, field: Field) -> Any:
 
 
 def with_value(item: Any, field: Field, value: Any) -> Any:
-    """A copy with `value` at `field`. None removes the field."""
+    """Returns a copy with `value` at `field`. None removes the field."""
     if not field:
         return value
     step, old = field[0], value_at(item, field[:1])

@@ -31,7 +31,7 @@ class Layer:
         return cls(name, text, source=read_stream(text, name))
 
     def section(self, release: str) -> Layer:
-        """What a subchart named like the release would get from this file. Its keys keep their lines."""
+        """Returns what a subchart named like the release would get from this file. Its keys keep their lines."""
         documents = []
         for document in self.documents(4):
             if not isinstance(document.get(release) or {}, dict):
@@ -81,12 +81,12 @@ class Values:
     settings: tuple[Setting, ...] = ()
 
     def merged(self, helm_major: int) -> dict[str, Any]:
-        """What Helm lays over the chart's defaults, and stores with the release. Do not change it."""
+        """Returns what Helm lays over the chart's defaults, and stores with the release. Do not change it."""
         return self.readings[-1 if helm_major > 3 else 0]
 
     @cached_property
     def readings(self) -> list[dict[str, Any]]:
-        """The merged values; one for each Helm if they read the files differently. Asking Helm costs a process."""
+        """Returns the merged values, once for each Helm if the two differ. Asking Helm would cost a process."""
         several = any(len(layer.stream.documents) > 1 for layer in self.layers)
         readings = [self._merge(major) for major in ((3, 4) if several else (3,))]
         return readings[:1] if readings[0] == readings[-1] else readings
@@ -105,7 +105,7 @@ class Values:
 
 
 def rounded_integers(values: Any) -> list[str]:
-    """A warning for each integer that will not reach the chart as written."""
+    """Returns a warning for each integer that will not reach the chart as written."""
     return [
         f'Helm will round the integer at "{".".join(path)}", which is beyond 2^53. Quote it to keep its digits.'
         for path, value in scalars(values)

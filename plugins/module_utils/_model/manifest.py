@@ -25,7 +25,7 @@ _IN_CRDS = re.compile(r"[^/]+(/charts/[^/]+)*/crds/")
 
 
 class Ref(NamedTuple):
-    """An object's identity, which does not depend on its API version."""
+    """This is an object's identity, which does not depend on its API version."""
 
     group: str
     kind: str
@@ -49,7 +49,7 @@ class Document:
         return bool(_IN_CRDS.match(self.source))
 
     def holding(self, objects: Iterable[Object]) -> Document:
-        """The same document with other objects. If they are the same, so is its text."""
+        """Returns the same document with other objects. If they are the same, so is its text."""
         new = tuple(objects)
         if new == self.objects:
             return self
@@ -98,7 +98,7 @@ def objects_of(documents: Iterable[Document]) -> list[Object]:
 
 
 def dig(value: Any, *keys: str) -> Any:
-    """The value under `keys`, or None. Templates leave nulls wherever a section is empty."""
+    """Returns the value under `keys`, or None. Templates leave nulls wherever a section is empty."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
@@ -145,7 +145,7 @@ def owner_of(item: Object) -> tuple[str, str]:
 
 
 def owned_by(item: Object, namespace: str, release: str) -> Object:
-    """A copy with the marks by which Helm knows an object as that release's."""
+    """Returns a copy with the marks by which Helm knows an object as that release's."""
     marked = annotated(item, {OWNER_NAME: release, OWNER_NAMESPACE: namespace})
     marked["metadata"]["labels"] = {**(marked["metadata"].get("labels") or {}), MANAGED_BY: "Helm"}
     return marked

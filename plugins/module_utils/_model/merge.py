@@ -29,7 +29,7 @@ def _lay(base: dict[str, Any], layer: Mapping[str, Any]) -> None:
 
 
 def scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    """Every scalar with its path. An index stands in the path as text."""
+    """Yields every scalar with its path. An index stands in the path as text."""
     if isinstance(value, (Mapping, list)):
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
             yield from scalars(item, (*path, str(key)))

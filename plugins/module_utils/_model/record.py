@@ -68,7 +68,7 @@ class Record:
 
     @property
     def written_at(self) -> float:
-        """By the server's clock."""
+        """The time is by the server's clock."""
         metadata = self.secret["metadata"]
         writes = (entry["time"] for entry in metadata.get("managedFields") or () if "time" in entry)
         return seconds_at(max([metadata["creationTimestamp"], *writes]))
@@ -108,12 +108,12 @@ class Record:
 
     @property
     def applied_crds(self) -> list[str]:
-        """Those that we applied beside this revision."""
+        """Returns the names of the CRDs that we applied with this revision."""
         return str(dig(self.payload, "chart", "metadata", "annotations", stamp.CRDS) or "").split()
 
     @property
     def templated_crds(self) -> list[str]:
-        """Those in the manifest, which Helm counts as the release's own."""
+        """Returns the names of the CRDs in the manifest, which Helm counts as the release's own."""
         found = self.manifest if "CustomResourceDefinition" in (self.payload.get("manifest") or "") else []
         return [name_of(item) for item in objects_of(found) if is_crd(item)]
 
@@ -124,7 +124,7 @@ class Record:
 
     @cached_property
     def crds(self) -> list[str]:
-        """Also those that plain Helm installed, as far as its record tells."""
+        """Returns the names of all its CRDs, also those that plain Helm installed, as far as its record tells."""
         files = (file for file in dig(self.payload, "chart", "files") or () if file["name"].startswith("crds/"))
         texts = (base64.b64decode(file["data"] or "") for file in files if file["name"].endswith((".yaml", ".yml")))
         folder = [document for text in texts for document in parse(text.decode(errors="replace"), "crds/")]
@@ -146,7 +146,7 @@ class Record:
         return self.edited(info={**self.payload["info"], "status": status, "description": description})
 
     def as_revision(self, revision: int) -> Record:
-        """A copy that is not stored yet."""
+        """Returns a copy that is not stored yet."""
         copy = self.edited(version=revision)
         name = f"sh.helm.release.v1.{self.key.name}.v{revision}"
         return Record(
@@ -156,7 +156,7 @@ class Record:
 
 @dataclass(frozen=True)
 class History:
-    """Oldest first. When the latest revision is deployed, the superseded ones may be missing."""
+    """The revisions are oldest first. When the latest revision is deployed, the superseded ones may be missing."""
 
     records: tuple[Record, ...] = ()
 
@@ -166,7 +166,7 @@ class History:
 
     @property
     def current(self) -> Record | None:
-        """The latest revision, unless the release was uninstalled."""
+        """Returns the latest revision, unless the release was uninstalled."""
         return self.latest if self.latest and self.latest.status != "uninstalled" else None
 
     @property
@@ -194,19 +194,19 @@ class History:
 
     @property
     def unfinished(self) -> list[Record]:
-        """The attempts since the last good revision. Any part of each may have reached the cluster."""
+        """Returns the attempts since the last good revision. Any part of each may have reached the cluster."""
         ends = (record.revision for record in self.records if record.status == "uninstalled")
         since = max([self.last_good.revision if self.last_good else 0, *ends])
         return [record for record in self.records if record.revision > since]
 
     @property
     def possibly_live(self) -> list[Record]:
-        """Every revision whose objects may be in the cluster."""
+        """Returns every revision whose objects may be in the cluster."""
         return [*filter(None, [self.deployed]), *self.unfinished] or list(filter(None, [self.current]))
 
     @property
     def needs_install(self) -> bool:
-        """Whether no install has run to its end. An upgrade would skip the install hooks."""
+        """Says whether no install has run to its end. An upgrade would skip the install hooks."""
         latest = self.current
         if latest is None or latest.status in ("uninstalling", "pending-install"):
             return True

@@ -30,7 +30,7 @@ _INTEGER = re.compile(r"0|[-+][0-9]{1,19}|[1-9][0-9]{0,18}")
 
 
 class Int64(int):
-    """A number from --set. A template prints it as 10000000, and the same number from a file as 1e+07."""
+    """This is a number from --set. A template prints it as 10000000, and the same number from a file as 1e+07."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def in_helms_order(settings: tuple[Setting, ...]) -> list[Setting]:
 
 
 def assign(container: Any, address: Address, value: Any) -> Any:
-    """A copy of `container` with `value` at `address`."""
+    """Returns a copy of `container` with `value` at `address`."""
     if not address:
         return value
     step, rest = address[0], address[1:]

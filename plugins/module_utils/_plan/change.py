@@ -20,9 +20,9 @@ from .render import Renderer
 
 
 def plan_change(
-    plan: ReleasePlan, after_changes: bool, cluster: Cluster, store: Store, helm: Helm, warn: Warn
+    plan: ReleasePlan, needs_changed: bool, cluster: Cluster, store: Store, helm: Helm, warn: Warn
 ) -> ReleasePlan:
-    """`after_changes` says that releases which this one needs have yet to change."""
+    """`needs_changed` says that releases which this one needs have yet to change."""
     release, inputs, history = plan.release, plan.release.inputs, plan.history
     if plan.action == COMPARE and inputs:
         crds = CrdUpdate(release, history, cluster, store, warn)
@@ -39,7 +39,7 @@ def plan_change(
         try:
             rendered = Renderer(release, inputs, cluster, helm, warn).render(history, plan.action == UPGRADE)
         except HelmFailure as error:
-            if not (after_changes and inputs.reads_cluster and "execution error" in str(error)):
+            if not (needs_changed and inputs.reads_cluster and "execution error" in str(error)):
                 raise
             warn(f"Release {plan.key} can be checked only after the releases that it needs. {error}")
             return plan

@@ -25,12 +25,12 @@ def differences(record: Record, renderer: Renderer, crds: CrdUpdate) -> tuple[st
     if not record.stamp:
         if _digests(rendered.plain) != _digests(stored):
             return ("the rendered objects differ from those of the existing release",)
-    elif _renders_anew(rendered.documents, stored, exact=record.stamp.capabilities is not None):
+    elif _render_differs(rendered.documents, stored, exact=record.stamp.capabilities is not None):
         return (NEW_CAPABILITIES,)
     return ("the chart's CRDs differ from those in the cluster",) if crds.run(rendered.crds).changes else ()
 
 
-def _renders_anew(new: list[Document], stored: list[Document], exact: bool) -> bool:
+def _render_differs(new: list[Document], stored: list[Document], exact: bool) -> bool:
     """A revision of 1.0.0 does not say what the cluster offered. Only a new kind counts then, not a random value."""
     if exact:
         return _digests(new) != _digests([each.holding(x for x in each.objects if not is_crd(x)) for each in stored])

@@ -24,7 +24,15 @@ from .._model.manifest import (
 )
 from .._model.record import History, Record
 from .._model.release import ReleaseSpec
-from .._transform.crd_merge import Merged, Used, keep_everything, keep_used_fields, keep_what_others_set, versions_of
+from .._transform.crd_merge import (
+    Merged,
+    Used,
+    keep_everything,
+    keep_used_fields,
+    keep_what_others_set,
+    versions_of,
+    who_moved_the_webhook,
+)
 
 _ATTEMPTS = 10  # the server updates the status of a new CRD several times, and other runs may write it too
 _MOST_NAMED = 10
@@ -81,12 +89,13 @@ class CrdUpdate:
         """Returns the chart's copy with all that must stay of the live one, and what that is."""
         name, new = name_of(item), keep_what_others_set(item, live)
         merged = keep_everything(new, live)
-        if not merged.kept:
-            return new, None
-        reason = self._why_shared(live)
-        if not reason:
+        reason = self._why_shared(live) if merged.kept else None
+        if merged.kept and not reason:
             merged, reason = self._keep_used(new, live), "existing resources use them"
-        return merged.crd, HeldCrd(name, merged.kept, reason) if merged.kept else None
+        if merged.kept and reason:
+            return merged.crd, HeldCrd(name, merged.kept, reason)
+        movers = ", ".join(sorted(who_moved_the_webhook(item, live)))
+        return new, HeldCrd(name, ["the address of its conversion webhook"], f"{movers} set it") if movers else None
 
     def _update(self, item: Object, namespace: str) -> None:
         kind = self._cluster.kind_of(item)

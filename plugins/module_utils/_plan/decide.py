@@ -35,7 +35,7 @@ class Observed(NamedTuple):
 
 class ReleaseState(Enum):
     ABSENT = auto()
-    TAKEN_OVER = auto()
+    HAS_NEW_OWNER = auto()
     UNWANTED = auto()
     NOT_INSTALLED = auto()
     INSTALL_UNFINISHED = auto()
@@ -48,7 +48,7 @@ class ReleaseState(Enum):
 
 _ACTIONS = {
     ReleaseState.ABSENT: NONE,
-    ReleaseState.TAKEN_OVER: NONE,
+    ReleaseState.HAS_NEW_OWNER: NONE,
     ReleaseState.UNWANTED: UNINSTALL,
     ReleaseState.NOT_INSTALLED: INSTALL,
     ReleaseState.INSTALL_UNFINISHED: INSTALL,
@@ -96,7 +96,7 @@ def _to_be_absent(wanted: Wanted, observed: Observed) -> Decision:
     if observed.status is None or (observed.status == "uninstalled" and wanted.keep_history):
         return Decision(ReleaseState.ABSENT)
     if observed.has_new_owner:
-        return Decision(ReleaseState.TAKEN_OVER)
+        return Decision(ReleaseState.HAS_NEW_OWNER)
     if observed.status == "uninstalled":
         return Decision(ReleaseState.UNWANTED, ("the release's history is to be purged",))
     return Decision(ReleaseState.UNWANTED, ("the release is to be absent",))

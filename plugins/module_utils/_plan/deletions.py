@@ -9,15 +9,15 @@ from .._kube.cluster import Cluster
 from .._model.manifest import Ref
 from .._model.record import Key
 from .decide import INSTALL, UNINSTALL
-from .guard import Cause, Leaving, Neighbours, Verdict, examine
+from .guard import Cause, Leaving, OtherReleases, Verdict, examine
 from .plan import Plan, ReleasePlan
 from .stored import stored_objects
 
 
-def neighbours_of(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> Neighbours:
+def other_releases(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> OtherReleases:
     holders = {ref: key for key, each in plans.items() for ref, _ in cluster.identify(each.objects, key.namespace)}
     present = (key.namespace for key, each in plans.items() if each.release.inputs)
-    return Neighbours(
+    return OtherReleases(
         holders,
         frozenset(need for need in plan.release.needs if plans[need].action == UNINSTALL),
         frozenset({*(ref.namespace for ref in holders), *present}),
@@ -43,7 +43,7 @@ def find_deletions(
         for ref, item in stored_objects(record, cluster).items()
         if ref not in wanted
     ]
-    return examine(leaving, plan.key, neighbours_of(plan, plans, cluster), cluster, planned) if leaving else []
+    return examine(leaving, plan.key, other_releases(plan, plans, cluster), cluster, planned) if leaving else []
 
 
 def warn_of_kept(key: Key, verdicts: Iterable[Verdict], warn: Warn) -> None:

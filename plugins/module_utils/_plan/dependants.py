@@ -16,7 +16,7 @@ class DependentClaim(NamedTuple):
 
 
 def dependent_claims(going: Mapping[Ref, Object | None], namespace: str, cluster: Cluster) -> Iterator[DependentClaim]:
-    """Looks in the release's `namespace`, and in each that an object leaves."""
+    """Looks in the release's `namespace`, and in each that an object leaves. A claim may come twice."""
     by_uid = {dig(live, "metadata", "uid"): ref for ref, live in going.items()}
     whole = {ref.name: ref for ref in going if ref[:2] == ("", NAMESPACE.name)}
 
@@ -37,6 +37,6 @@ def dependent_claims(going: Mapping[Ref, Object | None], namespace: str, cluster
     for place in sorted({*whole, *(ref.namespace or namespace for ref in going)}):
         with unless_forbidden():
             for claim in cluster.select(CLAIM, place, metadata_only=True):
-                owners = {whole[place]} if place in whole else owners_of(claim, place, frozenset())
-                if owners and not is_terminating(claim):
+                ways = ({whole[place]} if place in whole else set(), owners_of(claim, place, frozenset()))
+                for owners in () if is_terminating(claim) else filter(None, ways):
                     yield DependentClaim(Ref("", CLAIM.name, place, name_of(claim)), claim, owners)

@@ -23,6 +23,7 @@ from .._model.manifest import (
 from .._model.record import Key
 from .dependants import dependent_claims
 
+LEFT_BY_FAILURE = "it is left from a failed revision, and may hold data. Delete it if it is unused"
 _VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
 _STATELESS_GROUPS = ("networking.k8s.io", "rbac.authorization.k8s.io", "admissionregistration.k8s.io")
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -49,11 +50,11 @@ class Verdict(NamedTuple):
     live: Object | None  # None if we may not read it
     stays: bool = False
     why: str = ""  # it stays; empty where users expect that
-    heir: Key | None = None  # the release of this run that is to hold it
+    new_owner: Key | None = None  # the release of this run that is to hold it
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class OtherReleases:
     """Tells what the releases of this run will hold when it is over."""
 
     holders: Mapping[Ref, Key] = field(default_factory=dict)
@@ -73,15 +74,15 @@ def may_hold_data(ref: Ref) -> bool:
     return custom or is_volume(ref) or ref.kind in ("Secret", "StatefulSet")
 
 
-def judge(leaving: Leaving, live: Object | None, key: Key, neighbours: Neighbours) -> Verdict:
+def judge(leaving: Leaving, live: Object | None, key: Key, others: OtherReleases) -> Verdict:
     """Decides on one object, and does no I/O."""
     ref, stored, cause = leaving
     stays = Verdict(ref, cause, live, stays=True)
     if ref[:2] == _CRD or ref == Ref("", NAMESPACE.name, "", key.namespace):
         return stays
-    heir = neighbours.holders.get(ref)
-    if heir and heir != key:
-        return stays._replace(heir=heir)
+    new_owner = others.holders.get(ref)
+    if new_owner and new_owner != key:
+        return stays._replace(new_owner=new_owner)
     if is_kept(live or {}) or (cause != Cause.UPGRADE and is_kept(stored)):
         return stays
     if cause == Cause.UNINSTALL and RESOURCE_POLICY in annotations_of(stored):  # Helm spares it whatever the value
@@ -90,11 +91,12 @@ def judge(leaving: Leaving, live: Object | None, key: Key, neighbours: Neighbour
         namespace, name = owner_of(live)
         return stays._replace(why=f"it belongs to release {namespace}/{name}" if name else "it belongs to no release")
     edited = ref.kind == "ConfigMap" and (dig(live, "data") or {}) != (stored.get("data") or {})
-    if cause == Cause.CLEAN_UP and (may_hold_data(ref) or edited or not live):
-        return stays._replace(why="it is left from a failed revision, and may hold data. Delete it if it is unused")
-    if neighbours.incomplete and may_hold_data(ref):
+    overlooked = cause == Cause.CLEAN_UP and (may_hold_data(ref) or edited or not live)
+    if overlooked or (cause == Cause.ROLLBACK and is_volume(ref)):
+        return stays._replace(why=LEFT_BY_FAILURE)
+    if others.incomplete and may_hold_data(ref):
         return stays._replace(why="a release that is not rendered yet may take it over. Delete it if none does")
-    if ref[:2] == ("", NAMESPACE.name) and ref.name in neighbours.namespaces:
+    if ref[:2] == ("", NAMESPACE.name) and ref.name in others.namespaces:
         return stays._replace(why="a release still has objects in it")
     return Verdict(ref, cause, live)
 
@@ -102,7 +104,7 @@ def judge(leaving: Leaving, live: Object | None, key: Key, neighbours: Neighbour
 def examine(
     leaving: Iterable[Leaving],
     key: Key,
-    neighbours: Neighbours,
+    others: OtherReleases,
     cluster: Cluster,
     planned: Container[Ref] | None = None,
 ) -> list[Verdict]:
@@ -113,7 +115,7 @@ def examine(
     unique = {each.ref: each for each in leaving if each.ref.name}
     found = cluster.live((ref, each.stored) for ref, each in unique.items())
     present = (ref for ref in unique if ref not in found or (found[ref] and not is_terminating(found[ref] or {})))
-    verdicts = {ref: judge(unique[ref], found.get(ref), key, neighbours) for ref in present}
+    verdicts = {ref: judge(unique[ref], found.get(ref), key, others) for ref in present}
 
     def keep(ref: Ref, why: str) -> None:
         verdicts[ref] = verdicts[ref] if verdicts[ref].stays or not why else verdicts[ref]._replace(stays=True, why=why)
@@ -122,7 +124,12 @@ def examine(
         keep(ref, "" if planned is None or ref in planned else "the plan did not list it")
     kept_in = {ref.namespace for ref, each in verdicts.items() if each.stays}
     for ref in [ref for ref, each in verdicts.items() if ref[:2] == ("", NAMESPACE.name) and not each.stays]:
-        keep(ref, "objects in it are to stay" if ref.name in kept_in else _tenant(ref.name, key, neighbours, cluster))
+        keep(
+            ref,
+            "objects in it are to stay"
+            if ref.name in kept_in
+            else _reason_to_keep_namespace(ref.name, key, others, cluster),
+        )
     going = {ref: each.live for ref, each in verdicts.items() if not each.stays}
     claims = [each for each in dependent_claims(going, key.namespace, cluster) if each.ref not in going]
     for ref, live, owners in claims:
@@ -130,17 +137,17 @@ def examine(
         if not asked_for or is_kept(live) or ref in verdicts or (planned is not None and ref not in planned):
             for owner in owners:
                 keep(owner, f"{ref} would go with it")
-    lost = (Verdict(ref, None, live) for ref, live, owners in claims if not any(verdicts[x].stays for x in owners))
-    return [*verdicts.values(), *lost]
+    lost = {ref: live for ref, live, owners in claims if not any(verdicts[owner].stays for owner in owners)}
+    return [*verdicts.values(), *(Verdict(ref, None, live) for ref, live in lost.items())]
 
 
-def _tenant(namespace: str, key: Key, neighbours: Neighbours, cluster: Cluster) -> str:
+def _reason_to_keep_namespace(namespace: str, key: Key, others: OtherReleases, cluster: Cluster) -> str:
     """Returns why the namespace must stay, or the empty text."""
     for item in cluster.contents(namespace):
         labels = dig(item, "metadata", "labels") or {}
         is_record = item["kind"] == "Secret" and labels.get("owner") == "helm"
         owner = (namespace, labels.get("name")) if is_record else owner_of(item)
-        if owner[1] and owner != key and owner not in neighbours.gone_before:
+        if owner[1] and owner != key and owner not in others.gone_before:
             return f"release {owner[0]}/{owner[1]} has objects in it"
         if is_kept(item) and HOOK not in annotations_of(item):
             return f"{item['kind']} {name_of(item)} in it is to be kept"

@@ -26,7 +26,7 @@ Labels = Mapping[str, str]
 
 class Ownership(NamedTuple):
     marks: dict[str, str]  # for the listed releases
-    dropped: list[Key]  # the stack's own releases that it no longer lists
+    unlisted: list[Key]  # the stack's own releases that it no longer lists
     unproved: list[Key]  # those that it was linked to, but that may be another environment's
 
 
@@ -92,7 +92,7 @@ def prove_ownership(
             f'Stack "{name}" leaves {", ".join(map(str, ownership.unproved))} alone, since they may belong to another '
             "environment of that name. If they are its own and unwanted, list them once with state: absent."
         )
-    return ownership.marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in ownership.dropped]
+    return ownership.marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in ownership.unlisted]
 
 
 def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:

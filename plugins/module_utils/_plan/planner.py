@@ -53,9 +53,9 @@ class Planner:
         plans, problems = dict(observed), []
 
         def complete(plan: ReleasePlan) -> None:
-            after_changes = any(plans[need].action != NONE for need in plan.release.needs)
+            needs_changed = any(plans[need].action != NONE for need in plan.release.needs)
             try:
-                plans[plan.key] = plan_change(plan, after_changes, self._cluster, self._store, self._helm, self._warn)
+                plans[plan.key] = plan_change(plan, needs_changed, self._cluster, self._store, self._helm, self._warn)
             except Exception as error:
                 problems.append(f"Release {plan.key}: {plan.describe(error)}")
 

@@ -36,7 +36,7 @@ class StackEntry:
 @dataclass(frozen=True)
 class Stack:
     entries: tuple[StackEntry, ...]
-    dropped: tuple[Key, ...]  # the orphans that belong to no entry
+    unlisted: tuple[Key, ...]  # the orphans that belong to no entry
     releases: tuple[ReleaseSpec, ...]  # all that are to be planned: the entries', then the orphans that are pruned
     orphans: tuple[Key, ...]  # those that are only reported
 
@@ -57,8 +57,8 @@ def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stac
     _, earlier, *entries = gather(steps, in_parallel)
     keys = [release.key for entry in entries for release in entry.releases]
     require_unique(keys)
-    marks, dropped = prove_ownership(request, [each for entry in entries for each in entry.releases], store, warn)
-    orphans = [(each, request.prune and request.only is None) for each in dropped]
+    marks, unlisted = prove_ownership(request, [each for entry in entries for each in entry.releases], store, warn)
+    orphans = [(each, request.prune and request.only is None) for each in unlisted]
     listed = {*keys, *(each.key for each in request.releases)}
     entries = [replace(x, orphans=tuple(each for each in x.orphans if each.key not in listed)) for x in entries]
     for entry in entries:
@@ -69,7 +69,7 @@ def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stac
     for key in reported:
         warn(f"Release {key} is installed but no longer wanted. Remove it with prune or state: absent.")
     releases = (*_ordered(entries, earlier, marks), *pruned)
-    return Stack(tuple(entries), tuple(each.key for each in dropped), releases, tuple(reported))
+    return Stack(tuple(entries), tuple(each.key for each in unlisted), releases, tuple(reported))
 
 
 def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> StackEntry:

@@ -15,7 +15,7 @@ _TERM = re.compile(rf"\[(?=(\^?))\1((?:{_MEMBER}(?:-{_MEMBER})?)+)\]|\\.|[^\\\[]
 
 
 class _Glob:
-    """A pattern of Go's filepath.Match. Go meets a malformed part only when a name has matched up to it."""
+    """This is a pattern of Go's filepath.Match. Go meets a malformed part only when a name has matched up to it."""
 
     def __init__(self, pattern: str) -> None:
         chunks, position = [""], 0

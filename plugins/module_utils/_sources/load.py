@@ -34,12 +34,12 @@ def load_chart(path: str) -> Chart:
 
 
 def assemble(files: Mapping[str, bytes], name: str) -> Chart:
-    """A chart from its files by path, as `Chart.paths` gives them. `name` is for messages."""
+    """Returns a chart from its files by path, as `Chart.paths` gives them. `name` is for messages."""
     return _Loader(name).assemble(files, name)
 
 
 def free_folder(subchart: Chart, taken: Container[str]) -> str:
-    """A name under charts/ that Helm neither passes over nor takes for an archive."""
+    """Returns a name under charts/ that Helm neither passes over nor takes for an archive."""
     folder = f"x{subchart.name}" if subchart.name.startswith(("_", ".")) else subchart.name
     while folder in taken or folder.endswith((".tgz", ".prov")):
         folder += "-"
@@ -119,7 +119,7 @@ class _Loader:
         return self._charts[key]
 
     def _sort(self, files: Mapping[str, bytes], name: str) -> tuple[dict[str, bytes], dict[str, dict[str, bytes]]]:
-        """The chart's own files, and those of each entry under charts/."""
+        """Returns the chart's own files, and those of each entry under charts/."""
         if "Chart.yaml" not in files:
             raise Failure(f'"{name}" has no Chart.yaml. Add one, or move it out of the chart.')
         own: dict[str, bytes] = {}

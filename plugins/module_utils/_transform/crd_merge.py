@@ -18,6 +18,8 @@ _ANYTHING: Schema = {_OPEN: True}
 _NEVER_PRUNED = ("apiVersion", "kind", "metadata")
 _CLIENT = ("spec", "conversion", "webhook", "clientConfig")
 _ADDRESS = (("url",), ("service", "name"), ("service", "namespace"))
+# Many charts tell their users to apply the CRDs so. What these wrote came from an earlier chart.
+_APPLY_WHOLE_FILES = {"kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace"}
 _SET_BY_OPERATORS = (
     ("spec", "names", "shortNames"),
     ("spec", "names", "categories"),
@@ -34,13 +36,20 @@ def versions_of(crd: Object) -> dict[str, Object]:
     return {str(dig(version, "name")): version for version in dig(crd, "spec", "versions") or ()}
 
 
+def who_moved_the_webhook(new: Object, live: Object) -> set[str]:
+    """Returns those who gave the conversion webhook another address than the chart's, which is then a placeholder."""
+    places = [(*_CLIENT, *place) for place in _ADDRESS] if dig(new, *_CLIENT) else []
+    moved = (place for place in places if dig(live, *place) not in (None, dig(new, *place)))
+    return {manager for place in moved for manager in managers_of(live, place)} - _APPLY_WHOLE_FILES
+
+
 def keep_what_others_set(new: Object, live: Object) -> Object:
     """Returns `new` with the settings that it leaves open and that an operator or a person has filled."""
     fields = [field for field in _SET_BY_OPERATORS if not value_at(new, field) and managers_of(live, field)]
     if not dig(new, *_CLIENT):
         fields = [field for field in fields if field[1] != "conversion"]
         fields += [_CLIENT[:2]] if managers_of(live, _CLIENT) else []
-    elif any(managers_of(live, (*_CLIENT, *place)) for place in _ADDRESS):  # the chart's is a placeholder
+    elif who_moved_the_webhook(new, live):
         fields = [*(field for field in fields if field[1] != "conversion"), _CLIENT]
     elif dig(new, *_CLIENT, "caBundle") in (None, "", "Cg=="):
         fields.append((*_CLIENT, "caBundle"))

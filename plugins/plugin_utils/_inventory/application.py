@@ -158,7 +158,7 @@ class Application:
         elif text("helm_repository_name") not in (None, "local"):
             source = {"chart": f"{text('helm_repository_name')}/{name}"}
         elif self.state == "absent":  # only the chart can tell which releases ONAP's plugin made beside this one
-            source = {"chart_tree": self.charts_folder}
+            source = {"chart_tree": text("app_helm_charts_infra_directory")}
         else:
             raise Failure(
                 f'No chart named "{name}" is in {self.charts_folder} on the target. Put it in '

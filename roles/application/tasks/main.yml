@@ -23,7 +23,7 @@
       when: application_plan.roles.override is defined
 
     - name: Run the role override
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: chartlayers.helm.override
         rolespec_validate: false
       vars:

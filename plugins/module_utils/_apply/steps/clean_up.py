@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from ..._model.manifest import owner_of
 from ..._model.record import Record
-from ..._plan.deletions import neighbours_of, warn_of_kept
-from ..._plan.guard import Cause, Leaving, Verdict, examine, is_volume, may_hold_data
+from ..._plan.deletions import other_releases, warn_of_kept
+from ..._plan.guard import LEFT_BY_FAILURE, Cause, Leaving, Verdict, examine, is_volume, may_hold_data
 from ..._plan.stored import stored_objects
 from ..operation import Operation
 
 
 def clean_up(operation: Operation) -> None:
     if operation.last_good and operation.history.position == (operation.revision, "failed"):
-        for each in undoing_verdicts(operation, operation.last_good):
+        for each in deletions_after_failure(operation, operation.last_good):
             if each.live and not each.stays:
                 operation.writer.delete(each.live)
 
 
-def undoing_verdicts(operation: Operation, good: Record) -> list[Verdict]:
-    """Judges what only the failed revision holds. No volume goes, and beside one no Secret, nor what it adopted."""
+def deletions_after_failure(operation: Operation, good: Record) -> list[Verdict]:
+    """Judges the objects that only the failed revision holds. Adopted ones stay, and so do Secrets beside data."""
     plan, cluster = operation.plan, operation.cluster
     wanted, failed = (stored_objects(each, cluster) for each in (good, operation.history.records[-1]))
     leaving = [Leaving(ref, item, Cause.ROLLBACK) for ref, item in failed.items() if ref not in wanted]
-    verdicts = examine(leaving, plan.key, neighbours_of(plan, operation.run.plans, cluster), cluster)
+    verdicts = examine(leaving, plan.key, other_releases(plan, operation.run.plans, cluster), cluster)
     has_data = any(
         is_volume(x.ref) or x.ref.kind == "StatefulSet" or (x.stays and may_hold_data(x.ref)) for x in verdicts
     )
@@ -31,9 +31,8 @@ def undoing_verdicts(operation: Operation, good: Record) -> list[Verdict]:
         ref, before = verdict.ref, plan.existing.get(verdict.ref)
         if before and owner_of(before) != plan.key:
             return verdict._replace(stays=True, why="it was there before this release took it over")
-        if is_volume(ref) or (ref.kind == "Secret" and has_data) or (before and may_hold_data(ref)):
-            why = "it is left from a failed revision, and may hold data. Delete it if it is unused"
-            return verdict._replace(stays=True, why=why)
+        if (ref.kind == "Secret" and has_data) or (before and may_hold_data(ref)):
+            return verdict._replace(stays=True, why=LEFT_BY_FAILURE)
         return verdict
 
     verdicts = [each if each.stays else spared(each) for each in verdicts]

@@ -16,7 +16,7 @@ from ..._model.repeated_keys import repeats_a_key
 from ..._plan.decide import INSTALL
 from ..._plan.render import RenderedRelease, Renderer
 from ..._transform.wrapper import wrap
-from ..controller_fields import find_spared, with_spared
+from ..controller_fields import find_controller_fields, with_controller_values
 from ..operation import Operation
 from ..protect import protecting
 
@@ -42,11 +42,11 @@ def _chart_for_helm(operation: Operation, rendered: RenderedRelease, inputs: Rel
     """Returns the chart, and whether it holds rendered text in place of templates."""
     plan, run, history = operation.plan, operation.run, operation.history
     base = history.deployed or history.current
-    spared = find_spared(rendered.objects, base, run.cluster) if base else {}
+    spared = find_controller_fields(rendered.objects, base, run.cluster) if base else {}
     if spared and not rendered.can_wrap:
         renderer = Renderer(plan.release, inputs, run.cluster, run.helm, run.warn)
         rendered = renderer.render(history, plan.action != INSTALL, can_wrap=True)
-    documents, entries = with_spared(rendered.documents, spared, plan.key.namespace, run.cluster)
+    documents, entries = with_controller_values(rendered.documents, spared, plan.key.namespace, run.cluster)
     documents += _carried_crds(operation, rendered.templated_crds)
     wrapped = documents != rendered.plain
     chart = wrap(rendered.chart, [*documents, *(rendered.notes or ())]) if wrapped else rendered.chart

@@ -6,7 +6,7 @@ from ..._model.manifest import owner_of
 from ..._plan.deletions import find_deletions, warn_of_kept
 from ..._plan.guard import Cause
 from ..operation import Operation
-from ..owners import give
+from ..owners import set_owner
 
 
 def hand_over(operation: Operation) -> None:
@@ -15,9 +15,9 @@ def hand_over(operation: Operation) -> None:
     warn_of_kept(plan.key, operation.verdicts, operation.run.warn)
     operation.deleted += [each for each in operation.verdicts if not each.stays]
     for each in operation.verdicts:
-        if each.live and each.heir and owner_of(each.live) == plan.key:
-            give(each.live, each.heir, writer)
+        if each.live and each.new_owner and owner_of(each.live) == plan.key:
+            set_owner(each.live, each.new_owner, writer)
         elif each.live and each.cause == Cause.CLEAN_UP and not each.stays:
             writer.delete(each.live)
     for live in plan.existing.values():
-        give(live, plan.key, writer)
+        set_owner(live, plan.key, writer)

@@ -17,12 +17,12 @@ _POLL = 1
 def lock(operation: Operation) -> None:
     run, plan, inputs = operation.run, operation.plan, operation.plan.release.inputs
     held = lease.locked(run.cluster.api, plan.key, operation.policy.helm.timeout, run.dead_runs, run.warn)
-    operation.locked = operation.until_the_end.enter_context(held)
+    operation.locked = operation.exit_stack.enter_context(held)
     history = _wait_until_not_pending(operation)
     operation.start_from(history)
-    if not plan.expects(history) or plan.deferred or (operation.after_changes and inputs and inputs.reads_cluster):
+    if not plan.expects(history) or plan.deferred or (operation.needs_changed and inputs and inputs.reads_cluster):
         operation.plan_again()
-    if operation.plan.decision.state == ReleaseState.TAKEN_OVER:
+    if operation.plan.decision.state == ReleaseState.HAS_NEW_OWNER:
         run.warn(f"Release {plan.key} was taken over while this run waited, so it is not removed.")
 
 

@@ -11,12 +11,12 @@ from ..._model.fields import differing, filled, overlay
 from ..._model.manifest import in_namespace, is_terminating, owned_by
 from ..._model.record import Record
 from ..operation import Operation
-from ..protect import keep_for_good
+from ..protect import protect_crds_and_namespace
 
 
 def repair(operation: Operation) -> None:
     record, cluster, writer = operation.history.records[-1], operation.cluster, operation.writer
-    keep_for_good(record.key, {*record.templated_crds, *record.applied_crds}, cluster, writer)
+    protect_crds_and_namespace(record.key, {*record.templated_crds, *record.applied_crds}, cluster, writer)
     for drift in sorted(operation.plan.drift, key=lambda each: each.terminating):
         restore(drift, record, cluster, writer)
         operation.changed = True

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ..._model.manifest import is_crd, owner_of
-from ..._model.record import Record
+from ..._model.manifest import Object, Ref, is_crd, owner_of
+from ..._model.record import Key, Record
 from ..._plan.crds import CrdUpdate
 from ..._plan.stored import stored_objects
 from ..operation import Operation
-from ..owners import give_back
+from ..owners import restore_owners
 from ..protect import protecting
-from .clean_up import undoing_verdicts
+from .clean_up import deletions_after_failure
 
 
 def roll_back(operation: Operation) -> None:
@@ -29,10 +29,10 @@ def roll_back(operation: Operation) -> None:
 
 def _return_to(operation: Operation, target: Record) -> None:
     cluster, key = operation.cluster, operation.key
-    verdicts = undoing_verdicts(operation, target)
+    verdicts = deletions_after_failure(operation, target)
     # Helm marks all that the target holds as this release's, also what another release has adopted since.
     restored = cluster.live(stored_objects(target, cluster).items()).items()
-    foreign = {ref: live for ref, live in restored if live and owner_of(live) not in (key, ("", ""))}
+    foreign = {ref: live for ref, live in restored if live and _is_adopted(operation, ref, live)}
     foreign.update((ref, live) for ref, live in operation.plan.existing.items() if owner_of(live) != key)
     operation.revisions.complete_for_rollback(operation.history.records[-1], target)
     # The new revision takes its labels from the target.
@@ -41,8 +41,17 @@ def _return_to(operation: Operation, target: Record) -> None:
         with protecting(operation.plan, verdicts, operation.cluster, operation.writer):
             operation.commands.rollback(target.revision, target.server_side)
     finally:
-        give_back(foreign, key, cluster, operation.writer)
+        restore_owners(foreign, key, cluster, operation.writer)
         operation.reread()
+
+
+def _is_adopted(operation: Operation, ref: Ref, live: Object) -> bool:
+    """An object that this release has just handed over counts only once its new owner has deployed it."""
+    owner = Key(*owner_of(live))
+    if any(each.ref == ref and each.new_owner == owner for each in operation.verdicts):
+        record = operation.run.store.reread(owner).current
+        return bool(record and ref in stored_objects(record, operation.cluster))
+    return owner not in (operation.key, ("", ""))
 
 
 def _obstacle(operation: Operation, target: Record) -> str | None:

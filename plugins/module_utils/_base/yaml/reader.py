@@ -31,7 +31,7 @@ class Mark(NamedTuple):
 
 
 class Located(dict[str, Any]):
-    """A map that knows where each of its keys stands."""
+    """This map knows where each of its keys stands."""
 
     __slots__ = ("marks",)
     marks: dict[str, Mark]

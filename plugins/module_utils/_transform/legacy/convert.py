@@ -29,7 +29,7 @@ class Conversion(NamedTuple):
 
 
 def is_removed(item: Object, server: Server) -> bool:
-    """Whether the object is of a built-in API that this cluster no longer serves."""
+    """Says whether the object is of a built-in API that this cluster no longer serves."""
     kind, version = str(item.get("kind")), item.get("apiVersion")
     if kind not in RULES or version not in RULES[kind].versions or server.serves(version, kind):
         return False

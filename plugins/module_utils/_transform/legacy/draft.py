@@ -27,7 +27,7 @@ class Draft:
         return Failure(f"{name} ({self.written_for or 'no apiVersion'}) cannot be converted: {reason}")
 
     def section(self, parent: Object, *keys: str) -> Object:
-        """The map under `keys`, which is made if the template left it out or empty."""
+        """Returns the map under `keys`, which is made if the template left it out or empty."""
         for key in keys:
             if not parent.get(key):
                 parent[key] = {}
@@ -37,7 +37,7 @@ class Draft:
         return parent
 
     def entries(self, parent: Object, key: str) -> list[Object]:
-        """The maps in the list under `key`."""
+        """Returns the maps in the list under `key`."""
         found = parent.get(key) or []
         if not isinstance(found, list) or not all(entry is None or isinstance(entry, dict) for entry in found):
             raise self.refusal(f'"{key}" is not a list of maps. Correct the template or its values.')

@@ -19,7 +19,7 @@ class Fitter:
         self._schemas, self._draft = schemas, draft
 
     def fit(self, value: Any, schema: Object, path: str = "") -> Any:
-        """The value as the schema wants it, or None for one that is to be left out."""
+        """Returns the value as the schema wants it, or None for one that is to be left out."""
         schema = self._resolve(schema)
         kind = schema.get("type")
         if value is None or kind is None:

@@ -111,7 +111,7 @@ def _junctors(old: Object, new: Object) -> list[str]:
 
 
 def _only_checks(branch: Any, outer: Any) -> bool:
-    """Whether a branch says nothing about types, and speaks only of fields that `outer` declares."""
+    """Says whether a branch says nothing about types, and speaks only of fields that `outer` declares."""
     if not isinstance(branch, dict) or outer is None:
         return False
     for key, value in branch.items():

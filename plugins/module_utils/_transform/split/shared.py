@@ -13,7 +13,7 @@ Namespace = dict[bytes, Definition]
 
 
 class Member(NamedTuple):
-    """An enabled chart at its place in the umbrella."""
+    """A member is an enabled chart at its place in the umbrella."""
 
     path: str  # from the top chart's folder, by aliases, with a closing slash
     chart: Chart

@@ -41,7 +41,7 @@ class Template:
 
 
 class Library:
-    """The named templates of a chart and its subcharts, which Helm keeps in one namespace."""
+    """Holds the named templates of a chart and its subcharts, which Helm keeps in one namespace."""
 
     def __init__(self, texts: Iterable[bytes]) -> None:
         self._templates: dict[bytes, Template] = {}

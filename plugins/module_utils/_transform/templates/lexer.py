@@ -21,7 +21,7 @@ _ESCAPE = re.compile(r"""\\(?:[abfnrtv\\'"]|[0-3][0-7]{2}|x[0-9a-fA-F]{2}|u[0-9a
 
 
 class Action(NamedTuple):
-    """One {{ ... }} of a template."""
+    """An action is one {{ ... }} of a template."""
 
     start: int
     end: int
