@@ -28,6 +28,8 @@ _CONTROLLERS = (
     "persistentvolumeclaim-protection-controller",
     "serviceaccount-controller",
 )
+# The servers spend memory in place of CPU time, of which the tests need all.
+_GO = {"GOGC": "800", "GOMEMLIMIT": "1500MiB", "GOMAXPROCS": "1"}
 
 
 class ControlPlane:
@@ -125,7 +127,7 @@ class ControlPlane:
 
     def _start(self, program: str, *options: str) -> Server:
         # etcd 3.4 starts on Arm only when told to.
-        env = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() in ("aarch64", "arm64") else {}
+        env = {**_GO, "ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() in ("aarch64", "arm64") else _GO
         self._servers[program] = Server([KUBERNETES / program, *options], self.folder / f"{program}.log", env)
         return self._servers[program]
 

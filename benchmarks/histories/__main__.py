@@ -13,13 +13,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tools.control_plane import ControlPlane
 from tools.layout import DEV, ROOT
 
 from . import product, report
 from .draw import draw
 from .history import History
 from .invariants import Breach, a_repeat_is_ok, module_gives_a_result
-from .plane import ThriftyControlPlane
 from .run import Outcome, run_history
 from .shrink import shrink
 
@@ -43,7 +43,7 @@ def main() -> int:
             )
         gc.freeze()  # A fork then copies fewer pages.
         for start in range(0, len(histories), _BATCH):
-            with ThriftyControlPlane() as plane, multiprocessing.get_context("fork").Pool(options.parallel) as pool:
+            with ControlPlane() as plane, multiprocessing.get_context("fork").Pool(options.parallel) as pool:
                 work = partial(_examine, plane.kubeconfig, options)
                 outcomes += pool.imap_unordered(work, histories[start : start + _BATCH])
 

@@ -63,7 +63,8 @@ def environment(request, pairing, closed_port):
     with tempfile.TemporaryDirectory(prefix="t") as folder:
         variables = isolation.environment(Path(folder), pairing.helm, kubeconfig)
         # With no kubeconfig, Helm and kubectl would try whatever listens on localhost:8080.
-        yield {**variables, "KUBERNETES_MASTER": f"http://127.0.0.1:{closed_port}"}
+        # A short-lived Go program is cheapest with one thread.
+        yield {**variables, "GOMAXPROCS": "1", "KUBERNETES_MASTER": f"http://127.0.0.1:{closed_port}"}
 
 
 @pytest.fixture
