@@ -12,14 +12,18 @@ class Ownership:
         self._owners: dict[str, set[str]] = {}
         # These are releases that nothing has touched since a good run of their stack, with that run's namespaces.
         self._certain: dict[str, set[str]] = {}
+        self._ever: dict[str, set[str]] = {}  # These stacks have listed the release at some time.
+        self._listing: dict[str, set[str]] = {}  # These did so at a good run, and have not dropped it since.
 
     def may_prune(self, step: Step) -> set[str]:
         if "prune" not in step.options:
             return set()
-        return {key for key, owners in self._owners.items() if step.stack in owners} - step.keys
+        owned = {key for key, owners in self._owners.items() if step.stack in owners} - step.keys
+        return {key for key in owned if self._listing[key] <= {step.stack}}
 
     def must_prune(self, step: Step) -> set[str]:
-        return {key for key in self.may_prune(step) if key in self._certain and not self._moved(key, step)}
+        unshared = (key for key in self.may_prune(step) if self._ever[key] == {step.stack})
+        return {key for key in unshared if key in self._certain and not self._moved(key, step)}
 
     def record(self, step: Step, succeeded: bool, after: State) -> None:
         if "check" in step.options:
@@ -27,13 +31,18 @@ class Ownership:
         for key in list(self._certain):
             if key in step.keys or (step.stack in self._owners[key] and self._moved(key, step)):
                 del self._certain[key]
+        for key in set(self._listing) - step.keys:
+            self._listing[key].discard(step.stack)
         for key in step.keys if step.action == "deploy" else ():
+            self._ever.setdefault(key, set()).update(filter(None, [step.stack]))
+            listing = self._listing.get(key, set())
+            self._listing[key] = (listing | {step.stack} if succeeded else listing) if step.stack else set()
             earlier = set() if succeeded else self._owners.get(key, set())
             self._owners[key] = earlier | ({step.stack} if step.stack else set())
             if succeeded and step.stack:
                 self._certain[key] = {release.namespace for release in step.releases}
         for key in set(self._owners) - set(after.releases):
-            del self._owners[key]
+            del self._owners[key], self._ever[key], self._listing[key]
             self._certain.pop(key, None)
 
     def _moved(self, key: str, step: Step) -> bool:

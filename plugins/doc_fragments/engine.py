@@ -23,6 +23,7 @@ options:
   more_options:
     description:
       - Further options of this module, which win over the task's others and over C(module_defaults).
+        A stack's C(defaults) are merged key by key.
       - It serves a task that computes its options, where Ansible would warn about templated C(args).
     type: dict
     version_added: 1.1.0

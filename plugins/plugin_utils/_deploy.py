@@ -43,4 +43,6 @@ class DeployAction(Action):
         more = options.pop("more_options", None) or {}
         if not isinstance(more, dict):
             raise Failure("more_options is not a dictionary. Give it options of this module.")
+        if all(isinstance(each.get("defaults"), dict) for each in (options, more)):
+            more = {**more, "defaults": {**without_aliases(options["defaults"]), **without_aliases(more["defaults"])}}
         return {**without_aliases(options), **without_aliases(more)} if more else options

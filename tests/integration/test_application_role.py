@@ -259,11 +259,13 @@ def test_module_defaults_reach_the_roles_release_and_stack(helm, site, closed_po
         "own": {"default_context": "closed", "app_kube_context": context["name"]},
     }
     defaults = {"group/chartlayers.helm.cluster": {"kube_context": "{{ default_context }}"}}
+    defaults["chartlayers.helm.helm_stack"] = {"defaults": {"values": {"from": "defaults"}}}
     run = site(
         plays=[{"hosts": "all", "gather_facts": False, "module_defaults": defaults, "roles": [APPLICATION]}],
         hosts=hosts,
     )
     assert site.seen().keys() == {"release", "stacked", "own"}
+    assert site.seen()["stacked"] == {"from": "defaults"}
     assert "[WARNING]" not in run.output
 
 

@@ -169,8 +169,10 @@ def test_owner_of_a_volume_is_not_deleted_by_a_rollback_or_a_clean_up(any_app):
     app.add(note=when(".Values.note", NOTE), refused=REFUSED, volumes=VOLUMES)
     app()
     app(values=failing, fails=True)
-    create_owned(app, CLAIM.replace("NAME", "owned"), "note")
+    create_owned(app, SHARED, "note")
     assert app(check=True)["deletes"] == []
+    app.kubectl("delete", "secret", "shared")
+    create_owned(app, CLAIM.replace("NAME", "owned"), "note")
     assert app(values=failing, rollback_on_failure=True, fails=True)["deletes"] == []
     app.kubectl("label", "pvc", "owned", "app.kubernetes.io/managed-by=Helm")
     app.kubectl(
@@ -289,6 +291,28 @@ def test_install_after_a_failed_one_keeps_its_passwords_and_runs_the_unfinished_
     assert (again["changed"], again["drift"]) == (False, [])
 
 
+def test_run_after_a_failure_deletes_no_hook_that_holds_data(app):
+    def hooked(name, events="pre-install", policy="before-hook-creation"):
+        return NOTE.replace(
+            "note", f"{name}, annotations: {{helm.sh/hook: '{events}', helm.sh/hook-delete-policy: {policy}}}"
+        )
+
+    names = ("filled", "owner", "both", "plain")
+    app.add(filled=hooked("filled"), owner=hooked("owner"), plain=hooked("plain"))
+    app.add(both=hooked("both", "pre-install,pre-upgrade", "hook-failed"))
+    app(values={"refuse": "post-install"}, fails=True)
+    app.patch("configmap", "filled", {"data": {"a": "b"}})
+    create_owned(app, SHARED, "owner")
+    before = [app.uid("configmap", name) for name in names]
+    assert "filled is not made again" in warnings(app())
+    assert [app.uid("configmap", name) == uid for name, uid in zip(names, before)] == [True, True, False, False]
+
+    app.patch("configmap", "both", {"data": {"a": "b"}})
+    for _ in range(2):
+        app(values={"a": 1}, fails=None)
+    assert app.get("configmap", "both")["data"] == {"a": "b"}
+
+
 def test_install_that_failed_before_its_secret_was_made_still_gets_a_password(any_app):
     any_app.add(secret=PASSWORD, refused=REFUSED, early=hook("pre-install"))
     any_app(values={"refuse": "pre-install"}, fails=True)
@@ -303,6 +327,20 @@ def test_install_that_cannot_render_as_an_upgrade_keeps_its_first_password(any_a
     before = any_app.get("secret", "app")["data"]
     any_app(values={"second": True})
     assert (any_app.get("secret", "app")["data"], len(any_app.get("secret", "second")["data"]["word"])) == (before, 16)
+
+
+def test_repair_leaves_a_rotated_password_and_another_releases_object(any_app):
+    app = any_app
+    app.add(secret=PASSWORD, note=NOTE + "data: {a: old}\n")
+    app()
+    app.patch("secret", "app", {"data": {"word": "bmV3"}})
+    app.patch(
+        "configmap", "note", {"metadata": {"annotations": {"meta.helm.sh/release-name": "b"}}, "data": {"a": "new"}}
+    )
+    app.kubectl("delete", "configmap", "app")
+    assert [app(drift="repair")["changed"] for _ in range(2)] == [True, False]
+    assert warnings(app(drift="repair")).count("It is never repaired") == 2
+    assert (app.get("secret", "app")["data"], app.get("configmap", "note")["data"]) == ({"word": "bmV3"}, {"a": "new"})
 
 
 def test_absent_removes_a_release_of_superseded_records_and_a_kept_history(app):

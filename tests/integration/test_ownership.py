@@ -98,3 +98,11 @@ def test_release_beside_a_split_of_ours_is_not_taken_for_a_piece(any_app, tmp_pa
     assert "is not subchart" in app(**split, values={"global": {"zone": "a"}}, fails=True)["msg"]
     app(**split, state="absent")
     assert (app.history(), app.history("app-redis")) == ([], ["deployed"])
+
+
+def test_release_that_another_stack_still_lists_is_not_pruned(any_app):
+    app, stack = any_app, {"name": any_app.namespace, "prune": True}
+    app.stack({"name": "shared"}, **stack, instance="production")
+    app.stack({"name": "trial"}, {"name": "shared"}, **stack, instance="staging")
+    assert f"leaves {app.namespace}/shared alone" in warnings(app.stack({"name": "trial"}, **stack, instance="staging"))
+    assert app.history("shared") == ["deployed"]

@@ -24,6 +24,12 @@ def test_known_flags_become_options_and_the_rest_stay_in_order():
     }
 
 
+@pytest.mark.parametrize("words", ["-nshop -f/a", "-n=shop -f=/a", "-in shop -if/a", "--namespace shop --values=/a"])
+def test_every_spelling_of_a_short_flag_is_known(words):
+    options = absorb(*words.split())
+    assert (options["namespace"], options["override_files"], options["extra_args"]) == ("shop", ["/first", "/a"], [])
+
+
 @pytest.mark.parametrize(
     ("word", "advice"),
     [("--dry-run=server", "--check"), ("--kube-context=x", "context"), ("--set", "no value"), ("--set a", "own list")],

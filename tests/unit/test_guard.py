@@ -9,7 +9,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model.manifest i
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import Key
 from ansible_collections.chartlayers.helm.plugins.module_utils._plan.guard import Cause, Leaving, OtherReleases, judge
-from ansible_collections.chartlayers.helm.plugins.module_utils._plan.ownership import find_ownership
+from ansible_collections.chartlayers.helm.plugins.module_utils._plan.ownership import find_ownership, shared_mark
 
 OURS, OTHER = Key("shop", "web"), Key("shop", "db")
 MAP, SECRET, VOLUME = (Ref("", kind, "shop", "a") for kind in ("ConfigMap", "Secret", "PersistentVolumeClaim"))
@@ -49,7 +49,7 @@ def test_policy_in_the_manifest_counts_as_it_does_for_helm():
 
 
 def test_clean_up_leaves_what_was_edited_or_cannot_be_read():
-    assert stays(MAP, Cause.CLEAN_UP, {**OWNED, "data": {"a": "edited"}}, {"data": {"a": "b"}})
+    assert stays(MAP, Cause.CLEAN_UP, {**OWNED, "data": {"a": "edited"}}, {"kind": "ConfigMap", "data": {"a": "b"}})
     assert stays(MAP, Cause.CLEAN_UP, None)
 
 
@@ -62,7 +62,8 @@ class Stacks:
     def run(self, keys, instance=None, prune=True):
         listed = {Key(*key.split("/")) for key in keys.split()}
         ownership = find_ownership("shop", instance, listed, self.found)
-        self.found.update(dict.fromkeys(listed, ownership.marks))
+        for key in listed:
+            self.found[key] = {**ownership.marks, **shared_mark(self.found.get(key, {}), ownership.marks)}
         for key in ownership.unlisted if prune else ():
             del self.found[key]
         return " ".join(map(str, ownership.unlisted))
@@ -114,3 +115,21 @@ def test_environment_never_drops_a_release_of_another(runs, one_namespace):
         anchor, instance = ("mon/@", environment) if one_namespace else ("@/a", None)
         dropped = stacks.run(" ".join([anchor, *keys]).replace("@", environment), instance)
         assert all(environment in key for key in dropped.split())
+
+
+@pytest.mark.parametrize("instances", [(None, None), ("prod", "staging")])
+def test_release_that_two_environments_listed_is_pruned_by_neither(instances):
+    stacks, (prod, staging) = Stacks(), instances
+    for _ in range(2):
+        stacks.run("prod/web mon/shared", prod)
+        stacks.run("staging/web staging/old mon/shared", staging)
+    assert stacks.run("staging/web mon/own", staging) == "staging/old"
+    assert stacks.run("prod/web mon/shared", prod) == stacks.run("prod/web", prod) == ""
+
+
+def test_stack_that_moved_prunes_again_once_its_old_releases_are_gone():
+    stacks = Stacks()
+    stacks.run("a/web c/db")
+    stacks.run("b/web c/db")
+    del stacks.found[Key("a", "web")]
+    assert stacks.run("b/web") == "c/db"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -55,7 +56,7 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
     result["extra_args"] = []
     words = iter(options["extra_args"] or ())
     for word in words:
-        flag, equals, value = word.partition("=")
+        flag, equals, value = _as_pair(word).partition("=")
         _refuse_if_unusable(flag)
         if flag in _WITH_VALUE or flag in _SETTINGS or flag in ("-f", "--values", "--cascade"):
             value = value if equals else next(words, "")
@@ -74,6 +75,12 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
         elif flag not in _NEEDLESS:
             result["extra_args"].append(f"{flag}={value}" if flag == "--cascade" else word)
     return result
+
+
+def _as_pair(word: str) -> str:
+    """Helm reads -nshop as -n=shop, and also lets -i stand before it."""
+    short = re.fullmatch("-i*([nf])=?(.*)", word, re.DOTALL)
+    return f"-{short[1]}={short[2]}".removesuffix("=") if short and short[2][:1] != " " else word
 
 
 def _refuse_if_unusable(flag: str) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from .._kube.cluster import Cluster
 from .._kube.waiting import wait_until
 from .._kube.writer import ClusterWriter
-from .._model.manifest import HOOK, Document, annotations_of, is_crd, is_kept, objects_of, owner_of
-from .._plan.guard import is_volume
+from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_crd, is_kept, objects_of, owner_of
+from .._plan.guard import hook_holds_data, is_volume, may_hold_data
 from .._plan.plan import ReleasePlan
 
 _DEFAULT_POLICY = "before-hook-creation"
@@ -19,19 +19,20 @@ def delete_stale_hooks(hooks: Sequence[Document], plan: ReleasePlan, cluster: Cl
     if options.disable_hooks:
         return
     earlier = dict(cluster.identify(objects_of(x for each in plan.history.unfinished for x in each.hooks), namespace))
-    blocking = [
-        (ref, item)
+    blocking = {
+        ref: item
         for ref, item in cluster.identify(objects_of(hooks), namespace)
-        if ref in earlier
-        and not is_volume(ref)
-        and not is_crd(item)
-        and _DEFAULT_POLICY not in str(annotations_of(item).get(f"{HOOK}-delete-policy", _DEFAULT_POLICY))
-    ]
-    left = [
-        (ref, live)
-        for ref, live in cluster.live(blocking).items()
-        if live and HOOK in annotations_of(live) and not is_kept(live) and owner_of(live) in (plan.key, ("", ""))
-    ]
+        if ref in earlier and not is_volume(ref) and not is_crd(item) and _DEFAULT_POLICY not in _policy(item)
+    }
+
+    def may_go(ref: Ref, live: Object) -> bool:
+        if HOOK not in annotations_of(live) or owner_of(live) not in (plan.key, ("", "")):
+            return False
+        if "hook-succeeded" in _policy(live):  # Helm would have deleted it, had the run gone on
+            return not is_kept(live)
+        return not (may_hold_data(ref) or hook_holds_data(ref, earlier[ref], live, namespace, cluster))
+
+    left = [(ref, live) for ref, live in cluster.live(blocking.items()).items() if live and may_go(ref, live)]
     for _, live in left:
         writer.delete(live)
 
@@ -39,3 +40,7 @@ def delete_stale_hooks(hooks: Sequence[Document], plan: ReleasePlan, cluster: Cl
         return ", ".join(f"{ref} is still there" for ref, live in cluster.live(left).items() if live)
 
     wait_until(obstacle, options.timeout, cluster)
+
+
+def _policy(hook: Object) -> str:
+    return str(annotations_of(hook).get(f"{HOOK}-delete-policy", _DEFAULT_POLICY))

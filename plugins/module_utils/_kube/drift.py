@@ -26,6 +26,7 @@ class Drift:
     live: Object | None = None  # None if it was deleted
     fields: tuple[Field, ...] = ()
     terminating: bool = False  # it was deleted, and a finalizer still holds it
+    obstacle: str = ""  # why no repair may touch it
 
     def __str__(self) -> str:
         if self.live:

@@ -1,22 +1,27 @@
-"""Finds the volume claims that Kubernetes would delete along with other objects."""
+"""Finds the objects with data that Kubernetes would delete along with other objects."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
-from .._kube.cluster import CLAIM, NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import Object, Ref, dig, is_terminating, name_of
+from .._kube.cluster import CLAIM, NAMESPACE, SECRET, Cluster, Kind, unless_forbidden
+from .._model.manifest import Object, Ref, dig, group_of, is_terminating, name_of
+
+WITH_DATA = (CLAIM, SECRET, Kind("apps/v1", "StatefulSet", "statefulsets", True))
 
 
-class DependentClaim(NamedTuple):
+class Dependant(NamedTuple):
     ref: Ref
     live: Object
     owners: set[Ref]  # the objects whose deletion takes it along
 
 
-def dependent_claims(going: Mapping[Ref, Object | None], namespace: str, cluster: Cluster) -> Iterator[DependentClaim]:
-    """Looks in the release's `namespace`, and in each that an object leaves. A claim may come twice."""
+def find_dependants(
+    going: Mapping[Ref, Object | None], kinds: Sequence[Kind], namespace: str, cluster: Cluster
+) -> Iterator[Dependant]:
+    """Looks in the release's `namespace`, and in each that an object leaves. An object may come twice."""
     by_uid = {dig(live, "metadata", "uid"): ref for ref, live in going.items()}
     whole = {ref.name: ref for ref in going if ref[:2] == ("", NAMESPACE.name)}
 
@@ -34,9 +39,9 @@ def dependent_claims(going: Mapping[Ref, Object | None], namespace: str, cluster
             owners |= found
         return owners
 
-    for place in sorted({*whole, *(ref.namespace or namespace for ref in going)}):
+    for place, kind in product(sorted({*whole, *(ref.namespace or namespace for ref in going)}), kinds):
         with unless_forbidden():
-            for claim in cluster.select(CLAIM, place, metadata_only=True):
-                ways = ({whole[place]} if place in whole else set(), owners_of(claim, place, frozenset()))
-                for owners in () if is_terminating(claim) else filter(None, ways):
-                    yield DependentClaim(Ref("", CLAIM.name, place, name_of(claim)), claim, owners)
+            for item in cluster.select(kind, place, metadata_only=True):
+                ways = ({whole[place]} if place in whole else set(), owners_of(item, place, frozenset()))
+                for owners in () if is_terminating(item) else filter(None, ways):
+                    yield Dependant(Ref(group_of(item), kind.name, place, name_of(item)), item, owners)

@@ -41,7 +41,7 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
         present = cluster.live((ref, item) for ref, item in before.items() if item)
         before = {ref: item for ref, item in before.items() if present.get(ref, item)}
     after: Objects = dict(before) if plan.action == REPAIR else dict(cluster.identify(plan.objects, plan.key.namespace))
-    before.update({drift.ref: drift.actual for drift in plan.drift})
+    before.update({drift.ref: drift.actual for drift in plan.drift if plan.deploys or not drift.obstacle})
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from .._kube.cluster import CLAIM, NAMESPACE, Cluster
+from .._model.fields import as_stored
 from .._model.manifest import (
     HOOK,
     RESOURCE_POLICY,
@@ -21,7 +22,7 @@ from .._model.manifest import (
     owner_of,
 )
 from .._model.record import Key
-from .dependants import dependent_claims
+from .dependants import WITH_DATA, find_dependants
 
 LEFT_BY_FAILURE = "it is left from a failed revision, and may hold data. Delete it if it is unused"
 _VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
@@ -74,6 +75,19 @@ def may_hold_data(ref: Ref) -> bool:
     return custom or is_volume(ref) or ref.kind in ("Secret", "StatefulSet")
 
 
+def _is_edited(stored: Object, live: Object) -> bool:
+    written = as_stored(stored)
+    parts = ("data", "binaryData") if stored.get("kind") in ("ConfigMap", "Secret") else ()
+    return any((live.get(part) or {}) != (written.get(part) or {}) for part in parts)
+
+
+def hook_holds_data(ref: Ref, stored: Object, live: Object, namespace: str, cluster: Cluster) -> bool:
+    """Says whether deleting a hook's object could lose what running the hook again would not bring back."""
+    if is_kept(live) or _is_edited(stored, live) or (may_hold_data(ref) and ref.kind != "Secret"):
+        return True
+    return any(find_dependants({ref: live}, WITH_DATA, namespace, cluster))
+
+
 def judge(leaving: Leaving, live: Object | None, key: Key, others: OtherReleases) -> Verdict:
     """Decides on one object, and does no I/O."""
     ref, stored, cause = leaving
@@ -90,8 +104,7 @@ def judge(leaving: Leaving, live: Object | None, key: Key, others: OtherReleases
     if live and owner_of(live) != key:
         namespace, name = owner_of(live)
         return stays._replace(why=f"it belongs to release {namespace}/{name}" if name else "it belongs to no release")
-    edited = ref.kind == "ConfigMap" and (dig(live, "data") or {}) != (stored.get("data") or {})
-    overlooked = cause == Cause.CLEAN_UP and (may_hold_data(ref) or edited or not live)
+    overlooked = cause == Cause.CLEAN_UP and (may_hold_data(ref) or not live or _is_edited(stored, live))
     if overlooked or (cause == Cause.ROLLBACK and is_volume(ref)):
         return stays._replace(why=LEFT_BY_FAILURE)
     if others.incomplete and may_hold_data(ref):
@@ -131,10 +144,13 @@ def examine(
             else _reason_to_keep_namespace(ref.name, key, others, cluster),
         )
     going = {ref: each.live for ref, each in verdicts.items() if not each.stays}
-    claims = [each for each in dependent_claims(going, key.namespace, cluster) if each.ref not in going]
-    for ref, live, owners in claims:
-        asked_for = all(verdicts[owner].cause in (Cause.UPGRADE, Cause.UNINSTALL) for owner in owners)
-        if not asked_for or is_kept(live) or ref in verdicts or (planned is not None and ref not in planned):
+    asked_for = {ref for ref in going if verdicts[ref].cause in (Cause.UPGRADE, Cause.UNINSTALL)}
+    kinds = [CLAIM] if asked_for == going.keys() else WITH_DATA
+    dependants = [each for each in find_dependants(going, kinds, key.namespace, cluster) if each.ref not in going]
+    claims = [each for each in dependants if is_volume(each.ref)]
+    for ref, live, owners in dependants:
+        unplanned = is_volume(ref) and planned is not None and ref not in planned
+        if not owners <= asked_for or is_kept(live) or ref in verdicts or unplanned:
             for owner in owners:
                 keep(owner, f"{ref} would go with it")
     lost = {ref: live for ref, live, owners in claims if not any(verdicts[owner].stays for owner in owners)}

@@ -9,8 +9,9 @@ from functools import cached_property
 from .._base.errors import Warn
 from .._kube.cluster import CRD, Cluster, unless_forbidden
 from .._kube.drift import Drift, Scanner
-from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of
-from .._model.record import History, Record
+from .._model.fields import value_at
+from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, owner_of
+from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .capabilities import capabilities_digest
 from .decide import COMPARE, NONE, Observed
@@ -45,8 +46,13 @@ class Observer:
         scanner = Scanner(self._cluster, live)
         for plan, pairs in watched.items():
             scanner.unsure = []
-            drift = tuple(filter(None, (scanner.examine(*pair, plan.release.policy.drift_ignore) for pair in pairs)))
-            found = replace(plan, drift=drift, observed=plan.observed._replace(drift=tuple(map(str, drift))))
+            examined = (scanner.examine(*pair, plan.release.policy.drift_ignore) for pair in pairs)
+            drift = tuple(replace(each, obstacle=_obstacle(each, plan.release)) for each in examined if each)
+            repairable = tuple(str(each) for each in drift if not each.obstacle)
+            found = replace(plan, drift=drift, observed=plan.observed._replace(drift=repairable))
+            for each in drift if plan.action == NONE else ():
+                if each.obstacle:
+                    self._warn(f"Release {plan.key} has drifted: {each}. It is never repaired, since {each.obstacle}.")
             for place in scanner.unsure if plan.action == NONE else ():
                 self._warn(f"Release {plan.key}: the server failed to tell whether there is drift in {place}.")
             yield self._reported(found, pairs, live) if found.action == NONE else found
@@ -56,7 +62,7 @@ class Observer:
     ) -> ReleasePlan:
         crds = (each for each in self._missing_crds(plan.release, plan.history.records[-1]) if each.ref not in live)
         plan = replace(plan, drift=(*plan.drift, *crds))
-        for drift in plan.drift:
+        for drift in (each for each in plan.drift if not each.obstacle):
             advice = "Save what it holds" if drift.terminating else "drift: repair would restore it"
             self._warn(f"Release {plan.key} has drifted: {drift}. {advice}.")
         if unseen := {ref.kind for ref, _ in pairs if ref.name and ref not in live}:
@@ -83,6 +89,16 @@ class Observer:
         with unless_forbidden():
             return {name_of(x) for x in self._cluster.select(CRD, metadata_only=True) if not is_terminating(x)}
         return None
+
+
+def _obstacle(drift: Drift, release: ReleaseSpec) -> str:
+    owner = Key(*owner_of(drift.live or {}))
+    if owner.name and owner != release.key:
+        return f"it now belongs to release {owner}"
+    rotated = drift.ref.kind == "Secret" and any(x[0] == "data" and value_at(drift.live, x) for x in drift.fields)
+    if rotated and release.inputs and release.inputs.chart.mentions(b"lookup"):
+        return "the chart may look the new value up, and keep it"
+    return ""
 
 
 def removed_apis(record: Record, cluster: Cluster) -> list[str]:

@@ -22,10 +22,11 @@ from .._model.release import ReleaseSpec
 from .._model.request import StackRequest
 
 Labels = Mapping[str, str]
+_WITH_ANYONE = "true"
 
 
 class Ownership(NamedTuple):
-    marks: dict[str, str]  # for the listed releases
+    marks: dict[str, str]  # for the listed releases; `shared_mark` adds to them
     unlisted: list[Key]  # the stack's own releases that it no longer lists
     unproved: list[Key]  # those that it was linked to, but that may be another environment's
 
@@ -60,17 +61,28 @@ def find_ownership(name: str, instance: str | None, listed: Collection[Key], fou
     marks = {stamp.STACK: name, stamp.LINEAGE: lineage}
     marks.update({stamp.INSTANCE: own} if own else {})
     marks.update({stamp.PROVED: "true"} if lineage != first else {})
-    return Ownership(
-        marks,
-        sorted(key for key in lineages.get(lineage, ()) if not is_listed(key)),
-        sorted(key for each in linked if each != lineage for key in lineages[each] if not is_listed(key)),
-    )
+    unlisted = {key for key in lineages.get(lineage, ()) if not is_listed(key)}
+    shared = {key for key in unlisted if found[key].get(stamp.SHARED) in (_WITH_ANYONE, *lineages)}
+    others = (key for each in linked if each != lineage for key in lineages[each] if not is_listed(key))
+    return Ownership(marks, sorted(unlisted - shared), sorted({*shared, *others}))
+
+
+def shared_mark(before: Labels, marks: Labels) -> dict[str, str]:
+    """Returns the mark that keeps a stack from pruning a release which another stack may still list.
+
+    A namesake of another lineage may be this very stack before it moved. It counts only while it has releases.
+    """
+    sharers = {before.get(stamp.SHARED), before.get(stamp.LINEAGE)} - {None, marks[stamp.LINEAGE]}
+    foreign = any(before.get(name, marks.get(name)) != marks.get(name) for name in (stamp.STACK, stamp.INSTANCE))
+    if foreign or len(sharers) > 1:
+        return {stamp.SHARED: _WITH_ANYONE}
+    return {stamp.SHARED: str(sharers.pop())} if sharers else {}
 
 
 def prove_ownership(
     request: StackRequest, releases: Sequence[ReleaseSpec], store: Store, warn: Warn
-) -> tuple[dict[str, str], list[ReleaseSpec]]:
-    """Returns the marks for the stack's releases and, as absent ones, those that it owns but no longer lists."""
+) -> tuple[dict[Key, Labels], list[ReleaseSpec]]:
+    """Returns the marks for each wanted release and, as absent ones, those that it owns but no longer lists."""
     name = request.name
     if not name:
         if request.prune:
@@ -81,18 +93,20 @@ def prove_ownership(
     listed = {each.key for each in request.releases} | {each.key for each in releases}
     found = _marks_by_release(name, {key.namespace for key in listed}, store)
     ownership = find_ownership(name, request.instance, listed, found)
-    for release in releases:
-        current = store.history(release.key).current if release.inputs else None
-        if current and current.labels.get(stamp.STACK, name) != name:
-            warn(f'Release {release.key} moves from stack "{current.labels[stamp.STACK]}" to "{name}".')
+    marks: dict[Key, Labels] = {}
+    for key in (release.key for release in releases if release.inputs):
+        before = store.history(key).marks if store.history(key).current else {}
+        marks[key] = {**ownership.marks, **shared_mark(before, ownership.marks)}
+        if before.get(stamp.STACK, name) != name:
+            warn(f'Release {key} moves from stack "{before[stamp.STACK]}" to "{name}". Neither will prune it.')
     if found and not listed:
         warn(f'Stack "{name}" lists no releases, so it cannot tell which are its own. Use state: absent.')
     if ownership.unproved:
         warn(
             f'Stack "{name}" leaves {", ".join(map(str, ownership.unproved))} alone, since they may belong to another '
-            "environment of that name. If they are its own and unwanted, list them once with state: absent."
+            "stack or environment. If they are its own and unwanted, list them once with state: absent."
         )
-    return ownership.marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in ownership.unlisted]
+    return marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in ownership.unlisted]
 
 
 def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:

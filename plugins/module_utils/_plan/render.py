@@ -76,7 +76,7 @@ class Renderer:
         converted = plain = [each for each in output if not is_notes(each)]
 
         if resumes:
-            converted = resumed(plain, partial(self._template, preview), self._key, history, self._cluster)
+            converted = resumed(plain, partial(self._template, preview), self._key, history, self._cluster, self._warn)
         conversions: list[dict[str, Any]] = []
         if convert_legacy:
             siblings = objects_of(converted)

@@ -91,10 +91,10 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
 
 
 def _ordered(
-    entries: list[StackEntry], earlier: Mapping[Key, set[Key]], marks: Mapping[str, str]
+    entries: list[StackEntry], earlier: Mapping[Key, set[Key]], marks: Mapping[Key, Mapping[str, str]]
 ) -> Iterator[ReleaseSpec]:
     keys = {entry.request.key: [each.key for each in entry.releases] for entry in entries}
     for entry in entries:
         needs = {key for other in earlier[entry.request.key] for key in keys[other]}
         for each in entry.releases:
-            yield replace(each, needs=each.needs | needs, marks={**each.marks, **marks} if each.inputs else each.marks)
+            yield replace(each, needs=each.needs | needs, marks={**each.marks, **marks.get(each.key, {})})

@@ -9,17 +9,24 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from .._base.errors import Warn
 from .._helm.client import HelmFailure
 from .._kube.cluster import Cluster
-from .._model.manifest import HOOK, Document, Object, Ref, annotated, annotations_of, dig, objects_of, owner_of
+from .._model.manifest import HOOK, Document, Object, Ref, annotated, annotations_of, dig, name_of, objects_of, owner_of
 from .._model.record import History, Key
-from .guard import is_volume
+from .guard import hook_holds_data, is_volume
 
 _INSTALL_HOOKS = frozenset(("pre-install", "post-install"))
+_UPGRADE_HOOKS = frozenset(("pre-upgrade", "post-upgrade"))
 
 
 def resumed(
-    install: list[Document], render: Callable[[bool], list[Document]], key: Key, history: History, cluster: Cluster
+    install: list[Document],
+    render: Callable[[bool], list[Document]],
+    key: Key,
+    history: History,
+    cluster: Cluster,
+    warn: Warn,
 ) -> list[Document]:
     """`render` renders the chart once more, as an upgrade or as an install."""
 
@@ -28,7 +35,7 @@ def resumed(
 
     stored = by_ref([each for record in history.possibly_live for each in (*record.manifest, *record.hooks)])
     found = cluster.live(stored.items()).items()
-    made = {ref for ref, live in found if live and (owner_of(live) == key or HOOK in annotations_of(live))}
+    made = {ref: live for ref, live in found if live and (owner_of(live) == key or HOOK in annotations_of(live))}
     if not made:
         return install
     try:
@@ -52,12 +59,15 @@ def resumed(
     def would_lose_data(document: Document, item: Object) -> bool:
         """Running a hook again deletes its object. A Secret that renders the same each time loses nothing by that."""
         ref = cluster.ref(item, key.namespace)
-        random = ref.kind == "Secret" and upgrade.get(ref) != item and document.hooks <= _INSTALL_HOOKS
-        return ref in made and (is_volume(ref) or random)
+        # Plain Helm's upgrade would delete it too if it is an upgrade hook. After an uninstall, plain Helm refuses.
+        helm_keeps = not document.hooks & _UPGRADE_HOOKS or history.position[1] == "uninstalling" or is_volume(ref)
+        random = ref.kind == "Secret" and upgrade.get(ref) != item
+        runs = document.hooks & _INSTALL_HOOKS and ref in made and helm_keeps
+        return bool(runs and (random or hook_holds_data(ref, stored[ref], made[ref], key.namespace, cluster)))
 
     return [
-        _without_install_hooks(each)
-        if each.hooks & _INSTALL_HOOKS and any(would_lose_data(each, item) for item in each.objects)
+        _without_install_hooks(each, key, warn)
+        if any(would_lose_data(each, item) for item in each.objects)
         else each.holding(objects(each))
         for each in install
     ]
@@ -72,7 +82,9 @@ def _with_first_passwords(secret: Object, again: Object, stored: Object) -> Obje
     return secret
 
 
-def _without_install_hooks(document: Document) -> Document:
+def _without_install_hooks(document: Document, key: Key, warn: Warn) -> Document:
+    names = ", ".join(f"{item.get('kind')} {name_of(item)}" for item in document.objects)
+    warn(f"Release {key}: the hook {names} is not made again, since it may hold data. Delete it to have it made.")
     events = document.hooks - _INSTALL_HOOKS
     objects = [annotated(item, {HOOK: ",".join(sorted(events))}) for item in document.objects if events]
     return replace(document, hooks=events).holding(objects)

@@ -17,7 +17,9 @@ from ..protect import protect_crds_and_namespace
 def repair(operation: Operation) -> None:
     record, cluster, writer = operation.history.records[-1], operation.cluster, operation.writer
     protect_crds_and_namespace(record.key, {*record.templated_crds, *record.applied_crds}, cluster, writer)
-    for drift in sorted(operation.plan.drift, key=lambda each: each.terminating):
+    for drift in sorted(
+        (each for each in operation.plan.drift if not each.obstacle), key=lambda each: each.terminating
+    ):
         restore(drift, record, cluster, writer)
         operation.changed = True
 
