@@ -155,7 +155,7 @@ def test_pod_without_a_kubeconfig_uses_its_service_account(admin, connect, envir
     host, port = admin.server.removeprefix("https://").split(":")
     environment.update(KUBECONFIG=str(tmp_path / "none"), KUBERNETES_SERVICE_HOST=host, KUBERNETES_SERVICE_PORT=port)
     cluster = connect().cluster
-    assert cluster.kubeconfig.default_namespace() == "of-pod"
+    assert cluster.kubeconfig.namespace == "of-pod"
     assert cluster.api.request("GET", CONFIGMAPS)["kind"] == "ConfigMapList"
     with pytest.raises(ApiFailure, match="rejects the credentials"):
         connect(api_key="wrong").cluster.api.request("GET", CONFIGMAPS)

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.render import write_chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources import load
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
 from tests.support.umbrellas import chart, in_memory, needs, packed, write
@@ -92,7 +93,7 @@ def test_a_chart_has_one_digest_as_a_folder_an_archive_and_a_copy(helm, tmp_path
     files = chart("app", chart("db", values={"a": 1}), dependencies=listed, files={"data/raw": b"\xff\x00"})
     original = load_chart(str(write(tmp_path / "app", files)))
     helm.run("package", tmp_path / "app", "--destination", tmp_path)
-    copies = (tmp_path / "app-1.0.0.tgz", original.write(tmp_path / "copy"))
+    copies = (tmp_path / "app-1.0.0.tgz", write_chart(original, tmp_path / "copy"))
     assert {load_chart(str(path)).digest for path in copies} == {original.digest}
 
 
@@ -115,7 +116,7 @@ def test_a_written_chart_renders_as_its_source(helm, tmp_path):
     (folder / "linked").symlink_to(write(tmp_path / "outside", {"a": "followed"}))
     expected = helm.run("template", folder).stdout
     assert all(text in expected for text in ("in an archive", "followed", "name: _odd"))
-    assert helm.run("template", load_chart(str(folder)).write(tmp_path / "copy")).stdout == expected
+    assert helm.run("template", write_chart(load_chart(str(folder)), tmp_path / "copy")).stdout == expected
 
 
 def test_requirements_yaml_supplies_the_dependencies_of_an_old_chart(any_helm, tmp_path):
@@ -123,7 +124,7 @@ def test_requirements_yaml_supplies_the_dependencies_of_an_old_chart(any_helm, t
     files = chart("app", chart("db", show={}), apiVersion="v1", dependencies=None)
     edited = in_memory({**files, "requirements.yaml": requirements}).with_metadata(description="new")
     assert [entry["alias"] for entry in edited.dependencies] == ["store"]
-    assert "name: store" in any_helm.run("template", edited.write(tmp_path / "copy")).stdout
+    assert "name: store" in any_helm.run("template", write_chart(edited, tmp_path / "copy")).stdout
 
 
 def test_a_subchart_that_occurs_twice_is_held_once(tmp_path):

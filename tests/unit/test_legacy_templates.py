@@ -5,6 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.render import write_chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._transform.legacy.chart import modernise
 
@@ -33,13 +34,13 @@ def chart_of(template):
 )
 def test_a_template_that_helm_now_refuses_renders_as_it_did(helm, tmp_path, template, expected):
     chart = chart_of(template)
-    assert helm.run("template", chart.write(tmp_path / "old"), check=False).returncode
-    assert yaml.safe_load(helm.run("template", modernise(chart).write(tmp_path / "new")).stdout)["x"] == expected
+    assert helm.run("template", write_chart(chart, tmp_path / "old"), check=False).returncode
+    assert yaml.safe_load(helm.run("template", write_chart(modernise(chart), tmp_path / "new")).stdout)["x"] == expected
 
 
 def test_the_release_time_can_be_formatted(any_helm, tmp_path):
     chart = modernise(chart_of('x: {{ date "2006" .Release.Time }}\nz: {{ typeOf .Release.Time }}'))
-    rendered = yaml.safe_load(any_helm.run("template", chart.write(tmp_path)).stdout)
+    rendered = yaml.safe_load(any_helm.run("template", write_chart(chart, tmp_path)).stdout)
     assert rendered["x"] > 2019
     assert rendered["z"] == "time.Time"
 

@@ -7,6 +7,7 @@ import tarfile
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._helm.render import write_chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources import profile as profiles
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.profile import apply_profile
@@ -76,7 +77,9 @@ def test_files_replace_and_join_those_of_the_chart_and_its_subcharts(apply, char
 
     changed, values = apply({"manifest.yaml": MANIFEST + more, "db": "kind: NewDatabase", "added": "kind: Added"})
 
-    output = any_helm.run("template", changed.write(tmp_path / "out"), "-f", "-", input=values.text.decode()).stdout
+    output = any_helm.run(
+        "template", write_chart(changed, tmp_path / "out"), "-f", "-", input=values.text.decode()
+    ).stdout
     lines = {line for line in output.splitlines() if line[:1].isalpha()}
     assert lines == {"kind: New", "size: 2", "kind: NewDatabase", "kind: Added"}
     assert changed.origin is None

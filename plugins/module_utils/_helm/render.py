@@ -25,15 +25,21 @@ def chart_path(chart: Chart, helm: Helm) -> str:
 
     def write() -> str:
         folder = helm.workspace.folder()
-        # The rules of .helmignore have been applied. Left in, they would also hit subcharts that came from archives.
-        files = chart.package or {path: content for path, content in chart.paths() if path != ".helmignore"}
-        for parent in {(folder / path).parent for path in files}:
-            parent.mkdir(parents=True, exist_ok=True)
-        for path, content in files.items():
-            (folder / path).write_bytes(content)
-        return str(folder / next(iter(files)) if chart.package else folder)
+        for name, content in (chart.package or {}).items():
+            (folder / name).write_bytes(content)
+        return str(folder / next(iter(chart.package)) if chart.package else write_chart(chart, folder))
 
     return helm.once(("written", chart if chart.package else chart.digest), write)
+
+
+def write_chart(chart: Chart, folder: Path) -> Path:
+    # The rules of .helmignore have been applied. Left in, they would also hit subcharts that came from archives.
+    files = {folder / path: content for path, content in chart.paths() if path != ".helmignore"}
+    for parent in {path.parent for path in files}:
+        parent.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.write_bytes(content)
+    return folder
 
 
 def value_flags(values: Values, helm: Helm) -> list[str]:
