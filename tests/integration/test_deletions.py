@@ -143,6 +143,14 @@ def test_deletes_is_the_same_in_check_mode_and_protect_data_refuses_before_any_w
     assert (app.uid("pvc", "data"), bool(app.uid("pvc", "kept"))) == (None, True)
 
 
+def test_protect_data_on_an_entry_covers_the_stacks_prune(any_app):
+    any_app.add(volumes=VOLUMES)
+    stack, web = {"name": any_app.namespace, "prune": True}, {"name": "web", "protect_data": True}
+    any_app.stack(web, {"name": "db", "protect_data": True, "values": {"volumes": ["data"]}}, **stack)
+    assert "and protect_data is set" in any_app.stack(web, **stack, fails=True)["msg"]
+    assert any_app.uid("pvc", "data")
+
+
 def test_protect_data_sees_the_volumes_that_go_with_an_owner_or_a_namespace(any_app):
     app, far = any_app, f"{any_app.namespace}-far"
     app.add(far=OWN_NAMESPACE.replace("}}}", "}}-far}"), note=NOTE)

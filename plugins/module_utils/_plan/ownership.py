@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -106,7 +107,10 @@ def prove_ownership(
             f'Stack "{name}" leaves {", ".join(map(str, ownership.unproved))} alone, since they may belong to another '
             "stack or environment. If they are its own and unwanted, list them once with state: absent."
         )
-    return marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in ownership.unlisted]
+    # The entry that asked to protect a release's data may be the very one that was dropped.
+    protect_data = any(policy.protect_data for policy in (request.prune_policy, *(x.policy for x in request.releases)))
+    policy = replace(request.prune_policy, protect_data=protect_data)
+    return marks, [ReleaseSpec(key, policy, None, found[key]) for key in ownership.unlisted]
 
 
 def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:
