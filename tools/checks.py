@@ -36,7 +36,8 @@ def lint() -> int:
 
 
 def pytest(arguments: list[str]) -> int:
-    return _run("pytest", "--numprocesses=2", "--dist=worksteal", *arguments)
+    """Tests often wait, so it takes three workers to keep two cores busy."""
+    return _run("pytest", "--numprocesses=3", "--dist=worksteal", *arguments)
 
 
 def _lint_installed() -> dict[str, int]:

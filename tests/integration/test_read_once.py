@@ -63,6 +63,6 @@ def test_unforeseen_error_in_one_release_costs_the_others_nothing(any_app, proxy
     proxy.inject("GET", "configmaps/gate", status=200, body=b'{"status": {"conditions": [1]}}')
     gate = [{"kind": "ConfigMap", "name": "gate", "condition": "Ready"}]
     result = any_app.stack({"name": "a", "wait_for": gate}, {"name": "b"}, parallel=1, fails=True)
-    assert [(each["changed"], each["failed"]) for each in result["releases"]] == [(True, True), (True, False)]
     assert "unexpected AttributeError" in result["msg"]
+    assert [(each["changed"], each["failed"]) for each in result["releases"]] == [(True, True), (True, False)]
     assert (any_app.history("b"), warnings(result)) == (["deployed"], "")

@@ -142,7 +142,8 @@ def test_live_run_is_waited_for_and_never_taken_over(app, proxy, cluster):
 
     polls = proxy.inject("GET", "/leases/chartlayers-app", times=2)
     patient = app.start(values=values)
-    eventually(lambda: polls.hits == 2)  # it found the lock held, and has come back
+    eventually(lambda: polls.hits == 2 or patient.poll() is not None)
+    assert polls.hits == 2, app.module.finish(patient, fails=None)  # it found the lock held, and has come back
     app.finish_job()
     assert app.module.finish(first)["changed"]
     assert not app.module.finish(patient)["changed"]

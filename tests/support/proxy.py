@@ -58,6 +58,8 @@ class Fault:
 class Proxy(ThreadingHTTPServer):
     """A client reaches it with `kubeconfig`. `requests` lists what it was asked."""
 
+    request_queue_size = 1024  # Helm opens a connection for each API group at once, and earlier tests leave many
+
     def __init__(self, cluster, folder):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests, self._faults, self._guard = [], [], threading.Lock()
