@@ -8,6 +8,7 @@ from __future__ import annotations
 import copy
 import datetime
 import importlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -22,6 +23,7 @@ from ..module_utils._base.errors import Failure
 
 _PROBE_FILE = "/probe.yml"
 _PLAIN = (str, bytes, int, float, datetime.date, Mapping, list, tuple, set, type(None))
+_IMPORT = re.compile(rb"^ *(from (?:\.|ansible)\S* import (?:\([^)]*\)|.*)|import ansible.*)", re.MULTILINE)
 _OURS = ("ansible_collections", "chartlayers", "helm", "plugins")
 
 
@@ -119,7 +121,10 @@ def _is_our_file(name: tuple[str, ...]) -> bool:
 
 @contextmanager
 def quick_packing() -> Iterator[None]:
-    """Spare Ansible its search for a file named b at each `from a import b`, when it packs one of our modules."""
+    """Spare Ansible, when it packs one of our modules, the parsing of all but the imports, and needless searches.
+
+    At each `from a import b`, it would look for a file named b.
+    """
     finder_class = _internal("ansible.executor.module_common", "ModuleDepFinder")
     if finder_class is None:
         yield
@@ -127,6 +132,9 @@ def quick_packing() -> Iterator[None]:
     scan = finder_class.__init__
 
     def scan_for_files(finder: Any, *arguments: Any, **keywords: Any) -> None:
+        name, source = (*arguments, None, None)[:2]
+        if str(name).startswith(".".join((*_OURS, "module_utils."))) and isinstance(source, bytes):
+            arguments = (name, b"\n".join(_IMPORT.findall(source)), *arguments[2:])
         scan(finder, *arguments, **keywords)
         with suppress(AttributeError, TypeError):
             finder.submodules = {name[:-1] if _is_our_file(name[:-1]) else name for name in finder.submodules}

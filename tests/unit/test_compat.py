@@ -90,3 +90,17 @@ def test_quick_packing_names_our_files_and_is_skipped_without_the_finder(monkeyp
     assert searched() == {"errors", "stage", "six"}
     monkeypatch.setattr(_compat, "_internal", lambda *_: None)  # the finder itself needs its name
     assert searched() == {"Failure", "stage", "six"}
+
+
+def test_quick_packing_finds_the_files_that_ansible_finds():
+    folder = ROOT / "plugins" / "module_utils"
+
+    def needed(path):
+        name = ".".join((OURS, *path.relative_to(folder).with_suffix("").parts))
+        found = module_common.ModuleDepFinder(name, path.read_bytes()).submodules
+        return {each[:-1] if _compat._is_our_file(each[:-1]) else each for each in found}
+
+    plain = {path: needed(path) for path in folder.rglob("*.py")}
+    with _compat.quick_packing():
+        assert {path: needed(path) for path in plain} == plain
+    assert sum(map(len, plain.values())) > len(plain)
