@@ -102,7 +102,12 @@ def dropped_releases_are_pruned(seen: Evidence) -> Iterator[str]:
 def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
     """This covers an object that moves between two releases of a run, which the twin would lose."""
     wanted = {ref for release in seen.step.releases for ref in release.manifest}
-    yield from (f"{ref} is in a chart of this run" for ref in seen.deleted if ref in wanted)
+    rolled_back = not seen.succeeded and "rollback_on_failure" in seen.step.options
+    for ref in (ref for ref in seen.deleted if ref in wanted):
+        # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
+        stateless = ref.kind == CONFIG and not seen.before.objects[ref].edited
+        if not (rolled_back and stateless and ref not in seen.after.objects):
+            yield f"{ref} is in a chart of this run"
 
 
 def resources_keep_their_fields(seen: Evidence) -> Iterator[str]:

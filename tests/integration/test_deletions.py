@@ -203,6 +203,16 @@ def test_rollback_leaves_each_object_with_the_owner_that_it_had(app):
     assert "meta.helm.sh/release-name" not in app.get("configmap", "note")["metadata"].get("annotations", {})
 
 
+def test_rollback_keeps_a_config_map_of_an_earlier_failure_that_someone_has_filled(any_app):
+    failing = {"note": True, "refuse": "post-upgrade"}
+    any_app.add(note=when(".Values.note", NOTE), refused=REFUSED)
+    any_app()
+    any_app(values=failing, fails=True)
+    any_app.patch("configmap", "note", {"data": {"a": "b"}})
+    assert any_app(values=failing, rollback_on_failure=True, fails=True)["deletes"] == []
+    assert any_app.get("configmap", "note")["data"] == {"a": "b"}
+
+
 def test_rollback_takes_back_what_it_handed_to_a_release_that_never_ran(any_app):
     any_app.add(note=when(".Values.note", NOTE), refused=REFUSED)
     any_app(values={"note": True})

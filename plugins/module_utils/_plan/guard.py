@@ -75,7 +75,7 @@ def may_hold_data(ref: Ref) -> bool:
     return custom or is_volume(ref) or ref.kind in ("Secret", "StatefulSet")
 
 
-def _is_edited(stored: Object, live: Object) -> bool:
+def is_edited(stored: Object, live: Object) -> bool:
     written = as_stored(stored)
     parts = ("data", "binaryData") if stored.get("kind") in ("ConfigMap", "Secret") else ()
     return any((live.get(part) or {}) != (written.get(part) or {}) for part in parts)
@@ -83,7 +83,7 @@ def _is_edited(stored: Object, live: Object) -> bool:
 
 def hook_holds_data(ref: Ref, stored: Object, live: Object, namespace: str, cluster: Cluster) -> bool:
     """Says whether deleting a hook's object could lose what running the hook again would not bring back."""
-    if is_kept(live) or _is_edited(stored, live) or (may_hold_data(ref) and ref.kind != "Secret"):
+    if is_kept(live) or is_edited(stored, live) or (may_hold_data(ref) and ref.kind != "Secret"):
         return True
     return any(find_dependants({ref: live}, WITH_DATA, namespace, cluster))
 
@@ -104,7 +104,7 @@ def judge(leaving: Leaving, live: Object | None, key: Key, others: OtherReleases
     if live and owner_of(live) != key:
         namespace, name = owner_of(live)
         return stays._replace(why=f"it belongs to release {namespace}/{name}" if name else "it belongs to no release")
-    overlooked = cause == Cause.CLEAN_UP and (may_hold_data(ref) or not live or _is_edited(stored, live))
+    overlooked = cause == Cause.CLEAN_UP and (may_hold_data(ref) or not live or is_edited(stored, live))
     if overlooked or (cause == Cause.ROLLBACK and is_volume(ref)):
         return stays._replace(why=LEFT_BY_FAILURE)
     if others.incomplete and may_hold_data(ref):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._model.manifest import owner_of
 from ..._model.record import Record
 from ..._plan.deletions import other_releases, warn_of_kept
-from ..._plan.guard import LEFT_BY_FAILURE, Cause, Leaving, Verdict, examine, is_volume, may_hold_data
+from ..._plan.guard import LEFT_BY_FAILURE, Cause, Leaving, Verdict, examine, is_edited, is_volume, may_hold_data
 from ..._plan.stored import stored_objects
 from ..operation import Operation
 
@@ -31,7 +31,7 @@ def deletions_after_failure(operation: Operation, good: Record) -> list[Verdict]
         ref, before = verdict.ref, plan.existing.get(verdict.ref)
         if before and owner_of(before) != plan.key:
             return verdict._replace(stays=True, why="it was there before this release took it over")
-        if (ref.kind == "Secret" and has_data) or (before and may_hold_data(ref)):
+        if (ref.kind == "Secret" and has_data) or (before and (may_hold_data(ref) or is_edited(failed[ref], before))):
             return verdict._replace(stays=True, why=LEFT_BY_FAILURE)
         return verdict
 
