@@ -22,6 +22,9 @@ class Ownership:
         return {key for key in owned if self._listing[key] <= {step.stack}}
 
     def must_prune(self, step: Step) -> set[str]:
+        own = {key for key, owners in self._owners.items() if step.stack in owners}
+        if not own & step.keys and {key.split("/")[0] for key in own} != {each.namespace for each in step.releases}:
+            return set()  # Nothing tells this run from the first one of another environment.
         unshared = (key for key in self.may_prune(step) if self._ever[key] == {step.stack})
         return {key for key in unshared if key in self._certain and not self._moved(key, step)}
 

@@ -213,6 +213,14 @@ def test_rollback_keeps_a_config_map_of_an_earlier_failure_that_someone_has_fill
     assert any_app.get("configmap", "note")["data"] == {"a": "b"}
 
 
+def test_rollback_leaves_the_failed_revision_as_helm_stored_it(app):
+    app.add(note=when("not .Values.refuse", NOTE))
+    app()
+    assert app(values={"refuse": "pre-upgrade"}, rollback_on_failure=True, fails=True)["status"] == "deployed"
+    manifests = [app.helm("get", "manifest", "app", f"--revision={number}").stdout for number in (1, 2, 3)]
+    assert ["name: note" in each for each in manifests] == [True, False, True]
+
+
 def test_rollback_takes_back_what_it_handed_to_a_release_that_never_ran(any_app):
     any_app.add(note=when(".Values.note", NOTE), refused=REFUSED)
     any_app(values={"note": True})

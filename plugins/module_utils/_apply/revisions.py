@@ -1,4 +1,4 @@
-"""Holds every edit of Helm's stored revisions. None takes out an object that exists, so none makes Helm delete more."""
+"""Holds every edit of Helm's stored revisions. None lasts that would make Helm by hand delete more."""
 
 from __future__ import annotations
 
@@ -57,13 +57,17 @@ class RevisionEditor:
             self._save(base.with_status("superseded", base.payload["info"].get("description", "")))
         return True
 
-    def complete_for_rollback(self, failed: Record, target: Record) -> None:
-        """Adds the target's objects to the failed revision, since Helm 3 cannot roll back one that it lacks."""
+    @contextmanager
+    def completed_for_rollback(self, failed: Record, target: Record) -> Iterator[None]:
+        """Lends the target's objects to the failed revision, since Helm 3 cannot roll back one that it lacks."""
         cluster, namespace = self._cluster, failed.key.namespace
         known = dict(cluster.identify(objects_of(failed.manifest), namespace))
         missing = _edited(target.manifest, lambda item: None if cluster.ref(item, namespace) in known else item)
-        if objects_of(missing):
-            self._save(failed.edited(manifest=join([*failed.manifest, *missing])))
+        if not objects_of(missing):
+            yield
+            return
+        with self._with_manifest(failed, join([*failed.manifest, *missing])):
+            yield
 
     @contextmanager
     def keeping_all_but(self, going: Container[Ref], latest: Record) -> Iterator[None]:
@@ -78,15 +82,24 @@ class RevisionEditor:
         marked = _edited(usable.manifest, kept)
         # Helm reads the policy from the top of a document, so each item of a List becomes a document.
         texts = (Document(each.source, "", ()).holding([item]) for each in marked for item in each.objects)
-        changed = marked != usable.manifest
-        self._save(usable.edited(manifest=join(texts)) if changed else usable)
+        if marked == usable.manifest:
+            self._save(usable)
+            yield
+            return
+        with self._with_manifest(usable, join(texts)):
+            yield
+
+    @contextmanager
+    def _with_manifest(self, record: Record, manifest: str) -> Iterator[None]:
+        """The edit lasts only as long as the block. Left in place, it would change what Helm by hand deletes."""
+        self._save(record.edited(manifest=manifest))
         try:
             yield
         finally:
             with suppress(Failure):
-                left = self._store.reread(latest.key).latest if changed else None
-                if left and left.revision == latest.revision:
-                    self._save(left.edited(manifest=usable.payload["manifest"]))
+                for left in self._store.reread(record.key).records:
+                    if left.revision == record.revision:
+                        self._save(left.edited(manifest=record.payload.get("manifest") or ""))
 
     def _served(self, item: Object) -> Object | None:
         return served(item, self._cluster)

@@ -34,11 +34,11 @@ def _return_to(operation: Operation, target: Record) -> None:
     restored = cluster.live(stored_objects(target, cluster).items()).items()
     foreign = {ref: live for ref, live in restored if live and _is_adopted(operation, ref, live)}
     foreign.update((ref, live) for ref, live in operation.plan.existing.items() if owner_of(live) != key)
-    operation.revisions.complete_for_rollback(operation.history.records[-1], target)
+    completed = operation.revisions.completed_for_rollback(operation.history.records[-1], target)
     # The new revision takes its labels from the target.
     operation.revisions.label(target, operation.claim("pending-rollback", operation.history.next_revision))
     try:
-        with protecting(operation.plan, verdicts, operation.cluster, operation.writer):
+        with completed, protecting(operation.plan, verdicts, operation.cluster, operation.writer):
             operation.commands.rollback(target.revision, target.server_side)
     finally:
         restore_owners(foreign, key, cluster, operation.writer)
