@@ -100,11 +100,12 @@ def _entry(release: Release, step: Step, stage: Stage) -> dict[str, Any]:
     left_out = {"check", "prune", *([] if product.lists_deletes() else ["protect_data"])}
     entry: dict[str, Any] = {"name": release.name, "namespace": stage.ours.namespace(release.namespace)}
     entry |= {option: True for option in step.options if option not in left_out}
+    entry["timeout"] = "60s"  # The server closes the tester's connection when that has been idle for 90 seconds.
     if release.split:
         entry |= {"split": True, "prune": step.action == "deploy"}
     if step.action == "deploy":
         chart = charts.write(release, stage.ours.prefix, stage.folder)
-        entry |= {"chart": str(chart), "create_namespace": True, "timeout": "60s", "extra_args": [NO_OPENAPI]}
+        entry |= {"chart": str(chart), "create_namespace": True, "extra_args": [NO_OPENAPI]}
     return entry
 
 
