@@ -58,8 +58,6 @@ class Fault:
 class Proxy(ThreadingHTTPServer):
     """A client reaches it with `kubeconfig`. `requests` lists what it was asked."""
 
-    request_queue_size = 1024  # Helm opens a connection for each API group at once, and earlier tests leave many
-
     def __init__(self, cluster, folder):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests, self._faults, self._guard = [], [], threading.Lock()
@@ -133,6 +131,8 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**headers, "Transfer-Encoding": "chunked"}.items():
             self.send_header(name, value)
         self.end_headers()
+        if status in (204, 304):  # these have no body, and the client would take one for the start of its next answer
+            return
         for chunk in filter(None, chunks):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
         self.wfile.write(b"0\r\n\r\n")
