@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import signal
 import sys
 import time
@@ -22,7 +23,7 @@ class _Hang(BaseException):
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev fuzz", description=__doc__)
     parser.add_argument("readers", nargs="*", metavar="READER", help=f"default: {', '.join(READERS)}")
-    parser.add_argument("--seconds", type=float, default=600, help="for each reader (default: 600)")
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU time, for each reader (default: 600)")
     parser.add_argument("--seed", type=int, default=0, help="of the first input; each later one has the next")
     options = parser.parse_args()
     for reader in set(options.readers) - READERS.keys():
@@ -32,11 +33,11 @@ def main() -> int:
 
 def _fuzz(reader: str, first: int, seconds: float) -> int:
     """Print the first fault of each kind and a summary. Return the number of kinds."""
-    seed, accepted, end = first, 0, time.monotonic() + seconds
+    seed, accepted = first, 0
     faults: dict[str, str] = {}
-    while seed == first or time.monotonic() < end:
+    for start in range(0, max(1, math.ceil(seconds)), _BATCH):
         with ProcessPoolExecutor(1) as pool:
-            seed, count, found = pool.submit(_batch, reader, seed, min(_BATCH, end - time.monotonic())).result()
+            seed, count, found = pool.submit(_batch, reader, seed, min(_BATCH, seconds - start)).result()
         accepted, faults = accepted + count, {**found, **faults}
     print(*faults.values(), sep="", end="")
     print(f"{reader}: {seed - first:,} inputs, {accepted:,} accepted, {len(faults)} kinds of fault", flush=True)
@@ -46,7 +47,7 @@ def _fuzz(reader: str, first: int, seconds: float) -> int:
 def _batch(reader: str, seed: int, seconds: float) -> tuple[int, int, dict[str, str]]:
     """Return the next seed, the number of accepted inputs, and a report for each place that failed."""
     signal.signal(signal.SIGVTALRM, _interrupt)
-    accepted, end = 0, time.monotonic() + seconds
+    accepted, end = 0, time.process_time() + seconds
     faults: dict[str, str] = {}
     while True:
         signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE)
@@ -59,7 +60,7 @@ def _batch(reader: str, seed: int, seconds: float) -> tuple[int, int, dict[str, 
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         seed += 1
-        if time.monotonic() >= end:
+        if time.process_time() >= end:
             return seed, accepted, faults
 
 
