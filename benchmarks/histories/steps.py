@@ -9,7 +9,7 @@ from typing import Any
 
 from . import charts, product
 from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, WIDGETS, Item, Ref, Release, Step
-from .plain import NO_OPENAPI, Done, PlainHelm
+from .plain import Done, PlainHelm
 from .product import Result
 from .side import Side
 
@@ -105,7 +105,7 @@ def _entry(release: Release, step: Step, stage: Stage) -> dict[str, Any]:
         entry |= {"split": True, "prune": step.action == "deploy"}
     if step.action == "deploy":
         chart = charts.write(release, stage.ours.prefix, stage.folder)
-        entry |= {"chart": str(chart), "create_namespace": True, "extra_args": [NO_OPENAPI]}
+        entry |= {"chart": str(chart), "create_namespace": True}
     return entry
 
 

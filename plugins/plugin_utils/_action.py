@@ -11,6 +11,7 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._ansible.discreet import Result, failed, result_of
 from ..module_utils._base.errors import Failure
+from ._compat import quick_packing
 from ._inventory.variables import Variables
 
 __all__ = ["Action", "Result"]
@@ -47,7 +48,9 @@ class Action(ActionBase):  # type: ignore[misc]
 
     def run_module(self, name: str, options: Mapping[str, Any]) -> Result:
         background = bool(self._task.async_val)
-        return self._accept(self._execute_module(name, dict(options), task_vars=self._task_vars, wrap_async=background))
+        with quick_packing():
+            result = self._execute_module(name, dict(options), task_vars=self._task_vars, wrap_async=background)
+        return self._accept(result)
 
     def run_file_module(self, name: str, options: Mapping[str, Any], spec: Mapping[str, Any], work: Work) -> Result:
         """Call `work` in this process if `is_local`, since starting a module takes far longer than its work."""

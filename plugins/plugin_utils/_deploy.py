@@ -7,7 +7,6 @@ from typing import Any
 from ..module_utils._ansible.discreet import Result, failed
 from ..module_utils._base.errors import Failure
 from ._action import Action
-from ._compat import quick_packing
 from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import without_aliases
 from ._inventory.layers import deployment_secrets
@@ -25,14 +24,13 @@ class DeployAction(Action):
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
         if secrets := deployment_secrets(self._task, options, self.variables):
             options["secret_values"] = [*(options.get("secret_values") or ()), *secrets]
-        with quick_packing():
-            if self._task.async_val:
-                return self.run_module(self.module, options)
-            with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
-                try:
-                    result = self.run_module(self.module, {**options, "progress_id": follower.progress_id})
-                except Failure as failure:
-                    result = failed(failure)
+        if self._task.async_val:
+            return self.run_module(self.module, options)
+        with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
+            try:
+                result = self.run_module(self.module, {**options, "progress_id": follower.progress_id})
+            except Failure as failure:
+                result = failed(failure)
         table = result.get("summary") or []
         if len(table) > 2 and (result.get("changed") or result.get("failed")):
             follower.show(table)

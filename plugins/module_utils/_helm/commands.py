@@ -26,6 +26,10 @@ class Commands:
         if self._helm.major > 3:
             self._options = replace(self._options, extra_args=(*self._options.extra_args, "--server-side=false"))
 
+    def skip_openapi(self) -> None:
+        """Spare later commands the server's OpenAPI documents, which take half of their CPU time."""
+        self._options = replace(self._options, extra_args=(*self._options.extra_args, "--disable-openapi-validation"))
+
     def install(self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.
         flags = ["--replace", *self._applying(server_side=True)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -109,6 +110,10 @@ class Cluster:
 
     def minor_version(self) -> str:
         return ".".join(str(self._discover("/version").get("gitVersion")).split(".")[:2])
+
+    def validates_fields(self) -> bool:
+        """Say whether the server itself looks for unknown fields, as it always does since Kubernetes 1.27."""
+        return [int(part) for part in re.findall(r"\d+", self.minor_version())] >= [1, 27]
 
     def contents(self, namespace: str) -> Iterator[Object]:
         """Yields the metadata of every object in the namespace that we can list."""

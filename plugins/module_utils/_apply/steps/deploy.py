@@ -27,6 +27,8 @@ def deploy(operation: Operation) -> None:
         raise AssertionError("A plan that deploys has been rendered.")
     if repeats_a_key(objects_of(plan.rendered.documents)):
         commands.apply_client_side()
+    if operation.cluster.validates_fields():  # Helm would read the documents only to learn that, and check nothing
+        commands.skip_openapi()
     chart, wrapped = _chart_for_helm(operation, plan.rendered, inputs)
     with protecting(plan, operation.verdicts, operation.cluster, operation.writer):
         if plan.action == INSTALL:
