@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ class ControlPlane:
         self._token = secrets.token_hex(16)
         self._port, self._etcd_port = free_port(), free_port()
         self._servers: dict[str, Server] = {}
+        self._kinds: dict[str, tuple[str, str, bool]] = {}
 
     def __enter__(self) -> ControlPlane:
         try:
@@ -103,9 +105,13 @@ class ControlPlane:
 
     def get(self, kind: str, name: str | None = None, namespace: str | None = None) -> Any:
         """One object, or None if it is missing. Without a name, a list object with `items`."""
-        which = [name, "--ignore-not-found"] if name else []
-        text = self.kubectl("get", kind, *which, "--namespace", namespace or "default", "--output=json")
-        return json.loads(text) if text else None
+        kind = kind.lower()
+        if kind not in self._kinds or "." in kind:  # tests change their CRDs
+            self._kinds = self._discover()
+        base, plural, namespaced = self._kinds[kind]
+        scope = f"/namespaces/{namespace or 'default'}" if namespaced else ""
+        found = self._read(f"{base}{scope}/{plural}/{name or ''}".rstrip("/"))
+        return found or (None if name else {"items": []})
 
     def limited_kubeconfig(self, namespace: str, role: str = "admin") -> Path:
         """For a user who has the ClusterRole `role` in `namespace` only. Creates the namespace if it is missing."""
@@ -124,6 +130,28 @@ class ControlPlane:
         with self._connect() as connection:
             while True:
                 yield int(json.load(self._get(connection, "/api/v1/limitranges"))["metadata"]["resourceVersion"])
+
+    def _discover(self) -> dict[str, tuple[str, str, bool]]:
+        """Returns each resource under all the names that kubectl takes, which costs a process for each question."""
+        accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+        kinds: dict[str, tuple[str, str, bool]] = {}
+        for root in ("/api", "/apis"):
+            for group in self._read(root, accept)["items"]:
+                name = group["metadata"].get("name", "")
+                for version in group["versions"]:
+                    base = "/".join(filter(None, (root, name, version["version"])))
+                    for each in version.get("resources", ()):
+                        words = (each["resource"], each["singularResource"], *each.get("shortNames", ()))
+                        for word, suffix in product(words, ("", f".{name}", f".{version['version']}.{name}")):
+                            kinds.setdefault(word + suffix, (base, each["resource"], each["scope"] == "Namespaced"))
+        return kinds
+
+    def _read(self, path: str, accept: str = "application/json") -> Any:
+        with self._connect() as connection:
+            response = self._get(connection, path, accept)
+            if response.status not in (200, 404):
+                raise RuntimeError(f"GET {path} failed: {response.read()!r}")
+            return json.load(response) if response.status == 200 else None
 
     def _start(self, program: str, *options: str) -> Server:
         # etcd 3.4 starts on Arm only when told to.
@@ -174,8 +202,8 @@ class ControlPlane:
         trust = ssl.create_default_context(cafile=self._tls.ca)
         return closing(HTTPSConnection("127.0.0.1", self._port, context=trust, timeout=30))
 
-    def _get(self, connection: HTTPSConnection, path: str) -> HTTPResponse:
-        connection.request("GET", path, headers={"Authorization": f"Bearer {self._token}"})
+    def _get(self, connection: HTTPSConnection, path: str, accept: str = "application/json") -> HTTPResponse:
+        connection.request("GET", path, headers={"Authorization": f"Bearer {self._token}", "Accept": accept})
         return connection.getresponse()
 
     def _write_kubeconfig(self, path: Path, token: str, namespace: str) -> None:

@@ -110,11 +110,9 @@ class _Attempt:
 
     def _snapshot(self) -> verdict.Snapshot:
         """Leaves out what is being deleted."""
-        items = self._plane.get("configmaps,secrets,services,persistentvolumeclaims", namespace=self._namespace)[
-            "items"
-        ]
         return {
-            f"{item['kind']}/{item['metadata']['name']}": item["metadata"]
-            for item in items
+            f"{kind}/{item['metadata']['name']}": item["metadata"]
+            for kind in ("ConfigMap", "Secret", "Service", "PersistentVolumeClaim")
+            for item in self._plane.get(kind, namespace=self._namespace)["items"]
             if "deletionTimestamp" not in item["metadata"]
         }

@@ -162,7 +162,7 @@ def test_releases_of_the_deploy_plugin_are_taken_over_in_place(shop, tmp_path):
     deploy_as_the_plugin(shop, tmp_path, values)
 
     def identities():
-        return {each["metadata"]["uid"] for each in shop.app.get("configmaps,persistentvolumeclaims")["items"]}
+        return {each["metadata"]["uid"] for kind in ("configmaps", "pvc") for each in shop.app.get(kind)["items"]}
 
     before = identities()
     assert len(before) == 4

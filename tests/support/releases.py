@@ -168,7 +168,9 @@ class App:
         return self.module.start("helm_install", self.options(**options))
 
     def helm(self, *args, **keywords):
-        return self.real_helm.run(*args, "--namespace", self.namespace, **keywords)
+        # This server checks fields itself, so Helm would read its OpenAPI documents for nothing.
+        quick = ["--disable-openapi-validation"] if args[0] in ("install", "upgrade") else []
+        return self.real_helm.run(*args, *quick, "--namespace", self.namespace, **keywords)
 
     def kubectl(self, *args, **keywords):
         return self.cluster.kubectl(*args, "--namespace", self.namespace, **keywords)
