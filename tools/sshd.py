@@ -50,6 +50,7 @@ class Sshd:
             "ansible_host": "127.0.0.1",
             "ansible_port": self.port,
             "ansible_user": user or getpass.getuser(),
+            "ansible_ssh_use_tty": os.geteuid() == 0,  # only root's sshd can hand out a terminal
             "ansible_ssh_private_key_file": str(self.key),
             "ansible_ssh_common_args": f"-F /dev/null -o IdentitiesOnly=yes -o UserKnownHostsFile={self.known_hosts}",
         }
