@@ -11,6 +11,7 @@
         state: "{{ victim_state }}"
         rollback_on_failure: "{{ victim_rolls_back }}"
         timeout: 60s
+        server_validation: false  # so that the chart's invalid Service fails the upgrade halfway
         values:
           edition: "{{ victim_edition }}"
 

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._ansible.requests import charts_by_release
 from ..module_utils._base.errors import Failure
+from ..module_utils._model.secrecy import declared_leaves
 from ..modules.values_info import OPTIONS
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._compat import hide_connection_output
 from ..plugin_utils._explain.inventory import Inventory, Vault
 from ..plugin_utils._explain.table import lay_out, narrowed, without_copies
-from ..plugin_utils._inventory.application import Application
-from ..plugin_utils._inventory.layers import InventoryLayer, inventory_layers, task_vault_texts
+from ..plugin_utils._inventory.application import Application, secret_keys
+from ..plugin_utils._inventory.layers import InventoryLayer, inventory_layers
 from ..plugin_utils._inventory.own_roles import own_role
+from ..plugin_utils._inventory.secrets import task_secrets
+from ..plugin_utils._output import show_report
 
 _ACCEPTED = {spelling for name, option in OPTIONS.items() for spelling in (name, *option.get("aliases", ()))}
 
@@ -25,16 +29,16 @@ class ActionModule(Action):
         if application.state == "absent":
             raise Failure("app_state is absent, so there are no values to explain. Add -e app_state=present.")
         self._show = bool(self.variables.flag("show_secrets"))
-        self._secrets = frozenset() if self._show else task_vault_texts(self._task, self.variables)
+        self._secrets = frozenset() if self._show else task_secrets(self._task, self.variables)
         if self._secrets:  # `Vault` masks them here, since it also knows what they replace
             hide_connection_output(self)
         upload, files = self._task.args["upload"], self._task.args["files"]
         options, layers = {**application.options(upload), "stage": upload["stage"]}, self._generated_layers()
         releases = [{**options, "name": application.release_name, "override_files": files}]
         if application.is_stack:
-            shared = {**options, **options["defaults"]}
-            present = (each for each in application.releases(upload, files) if each.get("state") != "absent")
-            releases = [{**shared, **release} for release in present]
+            entries = application.releases(upload, files)
+            shared = {**options, **options["defaults"], "stack": charts_by_release(entries)}
+            releases = [{**shared, **release} for release in entries if release.get("state") != "absent"]
         return {"releases": [self._explain(release, layers, application.is_stack) for release in releases]}
 
     def _generated_layers(self) -> list[InventoryLayer]:
@@ -42,7 +46,10 @@ class ActionModule(Action):
         return inventory_layers(self.variables) if ours else []
 
     def _explain(self, release: dict[str, Any], layers: list[InventoryLayer], in_stack: bool) -> Result:
-        name, key, vault = release["name"], self.variables.text("key"), Vault(self._secrets)
+        name, key = release["name"], self.variables.text("key")
+        keys = [] if self._show else secret_keys(self.variables)
+        declared = (str(leaf) for layer in layers for leaf in declared_leaves(layer.values, keys, ()).values())
+        vault = Vault(self._secrets.union(declared))
         result = self._values_info(release)
         file = self.variables.target_path("app_helm_override_file")
         inventory = Inventory(file, layers, name if in_stack else None, self._show)
@@ -53,7 +60,7 @@ class ActionModule(Action):
         findings = [{**finding, "hint": vault.redactor.scrub(finding["hint"])} for finding in findings]
         # As a task's message, the table would be printed as one JSON string.
         title = f"Release {name} on {self.variables.raw['inventory_hostname']}"
-        self._display.display(lay_out(title, origins, findings, key))
+        show_report(lay_out(title, origins, findings, key))
         return {"name": name, "origins": origins, "findings": findings}
 
     def _values_info(self, release: dict[str, Any]) -> Result:

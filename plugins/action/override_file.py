@@ -1,4 +1,4 @@
-"""Runs override_file with plain data, and tells it which values came from a vault."""
+"""Runs override_file with plain data, and tells it which values are secret."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import Any
 
 from ..module_utils._base.errors import Failure
 from ..module_utils._files.generated import MODE
+from ..module_utils._model.secrecy import declared_leaves
 from ..modules.override_file import OPTIONS, write_content
 from ..plugin_utils._action import Action, Result
-from ..plugin_utils._inventory.layers import task_vault_texts
+from ..plugin_utils._inventory.application import secret_keys
 from ..plugin_utils._inventory.render import Renderer
-from ..plugin_utils._inventory.vault import vault_paths
+from ..plugin_utils._inventory.secrets import task_secrets
 
 _MODULE = "chartlayers.helm.override_file"
 
@@ -20,8 +21,8 @@ _MODULE = "chartlayers.helm.override_file"
 class ActionModule(Action):
     def work(self) -> Result:
         options = {**self._task.args, "layers": self._layers()}
-        texts = task_vault_texts(self._task, self.variables)
-        found = sorted({path for layer in options["layers"] for path in vault_paths(layer, texts)})
+        keys, texts = secret_keys(self.variables), task_secrets(self._task, self.variables)
+        found = sorted({path for layer in options["layers"] for path in declared_leaves(layer, keys, texts)})
         options["secret_keys"] = [*(options.get("secret_keys") or ()), *map(list, found)]
         if self.is_local and not _sets_attributes(options):
             return self.run_file_module(_MODULE, options, OPTIONS, write_content)

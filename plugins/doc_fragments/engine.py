@@ -9,6 +9,34 @@ options:
   parallel:
     description: How many releases are worked on at once. By default, the target's number of CPUs.
     type: int
+  save_plan:
+    description:
+      - A file on the target. The task runs as in check mode, and writes its plan there as JSON, also under C(--check).
+      - It is C(changed) if the plan would change the cluster.
+    type: str
+    version_added: 1.1.0
+  require_plan:
+    description:
+      - A file on the target that O(save_plan) wrote, or its content.
+      - Unless the cluster, the inputs, the starting revisions and the deletions are those of that plan, the task fails
+        before any write.
+    type: raw
+    version_added: 1.1.0
+  diff_detail:
+    description:
+      - V(compact) lists a new release's objects, and sums up CRDs and changes of version labels.
+      - V(full) shows every object that changes.
+    type: str
+    choices: [compact, full]
+    default: compact
+    version_added: 1.1.0
+  layer_names:
+    description:
+      - For a values file that was merged from several layers, the layer's name for each dotted key. A plan shows that
+        in place of the file and line.
+      - Under the role, it is set to the inventory's variables.
+    type: dict
+    version_added: 1.1.0
   checksums:
     description:
       - Files on the target, each with the SHA-256 that it must have while the charts and values are read.
@@ -32,7 +60,7 @@ attributes:
     description: Makes every check and decision, and changes nothing.
     support: full
   diff_mode:
-    description: Shows each object that changes. Secrets are masked, but shown as changed.
+    description: Shows the plan, then the objects that change or have drifted. Secrets are masked, but shown as changed.
     support: full
   async:
     description: Runs in the background, without live progress.

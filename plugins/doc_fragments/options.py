@@ -108,6 +108,28 @@ options:
         default: raw
 """
 
+    REVIEW = r"""
+options:
+  secret_keys:
+    description:
+      - Dotted keys whose values are secret whatever their source, with all below them. C(*) stands for any text.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  ignore_findings:
+    description: Findings that are neither shown nor held against the values. An entry needs a kind, a key, or both.
+    type: list
+    elements: dict
+    version_added: 1.1.0
+    suboptions:
+      kind:
+        description: The finding's kind, such as V(quoted_boolean).
+        type: str
+      key:
+        description: Its dotted key, or one above it. C(*) stands for any text.
+        type: str
+"""
+
     CLUSTER = r"""
 options:
   kubectl_path:

@@ -17,6 +17,7 @@ options:
       - V(files) is C(helm_override_files), for M(chartlayers.helm.override_list).
       - V(options) is the rest of what M(chartlayers.helm.helm_install) or M(chartlayers.helm.helm_stack) needs.
       - V(releases) is C(app_releases), for M(chartlayers.helm.helm_stack).
+      - V(plan) is the host's saved plan if C(app_require_plan) is set, for the option C(require_plan).
     type: list
     elements: str
     required: true
@@ -53,6 +54,7 @@ from ..module_utils._base.errors import Failure
 from ..plugin_utils._inventory.application import Application, listed_files
 from ..plugin_utils._inventory.layers import inventory_layers
 from ..plugin_utils._inventory.variables import Variables
+from ..plugin_utils._plans.folder import required_plan
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
@@ -63,6 +65,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "files": lambda: listed_files(host),
             "options": lambda: Application(host).options(upload),
             "releases": lambda: Application(host).releases(upload, options.get("files") or []),
+            "plan": lambda: required_plan(host),
         }
         try:
             for term in set(terms) - answers.keys():

@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - chartlayers.helm.options.stage
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
+  - chartlayers.helm.options.review
   - chartlayers.helm.options.cluster
   - chartlayers.helm.engine
 options:
@@ -101,9 +102,16 @@ options:
       - Not needed for this collection's own interrupted runs.
     type: raw
   strict_values:
-    description: Fail before any change if M(chartlayers.helm.values_info) would have findings. Otherwise they warn.
+    description: Fail before any change if the values have findings. Otherwise they warn.
     type: bool
     default: false
+  server_validation:
+    description:
+      - Before the first write, have the server check each changed object by a dry run, and check the record's size.
+      - Turn it off if the run itself removes the cause of a refusal, in a way that cannot be foreseen.
+    type: bool
+    default: true
+    version_added: 1.1.0
   disable_hooks:
     description: Run no hooks. CRDs behind hooks are still applied.
     type: bool
@@ -292,6 +300,23 @@ deletes:
   returned: unless the input was refused
   version_added: 1.1.0
   sample: [{kind: PersistentVolumeClaim, namespace: shop, name: data}]
+not_validated:
+  description: The C(kind), C(namespace) and C(name) of each object that the server could not judge, and the C(reason).
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  version_added: 1.1.0
+findings:
+  description: The mistakes in the values, as M(chartlayers.helm.values_info) returns them.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  version_added: 1.1.0
+plan:
+  description: What O(save_plan) wrote.
+  type: dict
+  returned: with O(save_plan)
+  version_added: 1.1.0
 held_crds:
   description: For each CRD that keeps what the chart's copy lacks, its C(name), the parts C(kept) and the C(reason).
   type: list
@@ -335,7 +360,7 @@ OPTIONS = {**RELEASE, **RUN, **BINARY, **CLUSTER}
 def install(task: Task) -> dict[str, Any]:
     stack, errors = deploy(task, [with_split_options(task.options)], StackRequest())
     result = {name: value for name, value in stack.pop("releases")[0].items() if name not in ("failed", "msg")}
-    result.update((name, value) for name, value in stack.items() if "releases" in result or name == "diff")
+    result.update((name, value) for name, value in stack.items() if "releases" in result or name in ("diff", "plan"))
     if errors:
         raise Failure("\n".join(errors), **result)
     return result

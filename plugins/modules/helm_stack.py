@@ -19,8 +19,8 @@ extends_documentation_fragment:
 options:
   releases:
     description:
-      - Each entry takes the options of M(chartlayers.helm.helm_install), but for O(parallel) and those that choose the
-        programs and the cluster. It also takes these two.
+      - Each entry takes the options of M(chartlayers.helm.helm_install), but for those that this module has for
+        the whole run. It also takes these two.
       - C(needs) lists the releases that must be done first, each as C(name) or C(namespace/name).
       - C(umbrella_files) lists values files that are laid out as for an umbrella chart. Their section with the
         release's name, and their C(global), lie over C(override_files).
@@ -88,6 +88,11 @@ orphans:
   type: list
   elements: dict
   returned: unless the input was refused
+plan:
+  description: What O(save_plan) wrote.
+  type: dict
+  returned: with O(save_plan)
+  version_added: 1.1.0
 summary:
   description: The lines of a table of the releases.
   type: list

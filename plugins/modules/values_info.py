@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - chartlayers.helm.options.stage
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
+  - chartlayers.helm.options.review
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -45,6 +46,10 @@ options:
   name:
     description: The release's name, for O(umbrella_files).
     type: str
+  stack:
+    description: The chart of each release of the stack, by the release's name. A section for none of them is a finding.
+    type: dict
+    version_added: 1.1.0
   split:
     description:
       - Explain an umbrella chart as M(chartlayers.helm.helm_install) deploys it with C(split), each subchart's section
@@ -124,7 +129,7 @@ findings:
       description:
         - V(unknown_key), V(dotted_key), V(null_removes_nothing), V(empty_map_clears_nothing), V(map_replaced),
           V(number_spelling), V(quoted_boolean), V(duplicate_key), V(multiple_documents), V(vault_in_file),
-          V(last_line_dropped) or V(schema_violation).
+          V(last_line_dropped), V(encoding), V(overruled) or V(schema_violation).
       type: str
     key:
       description: The dotted path. Empty if the finding is about a whole file.
@@ -145,19 +150,21 @@ from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
-from ..module_utils._ansible.options import BINARY, CHART, STAGE, VALUES
-from ..module_utils._ansible.requests import sources_of
+from ..module_utils._ansible.options import BINARY, CHART, REVIEW, STAGE, VALUES
+from ..module_utils._ansible.requests import finding_rules, sources_of
 from ..module_utils._explain.report import explain
 
 OPTIONS = {
     **BINARY,
     **CHART,
     **VALUES,
+    **REVIEW,
     **STAGE,
     "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "extra_args": {"type": "list", "elements": "str"},
     "umbrella_files": {"type": "list", "elements": "str"},
     "name": {"type": "str"},
+    "stack": {"type": "dict"},
     "split": {"type": "bool", "default": False},
     "show_secrets": {"type": "bool", "default": False, "no_log": False},
 }
@@ -165,7 +172,8 @@ OPTIONS = {
 
 def values_info(task: Task) -> dict[str, Any]:
     options = absorb_extra_args(task.options)
-    return explain(sources_of(options), options["split"], options["show_secrets"], task.helm, task.warn)
+    sources, ignored = sources_of(options), finding_rules(options)
+    return explain(sources, options["split"], options["show_secrets"], ignored, task.helm, task.warn)
 
 
 def main() -> None:

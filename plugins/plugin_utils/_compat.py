@@ -101,6 +101,11 @@ def variables_of_hosts(task: Any, patterns: Sequence[Any]) -> dict[str, Mapping[
     return {}
 
 
+def untemplated_hostvars(hostvars: Any) -> Iterator[Mapping[str, Any]] | None:
+    """Return every host's variables as they were written, or None if Ansible cannot say."""
+    return map(hostvars.raw_get, hostvars) if hasattr(hostvars, "raw_get") else None
+
+
 def run_beside_module(action: Any, script: str) -> str:
     """Run a shell script on the target while the action's module runs, and return its output, if any."""
     with suppress(AnsibleError, OSError, AttributeError, TypeError):  # the module's connection reports what matters

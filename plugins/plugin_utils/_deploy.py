@@ -6,10 +6,13 @@ from typing import Any
 
 from ..module_utils._ansible.discreet import Result, failed
 from ..module_utils._base.errors import Failure
+from ..module_utils._base.text import diff_text
 from ._action import Action
 from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import without_aliases
-from ._inventory.layers import deployment_secrets
+from ._inventory.layers import inventory_layers, variables_by_key
+from ._inventory.secrets import deployment_secrets
+from ._output import show_report
 from ._progress import Follower
 
 
@@ -24,6 +27,9 @@ class DeployAction(Action):
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
         if secrets := deployment_secrets(self._task, options, self.variables):
             options["secret_values"] = [*(options.get("secret_values") or ()), *secrets]
+        if (self._task.diff or options.get("save_plan")) and self._follows_generated_file():
+            file = self.variables.target_path("app_helm_override_file")
+            options.setdefault("layer_names", {file: variables_by_key(inventory_layers(self.variables))})
         if self._task.async_val:
             return self.run_module(self.module, options)
         with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
@@ -34,7 +40,14 @@ class DeployAction(Action):
         table = result.get("summary") or []
         if len(table) > 2 and (result.get("changed") or result.get("failed")):
             follower.show(table)
+        if result.get("diff") and not (result.get("changed") or result.get("failed") or self._task.no_log):
+            # Ansible prints only the diff of a task that changed something, and a drift report changes nothing.
+            show_report(f"[{self._task_vars.get('inventory_hostname')}]\n" + "".join(map(diff_text, result["diff"])))
         return result
+
+    def _follows_generated_file(self) -> bool:
+        raw = self.variables.raw
+        return "app_helm_override_file" in raw and bool(raw.get("application_plan", {}).get("generate"))
 
     def options(self) -> dict[str, Any]:
         options = dict(self._task.args)

@@ -8,9 +8,8 @@ import secrets
 import threading
 from typing import Any
 
-from ansible.utils.display import Display
-
 from ._compat import run_beside_module
+from ._output import show_progress
 
 _FIRST_LOOK, _INTERVAL = 2.0, 1.0  # seconds; an unchanged run is over before the first look
 
@@ -43,7 +42,7 @@ class Follower(threading.Thread):
 
     def show(self, lines: list[str]) -> None:
         if lines and not self._action._task.no_log:
-            Display().display("\n".join(self._prefix + line for line in lines))
+            show_progress("\n".join(self._prefix + line for line in lines))
 
     def _look(self) -> None:
         # A worker outlives a playbook that is killed. Then it tells the module to stop.

@@ -27,8 +27,8 @@ def test_crd_comes_before_the_objects_and_hooks_that_use_it(app, place):
     text = crd(app.group, annotations="{helm.sh/hook: crd-install}" if place == "hook" else "{}")
     app.make_chart({"charts/sub/Chart.yaml": SUBCHART, place.replace("hook", "templates/") + "crd.yaml": text})
     app.add(one=widget(app.group), early=widget(app.group, "early", annotations="{helm.sh/hook: pre-install}"))
-    preview = app(check=True, diff=True)
-    assert (len(preview["diff"]), definition(app)) == (4, None)
+    preview = app(check=True, diff=True, diff_detail="full")
+    assert (len(preview["diff"][1:]), definition(app)) == (4, None)
     app()
     assert {each["metadata"]["name"] for each in app.get(f"widgets.{app.group}")["items"]} == {"one", "early"}
     assert not app()["changed"]

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.modules import helm_install, helm_stack
-from tests.support.releases import DEPLOYMENT
+from tests.support.releases import DEPLOYMENT, VOLUMES
 from tests.support.sites import write
 from tools.layout import ROOT
 
@@ -24,14 +24,14 @@ def blocks(path, language="yaml"):
 
 @pytest.fixture
 def shop(make_chart):
-    files = {
-        "Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
-        "templates/web.yaml": DEPLOYMENT,
-    }
-
-    def make(folder, key="replicas"):
-        renamed = {path: text.replace("Values.replicas", f"Values.{key}") for path, text in files.items()}
-        make_chart({**renamed, "values.yaml": f"{key}: 1\n"}, name=f"{folder}/shop")
+    def make(folder, key="replicas", version="1.0.0"):
+        files = {
+            "Chart.yaml": f"apiVersion: v2\nname: shop\nversion: {version}\n",
+            "values.yaml": f"{key}: 1\nvolumes: [{'cache' if version == '1.0.0' else ''}]\nimage: shop:{version}\n",
+            "templates/web.yaml": DEPLOYMENT.replace("Values.replicas", f"Values.{key}"),
+            "templates/volumes.yaml": VOLUMES if key != "replicas" else "",
+        }
+        make_chart(files, name=f"{folder}/shop")
 
     return make
 
@@ -54,11 +54,15 @@ def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster,
     commands = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()]
     assert [command[:3] for command in commands] == [["ansible-playbook", "-i", inventory.name]] * 3
 
-    assert "+  replicas: 2" in playbook(*commands[0][3:], inventory=inventory).output
+    assert "+ Deployment shop/shop" in playbook(*commands[0][3:], inventory=inventory).output
     assert (cluster.get("namespace", "shop"), (tmp_path / "work").exists()) == (None, False)
     playbook(*commands[1][3:], inventory=inventory)
     assert cluster.get("deployment", "shop", "shop")["spec"]["replicas"] == 2
     assert re.search(r"replicaCount +2 +override", playbook(*commands[2][3:], inventory=inventory).output)
+
+    inventory.write_text(inventory.read_text().replace("replicaCount: 2", "replicaCount: 3"))
+    shop("application/helm_charts", "replicaCount", version="1.1.0")
+    assert blocks("README.md", "text")[0] in playbook(*commands[0][3:], inventory=inventory).output
 
 
 def test_links_lead_somewhere():

@@ -12,13 +12,13 @@ JOB_BY_REVISION = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: r{{ .Releas
 
 def sides(result):
     """The two versions of each object, by kind and name."""
-    pairs = ((yaml.safe_load(each["before"]), yaml.safe_load(each["after"])) for each in result["diff"])
+    pairs = ((yaml.safe_load(each["before"]), yaml.safe_load(each["after"])) for each in result["diff"][1:])
     return {((old or new)["kind"], (old or new)["metadata"]["name"]): (old, new) for old, new in pairs}
 
 
 def test_preview_of_a_first_install_leaves_nothing(app, environment):
     app.add(hook=hook("pre-install"), unused=hook("pre-upgrade"))
-    result = app(check=True, diff=True)
+    result = app(check=True, diff=True, diff_detail="full")
     assert (result["changed"], result["action"], result["status"]) == (True, "install", "absent")
     assert {name: old for name, (old, _) in sides(result).items()} == {
         ("ConfigMap", "app"): None,
@@ -33,7 +33,7 @@ def test_preview_of_an_upgrade_is_what_the_upgrade_does(app):
     app(values={"volumes": ["kept", "old"]})
     app.kubectl("scale", "deployment", "app", "--replicas=7")
     values = {"volumes": ["kept", "new"], "image": "web:2"}
-    preview = app(values=values, check=True, diff=True)
+    preview = app(values=values, check=True, diff=True, diff_detail="full")
     assert app.history() == ["deployed"]
     changes = sides(preview)
     assert {name: (bool(old), bool(new)) for name, (old, new) in changes.items()} == {
@@ -45,18 +45,18 @@ def test_preview_of_an_upgrade_is_what_the_upgrade_does(app):
     }
     assert [side["spec"]["replicas"] for side in changes["Deployment", "app"]] == [7, 1]
 
-    assert app(values=values, diff=True)["diff"] == preview["diff"]
+    assert app(values=values, diff=True, diff_detail="full")["diff"] == preview["diff"]
     assert (app.get("deployment", "app")["spec"]["replicas"], app.container()["image"]) == (1, "web:2")
     assert app.get("configmap", "r2")
-    assert app(values=values, check=True, diff=True)["diff"] == []
-    assert all(new is None for _, new in sides(app(state="absent", check=True, diff=True)).values())
+    assert app(values=values, check=True, diff=True, diff_detail="full")["diff"] == []
+    assert all(new is None for _, new in sides(app(state="absent", check=True, diff=True, diff_detail="full")).values())
 
 
 def test_secrets_are_masked_but_shown_as_changed(app):
     app.add(secret=SECRET, deployment=DEPLOYMENT)
     app(values={"password": "old-horse", "env": {"DB_TOKEN": "old-token", "URL": "db://me:old-battery@db"}})
     new = {"password": "new-horse", "env": {"DB_TOKEN": "new-token", "URL": "db://me:new-battery@db"}}
-    result = app(values=new, check=True, diff=True)
+    result = app(values=new, check=True, diff=True, diff_detail="full")
     assert [side["data"] for side in sides(result)["Secret", "app"]] == [
         {"word": "********"},
         {"word": "******** (changed)"},

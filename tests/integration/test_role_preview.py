@@ -30,7 +30,7 @@ def says(run, text):
 
 
 def object_diffs(run):
-    return run.result("Converge the application")["diff"]
+    return run.result("Converge the application")["diff"][1:]
 
 
 def test_a_preview_shows_the_run_that_follows_and_leaves_nothing(helm, site):
@@ -51,7 +51,10 @@ def test_a_preview_shows_the_run_that_follows_and_leaves_nothing(helm, site):
     later = site(check=True, diff=True)
     assert (tree(site.data), site.leftovers()) == (before, [])
     [diff] = object_diffs(later)
-    assert set(diff["after"].splitlines()) - set(diff["before"].splitlines()) == {'  size: "2"', "  added: new"}
+    assert set(diff["after"].splitlines()) - set(diff["before"].splitlines()) == {
+        '  size: "2"  # override',
+        "  added: new",
+    }
     files = later.result("Converge the application")["override_files"]
     assert files == [f"{site.data}/helm_charts/app/site.yaml", f"{site.data}/override.yaml"]
 
@@ -124,12 +127,13 @@ def test_a_task_without_the_role_shows_no_vault_value_also_with_async(helm, site
     write(tmp_path / "group_vars/all/plain.yml", f"inline: {vault.inline('in-line')}")
     release = {"name": "app", "chart": site.charts / "app", "namespace": site.namespace, "create_namespace": True}
     stack = {"releases": [{**release, "values": {"word": "{{ from_file }}"}}]}
+    full = {"diff_detail": "full"}
     tasks = [
-        {"name": "Release", "chartlayers.helm.helm_install": {**release, "values": {"word": "x-{{ inline }}"}}},
+        {"name": "Release", "chartlayers.helm.helm_install": {**release, **full, "values": {"word": "x-{{ inline }}"}}},
         {"name": "Stack", "chartlayers.helm.helm_stack": stack, "async": 300, "poll": 1},
     ]
     run = site.playbook(tasks, vault.option, "-vvv", diff=True)
     assert site.configmaps()["app"]["data"]["word"] == "in-a-file"
-    assert "word: x-********" in run.result("Release")["diff"][0]["after"]
-    assert "word: ********" in run.result("Stack")["diff"][0]["after"]
+    assert 'word: "********"' in run.result("Release")["diff"][1]["after"]
+    assert 'word: "******** (changed)"' in run.result("Stack")["diff"][1]["after"]
     assert [word for word in ("in-line", "in-a-file") if word in run.output] == []

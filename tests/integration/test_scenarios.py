@@ -18,7 +18,7 @@ from tools.layout import KUBERNETES, ROOT, VENV
 pytestmark = pytest.mark.helm(4)
 
 HELM_3, HELM_4 = PAIRINGS[0], PAIRINGS[-1]
-WITH_OWN_TEST = {"ssh_become", "split", "clusters"}
+WITH_OWN_TEST = {"ssh_become", "split", "clusters", "plan"}
 PLAIN = sorted({path.parent.name for path in ROOT.glob("molecule/*/molecule.yml")} - WITH_OWN_TEST)
 
 
@@ -92,6 +92,11 @@ def kubeconfigs(three_clusters, tmp_path):
 @on(HELM_3)
 def test_three_clusters_are_deployed_canary_first(kubeconfigs, settings):
     run_scenario(molecule("clusters"), settings)
+
+
+@on(HELM_4)
+def test_a_plan_is_applied_and_then_refused_after_each_kind_of_change(three_clusters, settings):
+    run_scenario(molecule("plan"), {**settings, "SCENARIO_OTHER_KUBECONFIG": str(three_clusters["east"].kubeconfig)})
 
 
 @on(HELM_4)

@@ -9,6 +9,7 @@ from tests.support.releases import DEPLOYMENT, SECRET, crd, hook
 
 pytestmark = pytest.mark.helm(4)
 
+OLD_TEMPLATE = "# {{ .Release.Time.Seconds }}\n"
 RANDOM = """apiVersion: v1
 kind: Secret
 metadata: {name: random}
@@ -167,7 +168,9 @@ def test_post_renderer_shapes_the_preview_and_the_release_once(app, tmp_path):
     options = {"post_renderer": "rename", "env": {"HELM_PLUGINS": plugin.parent}} if helm_4 else {}
     options = {"post_renderer": program, "values": {"a": "before"}, **options}
     app.add(crd=crd(app.group))
-    assert "before-x" in "".join(each["after"] for each in app(**options, check=True, diff=True)["diff"])
+    assert "before-x" in "".join(
+        each["after"] for each in app(**options, check=True, diff=True, diff_detail="full")["diff"]
+    )
     app(**options)
     assert app.seen() == {"a": "before-x"}
     program.write_text("#!/bin/sh\nsed s/before/edited/\n")
@@ -182,3 +185,44 @@ def test_uninstall_of_a_split_umbrella_needs_no_chart_and_spares_a_neighbour(any
     result = any_app(state="absent", keep_layout=True, chart="gone")
     assert [any_app.history(name) for name in ("app", "app-db", "app-other")] == [[], [], ["deployed"]]
     assert "app-other. They stay" in "".join(result["warnings"])
+
+
+@pytest.mark.helm(3)
+def test_adoption_needs_no_revision_for_a_block_scalar_in_a_hook_or_a_source_line_in_crds(any_app):
+    app = any_app
+    app.add(hook=hook("post-install") + "data:\n  script: |\n    echo done\n")
+    app.make_chart({"crds/widgets.yaml": f"---\n# Source: other/templates/crd.yaml\n{crd(app.group)}"})
+    app.helm("install", "app", app.chart, "--create-namespace")
+    assert (app()["changed"], app.history()) == (False, ["deployed"])
+
+
+def test_notes_survive_a_crd_that_comes_from_a_file(app):
+    files = {"widgets.yaml": crd(app.group), "templates/NOTES.txt": "Read me, {{ .Release.Name }}."}
+    app.make_chart({**files, "templates/crd.yaml": '{{ .Files.Get "widgets.yaml" }}'})
+    app()
+    assert "Read me, app." in app.helm("get", "notes", "app").stdout
+
+
+@pytest.mark.helm(3)
+def test_convert_legacy_is_suggested_only_if_it_would_help(any_app):
+    any_app.add(old=OLD_TEMPLATE)
+    assert "convert_legacy" in any_app(fails=True)["msg"]
+    any_app.add(old="{{ if false }}" + OLD_TEMPLATE + '{{ end }}{{ required "Set masterPassword" .Values.a }}')
+    message = any_app(fails=True)["msg"]
+    assert ("Set masterPassword" in message, "convert_legacy" in message) == (True, False)
+
+
+def test_an_exponent_that_reaches_an_object_is_a_finding_and_a_false_finding_can_be_waived(app):
+    data = (
+        "{a: {{ quote .Values.maxBytes }}, b: {{ int .Values.fine | quote }}, c: {{ toString .Values.exec | quote }}}"
+    )
+    app.add(settings=f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: app}}\ndata: {data}\n")
+    app.make_chart({"values.yaml": "maxBytes: 1\nfine: 1\nexec: true\n"})
+    options = {"values": {"maxBytes": 1_500_000, "fine": 2_000_000, "exec": "false"}, "strict_values": True}
+    waived = [{"kind": "quoted_boolean", "key": "exec"}]
+    assert "exec: This is a string" in app(**options, fails=True)["msg"]
+    message = app(**options, ignore_findings=waived, fails=True)["msg"]
+    assert ("maxBytes: This is read as a number" in message, "fine" in message) == (True, False)
+    explained = app.module("values_info", {"chart": app.chart, "values": options["values"], "ignore_findings": waived})
+    assert [(each["kind"], each["key"]) for each in explained["findings"]] == [("number_spelling", "maxBytes")]
+    assert app(**options, ignore_findings=[*waived, {"key": "max*"}])["findings"] == []

@@ -42,7 +42,17 @@ class PlaybookRunner(Started):
     def __call__(self, plays, *options, fails=False, **keywords):
         return self.finish(self.start(plays, *options, **keywords), fails)
 
-    def start(self, plays, *options, inventory=LOCALHOST, extra_vars=None, check=False, diff=False, env=None):
+    def start(
+        self,
+        plays,
+        *options,
+        inventory=LOCALHOST,
+        extra_vars=None,
+        check=False,
+        diff=False,
+        env=None,
+        stderr=subprocess.STDOUT,
+    ):
         number = len(self.started)
         if isinstance(plays, list) and not {"hosts", "import_playbook", "ansible.builtin.import_playbook"} & {
             *plays[0]
@@ -59,7 +69,7 @@ class PlaybookRunner(Started):
             "ANSIBLE_CALLBACK_PLUGINS": Path(__file__).parent / "callbacks",
             "TASK_RESULTS": self._log(number),
         }
-        return self.spawn(command, {**settings, **(env or {})}, stderr=subprocess.STDOUT)
+        return self.spawn(command, {**settings, **(env or {})}, stderr=stderr)
 
     def finish(self, process, fails=False):
         """The run must have failed if and only if `fails`; None accepts either."""

@@ -61,12 +61,12 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hold, image: 
 """
 
 
-# The server refuses this hook, so the step that `refuse` names fails at once.
+# This hook's namespace never comes, so the step that `refuse` names fails at once. No dry run can be sure of that.
 REFUSED = """{{- if .Values.refuse }}
 apiVersion: v1
 kind: Service
-metadata: {name: refused, annotations: {helm.sh/hook: {{ quote .Values.refuse }}}}
-spec: {ports: [{port: 99999}]}
+metadata: {name: refused, namespace: nowhere, annotations: {helm.sh/hook: {{ quote .Values.refuse }}}}
+spec: {ports: [{port: 80}]}
 {{- end }}
 """
 

@@ -11,7 +11,7 @@ from ansible.template import Templar
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.plugin_utils import _compat
-from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.layers import deployment_secrets
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import deployment_secrets
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.variables import Variables
 from tests.support.sites import VAULT_PASSWORD, write
 from tools.layout import ROOT

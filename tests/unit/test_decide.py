@@ -113,7 +113,7 @@ def test_a_wanted_release_is_ok_only_if_it_is_deployed_and_proved_equal(observed
 
 WANTED = ReleaseSpec(Key("shop", "web"), ReleasePolicy(), ReleaseInputs(Chart({"Chart.yaml": b"name: a"}), Values()))
 WAITS = {"wait_for": (WaitCondition("Job", "a", "shop"),)}
-CHANGE = "LOCK WRITE_CRDS END_PENDING MARK HAND_OVER CLEAR_FAILED DEPLOY RECONCILE"
+CHANGE = "LOCK WRITE_CRDS VALIDATE END_PENDING MARK HAND_OVER CLEAR_FAILED DEPLOY RECONCILE"
 
 
 def stored(status="deployed", revision=1, **labels):

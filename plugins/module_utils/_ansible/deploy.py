@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from typing import TYPE_CHECKING
 
 from .._apply.outcome import Outcome
-from .._base.errors import Failure, Warn, gather
+from .._base.errors import Failure, Warn
 from .._base.threads import cpu_count
 from .._files.checksums import unchanged_files
 from .._helm.store import Store
@@ -21,8 +21,11 @@ from .._plan.planner import Planner
 from .._plan.resolve import resolve
 from .entry import Task
 from .progress import Progress
-from .requests import Options, connection_of, release_request
+from .requests import Options, absolute_path, connection_of, plan_destination, release_requests
 from .results import Result, errors_of, stack_result
+
+if TYPE_CHECKING:
+    from .._plan.required import RequiredPlan
 
 
 def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tuple[Result, list[str]]:
@@ -31,20 +34,24 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
     parallel = cpu_count() if options["parallel"] is None else options["parallel"]
     if parallel < 1:
         raise Failure(f"parallel is {parallel}. Give 1 or more.")
+    destination = plan_destination(options)
+    previews, reviewed = task.check_mode or bool(destination), task.diff or bool(destination)
     progress = Progress(options["progress_id"], helm.runner)
     with connect(connection_of(options), helm.path, helm.runner, warn) as cluster:
         # A dead run's folder is what lets the next real run take its Lease at once, so a preview leaves it.
-        dead_runs = frozenset(() if task.check_mode else helm.workspace.sweep())
+        dead_runs = frozenset(() if previews else helm.workspace.sweep())
         store = Store(cluster)
-        releases = gather(partial(release_request, x, cluster.kubeconfig.namespace, request.only) for x in entries)
+        planner = Planner(cluster, store, helm, warn, reviewed, _required(options, cluster, store))
+        releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, options["secret_values"] or ())
         with unchanged_files(options["checksums"] or {}):
-            stack = resolve(replace(request, releases=tuple(releases)), store, helm, warn)
-        planner = Planner(cluster, store, helm, warn, task.diff)
-        plan = planner.plan(stack.releases, parallel)
-        diffs = (
-            _diffs(plan, cluster) if task.diff else None
-        )  # while the cluster still shows what a failed revision left
-        if task.check_mode or not any(each.steps for each in plan.values()):
+            stack = resolve(replace(request, releases=releases), store, helm, warn)
+        plan, reviews, saved = planner.plan(stack.releases, parallel), [], {}
+        if reviewed:  # now, while the cluster still shows what a failed revision left
+            from .plans import diff_of, review_all, save
+
+            reviews = review_all(plan, task, cluster, parallel)
+            saved = {"plan": save(reviews, destination, task, cluster)} if destination else {}
+        if previews or not any(each.steps for each in plan.values()):
             outcomes = _preview(plan, cluster, warn)
         else:
             from .._apply.executor import execute
@@ -54,13 +61,21 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
     for key, outcome in outcomes.items():
         for held in () if outcome.blocker else outcome.plan.held_crds:
             warn(f"Release {key}: {held}")
-    return stack_result(stack, outcomes, diffs), errors_of(outcomes)
+    result = {**stack_result(stack, outcomes), **saved}
+    if task.diff:
+        drifted = {key for key, each in plan.items() if each.action == NONE and each.drift}
+        result["diff"] = diff_of([x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted], task)
+    return result, errors_of(outcomes)
 
 
-def _diffs(plan: Plan, cluster: Cluster) -> dict[Key, list[dict[str, str]]]:
-    from .._plan.diff import object_diffs
+def _required(options: Options, cluster: Cluster, store: Store) -> RequiredPlan | None:
+    source = options["require_plan"]
+    if source is None:
+        return None
+    from .._plan.required import RequiredPlan
 
-    return {key: object_diffs(each, cluster) for key, each in plan.items()}
+    is_path = isinstance(source, str) and not source.lstrip().startswith("{")
+    return RequiredPlan(absolute_path(source) if is_path else source, cluster, store)
 
 
 def _preview(plan: Plan, cluster: Cluster, warn: Warn) -> dict[Key, Outcome]:

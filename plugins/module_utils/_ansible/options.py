@@ -1,4 +1,4 @@
-"""Option groups that several modules share. BINARY, CHART, VALUES and CLUSTER have doc fragments of those names.
+"""Option groups that several modules share. Most have a doc fragment of the same name.
 
 Paths have the type str: Ansible's type path would expand a "$" in a file's name.
 """
@@ -42,6 +42,15 @@ VALUES: Spec = {
     },
 }
 
+REVIEW: Spec = {
+    "secret_keys": {"type": "list", "elements": "str", "no_log": False},
+    "ignore_findings": {
+        "type": "list",
+        "elements": "dict",
+        "options": {"kind": {"type": "str"}, "key": {"type": "str", "no_log": False}},
+    },
+}
+
 CLUSTER: Spec = {
     "kubectl_path": {"type": "str"},
     "kubeconfig": {"type": "raw", "aliases": ["kubeconfig_path"], "fallback": (env_fallback, ["K8S_AUTH_KUBECONFIG"])},
@@ -71,6 +80,7 @@ POLICY: Spec = {
     "protect_data": {"type": "bool", "default": False},
     "take_over_after": {"type": "raw"},
     "strict_values": {"type": "bool", "default": False},
+    "server_validation": {"type": "bool", "default": True},
     "disable_hooks": {"type": "bool", "default": False, "aliases": ["disable_hook"]},
     "history_max": {"type": "int"},
     "drift": {"type": "str", "choices": ["report", "repair", "ignore"], "default": "report"},
@@ -103,6 +113,7 @@ RELEASE: Spec = {
     "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "update_repo_cache": {"type": "bool"},
     **VALUES,
+    **REVIEW,
     **POLICY,
     "extra_args": {"type": "list", "elements": "str"},
     "split": {"type": "bool", "default": False},
@@ -122,6 +133,10 @@ RUN: Spec = {
     "parallel": {"type": "int"},
     "checksums": {"type": "dict"},
     **STAGE,
+    "save_plan": {"type": "str"},
+    "require_plan": {"type": "raw"},
+    "diff_detail": {"type": "str", "choices": ["compact", "full"], "default": "compact"},
+    "layer_names": {"type": "dict"},
     "secret_values": {"type": "list", "elements": "str", "no_log": False},
     # The action plugin takes the first and sets the second, which is therefore not documented.
     "more_options": {"type": "dict"},

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._base.errors import Failure
+from .._base.errors import Failure, gather
 from .._base.process import program_digest
 from .._model.clock import duration
 from .._model.drift_rules import DriftIgnoreRule
-from .._model.policy import HelmOptions, ReleasePolicy, WaitCondition
+from .._model.policy import FindingRule, HelmOptions, ReleasePolicy, WaitCondition
 from .._model.release import checked_key
 from .._model.request import ChartSource, Connection, ReleaseRequest, RepositoryAccess, Sources, SplitOptions
 from .._model.settings import Setting
@@ -51,7 +53,41 @@ def sources_of(options: Options) -> Sources:
         section=options["name"] or "",
         values=options["values"] or {},
         settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
+        secret_keys=tuple(options.get("secret_keys") or ()),
+        stack=options.get("stack") or {},
     )
+
+
+def finding_rules(options: Options) -> tuple[FindingRule, ...]:
+    rules = tuple(FindingRule(each["kind"], each["key"]) for each in options["ignore_findings"] or ())
+    if FindingRule(None, None) in rules:
+        raise Failure("An entry of ignore_findings is empty. Give it a kind, a key, or both.")
+    return rules
+
+
+def plan_destination(options: Options) -> Path | None:
+    if options["save_plan"] is None:
+        return None
+    if options["require_plan"] is not None:
+        raise Failure("save_plan and require_plan are both set. Save in one run, and require in a later one.")
+    path = absolute_path(options["save_plan"]).resolve()
+    if path.exists() and not path.is_file():
+        raise Failure(f'save_plan "{options["save_plan"]}" is not a file. Name one, such as plan.json.')
+    return path
+
+
+def release_requests(
+    entries: Sequence[Options], default_namespace: str, only: Collection[str] | None, secrets: Collection[str]
+) -> tuple[ReleaseRequest, ...]:
+    requests = gather(partial(release_request, each, default_namespace, only) for each in entries)
+    texts, stack = frozenset(secrets), charts_by_release(entries)
+    return tuple(replace(each, sources=replace(each.sources, secret_texts=texts, stack=stack)) for each in requests)
+
+
+def charts_by_release(entries: Sequence[Options]) -> dict[str, str]:
+    """The result is empty unless the releases take sections of shared files."""
+    charts = {str(each["name"]): os.path.basename(str(each.get("chart")).rstrip("/")) for each in entries}
+    return charts if any(each.get("umbrella_files") for each in entries) else {}
 
 
 def release_request(given: Options, default_namespace: str, only: Collection[str] | None) -> ReleaseRequest:
@@ -93,6 +129,8 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         protect_data=options["protect_data"],
         take_over_after=None if patience is None else duration(patience, "take_over_after"),
         strict_values=options["strict_values"],
+        ignore_findings=finding_rules(options),
+        server_validation=options["server_validation"],
         convert_legacy=options["convert_legacy"],
         crds="skip" if options["skip_crds"] else options["crds"],
         drift=options["drift"],

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._apply.outcome import Outcome
+from .._base.text import table
 from .._model.record import Key
 from .._plan.decide import NONE, UPGRADE
 from .._plan.resolve import Stack, StackEntry
@@ -13,20 +14,17 @@ from .._plan.resolve import Stack, StackEntry
 Result = dict[str, Any]
 Outcomes = Mapping[Key, Outcome]
 SKIPPED = "skipped"
-_LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes")
+_LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes", "not_validated", "findings")
 
 
-def stack_result(stack: Stack, outcomes: Outcomes, diffs: Mapping[Key, list[dict[str, str]]] | None) -> Result:
+def stack_result(stack: Stack, outcomes: Outcomes) -> Result:
     pruned = [_release_result(outcomes[key]) for key in stack.unlisted if key in outcomes]
-    result = {
+    return {
         "changed": any(outcome.changed for outcome in outcomes.values()),
         "releases": [*(_entry_result(entry, outcomes) for entry in stack.entries), *pruned],
         "orphans": [{"name": key.name, "namespace": key.namespace} for key in stack.orphans],
         "summary": _summary(list(outcomes.values())),
     }
-    if diffs is not None:
-        result["diff"] = [each for key in diffs if outcomes[key].changed for each in diffs[key]]
-    return result
 
 
 def errors_of(outcomes: Outcomes) -> list[str]:
@@ -48,7 +46,9 @@ def _release_result(outcome: Outcome) -> Result:
         "conversions": plan.rendered.conversions if plan.rendered else [],
         "kept_crds": [] if blocker else list(plan.kept_crds),
         "held_crds": [] if blocker else [each._asdict() for each in plan.held_crds],
-        "deletes": [{"kind": x.ref.kind, "namespace": x.ref.namespace, "name": x.ref.name} for x in outcome.deleted],
+        "deletes": [each.ref.address for each in outcome.deleted],
+        "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.not_validated],
+        "findings": [each._asdict() for each in plan.findings],
         **({"msg": outcome.error} if outcome.error else {}),
         **({"blocked_by": blocker.name} if blocker else {}),
     }
@@ -94,5 +94,4 @@ def _summary(outcomes: Sequence[Outcome]) -> list[str]:
     for each in outcomes:
         key, revision = each.plan.key, str(each.history.position[0] or "-")
         rows.append((key.name, key.namespace, each.plan.action, revision, f"{each.seconds:.1f}s", str(each)))
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+    return table(rows)

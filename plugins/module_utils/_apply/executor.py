@@ -31,6 +31,7 @@ from .steps.reconcile import reconcile
 from .steps.repair import repair
 from .steps.roll_back import roll_back
 from .steps.uninstall import uninstall
+from .steps.validate import validate
 from .steps.wait import wait
 from .steps.write_crds import write_crds
 
@@ -38,6 +39,7 @@ STEPS: dict[Step, Callable[[Operation], None]] = {
     Step.CREATE_NAMESPACE: create_namespace,
     Step.LOCK: lock,
     Step.WRITE_CRDS: write_crds,
+    Step.VALIDATE: validate,
     Step.END_PENDING: end_pending,
     Step.MARK: mark,
     Step.HAND_OVER: hand_over,
@@ -67,7 +69,7 @@ def execute(run: Run, parallel: int, say: Callable[[str], None]) -> dict[Key, Ou
             with operation.exit_stack:
                 _run_steps(operation)
         except Exception as failure:
-            error = operation.plan.describe(failure)
+            error = run.planner.describe(operation.plan, failure)
         done = (operation.plan, operation.history, operation.changed, tuple(operation.deleted))
         outcome = outcomes[key] = Outcome(*done, error, seconds=time.monotonic() - started)
         if plan.action != NONE or outcome.changed or error:
@@ -110,6 +112,7 @@ def _after_failure(operation: Operation) -> None:
             STEPS[step](operation)
     except Exception as error:
         operation.notes.append(f"Then this failed too: {as_failure(error)}")
+    operation.changed |= operation.writer.has_written
     with suppress(Failure):
         operation.deleted = [each for each in operation.deleted if _is_gone(each, operation.cluster)]
 

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from .._model.policy import FindingRule
+
+OVERRULED = "overruled"  # this order may be meant, so strict_values lets it pass
 
 
 class Finding(NamedTuple):
@@ -15,3 +20,7 @@ class Finding(NamedTuple):
     def __str__(self) -> str:
         where = f"{self.layer}, line {self.line}" if self.line else self.layer
         return " ".join(f"{': '.join(filter(None, (where, self.key, self.hint)))} [{self.kind}]".splitlines())
+
+
+def without_ignored(findings: Iterable[Finding], rules: Sequence[FindingRule]) -> list[Finding]:
+    return [each for each in dict.fromkeys(findings) if not any(rule.covers(each.kind, each.key) for rule in rules)]

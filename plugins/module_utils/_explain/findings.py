@@ -10,6 +10,7 @@ from .finding import Finding
 from .overriding import overriding_mistakes
 from .places import Place
 from .schema import schema_findings
+from .stack import lost_values
 from .unknown import unknown_key
 from .vocabulary import KnownKeys, Vocabulary
 from .writing import writing_mistakes
@@ -21,6 +22,7 @@ def find_mistakes(chart: Chart, values: Values, helm_major: int) -> list[Finding
     """Returns the findings in the order of layers and lines."""
     findings = [finding for layer in values.layers for finding in writing_mistakes(layer, helm_major)]
     findings += _against_chart(Vocabulary(Place.root(chart, values, helm_major), KnownKeys(chart, values)))
+    findings += lost_values(values)
     order = {layer.name: index for index, layer in enumerate(values.layers)}
     return sorted(dict.fromkeys(findings), key=lambda each: (order.get(each.layer, len(order)), each.line or 0))
 

@@ -7,11 +7,11 @@ nulls, which differ between versions of Helm.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from .._model.merge import KeyPath
+from .._model.merge import KeyPath, matches_key, scalars
 from .._model.secrecy import holds_secret, masked
 from .finding import Finding
 from .places import Assignment, Place
@@ -20,8 +20,8 @@ Origin = dict[str, Any]
 
 
 class Tracer:
-    def __init__(self, root: Place, show_secrets: bool) -> None:
-        self._root, self._show_secrets = root, show_secrets
+    def __init__(self, root: Place, show_secrets: bool, secret_keys: Sequence[str] = ()) -> None:
+        self._root, self._show_secrets, self._secret_keys = root, show_secrets, secret_keys
         self.origins: list[Origin] = []
         self.removed: list[Origin] = []
         self.ignored_nulls: dict[tuple[str, int | None], Finding] = {}  # a global's comes once
@@ -33,6 +33,7 @@ class Tracer:
             path, assignments, value = (*place.path, key), place.assignments.get(key, []), seen.get(key)
             # A subchart may be named external-secrets.
             hide = key not in place.subcharts and holds_secret(seen, key, secret)
+            hide = hide or (bool(self._secret_keys) and self._is_declared(path, value))
             if assignments and assignments[0].by_user and assignments[0].value is None:
                 self._note_null(path, assignments, seen, hide)
             if key not in seen:
@@ -48,6 +49,11 @@ class Tracer:
                 self.origins.append(origin)
                 shown[key] = origin["value"]
         return shown
+
+    def _is_declared(self, path: KeyPath, value: Any) -> bool:
+        """A list is one leaf, so it is masked whole if secret_keys names a part of it."""
+        paths = [each for each, _ in scalars(value, path)] if isinstance(value, list) else [path]
+        return any(matches_key(self._secret_keys, ".".join(each)) for each in paths)
 
     def _note_null(self, path: KeyPath, assignments: list[Assignment], seen: dict[str, Any], hide: bool) -> None:
         null = assignments[0]

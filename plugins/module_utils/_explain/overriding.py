@@ -14,7 +14,7 @@ from .places import Assignment
 _FALSE = frozenset(("false", "no", "off"))
 _NAMES_TEXT = re.compile(r"(?i)(tag|version|id|password|revision)$|^value$")
 _NAMES_AMOUNT = re.compile(r"(?i)(mode|mask|cpu|ratio|rate|factor|threshold|weight)$")
-_FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+06
+FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+06
 SPELLING_HINT = "This is read as a number, which loses its spelling: 1.10 becomes 1.1, and 1000000 1e+06. Quote it."
 
 
@@ -78,7 +78,7 @@ def _loses_spelling(key: str, value: Any, mark: Mark | None, default: Any) -> bo
     printed = str(value).removesuffix(".0")
     if mark and mark.spelling not in (None, printed):
         return not _NAMES_AMOUNT.search(key)
-    return abs(value) >= _FIRST_EXPONENT and bool(_NAMES_TEXT.search(key))
+    return abs(value) >= FIRST_EXPONENT and bool(_NAMES_TEXT.search(key))
 
 
 def _in_list(path: KeyPath, value: Any, layer: str) -> Iterator[Finding]:

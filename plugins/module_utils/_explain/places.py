@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from .._base.threads import Memo
 from .._base.yaml.reader import Located, Mark
 from .._model.chart import Chart
 from .._model.dependencies import name_of, subcharts_of
@@ -37,6 +38,7 @@ class Place:
     ) -> None:
         self.path, self.chart, self.folder = path, chart, folder  # a chart's values start here, if `chart`
         self._sources, self.helm_major = sources, helm_major
+        self._children = Memo()
 
     @classmethod
     def root(cls, chart: Chart, values: Values, helm_major: int) -> Place:
@@ -67,6 +69,12 @@ class Place:
         ]
         folder = f"{self.folder}/charts/{chart.name}"
         return Place((*self.path, key), inherited + sources, self.helm_major, chart, folder)
+
+    def setter_of(self, path: KeyPath) -> Assignment | None:
+        """Return the highest assignment to that key, or to the list that holds it."""
+        highest = next(iter(self.assignments.get(path[0], ())), None)
+        inner = highest and isinstance(highest.value, dict) and path[1:]
+        return self._children(path[0], lambda: self.child(path[0])).setter_of(path[1:]) if inner else highest
 
     def family(self) -> Iterator[Place]:
         """Returns the places where the values of this chart and of each below it start."""

@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from .._base.errors import Failure, Warn
 from .._base.threads import in_parallel
 from .._helm.client import Helm
+from .._helm.render import render
 from .._model.chart import Chart
 from .._model.layers import Values, rounded_integers
+from .._model.manifest import objects_of
+from .._model.policy import FindingRule
 from .._model.request import Sources
 from .._sources.inputs import read_inputs
 from .._transform.split.umbrella import split_umbrella
+from .exponents import large_numbers, printed_exponents
+from .finding import Finding, without_ignored
 from .findings import find_mistakes, schema_findings
 from .origins import Tracer
 from .places import Place
 from .probe import Seen, probe
 
 
-def explain(sources: Sources, split: bool, show_secrets: bool, helm: Helm, warn: Warn) -> dict[str, Any]:
+def explain(
+    sources: Sources, split: bool, show_secrets: bool, ignored: Sequence[FindingRule], helm: Helm, warn: Warn
+) -> dict[str, Any]:
     if sources.umbrella_files and not sources.section:
         raise Failure("umbrella_files needs name. Give the name of the release whose section applies.")
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
@@ -32,8 +41,9 @@ def explain(sources: Sources, split: bool, show_secrets: bool, helm: Helm, warn:
             warn(warning)
         seen = answer.result()
     findings += schema_findings(seen.schema_message, chart, values, major)
+    findings += [] if split else _exponents(chart, values, findings, helm)
     root = Place.root(chart, values, major)
-    tracer = Tracer(root, show_secrets)
+    tracer = Tracer(root, show_secrets, values.secret_keys)
     final_values = tracer.trace(seen.values, root)
     findings += tracer.ignored_nulls.values()
     return {
@@ -41,8 +51,17 @@ def explain(sources: Sources, split: bool, show_secrets: bool, helm: Helm, warn:
         "final_values": final_values,
         "origins": tracer.origins,
         "removed": tracer.removed,
-        "findings": [finding._asdict() for finding in findings],
+        "findings": [finding._asdict() for finding in without_ignored(findings, ignored)],
     }
+
+
+def _exponents(chart: Chart, values: Values, known: list[Finding], helm: Helm) -> list[Finding]:
+    """Only a render shows how a number is printed. A chart that needs a cluster for that is left out."""
+    with suppress(Failure):
+        objects = objects_of(render(chart, values, helm)) if large_numbers(values, helm.major) else []
+        found = printed_exponents(objects, chart, values, helm.major)
+        return [each for each in found if each[:3] not in {other[:3] for other in known}]
+    return []
 
 
 def _probe_pieces(chart: Chart, values: Values, helm: Helm) -> Seen:

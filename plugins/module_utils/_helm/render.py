@@ -11,10 +11,12 @@ from pathlib import Path
 
 from .._base.errors import Failure
 from .._model.chart import Chart
-from .._model.layers import Values
+from .._model.layers import Layer, Values
 from .._model.manifest import Document, parse
 from .._model.policy import HelmOptions
+from .._model.secrecy import Redactor, secret_leaves
 from .._model.settings import Setting
+from .._model.stand_ins import stand_in, with_stand_ins, without_differing_words
 from .client import Helm, HelmFailure
 
 _CRD_HOOK = re.compile(rb"""(helm\.sh/hook["']?\s*[:"' ][^\n]*?)crd-install""")
@@ -105,7 +107,8 @@ def render(
     try:
         output = helm.run(*arguments, *value_flags(values, helm))
     except HelmFailure as error:
-        raise HelmFailure(f'Chart "{chart.name}" does not render: {values.redactor.scrub(str(error))}') from None
+        message = _without_secrets(str(error), arguments, values, helm)
+        raise HelmFailure(f'Chart "{chart.name}" does not render: {message}') from None
     if re.search("skipping unknown hook.*crd-install", output.stderr):
         raise Failure(
             f'Chart "{chart.name}" computes a crd-install hook, which Helm would drop. '
@@ -117,3 +120,17 @@ def render(
     texts = [(folder / path).read_bytes().decode(errors="replace") for path in files]
     shutil.rmtree(folder)
     return [document for text in texts for document in parse(text)]
+
+
+def _without_secrets(error: str, arguments: list[str], values: Values, helm: Helm) -> str:
+    """An error may quote a mere part of a secret, as YAML's "unknown anchor" does. Stand-ins show which words."""
+    merged, message = values.merged(helm.major), values.redactor.scrub(error)
+    secrets = {**dict(secret_leaves(merged)), **values.declared_secrets}
+    try:
+        if secrets:
+            other = Values((Layer.inline("values", with_stand_ins(merged, secrets)),))
+            helm.run(*arguments, *value_flags(other, helm))
+    except HelmFailure as twin:
+        stand_ins = Redactor(str(stand_in(each)) for each in secrets.values())
+        return without_differing_words(message, stand_ins.scrub(str(twin)))
+    return message

@@ -54,6 +54,10 @@ class ApiFailure(Failure):
         return self.status == HTTPStatus.CONFLICT
 
     @property
+    def unprocessable(self) -> bool:
+        return self.status == HTTPStatus.UNPROCESSABLE_ENTITY
+
+    @property
     def not_found(self) -> bool:
         return self.status == HTTPStatus.NOT_FOUND
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .._model.manifest import Object
 from .._model.merge import merge
 from .api import ApiFailure
@@ -12,7 +14,12 @@ _AS_HELM = {"fieldManager": FIELD_MANAGER}
 
 class ClusterWriter:
     def __init__(self, cluster: Cluster) -> None:
-        self._cluster, self._request, self._path = cluster, cluster.api.request, cluster.path_of
+        self._cluster, self._path = cluster, cluster.path_of
+        self.has_written = False  # or has tried to
+
+    def _request(self, method: str, path: str, *content: Any) -> Object:
+        self.has_written = True
+        return self._cluster.api.request(method, path, *content)
 
     def create(self, item: Object) -> Object:
         return self._request("POST", self._path(item, named=False), item, _AS_HELM)

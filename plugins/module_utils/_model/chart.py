@@ -95,17 +95,14 @@ class Chart:
         files["Chart.yaml"] = write_document({**self.metadata, **changes}).encode()
         return Chart(files, self.subcharts)
 
-    def edit_templates(self, edit: Callable[[str, bytes], bytes]) -> Chart:
-        """Passes the path and text of each template in the family through `edit`. Gives `self` if none changes."""
+    def edit_templates(self, edit: Callable[[str, bytes], bytes], folder: str = "templates/") -> Chart:
+        """Passes each path and text in the family's `folder` through `edit`. Gives `self` if none changes."""
         done: dict[Chart, Chart] = {}
 
         def visit(chart: Chart) -> Chart:
             if chart not in done:
-                files = {
-                    path: edit(path, text) if path.startswith("templates/") else text
-                    for path, text in chart.files.items()
-                }
-                subcharts = {folder: visit(subchart) for folder, subchart in chart.subcharts.items()}
+                files = {path: edit(path, x) if path.startswith(folder) else x for path, x in chart.files.items()}
+                subcharts = {name: visit(subchart) for name, subchart in chart.subcharts.items()}
                 same = files == chart.files and subcharts == chart.subcharts
                 done[chart] = chart if same else Chart(files, subcharts)
             return done[chart]

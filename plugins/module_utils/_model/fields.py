@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Union
 from .manifest import Object
 
 # What tells the entries of a list apart, if each has its own. A volume may be mounted twice, so the path goes first.
-_IDENTIFIERS = ("mountPath", "name", "containerPort", "port")
+_PORTS = ("containerPort", "port")
+_IDENTIFIERS = ("mountPath", "name", *_PORTS)
 _VARIABLE = frozenset(("name", "value", "valueFrom"))
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
@@ -56,7 +57,15 @@ def _steps(wanted: Any, other: Any) -> list[tuple[Step, Any, Any]] | None:
         if len({str(item[key]) for item in wanted if isinstance(item, dict) and key in item}) == len(wanted):
             others = {str(item.get(key)): item for item in other if isinstance(item, dict)}
             return [(ListKey(key, str(item[key])), item, others.get(str(item[key]))) for item in wanted]
+    for key in _PORTS:  # one number may serve two protocols
+        if len({_port(item, key) for item in wanted if isinstance(item, dict) and key in item}) == len(wanted):
+            others = {_port(item, key): item for item in other if isinstance(item, dict)}
+            return [(ListKey(key, _port(item, key)), item, others.get(_port(item, key))) for item in wanted]
     return [(index, *pair) for index, pair in enumerate(zip(wanted, other))] if len(wanted) == len(other) else None
+
+
+def _port(entry: Object, key: str) -> str:
+    return f"{entry.get(key)}/{entry.get('protocol') or 'TCP'}"
 
 
 def differing(wanted: Any, live: Any, field: Field = ()) -> Iterator[Field]:
@@ -86,10 +95,8 @@ def _position(items: Any, step: Step) -> int | None:
     if not isinstance(items, list):
         return None
     if isinstance(step, ListKey):
-        matches = (
-            i for i, item in enumerate(items) if isinstance(item, dict) and str(item.get(step.key)) == step.value
-        )
-        return max(matches, default=None)
+        entries = ((index, item) for index, item in enumerate(items) if isinstance(item, dict))
+        return max((i for i, x in entries if step.value in (str(x.get(step.key)), _port(x, step.key))), default=None)
     return step if isinstance(step, int) and step < len(items) else None
 
 

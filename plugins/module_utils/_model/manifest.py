@@ -35,6 +35,11 @@ class Ref(NamedTuple):
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
 
+    @property
+    def address(self) -> dict[str, str]:
+        """This is how a result names the object."""
+        return {"kind": self.kind, "namespace": self.namespace, "name": self.name}
+
 
 @dataclass(frozen=True)
 class Document:

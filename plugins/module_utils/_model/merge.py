@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 KeyPath = tuple[str, ...]
@@ -35,6 +37,12 @@ def scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
             yield from scalars(item, (*path, str(key)))
     else:
         yield path, value
+
+
+def matches_key(patterns: Iterable[str], key: str) -> bool:
+    """Say whether a pattern names the dotted key or one above it. A star is any text, and `a[0]` is `a.0`."""
+    dotted = (re.sub(r"\[(\d+|\*)\]", r".\1", each).replace("[", "[[]").replace("?", "[?]") for each in patterns)
+    return any(fnmatchcase(f"{key}.", f"{each}.*") for each in dotted)
 
 
 def digest(value: Any) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .drift_rules import DriftIgnoreRule
-from .merge import digest
+from .merge import digest, matches_key
 
 # These flags govern how a change is made, not what comes of it.
 _WITHOUT_EFFECT = ("--wait", "--qps=", "--burst-limit=", "--hide-notes")
@@ -20,6 +20,16 @@ class WaitCondition(NamedTuple):
     namespace: str
     api_version: str | None = None
     condition: str | None = None  # "Available", or "Ready=False"
+
+
+class FindingRule(NamedTuple):
+    """This is an entry of ignore_findings. A part that is None matches all."""
+
+    kind: str | None
+    key: str | None
+
+    def covers(self, kind: str, key: str) -> bool:
+        return self.kind in (None, kind) and (self.key is None or matches_key([self.key], key))
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,8 @@ class ReleasePolicy:
     protect_data: bool = False
     take_over_after: float | None = None
     strict_values: bool = False
+    ignore_findings: tuple[FindingRule, ...] = ()
+    server_validation: bool = True
     convert_legacy: bool = False
     crds: str = "upgrade"
     drift: str = "report"

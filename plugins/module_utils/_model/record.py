@@ -104,7 +104,9 @@ class Record:
 
     @cached_property
     def hooks(self) -> list[Document]:
-        return [each for hook in self.payload.get("hooks") or () for each in parse(hook["manifest"], hook["path"])]
+        """Helm 3 stores a hook without its last newline, which a block scalar has in every render."""
+        texts = ((hook["manifest"].removesuffix("\n") + "\n", hook["path"]) for hook in self.payload.get("hooks") or ())
+        return [each for text, path in texts for each in parse(text, path)]
 
     @property
     def applied_crds(self) -> list[str]:

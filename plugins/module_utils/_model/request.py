@@ -74,6 +74,9 @@ class Sources:
     section: str = ""  # the key of umbrella_files that applies
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
     settings: tuple[Setting, ...] = field(default=(), repr=False)
+    secret_keys: tuple[str, ...] = ()
+    secret_texts: frozenset[str] = field(default=frozenset(), repr=False)
+    stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release, by the release's name
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import base64
+import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from typing import Any
+from urllib.parse import quote, quote_plus
+
+from .merge import KeyPath, matches_key, scalars
 
 MASK = "********"
 _SHORTEST = 4  # masking less would garble a message and hide nothing
+_SHORTEST_INSIDE = 6  # the base64 of less would turn up in any certificate by chance
+_GO_JSON = str.maketrans({letter: f"\\u{ord(letter):04x}" for letter in "&<>"})
+_GO_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&#39;", '"': "&#34;"})
+_DUMP = re.compile(r'Invalid value: ("(?:\{|map\[)|[\w.*&]*[{\[])')
+_DUMP_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[{}\[\]]')
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SECRET_WORD = re.compile(
     r"passw|passphrase|secret|token|credential|apikey|privatekey|accesskey"
@@ -49,15 +58,31 @@ def holds_secret(parent: Mapping[str, Any], key: str, within_secret: bool = Fals
     return looks_secret(key) or (key == "value" and looks_secret(str(parent.get("name"))))
 
 
-def secrets_in(value: Any, secret: bool = False) -> Iterator[str]:
+def secret_leaves(value: Any, secret: bool = False, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Yield each scalar that looks secret, with its path."""
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield from secrets_in(item, holds_secret(value, key, secret))
+            yield from secret_leaves(item, holds_secret(value, key, secret), (*path, key))
     elif isinstance(value, list):
-        for item in value:
-            yield from secrets_in(item, secret)
+        for index, item in enumerate(value):
+            yield from secret_leaves(item, secret, (*path, str(index)))
     elif _is_secret(value, secret):
-        yield str(value)
+        yield path, value
+
+
+def secrets_in(value: Any, secret: bool = False) -> Iterator[str]:
+    return (str(leaf) for _, leaf in secret_leaves(value, secret))
+
+
+def declared_leaves(value: Any, keys: Collection[str], texts: Collection[str]) -> dict[KeyPath, Any]:
+    """Return the scalars that lie under one of the dotted `keys`, or that are or contain one of `texts`."""
+    redactor = Redactor(texts)
+    return {
+        path: leaf
+        for path, leaf in (scalars(value) if keys or texts else ())
+        if _is_secret(leaf, True)
+        and (str(leaf).strip() in texts or redactor.finds(str(leaf)) or matches_key(keys, ".".join(path)))
+    }
 
 
 def masked(value: Any, secret: bool = False) -> Any:
@@ -86,27 +111,51 @@ def mask_inline(text: str) -> str:
     return _ASSIGNMENT.sub(assignment, _URL_PASSWORD.sub(rf"\1{MASK}", text))
 
 
+def without_dumps(message: str) -> str:
+    """Cut out the objects and patches that the server quotes in a refusal. They hold what no value of ours explains."""
+    while found := _DUMP.search(message):
+        depth, end = 0, len(message)
+        for token in _DUMP_TOKEN.finditer(message, found.start(1)):
+            depth += (token[0] in "{[") - (token[0] in "}]")
+            if not depth and not message[token.end() : token.end() + 1].strip(":, \n"):  # Go writes []string{"a"}
+                end = token.end()
+                break
+        message = f"{message[: found.start(1) - 2]}{message[end:]}"
+    return message
+
+
 class Redactor:
     """A redactor removes known secrets from text, also where Helm or a template quoted or encoded them."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self.secrets = frozenset(secret for secret in secrets if len(secret) >= _SHORTEST)
-        spellings = {
-            spelling
-            for secret in self.secrets
-            for spelling in (
-                secret,
-                json.dumps(secret, ensure_ascii=False)[1:-1],
-                base64.b64encode(secret.encode(errors="replace")).decode(),
-                *(line.strip() for line in secret.splitlines() if len(line.strip()) >= 4 * _SHORTEST),
-            )
-        }
-        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return sorted({each for secret in self.secrets for each in _spellings(secret)}, key=lambda x: (-len(x), x))
 
     def finds(self, text: str) -> bool:
         return any(spelling in text for spelling in self._spellings)
 
-    def scrub(self, text: str) -> str:
+    def scrub(self, text: str, keep_lines: bool = False) -> str:
         for spelling in self._spellings:
-            text = text.replace(spelling, MASK)
+            if spelling in text:
+                text = text.replace(spelling, MASK + f"\n{MASK}" * (spelling.count("\n") if keep_lines else 0))
         return _URL_PASSWORD.sub(rf"\1{MASK}", text)
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    data = secret.encode(errors="replace")
+    for text in (secret, secret.replace("'", "''"), _quoted(secret), _quoted(secret).translate(_GO_JSON)):
+        yield from (text, _quoted(text), _quoted(text).translate(_GO_JSON))
+    yield from (json.dumps(secret)[1:-1], quote_plus(data, safe=""), quote(data, safe=""), secret.translate(_GO_HTML))
+    yield from (line.strip() for line in secret.splitlines() if len(line.strip()) >= 4 * _SHORTEST)
+    yield from (base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest())
+    yield from (secret.upper(), secret.lower()) if len(data) >= _SHORTEST_INSIDE else ()
+    for shift in range(3) if len(data) >= _SHORTEST_INSIDE else ():
+        # Inside a longer text, the letters at both ends also depend on the bytes beside the secret.
+        yield base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]

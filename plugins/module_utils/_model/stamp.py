@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 FORMAT = "1"
@@ -20,6 +21,7 @@ SHARED = _PREFIX + "shared"
 UMBRELLA = _PREFIX + "umbrella"
 MARKS = (STACK, LINEAGE, INSTANCE, PROVED, SHARED, UMBRELLA)  # these say whose the release is
 CAPABILITIES = _PREFIX + "capabilities"
+SECRET_KEYS = _PREFIX + "secret-keys"
 SPARED = _PREFIX + "spared"  # an annotation of the stored chart
 CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label
 # Rendered text goes into a subchart of this name, since Helm stores no subchart's files and a record holds 1 MiB.
@@ -56,6 +58,18 @@ class Stamp(NamedTuple):
 def claim(status: str, revision: int) -> str:
     """Says that a run that holds the release's Lease puts this revision into this pending status."""
     return f"{status}.{revision}"
+
+
+def key_filter(paths: Iterable[tuple[str, ...]]) -> str:
+    """Return a Bloom filter of the keys whose values are secret. A list of them would not fit in a label."""
+    checksums = [zlib.crc32(".".join(path).encode(errors="replace")) for path in paths]
+    return f"{sum({1 << (each >> shift) % 251 for each in checksums for shift in (0, 8, 16)}):x}"
+
+
+def was_secret(labels: Mapping[str, str], path: tuple[str, ...]) -> bool:
+    """A later run masks the old value of such a key, which may have left the vault since. It errs towards masking."""
+    recorded, wanted = labels.get(SECRET_KEYS, ""), int(key_filter([path]), 16)
+    return bool(re.fullmatch("[0-9a-f]+", recorded)) and int(recorded, 16) & wanted == wanted
 
 
 def original_source(source: str) -> str:

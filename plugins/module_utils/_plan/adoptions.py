@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from http import HTTPStatus
 
 from .._helm.store import Store
 from .._kube.api import ApiFailure
@@ -49,5 +48,5 @@ def _immutable_change(ref: Ref, item: Object, key: Key, cluster: Cluster) -> Ite
     try:
         cluster.would_apply(in_namespace(owned_by(item, *key), ref.namespace))
     except ApiFailure as error:
-        if error.status == HTTPStatus.UNPROCESSABLE_ENTITY:
+        if error.unprocessable:
             yield f"{ref} cannot be taken over in place: {error}. Give it a new name, or delete it first."

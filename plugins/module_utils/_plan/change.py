@@ -5,15 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._base.errors import Failure, Warn
+from .._explain.exponents import printed_exponents
 from .._explain.findings import find_mistakes
 from .._helm.client import Helm, HelmFailure
 from .._helm.store import Store
 from .._kube.cluster import Cluster
-from .._model.manifest import name_of
-from .._model.release import ReleaseInputs
+from .._model.manifest import name_of, objects_of
 from .compare import differences
 from .crds import CrdUpdate
 from .decide import COMPARE, UNINSTALL, UPGRADE
+from .findings import with_findings
 from .observe import removed_apis
 from .plan import ReleasePlan
 from .render import Renderer
@@ -35,7 +36,9 @@ def plan_change(
             "Set convert_legacy: true to convert it."
         )
     if plan.deploys and inputs:
-        _report_findings(inputs, release.policy.strict_values, helm, warn)
+        chart, values = inputs.whole, inputs.values
+        mistakes = helm.once((chart, values), lambda: find_mistakes(chart, values, helm.major))
+        plan = with_findings(plan, mistakes, warn)
         try:
             rendered = Renderer(release, inputs, cluster, helm, warn).render(history, plan.action == UPGRADE)
         except HelmFailure as error:
@@ -43,6 +46,7 @@ def plan_change(
                 raise
             warn(f"Release {plan.key} can be checked only after the releases that it needs. {error}")
             return plan
+        plan = with_findings(plan, printed_exponents(objects_of(rendered.documents), chart, values, helm.major), warn)
         crds = CrdUpdate(release, history, cluster, store, warn).run(rendered.crds)
         plan = replace(plan, rendered=rendered, crd_changes=tuple(crds.changes), held_crds=tuple(crds.held.values()))
     if replaces:
@@ -50,11 +54,3 @@ def plan_change(
         stored = {name for record in history.possibly_live for name in record.crds}
         plan = replace(plan, kept_crds=tuple(sorted(stored - shipped)))
     return plan
-
-
-def _report_findings(inputs: ReleaseInputs, strict: bool, helm: Helm, warn: Warn) -> None:
-    findings = helm.once((inputs.whole, inputs.values), lambda: find_mistakes(inputs.whole, inputs.values, helm.major))
-    if findings and strict:
-        raise Failure("\n".join(["strict_values is set, and the values have these findings:", *map(str, findings)]))
-    for finding in findings:
-        warn(str(finding))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from .._base.errors import Failure, Warn
@@ -77,6 +78,8 @@ class CrdUpdate:
             try:
                 self._update(item, ref.namespace)
             except ApiFailure as error:
+                if error.retryable or error.status == HTTPStatus.TOO_MANY_REQUESTS:
+                    raise Failure(f"The cluster gave no answer about {ref}. Run again. {error}") from None
                 if not error.forbidden:
                     raise Failure(f"The cluster refuses {ref}: {error}") from None
                 self._warn(

@@ -1,97 +1,112 @@
-"""What --diff shows: each object before and after, with secrets masked but marked where they change."""
+"""Works out each object of a release as it is, and as the plan leaves it. Nothing is masked yet."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from .._base.yaml.writer import write_document
 from .._kube.cluster import Cluster
 from .._model.fields import as_stored
-from .._model.manifest import Object, Ref, is_crd, objects_of
-from .._model.secrecy import MASK, Redactor, holds_secret, mask_inline
-from .decide import NONE, REPAIR, UNINSTALL
+from .._model.manifest import Object, Ref, dig, is_crd, objects_of
+from .decide import NONE, REPAIR
 from .plan import ReleasePlan
 
 Objects = dict[Ref, "Object | None"]
+VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version")
 
 
-def object_diffs(plan: ReleasePlan, cluster: Cluster) -> list[dict[str, str]]:
-    if plan.action == NONE:
+class ObjectChange(NamedTuple):
+    ref: Ref
+    old: Object  # empty if the object is new
+    new: Object  # empty if it is deleted
+    rendered: Object  # `new` as the chart wrote it
+
+    @property
+    def restarts_pods(self) -> bool:
+        if not (self.old and self.new and self.ref.group == "apps" and self.ref.kind != "ReplicaSet"):
+            return False
+        held = dig(self.new, "spec", "paused") or dig(self.new, "spec", "updateStrategy", "type") == "OnDelete"
+        return not held and dig(self.old, "spec", "template") != dig(self.new, "spec", "template")
+
+
+def object_changes(plan: ReleasePlan, cluster: Cluster) -> list[ObjectChange]:
+    """For a release whose drift is only reported, these are the changes that would undo it."""
+    if plan.deferred or (plan.action == NONE and not plan.drift):
         return []
     before, after = _sides(plan, cluster)
-    redactor = plan.redactor(with_data=False)
-    diffs = []
+    changes = []
     for ref in {**after, **before}:
-        old, new = (as_stored(side.get(ref) or {}) for side in (before, after))
+        rendered = after.get(ref) or {}
+        old, new = as_stored(before.get(ref) or {}), as_stored(rendered)
+        if ref[:2] == ("", "Secret") and old and new and (kept := _kept_keys(ref, old, new, plan, cluster)):
+            new = {**new, "data": {**kept, **(new.get("data") or {})}}
         if old != new:
-            header = f"{ref} (release {plan.key.name})"
-            shown = _masked_pair(old, new, redactor)
-            texts = (write_document(side) if side else "" for side in shown)
-            diffs.append({"before_header": header, "after_header": header, **dict(zip(("before", "after"), texts))})
-    return diffs
+            changes.append(ObjectChange(ref, old, new, rendered))
+    return changes
+
+
+def with_version_labels(old: Any, new: Any, found: set[str], path: tuple[str, ...] = ()) -> Any:
+    """Return `old` with the version labels of `new`, and note in `found` how they differ. Selectors are left alone."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [with_version_labels(*pair, found) for pair in zip(old, new)]
+    if not (isinstance(old, dict) and isinstance(new, dict)) or old == new:
+        return old
+    if path == ("metadata", "labels"):
+        moved = {key: new[key] for key in VERSION_LABELS if key in old and key in new and old[key] != new[key]}
+        found.update(moved)
+        return {**old, **moved}
+    return {key: with_version_labels(item, new.get(key), found, (*path[-1:], key)) for key, item in old.items()}
 
 
 def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
-    history, rendered = plan.history, plan.rendered
-    if plan.deferred:
-        return {}, {}
+    history, rendered, namespace = plan.history, plan.rendered, plan.key.namespace
     stored = objects_of(each for record in history.possibly_live for each in record.manifest)
-    before: Objects = dict(cluster.identify([item for item in stored if not is_crd(item)], plan.key.namespace))
+    before: Objects = dict(cluster.identify([item for item in stored if not is_crd(item)], namespace))
     if history.unfinished:  # only some of a failed revision's objects reached the cluster
         present = cluster.live((ref, item) for ref, item in before.items() if item)
         before = {ref: item for ref, item in before.items() if present.get(ref, item)}
-    after: Objects = dict(before) if plan.action == REPAIR else dict(cluster.identify(plan.objects, plan.key.namespace))
-    before.update({drift.ref: drift.actual for drift in plan.drift if plan.deploys or not drift.obstacle})
+    after: Objects = dict(before) if plan.action in (NONE, REPAIR) else dict(cluster.identify(plan.objects, namespace))
+    before.update({drift.ref: drift.actual for drift in plan.drift if plan.action != REPAIR or not drift.obstacle})
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:
             after[ref] = item
-    if rendered and plan.action != UNINSTALL and not plan.release.policy.helm.disable_hooks:
-        hooks = dict(cluster.identify(objects_of(rendered.hooks(plan.action)), plan.key.namespace))
-        old_hooks = cluster.identify(objects_of(history.deployed.hooks if history.deployed else ()), plan.key.namespace)
-        before.update((ref, item) for ref, item in old_hooks if ref in hooks)
+    if rendered and plan.deploys and not plan.release.policy.helm.disable_hooks:
+        hooks = _hooks(objects_of(rendered.hooks(plan.action)), namespace, cluster)
+        events = {f"pre-{plan.action}", f"post-{plan.action}"}
+        earlier = objects_of(
+            each for each in (history.deployed.hooks if history.deployed else ()) if each.hooks & events
+        )
+        before.update((ref, item) for ref, item in _hooks(earlier, namespace, cluster).items() if ref in hooks)
         after.update(hooks)
     for change in plan.crd_changes:
-        ref = cluster.ref(change.after, plan.key.namespace)
+        ref = cluster.ref(change.after, namespace)
         before[ref], after[ref] = (item and _spec_only(item, ref) for item in change)
     return before, after
 
 
+def _hooks(objects: Iterable[Object], namespace: str, cluster: Cluster) -> Objects:
+    """A hook with generateName is known by that prefix, and by its place among those that share it."""
+    found: Objects = {}
+    counts: Counter[Ref] = Counter()
+    for ref, item in cluster.identify(objects, namespace):
+        named = ref._replace(name=ref.name or f"{dig(item, 'metadata', 'generateName')}*")
+        counts[named] += not ref.name
+        found[named._replace(name=f"{named.name} ({counts[named]})") if counts[named] > 1 else named] = item
+    return found
+
+
+def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: Cluster) -> dict[str, Any]:
+    """A key that leaves a Secret stays if no deployed revision holds its value, unless Helm itself removes it."""
+    leaving = {key: value for key, value in (old.get("data") or {}).items() if key not in (new.get("data") or {})}
+    record = plan.history.deployed
+    if not (leaving and record):
+        return leaving
+    stored = dict(cluster.identify(objects_of(record.manifest), plan.key.namespace)).get(ref) or {}
+    by_helm = {} if record.server_side and not plan.client_side else stored.get("data") or {}
+    return {key: x for key, x in leaving.items() if key not in by_helm and dig(as_stored(stored), "data", key) != x}
+
+
 def _spec_only(item: Object, ref: Ref) -> Object:
     return {**{key: value for key, value in item.items() if key != "status"}, "metadata": {"name": ref.name}}
-
-
-def _masked_pair(old: Object, new: Object, redactor: Redactor) -> tuple[Any, Any]:
-    is_secret = "Secret" in (old.get("kind"), new.get("kind"))
-
-    def masked(value: Any, other: Any, secret: bool, mark: str, top: bool = False) -> Any:
-        if isinstance(value, dict):
-            others = other if isinstance(other, dict) else {}
-            return {
-                key: masked(item, others.get(key), secret or hidden(value, key, top), mark)
-                for key, item in sorted(value.items())
-            }
-        if isinstance(value, list):
-            return [masked(item, _counterpart(item, i, other), secret, mark) for i, item in enumerate(value)]
-        if value is None or isinstance(value, bool):
-            return value
-        shown = MASK if secret else mask_inline(redactor.scrub(str(value)))
-        if shown == str(value):
-            return value
-        return shown + mark if other is not None and other != value else shown
-
-    def hidden(parent: Object, key: str, top: bool) -> bool:
-        if top:
-            return is_secret and key in ("data", "stringData")
-        # A map such as a volume's `secret` refers to a secret, and holds none.
-        return not isinstance(parent[key], (dict, list)) and holds_secret(parent, key)
-
-    return masked(old, new, False, "", top=True), masked(new, old, False, " (changed)", top=True)
-
-
-def _counterpart(item: Any, index: int, others: Any) -> Any:
-    if not isinstance(others, list):
-        return None
-    if isinstance(item, dict) and "name" in item:
-        return next((each for each in others if isinstance(each, dict) and each.get("name") == item["name"]), None)
-    return others[index] if index < len(others) else None

@@ -6,18 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
-from .._base.errors import Failure, as_failure
 from .._kube.drift import Drift
-from .._model.manifest import Object, Ref, name_of, objects_of
+from .._model.manifest import Object, Ref, objects_of
 from .._model.record import History, Key
 from .._model.release import ReleaseSpec
-from .._model.secrecy import Redactor, secrets_in
 from .._model.stamp import Stamp
 from .decide import INSTALL, NONE, REPAIR, UNINSTALL, UPGRADE, Decision, Observed, Wanted, decide
 
 if TYPE_CHECKING:
+    from .._explain.finding import Finding
     from .crds import CrdChange, HeldCrd
     from .guard import Verdict
     from .render import RenderedRelease
@@ -29,6 +28,7 @@ class Step(Enum):
     CREATE_NAMESPACE = auto()
     LOCK = auto()
     WRITE_CRDS = auto()
+    VALIDATE = auto()
     END_PENDING = auto()
     MARK = auto()
     CLEAR_FAILED = auto()
@@ -44,6 +44,14 @@ class Step(Enum):
     CLEAN_UP = auto()
 
 
+class NotValidated(NamedTuple):
+    """The server gave no definite answer about this object."""
+
+    ref: Ref
+    reason: str
+    later: bool = False  # it can be asked again once the CRDs are written and the earlier releases are done
+
+
 @dataclass(frozen=True, eq=False)
 class ReleasePlan:
     release: ReleaseSpec
@@ -56,6 +64,9 @@ class ReleasePlan:
     drift: tuple[Drift, ...] = ()
     verdicts: tuple[Verdict, ...] = ()  # on the objects that leave the release
     existing: Mapping[Ref, Object] = field(default_factory=dict)  # the objects that join it and are already there
+    findings: tuple[Finding, ...] = ()
+    not_validated: tuple[NotValidated, ...] = ()
+    client_side: bool = False  # server-side apply would refuse what Helm 3 deploys
 
     @cached_property
     def decision(self) -> Decision:
@@ -78,8 +89,8 @@ class ReleasePlan:
         wait = (Step.WAIT,) if policy.wait_for and self.release.inputs else ()
         if self.deploys:
             namespace = (Step.CREATE_NAMESPACE,) if self.action == INSTALL and policy.create_namespace else ()
-            prepare = (Step.WRITE_CRDS, Step.END_PENDING, Step.MARK, Step.HAND_OVER, Step.CLEAR_FAILED)
-            return (*namespace, Step.LOCK, *prepare, Step.DEPLOY, Step.RECONCILE, *wait)
+            prepare = (Step.END_PENDING, Step.MARK, Step.HAND_OVER, Step.CLEAR_FAILED)
+            return (*namespace, Step.LOCK, Step.WRITE_CRDS, Step.VALIDATE, *prepare, Step.DEPLOY, Step.RECONCILE, *wait)
         if self.action == UNINSTALL:
             return (Step.LOCK, Step.END_PENDING, Step.HAND_OVER, Step.UNINSTALL)
         repair = (Step.LOCK, Step.REPAIR) if self.action == REPAIR else ()
@@ -128,30 +139,6 @@ class ReleasePlan:
         if not (current and self.labels):
             return False
         return not self.labels.items() <= current.labels.items() or self.history.marks != self.release.marks
-
-    def describe(self, error: Exception) -> str:
-        """Returns the error's message without the release's secrets."""
-        try:
-            redactor = self.redactor()
-        except Failure:  # the record that cannot be read may be the very error
-            redactor = self.release.inputs.values.redactor if self.release.inputs else Redactor(())
-        return redactor.scrub(str(as_failure(error)))
-
-    def redactor(self, with_data: bool = True) -> Redactor:
-        """The redactor knows the secrets of the new and the stored values and, `with_data`, those in the objects."""
-        records, inputs = self.history.possibly_live, self.release.inputs
-        stored = [each for record in records for each in (*record.manifest, *record.hooks)]
-        objects = objects_of([*stored, *(self.rendered.documents if self.rendered else ())])
-        found = {*secrets_in([record.payload.get("config") for record in records])}
-        found.update(inputs.values.redactor.secrets if inputs else ())
-        if with_data:
-            data: list[Any] = [
-                x.get(key) for x in objects if x.get("kind") == "Secret" for key in ("data", "stringData")
-            ]
-            found.update(secrets_in(data, secret=True), secrets_in(objects))
-        # A Secret often holds a name, such as "postgres". Masking that would hide which object is meant.
-        names = " ".join([*self.key, *map(name_of, objects)])
-        return Redactor(secret for secret in found if secret not in names)
 
 
 Plan = Mapping[Key, ReleasePlan]

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from .._base.errors import Warn, combined
+from .._base.errors import Warn, as_failure, combined, gather
 from .._base.threads import in_parallel
 from .._helm.client import Helm
 from .._helm.store import Store
@@ -17,13 +19,21 @@ from .._kube.cluster import Cluster
 from .._model.record import History, Key
 from .._model.release import ReleaseSpec
 from .decide import NEW_CAPABILITIES, NONE, UPGRADE
+from .findings import with_stack_findings
 from .observe import Observer
 from .plan import Plan, ReleasePlan
 
+if TYPE_CHECKING:
+    from .required import RequiredPlan
+
 
 class Planner:
-    def __init__(self, cluster: Cluster, store: Store, helm: Helm, warn: Warn, for_diff: bool = False) -> None:
-        self._cluster, self._store, self._helm, self._warn, self._for_diff = cluster, store, helm, warn, for_diff
+    def __init__(
+        self, cluster: Cluster, store: Store, helm: Helm, warn: Warn, reviewed: bool, required: RequiredPlan | None
+    ) -> None:
+        """A plan that is `reviewed` or `required` also has the edits that an upgrade will overwrite."""
+        self._cluster, self._store, self._helm, self._warn = cluster, store, helm, warn
+        self._required, self._all_drift = required, reviewed or bool(required)
         self._observer = Observer(cluster, warn)
 
     def plan(self, releases: Sequence[ReleaseSpec], parallel: int) -> Plan:
@@ -31,7 +41,11 @@ class Planner:
         plans = {each.key: self._observer.observe(each, self._store.history(each.key)) for each in releases}
         if any(plan.action != NONE for plan in plans.values()):
             plans = self._render_and_validate(plans, parallel)
-        return self._with_drift(plans)
+        judged = (partial(with_stack_findings, plan, self._warn) for plan in plans.values())
+        plan = self._with_drift(dict(zip(plans, gather(judged))))
+        if self._required:
+            self._required.require(plan)
+        return plan
 
     def plan_again(self, release: ReleaseSpec, history: History, others: Plan) -> ReleasePlan:
         """Plans one release anew, with all checks, because it or the cluster has moved."""
@@ -42,9 +56,32 @@ class Planner:
         plan = self._observer.observe(release, history)
         plan = plan_change(plan, False, self._cluster, self._store, self._helm, self._warn)
         plan, problems = validate(plan, {**others, plan.key: plan}, self._cluster, self._store, self._warn)
+        if not problems:
+            plan, problems = self._ask_server(plan, {plan.key: plan})
         if problems:
-            raise combined(problems)
-        return self._with_drift({plan.key: plan})[plan.key]
+            raise combined(self._without_secrets(plan, problems))
+        plan = self._with_drift({plan.key: plan})[plan.key]
+        if self._required:
+            self._required.require_one(plan)
+        return plan
+
+    def describe(self, plan: ReleasePlan, error: Exception) -> str:
+        """Return the error's message without the release's secrets."""
+        return self._without_secrets(plan, [str(as_failure(error))])[0]
+
+    def with_masked_answers(self, plan: ReleasePlan) -> ReleasePlan:
+        """The server's words about an object that it did not validate may quote a value."""
+        from .refusals import SERVER_SAYS
+
+        quoting = [each.reason for each in plan.not_validated if SERVER_SAYS in each.reason]
+        masked = dict(zip(quoting, self._without_secrets(plan, quoting)))
+        entries = (each._replace(reason=masked.get(each.reason, each.reason)) for each in plan.not_validated)
+        return replace(plan, not_validated=tuple(entries))
+
+    def _without_secrets(self, plan: ReleasePlan, messages: list[str]) -> list[str]:
+        from .secrets import without_secrets
+
+        return without_secrets(messages, plan, self._cluster, self._helm) if messages else []
 
     def _render_and_validate(self, observed: Plan, parallel: int) -> dict[Key, ReleasePlan]:
         from .change import plan_change
@@ -57,22 +94,37 @@ class Planner:
             try:
                 plans[plan.key] = plan_change(plan, needs_changed, self._cluster, self._store, self._helm, self._warn)
             except Exception as error:
-                problems.append(f"Release {plan.key}: {plan.describe(error)}")
+                problems.append(f"Release {plan.key}: {self.describe(plan, error)}")
+
+        def check(key: Key) -> None:
+            plan, found = validate(plans[key], plans, self._cluster, self._store, self._warn)
+            plans[key], found = (plan, found) if found else self._ask_server(plan, plans)
+            problems.extend(f"Release {key}: {each}" for each in self._without_secrets(plan, found))
 
         in_parallel(complete, [plan for plan in plans.values() if plan.action != NONE], parallel)
         gaining = [plan for plan in plans.values() if plan.action == NONE and gains_an_api(plan, plans)]
         outdated = [replace(each, observed=each.observed._replace(outdated=(NEW_CAPABILITIES,))) for each in gaining]
         in_parallel(complete, outdated, parallel)
-        for key, plan in plans.items():
-            plans[key], found = validate(plan, plans, self._cluster, self._store, self._warn)
-            problems += found
+        in_parallel(check, list(plans), parallel)
         problems += double_claims(plans, self._cluster)
         if problems:
             raise combined(sorted(problems))
         return plans
 
+    def _ask_server(self, plan: ReleasePlan, to_come: Plan) -> tuple[ReleasePlan, list[str]]:
+        from .dry_run import ask_server
+        from .record_size import oversized_record
+
+        inputs = plan.release.inputs
+        if not (plan.deploys and plan.rendered and inputs):
+            return plan, []
+        needs = [to_come[need] for need in plan.release.needs if need in to_come and to_come[need].action != NONE]
+        crds = [change.after for each in to_come.values() for change in each.crd_changes]
+        plan, problems = ask_server(plan, needs, crds, self._cluster, self._helm.major, self._warn)
+        if plan.rendered and plan.release.policy.server_validation:
+            problems += oversized_record(plan.rendered, inputs.values, self._helm.major)
+        return self.with_masked_answers(plan), problems
+
     def _with_drift(self, plans: Plan) -> Plan:
-        watched = [
-            each for each in plans.values() if each.action == NONE or (each.action == UPGRADE and self._for_diff)
-        ]
+        watched = [x for x in plans.values() if x.action == NONE or (x.action == UPGRADE and self._all_drift)]
         return {**plans, **{plan.key: plan for plan in self._observer.with_drift(watched)}}

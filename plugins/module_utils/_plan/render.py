@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from .._base.errors import Failure, Warn, gather
@@ -14,6 +15,7 @@ from .._helm.client import Helm, HelmFailure
 from .._helm.render import install_flags, render, show_crd_hooks
 from .._kube.cluster import Cluster
 from .._model.chart import Chart
+from .._model.layers import Values
 from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owned_by
 from .._model.record import History, Key
 from .._model.release import ReleaseInputs, ReleaseSpec
@@ -25,6 +27,8 @@ from .capabilities import capabilities_digest
 from .resume import resumed
 
 _METADATA_MAPS = (("metadata", "labels"), ("metadata", "annotations"))
+_POSITION = re.compile(r"\d+")
+_OWN_SOURCE = re.compile(rb"^# Source:", re.MULTILINE)
 _TESTS = frozenset(("test", "test-success", "test-failure"))
 
 
@@ -68,11 +72,13 @@ class Renderer:
         """Renders the revision that would follow `history`."""
         convert_legacy = self._policy.convert_legacy
         capabilities = capabilities_digest(self._inputs, self._cluster)
-        chart = show_crd_hooks(modernise(self._inputs.chart) if convert_legacy else self._inputs.chart)
+        chart = self._chart
         resumes = not upgrade and history.current is not None
         can_wrap = can_wrap or resumes or convert_legacy or chart.mentions(b"CustomResourceDefinition")
-        preview = _at_revision(show_notes(chart) if can_wrap else chart, history.next_revision if upgrade else 1)
+        preview = _for_preview(show_notes(chart) if can_wrap else chart, history.next_revision if upgrade else 1)
         output = self._template(preview, upgrade)
+        if not can_wrap and any(map(is_crd, objects_of(each for each in output if not each.in_crds_folder))):
+            return self.render(history, upgrade, can_wrap=True)  # a template took the CRD from a file
         converted = plain = [each for each in output if not is_notes(each)]
 
         if resumes:
@@ -96,17 +102,40 @@ class Renderer:
             capabilities=capabilities,
         )
 
-    def _template(self, chart: Chart, upgrade: bool) -> list[Document]:
-        helm, inputs = self._helm, self._inputs
-        flags = [*self._cluster.kubeconfig.helm_flags, *install_flags(self._policy.helm, helm.version)]
+    def render_with(self, values: Values, history: History, upgrade: bool) -> list[Document]:
+        """Render other values, which no schema judges."""
+        chart = self._chart.edit_templates(lambda _path, _text: b"{}", "values.schema.json")
+        output = self._run(_for_preview(chart, history.next_revision if upgrade else 1), values, upgrade)
+        if not self._policy.convert_legacy:
+            return output
+        siblings = objects_of(output)
+        return [each.holding(self._converted(each, siblings, [])) for each in output]
+
+    @cached_property
+    def _chart(self) -> Chart:
+        return show_crd_hooks(modernise(self._inputs.chart) if self._policy.convert_legacy else self._inputs.chart)
+
+    def _run(self, chart: Chart, values: Values, upgrade: bool) -> list[Document]:
+        flags = [*self._cluster.kubeconfig.helm_flags, *install_flags(self._policy.helm, self._helm.version)]
         flags += ["--is-upgrade"] if upgrade else []
+        return render(chart, values, self._helm, self._key.name, self._key.namespace, flags, live=True)
+
+    def _template(self, chart: Chart, upgrade: bool) -> list[Document]:
+        inputs = self._inputs
         try:
-            return render(chart, inputs.values, helm, self._key.name, self._key.namespace, flags, live=True)
+            return self._run(chart, inputs.values, upgrade)
         except HelmFailure as error:
-            traced = schema_findings(str(error), inputs.whole, inputs.values, helm.major)
-            old = not self._policy.convert_legacy and modernise(chart) is not chart
+            traced = schema_findings(str(error), inputs.whole, inputs.values, self._helm.major)
+            old = not self._policy.convert_legacy and self._conversion_helps(chart, upgrade, str(error))
             hint = ["Its templates use what only Helm 2 allowed. convert_legacy: true rewrites that."] if old else []
             raise HelmFailure("\n".join([str(error), *map(str, traced), *hint])) from None
+
+    def _conversion_helps(self, chart: Chart, upgrade: bool, error: str) -> bool:
+        modern = modernise(chart)
+        try:
+            return modern is not chart and self._run(modern, self._inputs.values, upgrade) is not None
+        except HelmFailure as other:
+            return _POSITION.sub("", str(other)) != _POSITION.sub("", error)
 
     def _converted(self, document: Document, siblings: list[Object], log: list[dict[str, Any]]) -> Iterator[Object]:
         for item in document.objects:
@@ -142,8 +171,10 @@ def _refuse_malformed(documents: list[Document]) -> None:
                     )
 
 
-def _at_revision(chart: Chart, revision: int) -> Chart:
-    """`helm template` always renders revision 1. `.Release` is a map, so a template can correct it."""
+def _for_preview(chart: Chart, revision: int) -> Chart:
+    # A file in crds/ that `helm template` once made would pass for the template that its comment names.
+    chart = chart.edit_templates(lambda _path, text: _OWN_SOURCE.sub(b"# From:", text), "crds/")
+    # `helm template` always renders revision 1. `.Release` is a map, so a template can correct it.
     if revision == 1 or not chart.mentions(b"Release.Revision"):
         return chart
     prefix = b'{{ if kindIs "map" . }}{{ with .Release }}{{ $_ := set . "Revision" %d }}{{ end }}{{ end }}' % revision

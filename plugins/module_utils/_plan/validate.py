@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .._base.errors import Failure, Warn
+from .._base.errors import Warn
 from .._helm.store import Store
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
 from .._model.manifest import Object, Ref, dig, group_of, is_crd, name_of, objects_of
@@ -31,7 +31,7 @@ def validate(
         found += _missing_namespaces(plan, earlier, cluster)
         found += _unknown_kinds(plan, earlier, cluster)
         found += refused_adoptions(plan, plans, cluster, store)
-    return plan, [f"Release {plan.key}: {plan.describe(Failure(problem))}" for problem in found]
+    return plan, found
 
 
 def _deleted_data(plan: ReleasePlan, warn: Warn) -> Iterator[str]:

@@ -33,7 +33,8 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         layers.append(whole.section(sources.section))
     if sources.values:
         layers.append(Layer.inline("values", sources.values))
-    return ReleaseInputs(chart, Values(tuple(layers), tuple(map(with_files, sources.settings))))
+    settings, secrets = tuple(map(with_files, sources.settings)), (sources.secret_keys, sources.secret_texts)
+    return ReleaseInputs(chart, Values(tuple(layers), settings, *secrets, sources.stack))
 
 
 def _layer(path: str, option: str, helm: Helm) -> Layer:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
+
+from ansible.module_utils.common.validation import check_type_list
 
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
 from ...module_utils._base.errors import Failure
@@ -35,6 +38,16 @@ def listed_files(variables: Variables) -> list[Any]:
     files = variables.get(name)
     single = isinstance(files, str) and not files.startswith("[")  # from -e helm_override_files=/a.yaml
     return [files] if single else variables.items(name)
+
+
+def secret_keys(variables: Variables) -> list[str]:
+    """Return the releases' secret_keys as the generated file spells them. In a stack, each release has a section."""
+    with suppress(Failure, AttributeError, TypeError):  # the deployment will name what is wrong with these variables
+        shared, releases = variables.mapping("app_helm_options").get("secret_keys"), variables.items("app_releases")
+        lists = filter(None, (shared, *(each.get("secret_keys") for each in releases)))
+        keys = [str(key) for each in lists for key in check_type_list(each)]
+        return [*keys, *(f"*.{key}" for key in keys if releases)]
+    return []
 
 
 class Application:

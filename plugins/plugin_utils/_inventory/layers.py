@@ -1,23 +1,17 @@
-"""Reads the inventory's layers, from which the override file is made, and finds the vault values that a task uses."""
+"""Reads the inventory's layers, from which the override file is made."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from ...module_utils._base.errors import Failure, gather
-from ...module_utils._model.secrecy import Redactor, secrets_in
-from .._compat import task_source
 from .variables import Variables
-from .vault import vault_texts
 
 _SETTINGS = ("override_layer_prefix", "override_ca_certificate")
 _TOP = ("overrides", "override")
-_OPTIONS_WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options", "app_kubeconfig")
 
 
 @dataclass(frozen=True)
@@ -39,25 +33,15 @@ def layer_names(variables: Variables) -> list[str]:
     return ["".join(name) for name in (*sorted(prefixed), *_TOP) if name in names]
 
 
-def task_vault_texts(task: Any, variables: Variables) -> frozenset[str]:
-    """Return the vault values that the task may use: by itself, by module_defaults, or by the roles' variables."""
-    names, source = (*_OPTIONS_WITH_VALUES, *layer_names(variables)), task_source(task)
-    texts = vault_texts([source, task.module_defaults, *map(variables.raw.get, names)], variables.raw)
-    # If Ansible does not tell how the task was written, any of its texts may have come from a vault.
-    return texts if source is not None else texts | frozenset(secrets_in(task.args, secret=True))
+def variables_by_key(layers: list[InventoryLayer]) -> dict[str, str]:
+    """Return the highest variable that sets each dotted key, maps included."""
+    return {key: layer.name for layer in layers for key in _keys(layer.values, "")}
 
 
-def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variables) -> list[str]:
-    """Return only those vault values that stand in the options or the layers. No other may travel to the target."""
-    texts, used = task_vault_texts(task, variables), [options]
-    if not texts:
-        return []
-    for name in layer_names(variables):
-        if vault_texts([variables.raw[name]], variables.raw):
-            with suppress(Failure):  # such a layer is in no file
-                used.append(variables.get(name))
-    everything = json.dumps(used, default=str, ensure_ascii=False, skipkeys=True)
-    return sorted(text for text in texts if Redactor([text]).finds(everything))
+def _keys(values: Mapping[str, Any], prefix: str) -> Iterator[str]:
+    for key, item in values.items():
+        yield prefix + key
+        yield from _keys(item, f"{prefix}{key}.") if isinstance(item, dict) else ()
 
 
 def _layer(name: str, variables: Variables) -> InventoryLayer:

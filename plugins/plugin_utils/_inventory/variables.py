@@ -9,6 +9,8 @@ from typing import Any
 
 import yaml
 from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.parsing.dataloader import DataLoader
+from ansible.template import Templar
 
 from ...module_utils._base.errors import Failure
 from .._compat import source_file
@@ -35,6 +37,16 @@ class Variables:
     def render(self, name: str, raw: Any) -> Any:
         value = Renderer(self._templar, self.raw).render(name, raw)
         return None if value is OMITTED or value == "" else value
+
+    def needs_vault_password(self, template: str) -> bool:
+        """The lookup `file` decrypts in silence. Whether it did shows when it has no password."""
+        loader = DataLoader()
+        loader.set_basedir(str(self.search_folders[0]))
+        try:
+            Renderer(Templar(loader, self.raw), self.raw).render("value", template)
+        except Failure:
+            return True
+        return False
 
     def get(self, name: str) -> Any:
         if name not in self._rendered:

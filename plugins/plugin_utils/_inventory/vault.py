@@ -8,13 +8,11 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from ...module_utils._model.merge import KeyPath, scalars
-from ...module_utils._model.secrecy import Redactor
 from .._compat import may_be_inline_vault, source_file
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 # These hold all variables. What a template takes from them, it also names.
-_COLLECTIONS = ("hostvars", "vars")
+COLLECTIONS = ("hostvars", "vars")
 
 
 def template_words(raw: Any) -> list[str]:
@@ -35,7 +33,7 @@ def reachable(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[An
             pending.extend(raw.values() if isinstance(raw, Mapping) else raw)
         else:
             yield raw
-            pending.extend(variables[w] for w in template_words(raw) if w in variables and w not in _COLLECTIONS)
+            pending.extend(variables[w] for w in template_words(raw) if w in variables and w not in COLLECTIONS)
 
 
 def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:
@@ -46,15 +44,6 @@ def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset
             with suppress(Exception):  # what cannot be decrypted cannot be shown
                 texts.add("".join(str(raw)).strip())
     return frozenset(texts - {""})
-
-
-def vault_paths(values: Any, texts: frozenset[str]) -> frozenset[KeyPath]:
-    """Return the keys whose values are, or contain, one of `texts`."""
-    if not texts:
-        return frozenset()
-    redactor = Redactor(texts)
-    found = ((path, str(value).strip()) for path, value in scalars(values))
-    return frozenset(path for path, text in found if text in texts or redactor.scrub(text) != text)
 
 
 @cache

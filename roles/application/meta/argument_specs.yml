@@ -116,6 +116,18 @@ argument_specs:
       application_post_install_role:
         description: A role to run after the deployment.
         type: str
+      app_plan_dir:
+        description:
+          - The folder on the controller where the playbook C(chartlayers.helm.plan) writes C(<host>.json) and
+            C(<host>.md). A relative path starts in the working directory. By default C(plans).
+        type: str
+      app_plan_fail_on:
+        description: That playbook fails if the plan has any of these, from V(changes), V(drift), V(deletes), V(findings).
+        type: list
+        elements: str
+      app_require_plan:
+        description: Deploy only if the host's plan in O(app_plan_dir) still holds. By default V(false).
+        type: bool
       app_helm_plugins_directory:
         description: A folder of Helm plugins on the controller. None is installed; see O(app_helm_split).
         type: str
@@ -133,7 +145,7 @@ argument_specs:
     version_added: 1.0.0
     author: The chartlayers.helm contributors
     description:
-      - Used by the playbook C(chartlayers.helm.explain), with C(rolespec_validate=false).
+      - Used by the playbooks C(explain) and C(plan), with C(rolespec_validate=false).
       - Takes the variables of C(main). Those below can hold secrets, and apply to both entry points.
     options:
       override:

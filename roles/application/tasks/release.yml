@@ -6,4 +6,7 @@
     more_options: "{{ lookup('chartlayers.helm.inventory', 'options', upload=application_upload) }}"
     checksums: "{{ application_checksums }}"
     stage: "{{ application_upload.stage | default(omit, true) }}"
+    save_plan: "{{ application_save_plan | default(omit) }}"
+    require_plan: >-
+      {{ omit if application_save_plan is defined else lookup('chartlayers.helm.inventory', 'plan') or omit }}
   register: app_helm_result

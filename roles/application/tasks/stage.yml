@@ -21,6 +21,7 @@
         dest: "{{ app_helm_override_file | normpath }}"
         layers: "{{ lookup('chartlayers.helm.inventory', 'layers') }}"
         stage: "{{ application_upload.stage }}"
+      register: application_override
       changed_when: false
       when: application_plan.generate
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from ..._base.errors import Failure
 from ..._base.process import program_digest
 from ..._kube.cluster import CRD, unless_forbidden
 from ..._model import stamp
 from ..._model.chart import Chart
-from ..._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owner_of
+from ..._model.manifest import Document, Object, dig, is_crd, name_of, owner_of
 from ..._model.release import ReleaseInputs
-from ..._model.repeated_keys import repeats_a_key
 from ..._plan.decide import INSTALL
 from ..._plan.render import RenderedRelease, Renderer
 from ..._transform.wrapper import wrap
@@ -25,12 +25,12 @@ def deploy(operation: Operation) -> None:
     plan, commands, inputs = operation.plan, operation.commands, operation.plan.release.inputs
     if not (plan.rendered and inputs):
         raise AssertionError("A plan that deploys has been rendered.")
-    if repeats_a_key(objects_of(plan.rendered.documents)):
+    if plan.client_side:
         commands.apply_client_side()
     if operation.cluster.validates_fields():  # Helm would read the documents only to learn that, and check nothing
         commands.skip_openapi()
     chart, wrapped = _chart_for_helm(operation, plan.rendered, inputs)
-    with protecting(plan, operation.verdicts, operation.cluster, operation.writer):
+    with protecting(plan, operation.verdicts, operation.cluster, operation.writer), _counted_as_change(operation):
         if plan.action == INSTALL:
             commands.install(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped)
             return
@@ -38,6 +38,19 @@ def deploy(operation: Operation) -> None:
             operation.reread()
         operation.last_good, server_side = operation.history.last_good, operation.history.records[-1].server_side
         commands.upgrade(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped, server_side)
+
+
+@contextmanager
+def _counted_as_change(operation: Operation) -> Iterator[None]:
+    """Helm writes its record first. If it fails and the records are as they were, it has changed nothing."""
+    changed, before = operation.changed, [each.secret for each in operation.history.records]
+    operation.changed = True
+    try:
+        yield
+    except Failure:
+        with suppress(Failure):
+            operation.changed = changed or [each.secret for each in operation.reread().records] != before
+        raise
 
 
 def _chart_for_helm(operation: Operation, rendered: RenderedRelease, inputs: ReleaseInputs) -> tuple[Chart, bool]:
@@ -84,4 +97,5 @@ def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, s
         raise Failure("The post-renderer was edited while this run waited. Run again.")
     operation.revision = revision = operation.history.next_revision
     labels = stamp.Stamp(revision, release.fingerprint, rendered.capabilities).labels()
+    labels[stamp.SECRET_KEYS] = stamp.key_filter(release.inputs.values.declared_secrets if release.inputs else ())
     return {**labels, **release.marks, stamp.ACTION: action, **operation.claim(f"pending-{action}", revision)}

@@ -6,5 +6,4 @@ from ..operation import Operation
 
 
 def end_pending(operation: Operation) -> None:
-    operation.changed = True
     operation.start_from(operation.revisions.fail_pending(operation.history))

@@ -9,6 +9,7 @@ from ..stale_hooks import delete_stale_hooks
 
 def uninstall(operation: Operation) -> None:
     plan, latest = operation.plan, operation.history.current
+    operation.changed = True
     if latest is None:  # only the history is left
         operation.commands.uninstall()
     else:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from ..._base.errors import Failure
 from ..._kube.cluster import CRD, Cluster
 from ..._kube.waiting import meets, wait_until
+from ..._kube.writer import ClusterWriter
 from ..._model.manifest import Object, is_crd, is_terminating, name_of
 from ..._plan.crds import CrdUpdate, served_by
 from ..operation import Operation
@@ -44,7 +45,7 @@ class _CrdWriter(CrdUpdate):
     def __init__(self, operation: Operation) -> None:
         run = operation.run
         super().__init__(operation.plan.release, operation.history, run.cluster, run.store, run.warn)
-        self._writer = operation.writer
+        self._writer = ClusterWriter(run.cluster)  # it also sends CRDs that do not change
 
     def _update(self, item: Object, namespace: str) -> None:
         kind, name = self._cluster.kind_of(item), name_of(item)

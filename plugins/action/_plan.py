@@ -1,0 +1,73 @@
+"""Prints a host's plan, writes it to app_plan_dir as JSON and Markdown, and fails as app_plan_fail_on says."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._base.errors import Failure
+from ..module_utils._files.files import replace_file, writing_in
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._output import show_report
+from ..plugin_utils._plans.folder import plan_file
+from ..plugin_utils._plans.page import failure_page, plan_page, plan_text
+
+_CONDITIONS: dict[str, Callable[[Mapping[str, Any]], Any]] = {
+    "changes": lambda release: release["action"] != "none",
+    "drift": lambda release: release["drift"],
+    "deletes": lambda release: release["deletes"] or release["action"] == "uninstall",
+    "findings": lambda release: release["findings"],
+}
+
+
+class ActionModule(Action):
+    """Results are read from the variables, since Ansible could take a chart's text in an argument for a template."""
+
+    _VALID_ARGS = frozenset(("step",))
+
+    def work(self) -> Result:
+        return {"start": self._start, "failed": self._failed, "done": self._done}[self._task.args["step"]]()
+
+    def _start(self) -> Result:
+        """An earlier plan must not pass for this one, however this run ends."""
+        self._conditions()
+        for suffix in (".json", ".md"):
+            path = plan_file(self.variables, suffix)
+            with writing_in(path.parent):
+                path.unlink(missing_ok=True)
+        return {}
+
+    def _failed(self) -> Result:
+        message = str(self.variables.raw["ansible_failed_result"].get("msg"))
+        self._write(".md", failure_page(self._host, message))
+        raise Failure("There is no plan, because of the error above.")
+
+    def _done(self) -> Result:
+        plan = json.loads(json.dumps(self.variables.raw["app_helm_result"]["plan"]))
+        texts = {".json": json.dumps(plan, indent=1) + "\n", ".md": plan_page(self._host, plan)}
+        files = [self._write(suffix, text) for suffix, text in texts.items()]
+        show_report(f"Plan for {self._host}\n\n{plan_text(plan)}")
+        if met := [name for name in self._conditions() if any(map(_CONDITIONS[name], plan["releases"]))]:
+            raise Failure(f"The plan has {' and '.join(met)}, which app_plan_fail_on lists. See {files[1]}.")
+        return {"files": list(map(str, files))}
+
+    @property
+    def _host(self) -> str:
+        return str(self.variables.raw["inventory_hostname"])
+
+    def _conditions(self) -> list[str]:
+        given = self.variables.get("app_plan_fail_on") or []
+        names = re.findall(r"[^\s,\[\]'\"]+", str(given).lower())  # -e gives a text, also for a list
+        for name in sorted(set(names) - _CONDITIONS.keys()):
+            raise Failure(f'app_plan_fail_on holds "{name}". Choose from: {", ".join(_CONDITIONS)}.')
+        return names
+
+    def _write(self, suffix: str, text: str) -> Path:
+        path = plan_file(self.variables, suffix)
+        with writing_in(path.parent):
+            replace_file(path, io.BytesIO(text.encode(errors="replace")), 0o600)
+        return path

@@ -1,0 +1,42 @@
+"""Gives a task's result its diff, and saves its plan."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .._base.threads import in_parallel
+from .._files.files import replace_file, writing_in
+from .._kube.cluster import Cluster
+from .._plan.plan import Plan
+from .._plan.review import Diff, Review, prepared, review
+from .._plan.saved import saved_plan
+from .._plan.summary import summary
+from .entry import Task
+from .masking import shown
+
+
+def review_all(plan: Plan, task: Task, cluster: Cluster, parallel: int) -> list[Review]:
+    full, names = _is_full(task), task.options["layer_names"] or {}
+    return in_parallel(lambda each: review(each, full, names, cluster, task.helm, task.warn), plan.values(), parallel)
+
+
+def diff_of(reviews: Sequence[Review], task: Task) -> list[Diff]:
+    if not reviews:
+        return []
+    return [prepared("Plan", [*summary(reviews, _is_full(task)), ""]), *(x for each in reviews for x in each.diffs)]
+
+
+def save(reviews: Sequence[Review], path: Path, task: Task, cluster: Cluster) -> dict[str, Any]:
+    document = saved_plan(reviews, summary(reviews, _is_full(task)), cluster)
+    document = shown(document, task.options["secret_values"] or (), task.options["stage"])
+    with writing_in(path.parent):
+        replace_file(path, io.BytesIO(f"{json.dumps(document, indent=1)}\n".encode()), 0o600)
+    return document
+
+
+def _is_full(task: Task) -> bool:
+    return bool(task.options["diff_detail"] == "full")

@@ -1,0 +1,49 @@
+"""Finds the numbers that a template has printed with an exponent, as Go does from 1000000 on."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+
+from .._model.chart import Chart
+from .._model.layers import Values
+from .._model.manifest import Object
+from .._model.merge import KeyPath, scalars
+from .._model.settings import Int64
+from .finding import Finding
+from .overriding import FIRST_EXPONENT, SPELLING_HINT
+from .places import Place
+
+
+def large_numbers(values: Values, helm_major: int) -> dict[KeyPath, str]:
+    """Return how a template prints each of them."""
+    numbers = ((p, x) for p, x in scalars(values.merged(helm_major)) if isinstance(x, (int, float)))
+    return {p: _printed(x) for p, x in numbers if not isinstance(x, Int64) and abs(x) >= FIRST_EXPONENT}
+
+
+def printed_exponents(objects: Sequence[Object], chart: Chart, values: Values, helm_major: int) -> Iterator[Finding]:
+    numbers = large_numbers(values, helm_major)
+    texts = "\n".join(text for item in objects for text in _texts(item)) if numbers else ""
+    printed = set(re.findall(r"(?<![\d.])\d(?:\.\d+)?e\+\d+", texts))
+    root = Place.root(chart, values, helm_major) if printed else None
+    for path in (path for path, spelling in numbers.items() if spelling in printed):
+        if root and (origin := root.setter_of(path)):
+            yield Finding("number_spelling", ".".join(path), origin.layer, origin.line, SPELLING_HINT)
+
+
+def _printed(number: float) -> str:
+    digits, _, exponent = f"{Decimal(repr(abs(float(number)))).normalize():e}".partition("e")
+    return f"{digits}e+{int(exponent or 0):02d}"
+
+
+def _texts(item: Object) -> Iterator[str]:
+    """Unquoted, 1e+06 is a number again by the time that it reaches the server."""
+    for path, leaf in scalars(item):
+        if isinstance(leaf, str):
+            yield leaf
+            with suppress(ValueError):
+                if path[0] == "data" and item.get("kind") == "Secret":
+                    yield base64.b64decode(leaf).decode()

@@ -1,0 +1,45 @@
+"""Finds values that never reach the chart. They change no release, so even an unchanged run looks for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._model.layers import Layer, Values
+from .._model.merge import KeyPath
+from .finding import OVERRULED, Finding
+
+
+def lost_values(values: Values) -> Iterator[Finding]:
+    for index, layer in enumerate(values.layers):
+        if layer.whole and values.stack:
+            yield from _unknown_sections(layer.whole, values.stack)
+        inline = [each for each in values.layers[index + 1 :] if not (each.path or each.whole)]
+        for upper in inline if layer.is_generated else ():
+            for path, line in _overruled(layer.stream.documents[0] or {}, upper.stream.documents[0]):
+                hint = "The release's own option values sets this too, and wins. Remove it there to let this count."
+                yield Finding(OVERRULED, ".".join(path), layer.name, line, hint)
+
+
+def _unknown_sections(file: Layer, stack: Mapping[str, str]) -> Iterator[Finding]:
+    for document in file.documents(4):
+        for key in document.keys() - {*stack, "global"}:
+            from .nearest import Speller
+
+            mark = getattr(document, "marks", {}).get(key)
+            typo = Speller([*stack, "global"]).likely_typo(key)
+            meant = [name for name, chart in stack.items() if chart == key] or ([typo] if typo else [])
+            if meant or not (mark and mark.anchors):
+                names = " or ".join(f'"{name}"' for name in meant)
+                advice = f"Did you mean {names}?" if meant else "Put it under a release's name, or under global."
+                hint = f"No release of the stack has this name, so none gets these values. {advice}"
+                yield Finding("unknown_key", key, file.name, mark.line if mark else None, hint)
+
+
+def _overruled(lower: Any, upper: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, int | None]]:
+    for key in (key for key in lower if key in upper and lower[key] != upper[key]):
+        if isinstance(lower[key], dict) and isinstance(upper[key], dict):
+            yield from _overruled(lower[key], upper[key], (*path, key))
+        else:
+            mark = getattr(lower, "marks", {}).get(key)
+            yield (*path, key), mark.line if mark else None

@@ -1,0 +1,185 @@
+"""Asks the server, by dry runs, whether it would accept each object that a release changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from .._base.errors import Warn
+from .._base.threads import Memo, in_parallel
+from .._kube.api import ApiFailure
+from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
+from .._model.fields import Field, as_stored, differing, dropped, filled, overlay, spell, value_at
+from .._model.manifest import Object, Ref, in_namespace, is_terminating, name_of, objects_of, owned_by
+from .._model.repeated_keys import repeats_a_key
+from .decide import INSTALL
+from .plan import NotValidated, ReleasePlan
+from .refusals import Doubts, explain_refusal, is_custom
+
+_AT_ONCE = 8
+# The schema is the same in every namespace, so this one stands in for one that does not exist yet.
+_OTHER_NAMESPACE = "default"
+_NOT_APPLICABLE = "typed patch object"  # server-side apply cannot read the object
+
+
+class _Question(NamedTuple):
+    ref: Ref
+    item: Object
+    hook: bool = False
+    live: Object | None = None
+    stored: Sequence[Object] = ()  # as the revisions that may be in the cluster have it
+
+
+class _Answer(NamedTuple):
+    problem: str | None = None
+    not_validated: NotValidated | None = None
+    client_side: bool = False
+
+
+def ask_server(
+    plan: ReleasePlan,
+    waiting_for: Sequence[ReleasePlan],
+    crds: Collection[Object],
+    cluster: Cluster,
+    helm_major: int,
+    warn: Warn,
+    only: Collection[Ref] | None = None,
+) -> tuple[ReleasePlan, list[str]]:
+    """Return the plan with what the server's answers add to it, and the definite refusals.
+
+    `waiting_for` are the earlier releases that have yet to change, and `crds` those that have yet to be written.
+    """
+    if not (plan.deploys and plan.rendered):
+        return plan, []
+    objects = objects_of(plan.rendered.documents)
+    # Server-side apply needs a name, and a key of its own for each entry of a list.
+    unnamed = not all(map(name_of, objects))
+    plan = replace(plan, client_side=plan.client_side or unnamed or repeats_a_key(objects))
+    if not plan.release.policy.server_validation:
+        return plan, []
+    questions = list(_questions(plan, cluster))
+    doubts = Doubts(plan, [each.ref for each in questions if not each.hook], waiting_for, crds)
+    asked = [each for each in questions if only is None or each.ref in only]
+    answers = in_parallel(_Asker(plan, doubts, cluster, helm_major, warn).ask, asked, _AT_ONCE)
+    earlier = [each for each in plan.not_validated if only is not None and each.ref not in only]
+    not_validated = (*earlier, *(each.not_validated for each in answers if each.not_validated))
+    client_side = plan.client_side or any(each.client_side for each in answers)
+    problems = [each.problem for each in answers if each.problem]
+    return replace(plan, not_validated=not_validated, client_side=client_side), problems
+
+
+def _questions(plan: ReleasePlan, cluster: Cluster) -> Iterator[_Question]:
+    namespace, history = plan.key.namespace, plan.history
+    revisions = [dict(cluster.identify(objects_of(each.manifest), namespace)) for each in history.possibly_live]
+    known = {} if history.unfinished or not revisions else revisions[0]
+    changed = [(ref, item) for ref, item in cluster.identify(plan.objects, namespace) if known.get(ref) != item]
+    own = cluster.live(pair for pair in changed if history.deployed and pair[0] in revisions[0])
+    for ref, item in changed:
+        live, stored = own.get(ref) or plan.existing.get(ref), [each[ref] for each in revisions if ref in each]
+        yield _Question(ref, owned_by(item, *plan.key), False, live, stored)
+    if plan.rendered and not plan.release.policy.helm.disable_hooks:
+        hooks = cluster.identify(objects_of(plan.rendered.hooks(plan.action)), namespace)
+        yield from (_Question(ref, item, hook=True) for ref, item in hooks)
+
+
+class _Asker:
+    def __init__(self, plan: ReleasePlan, doubts: Doubts, cluster: Cluster, helm_major: int, warn: Warn) -> None:
+        self._key, self._doubts, self._cluster, self._warn = plan.key, doubts, cluster, warn
+        options = plan.release.policy.helm
+        self._replaces, self._once = options.force, Memo()
+        chosen = not (options.force or plan.client_side or "--server-side=false" in options.extra_args)
+        self._applies = helm_major > 3 and chosen and (plan.action == INSTALL or plan.history.records[-1].server_side)
+
+    def ask(self, question: _Question) -> _Answer:
+        ref, live = question.ref, question.live
+        if not self._cluster.kind_of(question.item) or self._doubts.changes_crd_of(ref):
+            return _Answer(not_validated=NotValidated(ref, "this run brings or changes the CRD", later=True))
+        if live and is_terminating(live):
+            return _Answer(not_validated=NotValidated(ref, "the object is being deleted"))
+        elsewhere = bool(ref.namespace) and not self._once(ref.namespace, lambda: self._may_exist(ref.namespace))
+        item = _as_json({**question.item, "metadata": question.item.get("metadata") or {}})
+        item = in_namespace(item, _OTHER_NAMESPACE if elsewhere else ref.namespace)
+        refusal, client_side = self._as_helm_would(question._replace(item=item), exact=not (elsewhere or question.hook))
+        doubt = refusal and self._doubts.about(ref, refusal, bool(live), schema_only=elsewhere or question.hook)
+        if refusal and not doubt:
+            if not (live and not self._replaces and any(map(self._accepts, _other_readings(question, item, live)))):
+                return _Answer(explain_refusal(ref, refusal, _changed_fields(question) if live else []))
+            doubt = NotValidated(ref, "the server's answer depends on how Helm patches the object")
+        if elsewhere:
+            checked = "" if refusal else ", so only the schema was checked"
+            doubt = NotValidated(ref, f"the namespace does not exist yet{checked}", later=bool(refusal))
+        return _Answer(None, doubt or None, client_side)
+
+    def _as_helm_would(self, question: _Question, exact: bool) -> tuple[ApiFailure | None, bool]:
+        """Return the refusal, if any, and whether the object must be applied as Helm 3 does it.
+
+        Unless the question is `exact`, an object of that name may exist that Helm will never meet.
+        """
+        applied = self._refusal(question, self._cluster.would_apply, question.item) if self._applies else None
+        if self._applies and not applied:
+            return None, False
+        invalid = applied and (_NOT_APPLICABLE in str(applied) or (exact and applied.unprocessable))
+        if not question.live:
+            created = self._refusal(question, self._cluster.would_create, question.item)
+            return None if created and created.conflict else created, bool(invalid)
+        body = _whole(question.item, question.live) if self._replaces else _patched(question, question.live)
+        return self._refusal(question, self._cluster.would_replace, body), bool(invalid)
+
+    def _refusal(self, question: _Question, send: Callable[[Object], Object], body: Object) -> ApiFailure | None:
+        try:
+            answer = send(body)
+        except ApiFailure as error:
+            if not error.status:
+                raise
+            return error
+        wanted = {key: value for key, value in as_stored(question.item).items() if key != "status"}
+        lost = [x for x in differing(wanted, answer) if value_at(wanted, x) and value_at(answer, x) is None]
+        if lost:
+            fields = ", ".join(map(spell, lost[:3])) + (f" and {len(lost) - 3} more" if lost[3:] else "")
+            self._warn(f"Release {self._key}: the server drops {fields} from {question.ref}. Check the template.")
+        return None
+
+    def _accepts(self, body: Object) -> bool:
+        try:
+            return bool(self._cluster.would_replace(body))
+        except ApiFailure as error:
+            return error.conflict or error.retryable
+
+    def _may_exist(self, namespace: str) -> bool:
+        with unless_forbidden():
+            return self._cluster.get(NAMESPACE, "", namespace) is not None
+        return True
+
+
+def _whole(item: Object, live: Object) -> Object:
+    return {**item, "metadata": {**item["metadata"], "resourceVersion": live["metadata"]["resourceVersion"]}}
+
+
+def _patched(question: _Question, live: Object) -> Object:
+    """Return the live object without what the chart has dropped, and with all that it now states."""
+    wanted = as_stored(question.item)
+    for old in map(as_stored, question.stored):
+        live = overlay(overlay(live, wanted, list(filled(wanted, old))), {}, list(dropped(old, wanted)))
+    return overlay(live, wanted, list(differing(wanted, live)))
+
+
+def _other_readings(question: _Question, item: Object, live: Object) -> Iterator[Object]:
+    """Our patch only imitates Helm's, so a refusal counts only if these are refused too."""
+    yield _whole(item, live)
+    if is_custom(question.ref) and question.stored:  # Helm 3 sends only what differs between the two manifests
+        yield overlay(live, item, _changed_fields(question))
+
+
+def _changed_fields(question: _Question) -> list[Field]:
+    new, old = as_stored(question.item), as_stored(question.stored[0] if question.stored else question.live or {})
+    return [*differing(new, old), *(dropped(old, new) if question.stored else ())]
+
+
+def _as_json(value: Any) -> Any:
+    """Helm sends 1e+06 and 2.0 as whole numbers, which is all that the server takes for a count."""
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,27 @@
+"""Adds findings to a plan, and warns of them or fails as the release's options say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from .._base.errors import Failure, Warn
+from .._explain.finding import OVERRULED, Finding, without_ignored
+from .._explain.stack import lost_values
+from .plan import ReleasePlan
+
+
+def with_findings(plan: ReleasePlan, findings: Iterable[Finding], warn: Warn) -> ReleasePlan:
+    policy, known = plan.release.policy, {each[:3] for each in plan.findings}
+    new = [each for each in without_ignored(findings, policy.ignore_findings) if each[:3] not in known]
+    if policy.strict_values and (serious := [str(each) for each in new if each.kind != OVERRULED]):
+        advice = "Correct them, or list them in ignore_findings."
+        raise Failure("\n".join(["strict_values is set, and the values have these findings:", *serious, advice]))
+    for finding in new:
+        warn(str(finding))
+    return replace(plan, findings=(*plan.findings, *new)) if new else plan
+
+
+def with_stack_findings(plan: ReleasePlan, warn: Warn) -> ReleasePlan:
+    inputs = plan.release.inputs
+    return with_findings(plan, lost_values(inputs.values), warn) if inputs else plan

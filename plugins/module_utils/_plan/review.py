@@ -1,0 +1,102 @@
+"""Prepares one release's plan for a person to read: masked, short, and with the origin of each changed value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .._base.errors import Warn
+from .._base.yaml.writer import write_document
+from .._explain.changed_values import ChangedValue, LayerNames, changed_values, variable_of, with_origins
+from .._explain.finding import Finding
+from .._helm.client import Helm
+from .._kube.cluster import Cluster
+from .._model.manifest import Ref, dig, is_crd
+from .._model.masked_pair import masked_pair
+from .._transform.crd_summary import summarise_crd
+from .decide import INSTALL, NONE, UPGRADE
+from .diff import ObjectChange, object_changes, with_version_labels
+from .plan import ReleasePlan
+from .secrets import ReleaseSecrets
+
+Diff = dict[str, str]  # an entry of Ansible's diff
+
+
+@dataclass(frozen=True)
+class Review:
+    plan: ReleasePlan
+    added: int = 0
+    changed: int = 0
+    restarts: list[Ref] = field(default_factory=list)
+    values: list[ChangedValue] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    diffs: list[Diff] = field(default_factory=list)
+
+    @property
+    def versions(self) -> tuple[str | None, str | None]:
+        """These are the chart's versions before and after."""
+        record, inputs = self.plan.history.deployed or self.plan.history.current, self.plan.release.inputs
+        before = dig(record.payload, "chart", "metadata", "version") if record else None
+        return before, inputs.chart.version if inputs else None
+
+
+def prepared(title: str, lines: list[str]) -> Diff:
+    """Ansible prints `prepared` as it is. The other keys are there for playbooks that read them from every entry."""
+    return {**_diff(title, "", ""), "prepared": "".join(f"{line}\n" for line in lines)}
+
+
+def review(plan: ReleasePlan, full: bool, names: LayerNames, cluster: Cluster, helm: Helm, warn: Warn) -> Review:
+    inputs, record, changes = plan.release.inputs, plan.history.deployed, object_changes(plan, cluster)
+    values, findings = [], []
+    if inputs and record and plan.action == UPGRADE:
+        values = list(changed_values(inputs, record.payload.get("config") or {}, plan.key.name, names, helm.major))
+    for each in plan.findings if inputs else ():
+        variable = inputs and variable_of(each.layer, each.key, plan.key.name, inputs.values, names)
+        findings.append(each._replace(layer=variable, line=None) if variable else each)
+    secrets = ReleaseSecrets(plan, cluster, helm)
+    writer = _Writer(plan, secrets, values)
+    diffs = list(map(writer.whole, changes)) if full else writer.compact(changes)
+    if secrets.untraced:
+        warn(f"Release {plan.key} does not render with stand-ins for its secrets, so {secrets.untraced}.")
+    made = [each for each in changes if each.new and plan.action != NONE]
+    added = sum(not each.old for each in made)
+    return Review(plan, added, len(made) - added, [x.ref for x in made if x.restarts_pods], values, findings, diffs)
+
+
+class _Writer:
+    def __init__(self, plan: ReleasePlan, secrets: ReleaseSecrets, values: list[ChangedValue]) -> None:
+        self._plan, self._secrets, self._values = plan, secrets, values
+        self._suffix = f"(release {plan.key.name}{', drift' if plan.action == NONE else ''})"
+
+    def whole(self, change: ObjectChange, values: list[ChangedValue] | None = None) -> Diff:
+        sides = masked_pair(change.old, change.new, self._secrets.twin(change.rendered), self._secrets.for_diffs)
+        before, after = (write_document(side) if side else "" for side in sides)
+        stamp, wanted = self._plan.observed.stamp, self._plan.release.fingerprint
+        same_chart = bool(before and stamp and wanted and stamp.fingerprint.chart == wanted.chart)
+        after = with_origins(after, before, values, same_chart) if values else after
+        return _diff(f"{change.ref} {self._suffix}", before, after)
+
+    def compact(self, changes: list[ObjectChange]) -> list[Diff]:
+        """What is deleted is left out, since the summary lists it."""
+        key, diffs = self._plan.key, []
+        listed = [each for each in changes if not each.old and self._plan.action == INSTALL]
+        if listed:
+            diffs.append(prepared(f"Release {key}", [f"Release {key} is new:", *(f"+ {x.ref}" for x in listed)]))
+        labels: set[str] = set()
+        relabelled = 0
+        for change in (each for each in changes if each.new and (each.old or self._plan.action != INSTALL)):
+            moved: set[str] = set()
+            old = with_version_labels(change.old, change.new, moved) if self._plan.deploys else change.old
+            labels, relabelled = labels | moved, relabelled + bool(moved)
+            if is_crd(change.new):
+                title = f"{change.ref} {self._suffix}"
+                diffs.append(prepared(title, [f"{title}:", *summarise_crd(change.old, change.new)]))
+            elif old != change.new:
+                diffs.append(self.whole(change._replace(old=old), self._values))
+        if relabelled:
+            line = f"Release {key}: version labels change on {relabelled} objects ({', '.join(sorted(labels))})."
+            diffs.append(prepared(f"Release {key}", [line.replace(" 1 objects", " 1 object")]))
+        return diffs
+
+
+def _diff(title: str, before: str, after: str) -> Diff:
+    return {"before_header": title, "after_header": title, "before": before, "after": after}

@@ -1,0 +1,83 @@
+"""Turns a plan into the JSON that save_plan writes. docs/plans.md describes the format."""
+
+from __future__ import annotations
+
+import hmac
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .._base.errors import Failure
+from .._base.text import diff_text
+from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
+from .._model.manifest import name_of
+from .._model.stamp import Fingerprint
+from .plan import ReleasePlan
+from .review import Review
+
+FORMAT = 1
+_IN_EVERY_CLUSTER = "kube-system"
+
+
+class Digests:
+    """These are keyed with a Namespace's UID, which no plan holds. So a plan alone gives no way to test a guess."""
+
+    def __init__(self, namespaces: Iterable[str], cluster: Cluster) -> None:
+        tried = list(dict.fromkeys(namespaces))
+        for name in tried:
+            with unless_forbidden():
+                if found := cluster.get(NAMESPACE, "", name):
+                    self.namespace, self._key = name, str(found["metadata"]["uid"]).encode()
+                    return
+        raise Failure(
+            f"A plan knows its cluster by the Namespace {' or '.join(tried)}, which is missing here or which you "
+            "may not read. Check kubeconfig and context, or grant get on it."
+        )
+
+    def of(self, value: object) -> str:
+        return hmac.digest(self._key, json.dumps(value).encode(), "sha256").hex()[:32]
+
+    def of_release(self, plan: ReleasePlan) -> dict[str, Any]:
+        policy, latest = plan.release.policy, plan.history.latest
+        chart, values, options = plan.release.fingerprint or Fingerprint("", "", "")
+        helm = policy.helm
+        return {
+            "chart": self.of(chart),
+            "values": self.of(values),
+            "options": self.of([options, helm.force, helm.take_ownership, helm.keep_history, policy.drift]),
+            "record": self.of(latest and latest.secret["metadata"]["uid"]),
+            "capabilities": self.of(plan.rendered.capabilities if plan.rendered else None),
+            "drift": [self.of([str(each), each.actual]) for each in plan.drift],
+        }
+
+
+def saved_plan(reviews: Sequence[Review], summary: list[str], cluster: Cluster) -> dict[str, Any]:
+    digests = Digests([_IN_EVERY_CLUSTER, *(each.plan.key.namespace for each in reviews)], cluster)
+    return {
+        "format": FORMAT,
+        "digests": {"namespace": digests.namespace, "cluster": digests.of("cluster")},
+        "summary": summary,
+        "releases": [_release(each, digests) for each in reviews],
+    }
+
+
+def _release(review: Review, digests: Digests) -> dict[str, Any]:
+    plan = review.plan
+    return {
+        **plan.key._asdict(),
+        "action": plan.action,
+        "reasons": list(plan.decision.reasons),
+        **dict(zip(("revision", "status"), plan.history.position)),
+        "chart_version": dict(zip(("from", "to"), review.versions)),
+        "added": review.added,
+        "changed": review.changed,
+        "deletes": [each.ref.address for each in plan.deletes],
+        "crds": [{"name": name_of(each.after)} for each in plan.crd_changes],
+        "restarts": [each.address for each in review.restarts],
+        "findings": [each._asdict() for each in review.findings],
+        "drift": [each.report() for each in plan.drift],
+        "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.not_validated],
+        "values": [{"key": each.key, "layer": each.layer, "line": each.line} for each in review.values],
+        "diff": [{"title": each["after_header"], "text": diff_text(each)} for each in review.diffs],
+        "digests": digests.of_release(plan),
+    }

@@ -1,0 +1,146 @@
+"""Works out which texts of a release are secret, by rendering it once more with stand-ins."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from .._base.errors import Failure
+from .._helm.client import Helm
+from .._kube.cluster import Cluster
+from .._model import stamp
+from .._model.chart import Chart
+from .._model.dependencies import subcharts_of
+from .._model.fields import as_stored
+from .._model.layers import Layer, Values
+from .._model.manifest import Document, Object, name_of, objects_of
+from .._model.merge import KeyPath, matches_key, merge, scalars
+from .._model.record import Record
+from .._model.secrecy import Redactor, declared_leaves, secret_leaves, secrets_in, without_dumps
+from .._model.stand_ins import fragments, stand_in, twins, with_stand_ins
+from .decide import INSTALL
+from .plan import ReleasePlan
+from .render import Renderer
+
+_Secrets = Mapping[KeyPath, Any]
+
+
+def without_secrets(messages: list[str], plan: ReleasePlan, cluster: Cluster, helm: Helm) -> list[str]:
+    redactor = plan.release.inputs.values.redactor if plan.release.inputs else Redactor(())
+    with suppress(Failure):  # the record that cannot be read may be the very error
+        redactor = ReleaseSecrets(plan, cluster, helm).for_messages
+    return [redactor.scrub(without_dumps(each)) for each in messages]
+
+
+class ReleaseSecrets:
+    def __init__(self, plan: ReleasePlan, cluster: Cluster, helm: Helm) -> None:
+        self._plan, self._cluster, self._helm, self._inputs = plan, cluster, helm, plan.release.inputs
+        self.untraced: str | None = None  # what the user must know if the stand-ins did not render
+
+    def twin(self, item: Object) -> Object | None:
+        """Return what `item` of the new revision renders as with stand-ins, or None if there is no secret."""
+        return None if self._twins is None else self._twins.get(id(item), (item, item))[1]
+
+    @cached_property
+    def for_diffs(self) -> Redactor:
+        """This knows the stand-ins too, so that two texts which differ by a plain secret alone become the same."""
+        known = {*self._known, *(x for each in self._plan.history.possibly_live for x in self._old_fragments(each))}
+        plain = Redactor(known)
+        return self._sparing_names({*known, *map(stand_in, known), *(x for x in self._fragments if not plain.finds(x))})
+
+    @cached_property
+    def for_messages(self) -> Redactor:
+        data = [x.get(key) for x in self._objects if x.get("kind") == "Secret" for key in ("data", "stringData")]
+        found = {*secrets_in(data, secret=True), *secrets_in(self._objects)}
+        return self._sparing_names({*self._known, *found, *(self._fragments if self._plan.rendered else ())})
+
+    def _sparing_names(self, secrets: set[str]) -> Redactor:
+        """A Secret often holds a name, such as "postgres". Masking that would hide which object is meant."""
+        names = " ".join([*self._plan.key, *map(name_of, self._objects)])
+        return Redactor(each for each in secrets if each not in names)
+
+    @cached_property
+    def _objects(self) -> list[Object]:
+        stored = [each for record in self._plan.history.possibly_live for each in (*record.manifest, *record.hooks)]
+        return objects_of([*stored, *(self._plan.rendered.documents if self._plan.rendered else ())])
+
+    @cached_property
+    def _known(self) -> set[str]:
+        old = (leaf for record in self._plan.history.possibly_live for leaf in self._secrets_of(record).values())
+        new = (*self._inputs.values.redactor.secrets, *self._in_defaults[1].values()) if self._inputs else ()
+        return set(map(str, (*old, *new)))
+
+    @cached_property
+    def _fragments(self) -> set[str]:
+        return {each for item, twin in (self._twins or {}).values() for each in fragments(as_stored(item), twin)}
+
+    @cached_property
+    def _twins(self) -> dict[int, tuple[Object, Object]] | None:
+        """Objects are told apart by identity, since a hook may have no name."""
+        plan, record = self._plan, self._plan.history.deployed
+        real = plan.rendered.documents if plan.rendered else record.manifest if record and not plan.deploys else []
+        if not (real and self._inputs):
+            return None
+        defaults, by_key = self._in_defaults
+        values = merge([defaults, self._inputs.values.merged(self._helm.major)])
+        declared = {**by_key, **self._inputs.values.declared_secrets}
+        guessed = dict(secret_leaves(self._inputs.values.merged(self._helm.major)))
+        if not (declared or guessed):
+            return None
+        other = self._render(with_stand_ins(values, {*declared, *guessed}))
+        if other is None and guessed.keys() - declared.keys():  # a word such as tokenType may only look secret
+            self.untraced = "values that merely look secret are masked only as they are commonly spelt"
+            other = self._render(with_stand_ins(values, declared)) if declared else real
+        if other is None:
+            self.untraced = "every value in its diff is masked"
+        return {id(item): (item, twin) for item, twin in twins(real, other or [])}
+
+    @cached_property
+    def _in_defaults(self) -> tuple[dict[str, Any], _Secrets]:
+        """Return the defaults that secret_keys names and no layer replaces, as a layer and by their paths."""
+        if not (self._inputs and self._inputs.values.secret_keys):
+            return {}, {}
+        values = self._inputs.values
+        named = _named(_all_defaults(self._inputs.chart), values.secret_keys)
+        return named, declared_leaves(merge([named, values.readings[-1]]), values.secret_keys, ())
+
+    def _secrets_of(self, record: Record) -> _Secrets:
+        config, values = record.payload.get("config") or {}, self._inputs.values if self._inputs else Values()
+        secret = {path: leaf for path, leaf in scalars(config) if leaf and leaf is not True}
+        secret = {p: x for p, x in secret.items() if p in values.declared_secrets or stamp.was_secret(record.labels, p)}
+        declared = declared_leaves(config, values.secret_keys, values.secret_texts)
+        return {**secret, **declared, **dict(secret_leaves(config))}
+
+    def _old_fragments(self, record: Record) -> set[str]:
+        """The stored chart lacks its subcharts, so the new one shows how a secret that has left was spelt."""
+        config, secrets = record.payload.get("config") or {}, self._secrets_of(record)
+        if not (secrets and self._inputs and self._plan.rendered) or config in self._inputs.values.readings:
+            return set()
+        pairs = twins(self._render(config) or [], self._render(with_stand_ins(config, secrets)) or [])
+        plain = Redactor(map(str, secrets.values()))
+        return {each for item, twin in pairs for each in fragments(as_stored(item), twin) if not plain.finds(each)}
+
+    def _render(self, values: dict[str, Any]) -> list[Document] | None:
+        plan = self._plan
+        if self._inputs:
+            with suppress(Failure):
+                renderer = Renderer(plan.release, self._inputs, self._cluster, self._helm, lambda _warning: None)
+                return renderer.render_with(
+                    Values((Layer.inline("values", values),)), plan.history, plan.action != INSTALL
+                )
+        return None
+
+
+def _all_defaults(chart: Chart) -> dict[str, Any]:
+    below = {each.name: _all_defaults(each.chart) for each in subcharts_of(chart)}
+    return merge([below, *chart.defaults.documents(4)])
+
+
+def _named(value: dict[str, Any], patterns: tuple[str, ...], prefix: str = "") -> dict[str, Any]:
+    """Return the part of `value` that the patterns name. A list is taken whole."""
+    inner = {key: _named(x, patterns, f"{prefix}{key}.") for key, x in value.items() if isinstance(x, dict)}
+    leaves = scalars({key: item for key, item in value.items() if key not in inner})
+    named = {path[0] for path, _ in leaves if matches_key(patterns, prefix + ".".join(path))}
+    return {**{key: value[key] for key in named}, **{key: item for key, item in inner.items() if item}}

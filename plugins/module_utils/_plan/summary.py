@@ -1,0 +1,61 @@
+"""Writes what comes first in a plan: the table of releases, then all that a reviewer must not miss."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from .._base.text import table
+from .decide import NONE
+from .review import Review
+
+_MOST_VALUES, _MOST_NAMED = 100, 3
+
+
+def summary(reviews: Sequence[Review], full: bool) -> list[str]:
+    changing = [each for each in reviews if each.plan.action != NONE]
+    rows = [("RELEASE", "ACTION", "CHART", "ADD", "CHANGE", "DELETE", "REASON"), *map(_row, changing)]
+    lines = table(rows) if changing else ["No release changes."]
+    sections = {
+        "Deletes": [f"{x.plan.key}: {each.ref}" for x in reviews for each in x.plan.deletes],
+        "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.findings)),
+        "Drift": [line for each in reviews for line in _drift(each)],
+        "Restarts pods": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.restarts],
+        "Not validated": [line for each in reviews for line in _not_validated(each, full)],
+        "Changed values": [line for each in reviews for line in _values(each, full)],
+    }
+    for title, items in sections.items():
+        lines += ["", f"{title}:", *(f"  {item}" for item in items)] if items else []
+    return lines
+
+
+def _row(review: Review) -> tuple[str, ...]:
+    plan = review.plan
+    versions = " -> ".join(dict.fromkeys(filter(None, review.versions)))
+    counts = ("?",) * 3 if plan.deferred else map(str, (review.added, review.changed, len(plan.deletes)))
+    reasons = "; ".join(plan.decision.reasons) if plan.deploys or not plan.drift else "it has drifted"
+    return (str(plan.key), plan.action, versions, *counts, reasons)
+
+
+def _drift(review: Review) -> Iterator[str]:
+    plan = review.plan
+    for each in plan.drift:
+        stays = plan.action == NONE or (each.obstacle and not plan.deploys)
+        yield f"{plan.key}: {each} ({'left as it is' if stays else f'the {plan.action} overwrites that'})"
+
+
+def _not_validated(review: Review, full: bool) -> Iterator[str]:
+    plan, groups = review.plan, defaultdict(list)
+    if plan.deferred:
+        yield f"{plan.key}: all of it, since it can be rendered only after the releases that it needs"
+    for each in plan.not_validated:
+        groups[each.reason].append(str(each.ref))
+    for reason, refs in groups.items():
+        yield f"{plan.key}: {', '.join(refs) if full or not refs[_MOST_NAMED:] else f'{len(refs)} objects'}: {reason}"
+
+
+def _values(review: Review, full: bool) -> Iterator[str]:
+    shown = review.values if full else review.values[:_MOST_VALUES]
+    yield from (f"{review.plan.key}: {each.key} ({each.origin()})" for each in shown)
+    if len(shown) < len(review.values):
+        yield f"{review.plan.key}: {len(review.values) - len(shown)} more, which diff_detail: full shows"

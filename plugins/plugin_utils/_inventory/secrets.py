@@ -1,0 +1,79 @@
+"""Finds the secrets that a task may use, by whichever way they reach its values."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._model.secrecy import Redactor, secrets_in
+from .._compat import task_source, untemplated_hostvars
+from .layers import layer_names
+from .variables import Variables
+from .vault import COLLECTIONS, reachable, template_words, vault_texts
+
+_OPTIONS_WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options", "app_kubeconfig")
+_NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
+_DECRYPTING = frozenset(("unvault", "sops"))
+_LOOKUPS = frozenset(("lookup", "query", "q"))
+# What these filters make of a secret no longer contains it.
+_ENCODING = {
+    *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
+    *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split", "from_json", "from_yaml"),
+}
+_SOPS_FILES = "*_vars/**/*.sops.*"
+_TOP_KEY = re.compile(r"""^(?:\t"|["']?)(\w+)["']?:""", re.MULTILINE)  # in YAML, or in the JSON that SOPS writes
+
+
+def task_secrets(task: Any, variables: Variables) -> frozenset[str]:
+    """A fact keeps no trace of where its text came from, so all of the host's vault values count."""
+    raw, source = variables.raw, task_source(task)
+    roots = [source, task.module_defaults, *map(raw.get, (*_OPTIONS_WITH_VALUES, *layer_names(variables)))]
+    texts = {*vault_texts([*roots, *(raw[name] for name in raw if name not in _NOT_WRITTEN)], raw)}
+    sops = _sops_variables(variables)
+    texts.update(each for name in sops for each in _texts_of(raw[name], variables))
+    for template in {each for each in reachable(roots, raw) if template_words(each)}:
+        texts.update(_from_template(template, sops, variables))
+    # If Ansible does not tell how the task was written, any of its texts may have come from a vault.
+    return frozenset(texts if source is not None else {*texts, *secrets_in(task.args, secret=True)})
+
+
+def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variables) -> list[str]:
+    """Return only those secrets that stand in the options or the layers. No other may travel to the target."""
+    texts, used = task_secrets(task, variables), [options]
+    for name in layer_names(variables) if texts else ():
+        with suppress(Failure):  # such a layer is in no file
+            used.append(variables.get(name))
+    everything = json.dumps(used, default=str, ensure_ascii=False, skipkeys=True)
+    return sorted(text for text in texts if json.dumps(text) in everything or Redactor([text]).finds(everything))
+
+
+def _from_template(template: str, sops: set[str], variables: Variables) -> set[str]:
+    words, raw = set(template_words(template)), variables.raw
+    mentioned = words.union(*map(template_words, reachable([template], raw)))
+    hosts = untemplated_hostvars(raw.get("hostvars")) if "hostvars" in words else ()
+    others = {
+        text
+        for host in hosts or ()
+        for text in vault_texts([host[word] for word in words if word in host and word not in _NOT_WRITTEN], host)
+    }
+    encodes = words & _ENCODING and (others or mentioned & (sops | _DECRYPTING) or vault_texts([template], raw))
+    reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(template)
+    is_secret = hosts is None or encodes or reads or words & _DECRYPTING
+    return {*others, *(_texts_of(template, variables) if is_secret else ())}
+
+
+def _texts_of(raw: Any, variables: Variables) -> Iterator[str]:
+    with suppress(Failure):  # then it is in no value
+        texts = (each.strip() for each in secrets_in(variables.render("value", raw), secret=True))
+        yield from (each for each in texts if each)
+
+
+def _sops_variables(variables: Variables) -> set[str]:
+    """SOPS encrypts values but not keys, so its files tell which variables its vars plugin has decrypted."""
+    files = (file for folder in variables.search_folders for file in folder.glob(_SOPS_FILES) if file.is_file())
+    names = {name for file in files for name in _TOP_KEY.findall(file.read_text("utf-8-sig", "replace"))}
+    return {name for name in names if name in variables.raw}

@@ -1,0 +1,10 @@
+---
+# These tasks follow those of stage.yml, and leave the plan in app_helm_result.plan. playbooks/plan.yml uses them.
+- name: Plan the release or the stack
+  ansible.builtin.include_tasks:
+    file: "{{ 'stack.yml' if application_plan.stack else 'release.yml' }}"
+    apply:
+      check_mode: true
+      diff: false
+  vars:
+    application_save_plan: "{{ application_upload.stage }}/.chartlayers-plan.json"

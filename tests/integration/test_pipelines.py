@@ -1,0 +1,136 @@
+"""The playbook `plan`, the example pipeline, and what a playbook prints."""
+
+import json
+import shlex
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.releases import DEPLOYMENT, HOLD, VOLUMES
+from tests.support.sites import failures, write
+from tools.layout import ROOT
+
+pytestmark = pytest.mark.helm(4)
+
+pytest_plugins = ["tests.support.sites"]
+
+PLAN = "chartlayers.helm.plan"
+
+
+def test_the_example_pipeline_applies_its_plan_from_another_checkout(any_helm, playbook, cluster, namespace, tmp_path):
+    jobs = yaml.safe_load((ROOT / "examples/pipeline/workflow.yml").read_text())["jobs"]
+    steps = (step.get("run", "") for name in ("plan", "apply") for step in jobs[name]["steps"])
+    plan, apply = (shlex.split(each) for each in steps if each.startswith("ansible-playbook"))
+
+    def run(command, checkout):
+        shutil.copytree(ROOT / "examples", tmp_path / checkout)
+        inventory = tmp_path / checkout / "pipeline" / command[2]
+        variables = {"app_kubernetes_namespace": namespace}
+        return playbook(*command[3:], inventory=inventory, extra_vars=variables)
+
+    assert run(plan, "reviewed").output.count(f"+ Deployment {namespace}/hello") == 1
+    assert f"{namespace}/hello  install" in (tmp_path / "plans/production.md").read_text()
+    assert (cluster.get("namespace", namespace), (tmp_path / "reviewed/pipeline/.work").exists()) == (None, False)
+    run(apply, "merged")
+    assert cluster.get("deployment", "hello", namespace)["spec"]["replicas"] == 3
+
+
+def test_each_host_gets_its_files_and_fails_on_what_it_lists(site, tmp_path):
+    site.chart({"templates/web.yaml": DEPLOYMENT, "templates/volumes.yaml": VOLUMES})
+    site.variables["override"] = {"volumes": ["data"]}
+    site()
+    site.cluster.kubectl("scale", "deployment", "app", "--replicas=4", "--namespace", site.namespace)
+    stale = write(tmp_path / "plans/invalid.json", "{}")
+    hosts = {
+        "same": {"app_plan_fail_on": "changes, Deletes"},  # its working folder would change
+        "drifted": {"app_plan_fail_on": ["drift"]},
+        "deleting": {"app_plan_fail_on": ["deletes", "findings"], "override": {"env": {"TEXT": "``` <b>@all</b>"}}},
+        "invalid": {"override": {"replicas": "two"}},
+        "absent": {"app_state": "absent", "app_require_plan": True},
+        "misspelt": {"app_plan_fail_on": ["change"]},
+    }
+    run = site(plays=PLAN, hosts=hosts, fails=True)
+    assert {host: message.partition(",")[0] for host, message in failures(run).items()} == {
+        "drifted": "The plan has drift",
+        "deleting": "The plan has deletes",
+        "invalid": "There is no plan",
+        "misspelt": 'app_plan_fail_on holds "change". Choose from: changes',
+    }
+    pages = {path.stem: path.read_text() for path in stale.parent.glob("*.md")}
+    assert (stale.exists(), "spec.replicas" in pages["invalid"], site.leftovers()) == (False, True, [])
+    assert "-  replicas: 4\n+  replicas: 1\n" in pages["drifted"]
+    assert "env.TEXT (override)" in pages["deleting"]
+    assert "````diff\n" in pages["deleting"]
+    assert json.loads((stale.parent / "absent.json").read_text())["releases"][0]["action"] == "uninstall"
+    assert "-  replicas: 4\n+  replicas: 1\n" in site(check=True, diff=True).output
+
+
+def test_progress_shows_at_once_and_leaves_a_json_callback_whole(any_app, playbook, tmp_path):
+    any_app.add(hold=HOLD)
+    callback = """import json
+from ansible.plugins.callback import CallbackBase
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION, CALLBACK_TYPE = 2.0, "stdout"
+
+    def v2_playbook_on_stats(self, stats):
+        self._display.display(json.dumps(stats.summarize("localhost")))
+"""
+    write(tmp_path / "callback_plugins/as_json.py", callback)
+    releases = [any_app.options(values={"hold": "post-install"}), any_app.options(name="other")]
+    tasks = [{"chartlayers.helm.helm_stack": {"releases": releases}}]
+    run = playbook.start(tasks, env={"ANSIBLE_STDOUT_CALLBACK": "as_json"}, stderr=subprocess.PIPE)
+    assert next(line for line in run.stderr if "app: install started" in line)
+    any_app.await_hold()
+    any_app.finish_job()
+    assert json.loads(run.communicate()[0])["changed"] == 1
+
+
+def test_a_section_for_no_release_and_an_overruled_variable_are_findings_even_if_nothing_changes(site):
+    site.chart({"values.yaml": "size: 0"})
+    site.variables["app_releases"] = [{"name": "api", "chart": "app", "values": {"size": 1}}]
+    site()
+    site.variables["app_helm_options"] = {"strict_values": True}
+    hosts = {
+        "dropped": {"override": {"app": {"size": 2}}},
+        "overruled": {"override": {"api": {"size": 2}}},
+    }
+    run = site(hosts=hosts, fails=True)
+    assert list(failures(run)) == ["dropped"]
+    assert 'Did you mean "api"? [unknown_key]' in failures(run)["dropped"]
+    [result] = (each for each in run.results if each["host"] == "overruled" and "releases" in each)
+    assert [(each["kind"], each["key"]) for each in result["releases"][0]["findings"]] == [("overruled", "size")]
+    assert ("[overruled]" in run.output, site.seen()) == (True, {"api": {"size": 1}})
+    assert 'Did you mean "api"?' in site(plays="chartlayers.helm.explain", hosts={"dropped": hosts["dropped"]}).output
+
+
+def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, tmp_path):
+    secrets = {name: f"{name}-horse" for name in ("other", "unvault", "file", "fact", "encoded", "sops", "named")}
+    site.chart({})
+    write(tmp_path / "host_vars/other.yml", f"theirs: {vault.inline(secrets['other'])}")
+    for name in ("unvault", "file"):
+        write(tmp_path / f"files/{name}.txt", vault.file(secrets[name]))
+    write(tmp_path / "files/plain.txt", "readable")
+    write(tmp_path / "host_vars/elsewhere/keys.sops.yml", "decrypted: ENC[AES256_GCM,data:x]\nsops: {version: 3}")
+    layer = {
+        "a": "{{ hostvars['other'].theirs }}",
+        "b": "{{ lookup('unvault', 'unvault.txt') }}",
+        "c": "{{ lookup('file', 'file.txt') }}",
+        "d": "{{ made }}",
+        "e": "{{ ('user:' ~ encoded) | b64encode }}",
+        "f": "{{ decrypted }}",
+        "g": secrets["named"],
+        "h": "{{ lookup('file', 'plain.txt') }}",
+    }
+    inline = "".join(f"{name}: {vault.inline(secrets[name])}\n" for name in ("fact", "encoded"))
+    write(tmp_path / "host_vars/target.yml", f"{inline}decrypted: {secrets['sops']}\noverride: {json.dumps(layer)}")
+    site.variables["app_helm_options"] = {"secret_keys": ["g"], "diff_detail": "full"}
+    fact = {"ansible.builtin.set_fact": {"made": "x-{{ fact }}"}}
+    play = {"hosts": "target", "gather_facts": False, "pre_tasks": [fact], "roles": ["chartlayers.helm.application"]}
+    run = site(vault.option, plays=[play], hosts={"target": {}, "other": {}}, diff=True)
+    seen = site.seen()["app"]
+    assert (seen["a"], seen["c"], seen["d"]) == ("other-horse", "file-horse", "x-fact-horse")
+    assert [line for line in run.output.splitlines() if "horse" in line or seen["e"][8:] in line] == []
+    assert "+h: readable" in run.output
