@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .history import CONFIG, CRD, KINDS, NAMESPACE, RESOURCE, SECRET, VOLUME, Item, Ref, Release
+from .history import AWKWARD, CONFIG, CRD, KINDS, NAMESPACE, RESOURCE, SECRET, SERVICE, VOLUME, Item, Ref, Release
 
 KEEP = {"helm.sh/resource-policy": "keep"}
 _TEXT = {"type": "string"}
@@ -76,8 +77,8 @@ def shipped_fields(release: Release) -> frozenset[str]:
     return frozenset(path for edition in editions for path in schema_fields(crd(edition, "any")))
 
 
-def write(release: Release, prefix: str, folder: Path) -> Path:
-    root = folder / prefix / release.version / "app"
+def write(release: Release, prefix: str, folder: Path, awkward: bool = False) -> Path:
+    root = folder / prefix / f"{release.version}{'-awkward' * awkward}" / "app"
     files: dict[str, object] = {"Chart.yaml": {"apiVersion": "v2", "name": "app", "version": release.version}}
     for item in release.items:
         chart = f"charts/{item.subchart}/" if item.subchart else ""
@@ -86,6 +87,7 @@ def write(release: Release, prefix: str, folder: Path) -> Path:
         files[f"{chart}{place}/{item.kind}-{item.name}.yaml"] = manifest(item, release.namespace, prefix)
     if release.fails:
         files["templates/refused.yaml"] = _refused(release)
+    files.update((f"templates/{AWKWARD}-{index}.yaml", x) for index, x in enumerate(_awkward(release)) if awkward)
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         # Indented JSON has no "}}" for a template to trip over, and the comment makes every reader take it as YAML.
@@ -96,9 +98,26 @@ def write(release: Release, prefix: str, folder: Path) -> Path:
 def _refused(release: Release) -> dict[str, Any]:
     """Helm applies a Service after volumes and CRDs, and before custom resources and deletions."""
     hooks = {"before": "pre-install,pre-upgrade", "after": "post-install,post-upgrade"}
-    annotations = {"annotations": {"helm.sh/hook": hooks[release.fails]}} if release.fails in hooks else {}
-    metadata = {"name": f"{release.name}-refused", **annotations}
-    return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": 99999}]}}
+    # No dry run can be sure that a hook's namespace will still be missing.
+    hook = {"namespace": "nowhere", "annotations": {"helm.sh/hook": hooks.get(release.fails)}}
+    metadata = {"name": f"{release.name}-refused", **(hook if release.fails in hooks else {})}
+    port = 80 if release.fails in hooks else 99999
+    return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": port}]}}
+
+
+def _awkward(release: Release) -> Iterator[dict[str, Any]]:
+    """Only our modules get these objects. They vary with the chart, in ways that one Helm or the other gets wrong."""
+    draw, name = random.Random(release.version).random, f"{release.name}-{AWKWARD}"
+    keys = {key: "text" for key in ("one", "two") if draw() < 0.5}
+    yield {"apiVersion": "v1", "kind": SECRET, "metadata": {"name": name}, "stringData": {"always": "text", **keys}}
+    shared = [{"name": each.lower(), "port": 443, "protocol": each} for each in ("TCP", "UDP") if draw() < 0.6]
+    unknown = {"unheardOf": True} if draw() < 0.08 and release.fails != "amid" else {}
+    spec = {"clusterIP": "None", "ports": [{"name": "web", "port": 80, "protocol": "TCP"}, *shared], **unknown}
+    yield {"apiVersion": "v1", "kind": SERVICE, "metadata": {"name": name}, "spec": spec}
+    if draw() < 0.08:
+        hook = {"helm.sh/hook": "pre-install,pre-upgrade", "helm.sh/hook-delete-policy": "hook-succeeded"}
+        metadata = {"generateName": f"{name}-", "annotations": hook}
+        yield {"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata, "spec": {"limits": []}}
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

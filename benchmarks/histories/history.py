@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 VOLUME, SECRET, CONFIG = "PersistentVolumeClaim", "Secret", "ConfigMap"
 NAMESPACE, CRD, RESOURCE, LEASE = "Namespace", "CustomResourceDefinition", "Widget", "Lease"
+SERVICE = "Service"
+AWKWARD = "awkward"  # Objects whose names end so are compared with the diff alone, and not with the twin.
 KINDS = {
     "volume": VOLUME,
     "secret": SECRET,

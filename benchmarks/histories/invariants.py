@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
-from .history import CONFIG, CRD, NAMESPACE, RESOURCE, VOLUME, Ref, Step, whole
+from .history import AWKWARD, CONFIG, CRD, NAMESPACE, RESOURCE, VOLUME, Ref, Step, whole
 from .state import State, goes_with
+
+Sides = tuple[Optional[frozenset[str]], Optional[frozenset[str]]]  # An object's content before and after, if it exists.
 
 
 @dataclass
@@ -27,6 +29,10 @@ class Evidence:
     # The twin could not follow, and in its place these are the objects that plain Helm would delete on our side.
     excused: set[Ref] | None = None
     repeat: tuple[dict[str, Any], State] | None = None
+    shown: dict[Ref, Sides] | None = None  # The diff, if the collection has a full one.
+    on_helm_3: dict[str, Any] | None = (
+        None  # The result of the same step, after Helm 4 had failed for no planted cause.
+    )
 
     @property
     def lost(self) -> set[Ref]:
@@ -145,6 +151,26 @@ def a_repeat_is_ok(seen: Evidence) -> Iterator[str]:
         yield from (f"it changed release {key}" for key in sorted(state.revised_since(seen.after)))
 
 
+def the_cluster_holds_what_the_diff_showed(seen: Evidence) -> Iterator[str]:
+    """The diff is silent about what someone added by hand, which stays."""
+    if seen.shown is None or not seen.succeeded or "check" in seen.step.options:
+        return
+    for ref, (old, new) in sorted(seen.shown.items()):
+        now = seen.after.contents.get(ref)
+        if (now is None) != (new is None) and not goes_with(ref, seen.lost):
+            yield f"{ref} is {'missing' if now is None else 'still there'}"
+        elif now is not None and new is not None and (wrong := (new - now) | ((old or new) - new) & now):
+            yield f"{ref} differs in {', '.join(sorted(wrong))}"
+    for ref in sorted(ref for ref in seen.after.contents if ref.name.endswith(AWKWARD) and ref not in seen.shown):
+        if seen.after.contents[ref] != seen.before.contents.get(ref):
+            yield f"{ref} changed, but is not in the diff"
+
+
+def what_deploys_on_helm_3_deploys_on_helm_4(seen: Evidence) -> Iterator[str]:
+    if seen.on_helm_3 and not seen.on_helm_3.get("failed"):
+        yield f"only Helm 4 failed: {seen.result.get('msg')}"
+
+
 INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     module_gives_a_result,
     other_releases_are_untouched,
@@ -159,6 +185,8 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     protect_data_protects,
     check_mode_writes_nothing,
     a_repeat_is_ok,
+    the_cluster_holds_what_the_diff_showed,
+    what_deploys_on_helm_3_deploys_on_helm_4,
 )
 
 

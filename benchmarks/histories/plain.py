@@ -28,7 +28,7 @@ class Done(NamedTuple):
 class PlainHelm:
     def __init__(self, side: Side, major: int, environment: Mapping[str, str], folder: Path) -> None:
         self.side, self._environment, self._folder = side, environment, folder
-        self._applying = ["--force-conflicts"] if major > 3 else []
+        self._major = major
 
     def upgrade(self, release: Release, take_ownership: bool) -> Done:
         """Helm 3.14 has no --take-ownership, and no Helm installs a templated CRD together with its resource."""
@@ -43,10 +43,10 @@ class PlainHelm:
         if WIDGETS in made:
             self.side.settle()
         chart = charts.write(release, self.side.prefix, self._folder)
-        return self._run("upgrade", release.key, str(chart), "--install", NO_OPENAPI, *self._applying)
+        return self._run("upgrade", release.key, str(chart), "--install", NO_OPENAPI, *self._applying(release.key))
 
     def rollback(self, key: str, revision: int) -> Done:
-        return self._run("rollback", key, str(revision), *self._applying)
+        return self._run("rollback", key, str(revision), *self._applying(key, revision))
 
     def uninstall(self, key: str) -> Done:
         return self._run("uninstall", key)
@@ -57,6 +57,11 @@ class PlainHelm:
         if WIDGETS not in self.side.state.objects and not any(item.kind == "crd" for item in own):
             self.side.create(own[0] if own else Item("", "crds", "3"), "")
             self.side.settle()
+
+    def _applying(self, key: str, revision: int | None = None) -> list[str]:
+        """Helm 4 goes on as the latest revision was applied, or in a rollback as its target was."""
+        basis = [each for each in self.side.state.releases.get(key, ()) if revision in (None, each.number)][-1:]
+        return ["--force-conflicts"] if self._major > 3 and all(each.server_side for each in basis) else []
 
     def _run(self, command: str, key: str, *arguments: str) -> Done:
         namespace, name = self.side.namespace(key).split("/")

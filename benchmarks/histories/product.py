@@ -35,6 +35,11 @@ def lists_deletes() -> bool:
     return "\ndeletes:" in _module("helm_install").RETURN
 
 
+def validates() -> bool:
+    """Version 1.0.0 has neither `server_validation` nor `diff_detail`."""
+    return "server_validation" in _module("helm_install").OPTIONS
+
+
 def run(name: str, arguments: Result, environment: Mapping[str, str], meanwhile: Callable[[], None]) -> Result:
     """Returns the module's result. If it gave none, `crashed` holds what it printed."""
     folder = Path(environment["HOME"])

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import secrets
 import tempfile
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
+
 from tools import isolation, pairings
 
 from . import charts, product, twin
 from .api import Api
-from .history import KINDS, LEASE, WIDGETS, History, Step
-from .invariants import Breach, Evidence, breaches
+from .history import KINDS, LEASE, SERVICE, WIDGETS, History, Ref, Step
+from .invariants import Breach, Evidence, Sides, breaches
 from .ownership import Ownership
 from .plain import PlainHelm
 from .side import Side
-from .steps import ACTIONS, Stage
+from .state import content
+from .steps import ACTIONS, Stage, run_module
 
 
 class Taken(NamedTuple):
@@ -54,6 +58,7 @@ def run_history(history: History, kubeconfig: Path, repeats: bool = True) -> Out
 class _Run:
     def __init__(self, history: History, api: Api, kubeconfig: Path, folder: Path) -> None:
         helm = next(pairing.helm for pairing in pairings.selected() if pairing.major == history.helm)
+        self._helm_3 = next(each.helm for each in pairings.selected() if each.major == 3) if history.helm > 3 else None
         # A short-lived Go program is cheapest with one thread and no garbage collection.
         environment = {**isolation.environment(folder, helm, kubeconfig), "GOGC": "off", "GOMAXPROCS": "1"}
         self._charts = {release.version: release for step in history.steps for release in step.releases}
@@ -61,7 +66,7 @@ class _Run:
         kinds |= {KINDS[step.target.split("/")[1]] for step in history.steps if step.target}
         leases = {LEASE for step in history.steps if "check" in step.options}
         token = secrets.token_hex(4)
-        ours, other = Side(api, f"ours{token}", kinds | leases), Side(api, f"twin{token}", kinds)
+        ours, other = Side(api, f"ours{token}", kinds | leases | {SERVICE}), Side(api, f"twin{token}", kinds)
         self.stage = Stage(ours, other, PlainHelm(ours, history.helm, environment, folder), environment, folder)
         self._twin = PlainHelm(other, history.helm, environment, folder)
         self._ownership = Ownership()
@@ -82,11 +87,25 @@ class _Run:
         errors = [f"twin: {error}" for error in twin.follow(seen, self._twin, self._charts)]
         if repeats and step.by_module and seen.succeeded and "check" not in step.options:
             seen.repeat = ACTIONS[step.action](step, self.stage) or {}, ours.state
+        if step.by_module and product.validates():
+            seen.shown = dict(self._shown(result))
+        unplanted = step.action == "deploy" and not seen.succeeded and not any(each.fails for each in step.releases)
+        if self._helm_3 and unplanted:
+            seen.on_helm_3 = run_module(step, self.stage, self._helm_3)
         self._remember(seen)
         deleted = tuple(map(str, sorted(seen.lost)))
         errors = errors if seen.succeeded else [f"ours: {result.get('msg')}", *errors]
         taken = Taken(step, "succeeded" if seen.succeeded else "failed", deleted, seen.excused is not None, (*errors,))
         return taken, breaches(seen)
+
+    def _shown(self, result: product.Result) -> Iterator[tuple[Ref, Sides]]:
+        """Hooks aside. An object that moves between releases is last shown by the one that gets it."""
+        for entry in sorted(result.get("diff", ()), key=lambda each: bool(each["after"])):
+            old, new = (yaml.safe_load(entry[side]) for side in ("before", "after"))
+            if (old or new) and "helm.sh/hook" not in entry["after"] and "drift)" not in entry["after_header"]:
+                kind, place = entry["after_header"].split()[:2]
+                namespace, _, name = place.rpartition("/")
+                yield self.stage.ours.ref(kind, namespace, name), (old and content(old), new and content(new))
 
     def _remember(self, seen: Evidence) -> None:
         self._ownership.record(seen.step, seen.succeeded, seen.after)

@@ -11,8 +11,22 @@ from typing import Any
 
 from . import charts
 from .api import Api
-from .history import CONFIG, CRD, LEASE, NAMESPACE, NAMESPACES, RESOURCE, SECRET, VOLUME, WIDGETS, Item, Ref
-from .state import Live, Revision, State, leaves
+from .history import (
+    AWKWARD,
+    CONFIG,
+    CRD,
+    LEASE,
+    NAMESPACE,
+    NAMESPACES,
+    RESOURCE,
+    SECRET,
+    SERVICE,
+    VOLUME,
+    WIDGETS,
+    Item,
+    Ref,
+)
+from .state import Live, Revision, State, content, leaves
 
 _COLLECTIONS = {
     NAMESPACE: "/api/v1/namespaces",
@@ -20,6 +34,7 @@ _COLLECTIONS = {
     VOLUME: "/api/v1/namespaces/{namespace}/persistentvolumeclaims",
     SECRET: "/api/v1/namespaces/{namespace}/secrets",
     CONFIG: "/api/v1/namespaces/{namespace}/configmaps",
+    SERVICE: "/api/v1/namespaces/{namespace}/services",
     RESOURCE: "/apis/{prefix}.test/v1/namespaces/{namespace}/widgets",
     LEASE: "/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases",
 }
@@ -30,7 +45,7 @@ class Side:
     def __init__(self, api: Api, prefix: str, kinds: set[str]) -> None:
         """Beyond Namespaces, Secrets and the CRD, it reads only the `kinds` that matter to the history."""
         self.prefix, self.state = prefix, State()
-        self._api, self._kinds = api, [SECRET, *(kinds & {VOLUME, CONFIG, RESOURCE, LEASE})]
+        self._api, self._kinds = api, [SECRET, *(kinds & {VOLUME, CONFIG, RESOURCE, SERVICE, LEASE})]
 
     def namespace(self, name: str) -> str:
         return f"{self.prefix}-{name}"
@@ -103,13 +118,14 @@ class Side:
         for ref, body in found:
             if body.get("type") == "helm.sh/release.v1":
                 releases.setdefault(f"{ref.namespace}/{body['metadata']['labels']['name']}", []).append(_revision(body))
-            elif ref.kind != LEASE:
+            elif ref.kind not in (LEASE, SERVICE) and not ref.name.endswith(AWKWARD):
                 objects[ref] = self._live(ref, body)
         return State(
             objects,
             {key: tuple(sorted(revisions)) for key, revisions in releases.items()},
             next((charts.schema_fields(body["spec"]) for ref, body in found if ref == WIDGETS), frozenset()),
             {ref: body["metadata"]["resourceVersion"] for ref, body in found},
+            {ref: content(body) for ref, body in found},
         )
 
     def _live(self, ref: Ref, body: Any) -> Live:
@@ -134,4 +150,5 @@ def _established(crd: Any) -> bool:
 def _revision(record: Any) -> Revision:
     release = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(record["data"]["release"]))))
     version = release["chart"]["metadata"]["version"]
-    return Revision(release["version"], record["metadata"]["uid"], release["info"]["status"], version)
+    server_side = release.get("apply_method") == "ssa"
+    return Revision(release["version"], record["metadata"]["uid"], release["info"]["status"], version, server_side)

@@ -23,6 +23,7 @@ class Revision(NamedTuple):
     uid: str
     status: str
     chart_version: str
+    server_side: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class State:
     releases: Mapping[str, tuple[Revision, ...]] = field(default_factory=dict)  # The oldest revision is first.
     schema: frozenset[str] = frozenset()  # The CRD's versions and fields.
     resource_versions: Mapping[Ref, str] = field(default_factory=dict)  # Records and Leases are here too.
+    contents: Mapping[Ref, frozenset[str]] = field(default_factory=dict)  # The awkward objects are here too.
 
     def lost_since(self, before: State) -> set[Ref]:
         """Returns the objects that are gone or have a new UID."""
@@ -72,3 +74,10 @@ def leaves(value: Any, path: str = "") -> Iterator[str]:
             yield from leaves(inner, f"{path}.{name}" if path else name)
     else:
         yield f"{path}={value}"
+
+
+def content(body: Any) -> frozenset[str]:
+    """Returns what an object's chart decides, in a form that a masked diff has too."""
+    spec = body.get("spec") or {}
+    ports = (f"{each['port']}/{each['protocol']}" for each in spec.get("ports", ()))
+    return frozenset({*(body.get("data") or ()), *ports, *(leaves(spec) if "size" in spec else ())})

@@ -29,7 +29,7 @@ class Stage:
     folder: Path
 
 
-def run_module(step: Step, stage: Stage) -> Result:
+def run_module(step: Step, stage: Stage, other_helm: Path | None = None) -> Result:
     entries = [_entry(release, step, stage) for release in step.releases]
     name, arguments = "helm_install", entries[0]
     if step.stack:
@@ -38,6 +38,8 @@ def run_module(step: Step, stage: Stage) -> Result:
         name, arguments = "helm_stack", {"name": stack, "releases": entries, "prune": "prune" in step.options}
     arguments |= {"state": "absent" if step.action == "absent" else "present", "parallel": 1}
     arguments |= {"_ansible_check_mode": "check" in step.options, "_ansible_module_name": name}
+    arguments |= {"_ansible_diff": True, "diff_detail": "full"} if product.validates() else {}
+    arguments |= {"binary_path": str(other_helm)} if other_helm else {}
     waits = "rollback_on_failure" in step.options and "check" not in step.options
     waiting = {release.namespace for release in step.releases if waits}
     result = product.run(name, arguments, stage.environment, lambda: stage.ours.bind_volumes(waiting))
@@ -104,8 +106,10 @@ def _entry(release: Release, step: Step, stage: Stage) -> dict[str, Any]:
     if release.split:
         entry |= {"split": True, "prune": step.action == "deploy"}
     if step.action == "deploy":
-        chart = charts.write(release, stage.ours.prefix, stage.folder)
+        chart = charts.write(release, stage.ours.prefix, stage.folder, awkward=product.validates())
         entry |= {"chart": str(chart), "create_namespace": True}
+        # The dry run would foresee this failure, and Helm would never get halfway.
+        entry |= {"server_validation": False} if release.fails == "amid" and product.validates() else {}
     return entry
 
 

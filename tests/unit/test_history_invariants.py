@@ -29,6 +29,7 @@ WEB, API = "prod/web", "prod/api"
 DISK, LOGIN, SETTINGS = Ref(VOLUME, "prod", "a"), Ref(SECRET, "prod", "a"), Ref(CONFIG, "prod", "a")
 WIDGET, THEIRS, KEPT = Ref(RESOURCE, "prod", "b"), Ref(VOLUME, "prod", "b"), Ref(VOLUME, "prod", "kept")
 OWN, SPARE, IN_SPARE = Ref(NAMESPACE, "", "prod"), Ref(NAMESPACE, "", "spare"), Ref(SECRET, "spare", "a")
+PORTS = Ref("Service", "prod", "web-awkward")
 FIRST = (Revision(1, "r1", "deployed", "1"),)
 SECOND = (Revision(1, "r1", "superseded", "1"), Revision(2, "r2", "deployed", "2"))
 BEFORE = State(
@@ -93,6 +94,11 @@ BREACHES = [
     ("a_repeat_is_ok", evidence(repeat=({"failed": True}, UPGRADED))),
     ("a_repeat_is_ok", evidence(repeat=({}, without(DISK)))),
     ("a_repeat_is_ok", evidence(BEFORE, repeat=({}, UPGRADED))),
+    *(
+        ("the_cluster_holds_what_the_diff_showed", evidence(replace(UPGRADED, contents={PORTS: {"80"}}), shown=shown))
+        for shown in ({PORTS: ({"80"}, {"80", "443"})}, {PORTS: ({"80"}, set())}, {PORTS: ({"80"}, None)}, {})
+    ),
+    ("what_deploys_on_helm_3_deploys_on_helm_4", evidence(result={"failed": True}, on_helm_3={"changed": True})),
 ]
 ALLOWED = {
     "both sides delete": evidence(without(DISK), repeat=({"changed": False}, without(DISK))),
