@@ -61,12 +61,10 @@ def cluster(arguments: list[str]) -> int:
 
 
 def benchmark(arguments: list[str]) -> int:
-    """Compare speed with kubernetes.core, helmfile and a loop of commands. Or `benchmark explain`, `old-charts`."""
+    """Compare speed with kubernetes.core and helmfile. Or `benchmark explain`, `old-charts`, `plans`."""
     setup([])
-    if arguments[:1] == ["explain"]:
-        _become(provision.development(), "benchmarks.explain", arguments[1:])
-    if arguments[:1] == ["old-charts"]:
-        _become(provision.development(), "benchmarks.old_charts", arguments[1:])
+    if arguments[:1] in (["explain"], ["old-charts"], ["plans"]):
+        _become(provision.development(), f"benchmarks.{arguments[0].replace('-', '_')}", arguments[1:])
     _become(provision.development(), "benchmarks.speed", arguments)
 
 
