@@ -11,7 +11,7 @@
     replicas: 3
   tasks:
     - name: Change a value
-      ansible.builtin.include_tasks: refused.yml
+      ansible.builtin.include_tasks: tasks/refused.yml
       vars: {moved: value, replicas: 4}
 
     - name: Copy the chart
@@ -27,11 +27,11 @@
         mode: "0644"
 
     - name: Change the chart
-      ansible.builtin.include_tasks: refused.yml
+      ansible.builtin.include_tasks: tasks/refused.yml
       vars: {moved: chart, app_helm_chart: "{{ app_data_path }}/edited/shop"}
 
     - name: Change the cluster
-      ansible.builtin.include_tasks: refused.yml
+      ansible.builtin.include_tasks: tasks/refused.yml
       vars: {moved: cluster, app_kubeconfig: "{{ other_kubeconfig }}"}
 
     - name: Upgrade the release by hand
@@ -47,5 +47,5 @@
       changed_when: true
 
     - name: Change the release
-      ansible.builtin.include_tasks: refused.yml
+      ansible.builtin.include_tasks: tasks/refused.yml
       vars: {moved: release}
