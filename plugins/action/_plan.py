@@ -34,11 +34,11 @@ class ActionModule(Action):
 
     def _start(self) -> Result:
         """An earlier plan must not pass for this one, however this run ends."""
-        self._conditions()
         for suffix in (".json", ".md"):
             path = plan_file(self.variables, suffix)
             with writing_in(path.parent):
                 path.unlink(missing_ok=True)
+        self._conditions()
         return {}
 
     def _failed(self) -> Result:

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.support.releases import DEPLOYMENT, VOLUMES, crd, warnings
+from tests.support.releases import DEPLOYMENT, VOLUMES, crd, hook, warnings
 from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(4)
@@ -153,3 +153,16 @@ def test_a_secret_stays_hidden_when_only_the_chart_moves_it(any_app):
     any_app.add(settings=template % "c: login/{{ b32enc .Values.word }}/home")
     result = any_app(**options, check=True, diff=True)
     assert ("c: " in text_of(result), leaks(result, OLD)) == (True, [])
+
+
+def test_an_uninstall_shows_no_default_that_secret_keys_names(any_app):
+    any_app.make_chart({"values.yaml": f"db: {{user: anna, word: {json.dumps(OLD)}}}", "templates/a.yaml": SPELLINGS})
+    any_app(secret_keys=["db.word"])
+    result = any_app(secret_keys=["db.word"], state="absent", check=True, diff=True, diff_detail="full")
+    assert ("shouted" in json.dumps(result["diff"]), leaks(result, OLD)) == (True, [])
+
+
+def test_a_hook_that_runs_only_later_is_in_the_plan(any_app):
+    any_app.add(later=hook("pre-delete") + "data: {does: {{ .Values.does }}}\n")
+    assert "/pre-delete (pre-delete hook)" in text_of(any_app(values={"does": "backup"}, diff=True))
+    assert "does: wipe  # values" in added_lines(any_app(values={"does": "wipe"}, check=True, diff=True))

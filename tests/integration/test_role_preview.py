@@ -63,7 +63,7 @@ def test_a_preview_says_what_it_did_about_a_custom_file_and_cleans_up_after_a_fa
     write(tmp_path / "roles/own/tasks/main.yml", "[]")
     write(site.data / "hosts/written/override.yaml", "a: as it stands")
     site.chart({"templates/fail.yaml": '{{ fail "broken on purpose" }}'}, "broken")
-    custom = {"app_helm_override_role": "own"}
+    custom = {"app_helm_override_role": "own", "app_helm_options": {"diff_detail": "full"}}
     hosts = {"written": custom, "fresh": custom, "failing": {"app_helm_chart_name": "broken"}}
     # With an environment of its own, a local task stages through the module, as on any other target.
     play = {"hosts": "all", "gather_facts": False, "environment": {"ANY": "thing"}, "roles": [APPLICATION]}

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.releases import DEPLOYMENT, REFUSED, VOLUMES, eventually
+from tests.support.releases import DEPLOYMENT, REFUSED, SECRET, VOLUMES, crd, eventually
 from tools.layout import ROOT
 
 pytestmark = pytest.mark.helm(3)
@@ -125,3 +125,29 @@ def test_what_is_no_plan_for_this_cluster_is_refused(any_app, tmp_path, text, ex
         (tmp_path / "plan.json").write_text(text)
     assert expected in any_app(require_plan=tmp_path / "plan.json", fails=True)["msg"]
     assert any_app.cluster.get("namespace", any_app.namespace) is None
+
+
+def test_what_appeared_in_the_cluster_since_the_plan_is_not_overwritten(app, plan):
+    app.make_chart({"crds/widgets.yaml": crd(app.group)})
+    app.add(other="apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\ndata: {a: a}\n")
+    app()
+    app.make_chart({"crds/widgets.yaml": crd(app.group, ["v2", "v1"])})
+    app.add(secret=SECRET, other="apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\ndata: {a: a, b: chart}\n")
+    app(take_ownership=True, save_plan=plan)
+    app.kubectl("create", "secret", "generic", "app", "--from-literal=word=precious")
+    app.patch("configmap", "other", {"data": {"b": "by hand"}})
+    app.kubectl("apply", "--filename=-", input=crd(app.group, ["v3", "v1"]))
+    message = app(take_ownership=True, require_plan=plan, fails=True)["msg"]
+    assert f"take over Secret {app.namespace}/app" in message
+    assert ("was edited: data.b" in message, f"CRD widgets.{app.group} has changed" in message) == (True, True)
+    assert (
+        "options changed"
+        in app(take_ownership=True, drift_ignore=[{"name": "*"}], require_plan=plan, fails=True)["msg"]
+    )
+    assert app.history() == ["deployed"]
+
+    [release] = app(take_ownership=True, save_plan=plan)["plan"]["releases"]
+    shown = "".join(each["text"] for each in release["diff"])
+    assert [each["kind"] for each in release["takes_over"]] == ["Secret"]
+    assert ('word: "******** (changed)"' in shown, "by hand" in shown) == (True, True)
+    assert app(take_ownership=True, require_plan=plan)["changed"]

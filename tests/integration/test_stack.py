@@ -21,6 +21,11 @@ def test_releases_go_in_order_across_namespaces_and_leave_in_reverse(app, stack,
         "templates/widget.yaml": widget(app.group),
         "templates/check.yaml": f'{{{{ $_ := required "the operator goes first" {seen} }}}}',
     }
+    careless = make_chart({**user, "templates/check.yaml": f"{{{{ $_ := {seen}.uid }}}}"}, name="careless")
+    early = stack(
+        {"name": "user", "chart": careless, "needs": ["operator"]}, {"name": "operator", "chart": operator}, check=True
+    )
+    assert "can be checked only after" in "".join(early["warnings"])
     releases = (
         {"name": "user", "chart": make_chart(user, name="user"), "needs": ["operator"]},
         {"name": "operator", "chart": operator, "namespace": f"{app.namespace}-ops"},

@@ -104,9 +104,9 @@ def test_equal_release_of_plain_helm_is_adopted_without_a_revision(app):
     app.add(deployment=DEPLOYMENT, facts=facts, hook=hook("post-install"))
     app.helm("install", "app", app.chart, "--create-namespace")
     app.helm("upgrade", "app", app.chart, "--set", "replicas=2")
-    before = app.get("secrets")
+    before = app.get("secrets")["items"]
     assert not app(values={"replicas": 2}, check=True)["changed"]
-    assert app.get("secrets") == before
+    assert app.get("secrets")["items"] == before
     assert not app(values={"replicas": 2})["changed"]
     assert not app(values={"replicas": 2}, binary_path=shutil.which("false"))["changed"], "now no Helm is needed"
     assert app.history() == ["superseded", "deployed"]
@@ -219,6 +219,7 @@ def test_an_exponent_that_reaches_an_object_is_a_finding_and_a_false_finding_can
     app.add(settings=f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: app}}\ndata: {data}\n")
     app.make_chart({"values.yaml": "maxBytes: 1\nfine: 1\nexec: true\n"})
     options = {"values": {"maxBytes": 1_500_000, "fine": 2_000_000, "exec": "false"}, "strict_values": True}
+    assert "Choose from: unknown_key" in app(ignore_findings=[{"kind": "unknown"}], fails=True)["msg"]
     waived = [{"kind": "quoted_boolean", "key": "exec"}]
     assert "exec: This is a string" in app(**options, fails=True)["msg"]
     message = app(**options, ignore_findings=waived, fails=True)["msg"]

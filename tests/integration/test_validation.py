@@ -221,3 +221,23 @@ def test_an_answer_that_is_no_verdict_quotes_no_secret(any_app, proxy):
     proxy.inject("PUT", "configmaps.*dryRun", status=500, message="bad horse-battery", times=ALWAYS, agent=NOT_HELM)
     preview = any_app(values={"password": "horse-battery"}, kubeconfig=proxy.kubeconfig, check=True)
     assert reasons(preview) == {"ConfigMap app": "the server says: bad ********"}
+
+
+def test_a_port_that_gains_a_name_and_a_twin_keeps_its_node_port(app):
+    app.add(service=SERVICE.replace("spec: {", "spec: {type: NodePort, "))
+    app(values={"ports": [{"port": 53}]})
+    [before] = app.get("service", "web")["spec"]["ports"]
+    result = app(values={"ports": [{"port": 53, "name": "tcp"}, {"port": 53, "name": "udp", "protocol": "UDP"}]})
+    ports = {each["name"]: each for each in app.get("service", "web")["spec"]["ports"]}
+    assert (ports["tcp"], ports["udp"]["protocol"], warnings(result)) == ({**before, "name": "tcp"}, "UDP", "")
+
+
+def test_the_default_priority_may_move_to_another_class(any_app):
+    one = "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: {{ $.Release.Namespace }}-{{ . }}}\n"
+    any_app.add(
+        classes='{{ range list "a" "b" }}\n---\n' + one + "value: 0\nglobalDefault: {{ eq . $.Values.it }}\n{{ end }}"
+    )
+    any_app(values={"it": "a"})
+    any_app(values={"it": "b"})
+    assert any_app.cluster.get("priorityclass", f"{any_app.namespace}-b")["globalDefault"]
+    any_app(state="absent")

@@ -13,7 +13,7 @@ from .._base.errors import Failure, gather
 from .._base.process import program_digest
 from .._model.clock import duration
 from .._model.drift_rules import DriftIgnoreRule
-from .._model.policy import FindingRule, HelmOptions, ReleasePolicy, WaitCondition
+from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, WaitCondition
 from .._model.release import checked_key
 from .._model.request import ChartSource, Connection, ReleaseRequest, RepositoryAccess, Sources, SplitOptions
 from .._model.settings import Setting
@@ -62,10 +62,14 @@ def finding_rules(options: Options) -> tuple[FindingRule, ...]:
     rules = tuple(FindingRule(each["kind"], each["key"]) for each in options["ignore_findings"] or ())
     if FindingRule(None, None) in rules:
         raise Failure("An entry of ignore_findings is empty. Give it a kind, a key, or both.")
+    for kind in sorted({each.kind for each in rules if each.kind} - {*FINDING_KINDS}):
+        raise Failure(f'ignore_findings names the kind "{kind}". Choose from: {", ".join(FINDING_KINDS)}.')
     return rules
 
 
 def plan_destination(options: Options) -> Path | None:
+    if options["require_plan"] == "":
+        raise Failure("require_plan is empty. Give the plan's file, or leave the option out.")
     if options["save_plan"] is None:
         return None
     if options["require_plan"] is not None:
@@ -130,6 +134,7 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         take_over_after=None if patience is None else duration(patience, "take_over_after"),
         strict_values=options["strict_values"],
         ignore_findings=finding_rules(options),
+        has_secret_keys=bool(options["secret_keys"]),
         server_validation=options["server_validation"],
         convert_legacy=options["convert_legacy"],
         crds="skip" if options["skip_crds"] else options["crds"],

@@ -55,7 +55,10 @@ class Scanner:
         self._autoscaled = Memo()
         self.unsure: list[str] = []  # the differences that the server could not settle
 
-    def examine(self, ref: Ref, item: Object, ignored: Sequence[DriftIgnoreRule]) -> Drift | None:
+    def examine(
+        self, ref: Ref, item: Object, ignored: Sequence[DriftIgnoreRule], coming: Object | None = None
+    ) -> Drift | None:
+        """A field that someone added counts only if the `coming` revision of the object overwrites it."""
         if ref not in self._live or any(rule.covers(ref) for rule in ignored):
             return None
         wanted, live = as_stored(item), self._live[ref]
@@ -64,9 +67,11 @@ class Scanner:
         if is_crd(item):  # other releases may update it
             return None
         by_hand = (f for f in filled(wanted, live) if value_at(wanted, f) is not None and written_by_hand(live, f))
+        new = (f for f in differing(as_stored(coming or {}), live) if value_at(wanted, f) is None)
+        added = [f for f in new if value_at(live, f) is not None and written_by_hand(live, f)]
         suspects = [
             field
-            for field in (*differing(wanted, live), *by_hand)
+            for field in (*differing(wanted, live), *by_hand, *added)
             if not is_expected(wanted, field)
             and not any(rule.covers(ref, field) for rule in ignored)
             and not (field == REPLICAS and self._is_autoscaled(ref))

@@ -21,11 +21,14 @@ class _Sides(NamedTuple):
     twin: Any  # `new` as it renders with stand-ins
 
 
-def masked_pair(old: Object, new: Object, twin: Object | None, redactor: Redactor) -> tuple[Object, Object]:
+def masked_pair(
+    old: Object, new: Object, twin: Object | None, redactor: Redactor, hide_all: bool = False
+) -> tuple[Object, Object]:
     """`twin` is None if no secret can have reached `new`. `redactor` knows the stand-ins too."""
     sides = _Sides(old, new, new if twin is None else twin)
     is_secret = "Secret" in (old.get("kind"), new.get("kind"))
-    return _Side(False, is_secret, redactor).shown(sides), _Side(True, is_secret, redactor).shown(sides)
+    before, after = (_Side(is_new, is_secret, redactor).shown(sides, secret=hide_all) for is_new in (False, True))
+    return before, after
 
 
 class _Side:

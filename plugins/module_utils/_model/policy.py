@@ -10,6 +10,11 @@ from .merge import digest, matches_key
 
 # These flags govern how a change is made, not what comes of it.
 _WITHOUT_EFFECT = ("--wait", "--qps=", "--burst-limit=", "--hide-notes")
+FINDING_KINDS = (
+    *("unknown_key", "dotted_key", "null_removes_nothing", "empty_map_clears_nothing", "map_replaced"),
+    *("number_spelling", "quoted_boolean", "overruled", "duplicate_key", "multiple_documents", "last_line_dropped"),
+    *("encoding", "vault_in_file", "schema_violation"),
+)
 
 
 class WaitCondition(NamedTuple):
@@ -59,6 +64,7 @@ class ReleasePolicy:
     take_over_after: float | None = None
     strict_values: bool = False
     ignore_findings: tuple[FindingRule, ...] = ()
+    has_secret_keys: bool = False
     server_validation: bool = True
     convert_legacy: bool = False
     crds: str = "upgrade"

@@ -8,6 +8,8 @@ from .._helm.store import Store
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
 from .._model import stamp
+from .._model.drift_rules import is_expected
+from .._model.fields import as_stored, differing, overlay
 from .._model.manifest import Object, Ref, in_namespace, objects_of, owned_by, owner_of
 from .._model.record import Key
 from .plan import Plan, ReleasePlan
@@ -19,6 +21,17 @@ def find_existing(plan: ReleasePlan, cluster: Cluster) -> dict[Ref, Object]:
     own = dict(cluster.identify(objects_of(base.manifest), namespace)) if base else {}
     new = (pair for pair in cluster.identify(plan.objects, namespace) if pair[0] not in own)
     return {ref: live for ref, live in cluster.live(new).items() if live}
+
+
+def taken_over(plan: ReleasePlan, cluster: Cluster) -> dict[Ref, Object]:
+    """Return each existing object that joins the release, as the chart's object with the values that it overwrites."""
+    found = {}
+    for ref, item in cluster.identify(plan.objects if plan.existing else (), plan.key.namespace):
+        live, wanted = plan.existing.get(ref), as_stored(item)
+        # A run creates a release's Namespace before Helm starts.
+        if live and ref[:2] != ("", "Namespace"):
+            found[ref] = overlay(wanted, live, [x for x in differing(wanted, live) if not is_expected(wanted, x)])
+    return found
 
 
 def refused_adoptions(plan: ReleasePlan, plans: Plan, cluster: Cluster, store: Store) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from .._base.errors import Failure, Warn
@@ -42,7 +43,7 @@ def plan_change(
         try:
             rendered = Renderer(release, inputs, cluster, helm, warn).render(history, plan.action == UPGRADE)
         except HelmFailure as error:
-            if not (needs_changed and inputs.reads_cluster and "execution error" in str(error)):
+            if not (needs_changed and inputs.reads_cluster and re.search("execution error|executing ", str(error))):
                 raise
             warn(f"Release {plan.key} can be checked only after the releases that it needs. {error}")
             return plan

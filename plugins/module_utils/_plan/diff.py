@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from .._kube.cluster import Cluster
 from .._model.fields import as_stored
-from .._model.manifest import Object, Ref, dig, is_crd, objects_of
+from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
+from .adoptions import taken_over
 from .decide import NONE, REPAIR
 from .plan import ReleasePlan
 
@@ -68,17 +69,15 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
         before = {ref: item for ref, item in before.items() if present.get(ref, item)}
     after: Objects = dict(before) if plan.action in (NONE, REPAIR) else dict(cluster.identify(plan.objects, namespace))
     before.update({drift.ref: drift.actual for drift in plan.drift if plan.action != REPAIR or not drift.obstacle})
+    before.update((ref, item) for ref, item in taken_over(plan, cluster).items() if ref not in before)
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:
             after[ref] = item
     if rendered and plan.deploys and not plan.release.policy.helm.disable_hooks:
-        hooks = _hooks(objects_of(rendered.hooks(plan.action)), namespace, cluster)
-        events = {f"pre-{plan.action}", f"post-{plan.action}"}
-        earlier = objects_of(
-            each for each in (history.deployed.hooks if history.deployed else ()) if each.hooks & events
-        )
-        before.update((ref, item) for ref, item in _hooks(earlier, namespace, cluster).items() if ref in hooks)
+        hooks = _hooks(rendered.documents, plan, cluster)
+        earlier = _hooks(history.deployed.hooks if history.deployed else (), plan, cluster)
+        before.update((ref, item) for ref, item in earlier.items() if ref in hooks)
         after.update(hooks)
     for change in plan.crd_changes:
         ref = cluster.ref(change.after, namespace)
@@ -86,14 +85,17 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
     return before, after
 
 
-def _hooks(objects: Iterable[Object], namespace: str, cluster: Cluster) -> Objects:
-    """A hook with generateName is known by that prefix, and by its place among those that share it."""
+def _hooks(documents: Iterable[Document], plan: ReleasePlan, cluster: Cluster) -> Objects:
+    """A hook with generateName is known by that prefix and its place. One that runs later also names its events."""
     found: Objects = {}
     counts: Counter[Ref] = Counter()
-    for ref, item in cluster.identify(objects, namespace):
-        named = ref._replace(name=ref.name or f"{dig(item, 'metadata', 'generateName')}*")
-        counts[named] += not ref.name
-        found[named._replace(name=f"{named.name} ({counts[named]})") if counts[named] > 1 else named] = item
+    for document in (each for each in documents if each.hooks):
+        runs = document.hooks & {f"pre-{plan.action}", f"post-{plan.action}"}
+        events = "" if runs else f" ({', '.join(sorted(document.hooks))} hook)"
+        for ref, item in cluster.identify(document.objects, plan.key.namespace):
+            named = ref._replace(name=(ref.name or f"{dig(item, 'metadata', 'generateName')}*") + events)
+            counts[named] += not ref.name
+            found[named._replace(name=f"{named.name} ({counts[named]})") if counts[named] > 1 else named] = item
     return found
 
 

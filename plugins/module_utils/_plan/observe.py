@@ -46,7 +46,9 @@ class Observer:
         scanner = Scanner(self._cluster, live)
         for plan, pairs in watched.items():
             scanner.unsure = []
-            examined = (scanner.examine(*pair, plan.release.policy.drift_ignore) for pair in pairs)
+            coming = dict(self._cluster.identify(plan.objects if plan.deploys else (), plan.key.namespace))
+            rules = plan.release.policy.drift_ignore
+            examined = (scanner.examine(ref, item, rules, coming.get(ref)) for ref, item in pairs)
             drift = tuple(replace(each, obstacle=_obstacle(each, plan.release)) for each in examined if each)
             repairable = tuple(str(each) for each in drift if not each.obstacle)
             found = replace(plan, drift=drift, observed=plan.observed._replace(drift=repairable))

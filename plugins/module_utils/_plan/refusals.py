@@ -19,7 +19,7 @@ _VERDICTS = (
 _NO_RIGHT = re.compile(r'User ".*" cannot |attempting to grant RBAC permissions')
 _DENIED = re.compile("denied (the )?request")
 _MISSING = re.compile("(?i)not found|was found|n[o']t exist|n[o']t find|no such")
-_TAKEN = re.compile("already (allocated|defined|exists|in use)")
+_TAKEN = re.compile("already (allocated|defined|exists|in use)|Only one default")
 _IMMUTABLE = re.compile("immutable|Forbidden: (pod )?updates|(may not|cannot) (be )?change")
 _GOVERNING = re.compile(r"admissionregistration\.k8s\.io|kyverno|gatekeeper|^/(ResourceQuota|LimitRange|Namespace)$")
 _MEDDLING = re.compile(r"(?i)delete(?!-policy)|customresourcedefinition")
@@ -54,7 +54,7 @@ class Doubts:
         answer = f"{SERVER_SAYS}{message.splitlines()[0]}"
         if refusal.status not in _VERDICTS or "does not support dry run" in message:
             return NotValidated(ref, answer, later=bool(self._waiting_for))
-        by_policy, taken = refusal.forbidden or _DENIED.search(message), _TAKEN.search(message)
+        by_policy, taken = _is_by_policy(refusal), _TAKEN.search(message)
         others = [each for each in self._changing if each != ref]
         if self._waiting_for and (by_policy or taken or ("Required value" in message and self._gains_a_mutation)):
             return NotValidated(ref, f"an earlier release has yet to change, and until then {answer}", later=True)
@@ -73,10 +73,15 @@ class Doubts:
         return any(str(item.get("kind")).startswith("Mutating") for each in self._waiting_for for item in each.objects)
 
 
+def _is_by_policy(refusal: ApiFailure) -> bool:
+    return refusal.forbidden or bool(_DENIED.search(str(refusal)))
+
+
 def explain_refusal(ref: Ref, refusal: ApiFailure, changed: Sequence[Field]) -> str:
     message = str(refusal)
     if not (changed and _IMMUTABLE.search(message)):
-        return f"The server refuses {ref}: {message.rstrip('.')}. Correct the values or the template."
+        other = " If this very run removes the cause, set server_validation: false." * _is_by_policy(refusal)
+        return f"The server refuses {ref}: {message.rstrip('.')}. Correct the values or the template.{other}"
     # For a StatefulSet or a claim, the server names only "spec", and the fields that may change.
     blamed = tuple(re.findall(r"([\w.\[\]]+): (?:Invalid value|Forbidden)", message))
     fields = [spell(x) for x in changed if spell(x).startswith(blamed) and not (x[1:] and f"'{x[1]}'" in message)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,6 @@ from .._base.errors import Failure
 from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._model import stamp
-from .._model.manifest import name_of
 from .._model.record import PENDING, Key, Record
 from .decide import NONE, REPAIR, UNINSTALL
 from .plan import Plan, ReleasePlan
@@ -25,7 +25,8 @@ class _Saved(NamedTuple):
     revision: int
     status: str | None
     deletes: list[Any]
-    crds: list[str]
+    existing: dict[str, str]
+    crds: dict[str, str]
     inputs: dict[str, str]
     record: str
     capabilities: str
@@ -96,9 +97,15 @@ class RequiredPlan:
             yield "the cluster's version or APIs changed, and the chart asks about them"
         if deletes := [str(each.ref) for each in plan.deletes if each.ref.address not in saved.deletes]:
             yield f"it would also delete {', '.join(deletes)}"
-        planned = {name for each in self._saved.values() for name in each.crds}
-        if crds := sorted({name_of(each.after) for each in plan.crd_changes} - planned):
+        writers = Counter(name for each in self._saved.values() for name in each.crds)
+        if crds := sorted(now["crds"].keys() - writers):
             yield f"it would also write the CRD {', '.join(crds)}"
+        if unmoved:  # otherwise the plan's own attempt has written to these
+            yield from (
+                f"it would take over {x}, which is new or has changed" for x in _moved(saved.existing, now["existing"])
+            )
+            edited = (name for name in _moved(saved.crds, now["crds"]) if name in saved.crds and writers[name] == 1)
+            yield from (f"the CRD {name} has changed" for name in edited)
 
     @property
     def _may_gain_apis(self) -> bool:
@@ -116,6 +123,10 @@ class RequiredPlan:
         return bool(later) and saved.action not in (NONE, REPAIR) and all(ours)
 
 
+def _moved(saved: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return [name for name, digest in now.items() if saved.get(name) != digest]
+
+
 def _is_attempt(plan: ReleasePlan, record: Record) -> bool:
     return bool(record.stamp and record.stamp[:2] == (record.revision, plan.release.fingerprint))
 
@@ -128,7 +139,8 @@ def _read(release: Mapping[str, Any]) -> _Saved:
     digests = release["digests"]
     return _Saved(
         *(str(release["action"]), int(release["revision"]), release["status"], list(release["deletes"])),
-        crds=[each["name"] for each in release["crds"]],
+        existing=dict(digests["existing"]),
+        crds=dict(digests["crds"]),
         inputs={name: digests[name] for name in stamp.Fingerprint._fields},
         record=digests["record"],
         capabilities=digests["capabilities"],

@@ -10,7 +10,7 @@ from .._explain.changed_values import ChangedValue, LayerNames, changed_values, 
 from .._explain.finding import Finding
 from .._helm.client import Helm
 from .._kube.cluster import Cluster
-from .._model.manifest import Ref, dig, is_crd
+from .._model.manifest import Ref, dig, is_crd, owner_of
 from .._model.masked_pair import masked_pair
 from .._transform.crd_summary import summarise_crd
 from .decide import INSTALL, NONE, UPGRADE
@@ -30,6 +30,7 @@ class Review:
     values: list[ChangedValue] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     diffs: list[Diff] = field(default_factory=list)
+    takes_over: list[Ref] = field(default_factory=list)
 
     @property
     def versions(self) -> tuple[str | None, str | None]:
@@ -59,7 +60,9 @@ def review(plan: ReleasePlan, full: bool, names: LayerNames, cluster: Cluster, h
         warn(f"Release {plan.key} does not render with stand-ins for its secrets, so {secrets.untraced}.")
     made = [each for each in changes if each.new and plan.action != NONE]
     added = sum(not each.old for each in made)
-    return Review(plan, added, len(made) - added, [x.ref for x in made if x.restarts_pods], values, findings, diffs)
+    restarts = [each.ref for each in made if each.restarts_pods]
+    foreign = [ref for ref, live in plan.existing.items() if owner_of(live) != plan.key]
+    return Review(plan, added, len(made) - added, restarts, values, findings, diffs, foreign)
 
 
 class _Writer:
@@ -68,7 +71,8 @@ class _Writer:
         self._suffix = f"(release {plan.key.name}{', drift' if plan.action == NONE else ''})"
 
     def whole(self, change: ObjectChange, values: list[ChangedValue] | None = None) -> Diff:
-        sides = masked_pair(change.old, change.new, self._secrets.twin(change.rendered), self._secrets.for_diffs)
+        secrets = self._secrets
+        sides = masked_pair(change.old, change.new, secrets.twin(change.rendered), secrets.for_diffs, secrets.hide_all)
         before, after = (write_document(side) if side else "" for side in sides)
         stamp, wanted = self._plan.observed.stamp, self._plan.release.fingerprint
         same_chart = bool(before and stamp and wanted and stamp.fingerprint.chart == wanted.chart)

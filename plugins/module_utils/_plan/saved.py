@@ -10,8 +10,9 @@ from typing import Any
 from .._base.errors import Failure
 from .._base.text import diff_text
 from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import name_of
+from .._model.manifest import dig, name_of
 from .._model.stamp import Fingerprint
+from .adoptions import taken_over
 from .plan import ReleasePlan
 from .review import Review
 
@@ -23,7 +24,7 @@ class Digests:
     """These are keyed with a Namespace's UID, which no plan holds. So a plan alone gives no way to test a guess."""
 
     def __init__(self, namespaces: Iterable[str], cluster: Cluster) -> None:
-        tried = list(dict.fromkeys(namespaces))
+        self._cluster, tried = cluster, list(dict.fromkeys(namespaces))
         for name in tried:
             with unless_forbidden():
                 if found := cluster.get(NAMESPACE, "", name):
@@ -40,14 +41,16 @@ class Digests:
     def of_release(self, plan: ReleasePlan) -> dict[str, Any]:
         policy, latest = plan.release.policy, plan.history.latest
         chart, values, options = plan.release.fingerprint or Fingerprint("", "", "")
-        helm = policy.helm
+        helm, drift = policy.helm, (policy.drift, policy.drift_ignore)
         return {
             "chart": self.of(chart),
             "values": self.of(values),
-            "options": self.of([options, helm.force, helm.take_ownership, helm.keep_history, policy.drift]),
+            "options": self.of([options, helm.force, helm.take_ownership, helm.keep_history, *drift]),
             "record": self.of(latest and latest.secret["metadata"]["uid"]),
             "capabilities": self.of(plan.rendered.capabilities if plan.rendered else None),
             "drift": [self.of([str(each), each.actual]) for each in plan.drift],
+            "existing": {str(ref): self.of(item) for ref, item in taken_over(plan, self._cluster).items()},
+            "crds": {name_of(x.after): self.of(dig(x.before, "spec", "versions")) for x in plan.crd_changes},
         }
 
 
@@ -73,6 +76,7 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
         "changed": review.changed,
         "deletes": [each.ref.address for each in plan.deletes],
         "crds": [{"name": name_of(each.after)} for each in plan.crd_changes],
+        "takes_over": [each.address for each in review.takes_over],
         "restarts": [each.address for each in review.restarts],
         "findings": [each._asdict() for each in review.findings],
         "drift": [each.report() for each in plan.drift],

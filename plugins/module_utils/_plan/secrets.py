@@ -43,6 +43,12 @@ class ReleaseSecrets:
         """Return what `item` of the new revision renders as with stand-ins, or None if there is no secret."""
         return None if self._twins is None else self._twins.get(id(item), (item, item))[1]
 
+    @property
+    def hide_all(self) -> bool:
+        """An uninstall has no chart to render, so nothing tells where the declared secrets went."""
+        declared = (each.labels.get(stamp.SECRET_KEYS, "0") != "0" for each in self._plan.history.possibly_live)
+        return not self._inputs and (self._plan.release.policy.has_secret_keys or any(declared))
+
     @cached_property
     def for_diffs(self) -> Redactor:
         """This knows the stand-ins too, so that two texts which differ by a plain secret alone become the same."""
@@ -84,11 +90,11 @@ class ReleaseSecrets:
         if not (real and self._inputs):
             return None
         defaults, by_key = self._in_defaults
-        values = merge([defaults, self._inputs.values.merged(self._helm.major)])
         declared = {**by_key, **self._inputs.values.declared_secrets}
-        guessed = dict(secret_leaves(self._inputs.values.merged(self._helm.major)))
+        guessed = dict(each for reading in self._inputs.values.readings for each in secret_leaves(reading))
         if not (declared or guessed):
             return None
+        values = merge([defaults, self._inputs.values.merged(self._helm.major)])
         other = self._render(with_stand_ins(values, {*declared, *guessed}))
         if other is None and guessed.keys() - declared.keys():  # a word such as tokenType may only look secret
             self.untraced = "values that merely look secret are masked only as they are commonly spelt"

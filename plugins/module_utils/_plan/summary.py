@@ -18,6 +18,7 @@ def summary(reviews: Sequence[Review], full: bool) -> list[str]:
     lines = table(rows) if changing else ["No release changes."]
     sections = {
         "Deletes": [f"{x.plan.key}: {each.ref}" for x in reviews for each in x.plan.deletes],
+        "Takes over": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.takes_over],
         "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.findings)),
         "Drift": [line for each in reviews for line in _drift(each)],
         "Restarts pods": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.restarts],
