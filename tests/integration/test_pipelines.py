@@ -134,3 +134,16 @@ def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, 
     assert (seen["a"], seen["c"], seen["d"]) == ("other-horse", "file-horse", "x-fact-horse")
     assert [line for line in run.output.splitlines() if "horse" in line or seen["e"][8:] in line] == []
     assert "+h: readable" in run.output
+
+
+def test_a_number_or_a_date_in_an_encrypted_file_is_masked(helm, site, vault, tmp_path):
+    site.chart({})
+    write(tmp_path / "host_vars/target/vault.yml", vault.file("pin: 987652\nmore: {days: [2031-05-06], few: 2}\n"))
+    layer = {"a": "{{ pin }}", "b": "pin={{ pin }}", "c": "on {{ more.days[0] }}", "d": 135791}
+    write(tmp_path / "host_vars/target/plain.yml", json.dumps({"override": layer}))
+    site.variables["app_helm_options"] = {"diff_detail": "full"}
+    output = site(vault.option, plays="chartlayers.helm.plan").output
+    output += site(vault.option, "--extra-vars=app_require_plan=true", diff=True).output
+    assert site.seen()["app"]["b"] == "pin=987652"
+    output += "".join(each.read_text() for each in (tmp_path / "plans").iterdir())
+    assert [each for each in ("98765", "31-05", "+d: 135791") if each in output] == ["+d: 135791"]

@@ -32,7 +32,7 @@ def task_secrets(task: Any, variables: Variables) -> frozenset[str]:
     """A fact keeps no trace of where its text came from, so all of the host's vault values count."""
     raw, source = variables.raw, task_source(task)
     roots = [source, task.module_defaults, *map(raw.get, (*_OPTIONS_WITH_VALUES, *layer_names(variables)))]
-    texts = {*vault_texts([*roots, *(raw[name] for name in raw if name not in _NOT_WRITTEN)], raw)}
+    texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in _NOT_WRITTEN}], raw)}
     sops = _sops_variables(variables)
     texts.update(each for name in sops for each in _texts_of(raw[name], variables))
     for template in {each for each in reachable(roots, raw) if template_words(each)}:
@@ -58,7 +58,9 @@ def _from_template(template: str, sops: set[str], variables: Variables) -> set[s
     others = {
         text
         for host in hosts or ()
-        for text in vault_texts([host[word] for word in words if word in host and word not in _NOT_WRITTEN], host)
+        for text in vault_texts(
+            [{name: host[name] for name in host if name in words and name not in _NOT_WRITTEN}], host
+        )
     }
     encodes = words & _ENCODING and (others or mentioned & (sops | _DECRYPTING) or vault_texts([template], raw))
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(template)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -11,6 +12,8 @@ from typing import Any
 from .._compat import may_be_inline_vault, source_file
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
+_NUMBERS = (int, float, datetime.date)
+_SHORTEST_NUMBER = 4  # a 1 or an 80 in a vault would mask every other
 # These hold all variables. What a template takes from them, it also names.
 COLLECTIONS = ("hostvars", "vars")
 
@@ -23,24 +26,35 @@ def template_words(raw: Any) -> list[str]:
 
 def reachable(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[Any]:
     """Yield the untemplated scalars in `roots`, and in the variables that their templates mention."""
-    pending, seen = list(roots), {}
+    return (raw for raw, _ in _with_keys(roots, variables))
+
+
+def _with_keys(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
+    """Before ansible-core 2.19 a number does not know its file, but the key above it does."""
+    pending: list[tuple[Any, Any]] = [(root, "") for root in roots]
+    seen, names = {}, {name: name for name in variables}
     while pending:
-        raw = pending.pop()
-        if id(raw) in seen:
+        raw, key = pending.pop()
+        if id(raw) in seen and not isinstance(raw, _NUMBERS):
             continue
         seen[id(raw)] = raw  # kept, so that its id is not used again
-        if isinstance(raw, (Mapping, list, tuple)):
-            pending.extend(raw.values() if isinstance(raw, Mapping) else raw)
+        if isinstance(raw, Mapping):
+            pending.extend((item, name) for name, item in raw.items())
+        elif isinstance(raw, (list, tuple)):
+            pending.extend((item, key) for item in raw)
         else:
-            yield raw
-            pending.extend(variables[w] for w in template_words(raw) if w in variables and w not in COLLECTIONS)
+            yield raw, key
+            pending.extend((variables[w], names[w]) for w in template_words(raw) if w in names and w not in COLLECTIONS)
 
 
 def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:
-    """Return the text of each inline vault value, and of each string in an encrypted file, that `roots` may use."""
-    texts = set()
-    for raw in reachable(roots, variables):
-        if may_be_inline_vault(raw) or (isinstance(raw, str) and _may_be_encrypted(source_file(raw))):
+    """Return the text of each inline vault value, and of each value in an encrypted file, that `roots` may use."""
+    texts: set[str] = set()
+    for raw, key in _with_keys(roots, variables):
+        if isinstance(raw, _NUMBERS):
+            if not isinstance(raw, bool) and len(str(raw)) >= _SHORTEST_NUMBER:
+                texts.update([str(raw)] if _may_be_encrypted(source_file(raw) or source_file(key)) else ())
+        elif may_be_inline_vault(raw) or (isinstance(raw, str) and _may_be_encrypted(source_file(raw))):
             with suppress(Exception):  # what cannot be decrypted cannot be shown
                 texts.add("".join(str(raw)).strip())
     return frozenset(texts - {""})
