@@ -115,7 +115,7 @@ def _awkward(release: Release) -> Iterator[dict[str, Any]]:
     spec = {"clusterIP": "None", "ports": [{"name": "web", "port": 80, "protocol": "TCP"}, *shared], **unknown}
     yield {"apiVersion": "v1", "kind": SERVICE, "metadata": {"name": name}, "spec": spec}
     if draw() < 0.08:
-        hook = {"helm.sh/hook": "pre-install,pre-upgrade", "helm.sh/hook-delete-policy": "hook-succeeded"}
+        hook = {"helm.sh/hook": "pre-install,pre-upgrade", "helm.sh/hook-delete-policy": "hook-failed"}
         metadata = {"generateName": f"{name}-", "annotations": hook}
         yield {"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata, "spec": {"limits": []}}
 

@@ -79,5 +79,5 @@ def leaves(value: Any, path: str = "") -> Iterator[str]:
 def content(body: Any) -> frozenset[str]:
     """Returns what an object's chart decides, in a form that a masked diff has too."""
     spec = body.get("spec") or {}
-    ports = (f"{each['port']}/{each['protocol']}" for each in spec.get("ports", ()))
+    ports = (f"{each['port']}/{each.get('protocol', 'TCP')}" for each in spec.get("ports", ()))
     return frozenset({*(body.get("data") or ()), *ports, *(leaves(spec) if "size" in spec else ())})
