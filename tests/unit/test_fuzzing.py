@@ -2,6 +2,8 @@
 
 import pytest
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
 from benchmarks.fuzz.readers import READERS, accepts
 
 INPUTS = {"templates": 100, "archives": 200}
@@ -11,3 +13,13 @@ INPUTS = {"templates": 100, "archives": 200}
 def test_random_input_is_read_or_refused_with_a_failure(reader):
     accepted = [seed for seed in range(INPUTS.get(reader, 1000)) if accepts(reader, seed)]
     assert accepted, "The inputs never get past the reader's first check."
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "cause"),
+    [("json", "a=" + "[" * 100_000, "too deeply"), ("raw", "a={," * 9, "closing brace")],
+    ids=["deep", "open"],
+)
+def test_a_setting_that_never_closes_is_refused(kind, text, cause):
+    with pytest.raises(Failure, match=cause):
+        list(Setting(kind, text).assignments())

@@ -89,6 +89,8 @@ class Setting:
                 value, used = json.JSONDecoder().raw_decode(rest) if rest[:1] not in ("", ",") else (None, 0)
             except ValueError:
                 raise self.refusal("is not valid JSON. Quote its strings") from None
+            except RecursionError:
+                raise self.refusal("is nested too deeply. Flatten it") from None
             return value, len(self.text) - len(rest[used:].lstrip().removeprefix(","))
         found = self._value_at(start)
         if found[1] is not None:
@@ -96,7 +98,10 @@ class Setting:
         return self._typed(_unescape(found[2])), found.end()
 
     def _value_at(self, start: int) -> re.Match[str]:
-        return next(_VALUE.finditer(self.text, start))  # the pattern matches the empty text, so it matches here
+        found = next(_VALUE.finditer(self.text, start))  # the pattern matches the empty text, so it matches here
+        if found[1] is None and found[2].startswith("{"):
+            raise self.refusal("has a list without its closing brace. Add it, or write a leading brace as \\{")
+        return found
 
     def _typed(self, text: str) -> Any:
         if self.kind == "file":
