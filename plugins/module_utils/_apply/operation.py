@@ -13,6 +13,7 @@ from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
 from .._model import stamp
 from .._model.record import History, Key, Record
+from .._plan.deletions import warn_of_kept
 from .._plan.guard import Verdict
 from .._plan.plan import ReleasePlan
 from .._plan.planner import Planner
@@ -60,6 +61,11 @@ class Operation:
     def reread(self) -> History:
         self.history = self.run.store.reread(self.key)
         return self.history
+
+    def accept(self, verdicts: list[Verdict]) -> None:
+        """Warns of the objects that stay, and counts the others as deleted."""
+        warn_of_kept(self.key, verdicts, self.run.warn)
+        self.deleted += [each for each in verdicts if not each.stays]
 
     def claim(self, status: str, revision: int) -> dict[str, str]:
         """Returns the label that tells the next holder of the Lease that this pending revision was ours."""

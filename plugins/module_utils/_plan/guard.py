@@ -53,6 +53,10 @@ class Verdict(NamedTuple):
     why: str = ""  # it stays; empty where users expect that
     new_owner: Key | None = None  # the release of this run that is to hold it
 
+    def kept(self, why: str) -> Verdict:
+        """An object that already stays keeps its first reason."""
+        return self if self.stays else self._replace(stays=True, why=why)
+
 
 @dataclass(frozen=True)
 class OtherReleases:
@@ -129,32 +133,40 @@ def examine(
     found = cluster.live((ref, each.stored) for ref, each in unique.items())
     present = (ref for ref in unique if ref not in found or (found[ref] and not is_terminating(found[ref] or {})))
     verdicts = {ref: judge(unique[ref], found.get(ref), key, others) for ref in present}
+    for ref in [ref for ref in verdicts if planned is not None and ref not in planned]:
+        verdicts[ref] = verdicts[ref].kept("the plan did not list it")
+    return _with_dependants(_with_namespaces_in_use(verdicts, key, others, cluster), key, cluster, planned)
 
-    def keep(ref: Ref, why: str) -> None:
-        verdicts[ref] = verdicts[ref] if verdicts[ref].stays or not why else verdicts[ref]._replace(stays=True, why=why)
 
-    for ref in verdicts:
-        keep(ref, "" if planned is None or ref in planned else "the plan did not list it")
-    kept_in = {ref.namespace for ref, each in verdicts.items() if each.stays}
-    for ref in [ref for ref, each in verdicts.items() if ref[:2] == ("", NAMESPACE.name) and not each.stays]:
-        keep(
-            ref,
-            "objects in it are to stay"
-            if ref.name in kept_in
-            else _reason_to_keep_namespace(ref.name, key, others, cluster),
-        )
-    going = {ref: each.live for ref, each in verdicts.items() if not each.stays}
+def _with_namespaces_in_use(
+    verdicts: Mapping[Ref, Verdict], key: Key, others: OtherReleases, cluster: Cluster
+) -> dict[Ref, Verdict]:
+    result, kept_in = dict(verdicts), {ref.namespace for ref, each in verdicts.items() if each.stays}
+    for ref, each in verdicts.items():
+        if ref[:2] != ("", NAMESPACE.name) or each.stays:
+            continue
+        if ref.name in kept_in:
+            result[ref] = each.kept("objects in it are to stay")
+        elif why := _reason_to_keep_namespace(ref.name, key, others, cluster):
+            result[ref] = each.kept(why)
+    return result
+
+
+def _with_dependants(
+    verdicts: Mapping[Ref, Verdict], key: Key, cluster: Cluster, planned: Container[Ref] | None
+) -> list[Verdict]:
+    """Keeps the owners of data that must stay, and adds the volume claims that go with theirs."""
+    result, going = dict(verdicts), {ref: each.live for ref, each in verdicts.items() if not each.stays}
     asked_for = {ref for ref in going if verdicts[ref].cause in (Cause.UPGRADE, Cause.UNINSTALL)}
     kinds = [CLAIM] if asked_for == going.keys() else WITH_DATA
     dependants = [each for each in find_dependants(going, kinds, key.namespace, cluster) if each.ref not in going]
-    claims = [each for each in dependants if is_volume(each.ref)]
     for ref, live, owners in dependants:
         unplanned = is_volume(ref) and planned is not None and ref not in planned
         if not owners <= asked_for or is_kept(live) or ref in verdicts or unplanned:
-            for owner in owners:
-                keep(owner, f"{ref} would go with it")
-    lost = {ref: live for ref, live, owners in claims if not any(verdicts[owner].stays for owner in owners)}
-    return [*verdicts.values(), *(Verdict(ref, None, live) for ref, live in lost.items())]
+            result.update({owner: result[owner].kept(f"{ref} would go with it") for owner in owners})
+    claims = [each for each in dependants if is_volume(each.ref)]
+    lost = {ref: live for ref, live, owners in claims if not any(result[owner].stays for owner in owners)}
+    return [*result.values(), *(Verdict(ref, None, live) for ref, live in lost.items())]
 
 
 def _reason_to_keep_namespace(namespace: str, key: Key, others: OtherReleases, cluster: Cluster) -> str:

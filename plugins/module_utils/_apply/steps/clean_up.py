@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._model.manifest import owner_of
 from ..._model.record import Record
-from ..._plan.deletions import other_releases, warn_of_kept
+from ..._plan.deletions import other_releases
 from ..._plan.guard import LEFT_BY_FAILURE, Cause, Leaving, Verdict, examine, is_edited, is_volume, may_hold_data
 from ..._plan.stored import stored_objects
 from ..operation import Operation
@@ -30,12 +30,11 @@ def deletions_after_failure(operation: Operation, good: Record) -> list[Verdict]
     def spared(verdict: Verdict) -> Verdict:
         ref, before = verdict.ref, plan.existing.get(verdict.ref)
         if before and owner_of(before) != plan.key:
-            return verdict._replace(stays=True, why="it was there before this release took it over")
+            return verdict.kept("it was there before this release took it over")
         if (ref.kind == "Secret" and has_data) or (before and (may_hold_data(ref) or is_edited(failed[ref], before))):
-            return verdict._replace(stays=True, why=LEFT_BY_FAILURE)
+            return verdict.kept(LEFT_BY_FAILURE)
         return verdict
 
     verdicts = [each if each.stays else spared(each) for each in verdicts]
-    warn_of_kept(plan.key, verdicts, operation.run.warn)
-    operation.deleted += [each for each in verdicts if not each.stays]
+    operation.accept(verdicts)
     return verdicts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._model.manifest import owner_of
-from ..._plan.deletions import find_deletions, warn_of_kept
+from ..._plan.deletions import find_deletions
 from ..._plan.guard import Cause
 from ..operation import Operation
 from ..owners import set_owner
@@ -12,8 +12,7 @@ from ..owners import set_owner
 def hand_over(operation: Operation) -> None:
     plan, writer = operation.plan, operation.writer
     operation.verdicts = find_deletions(plan, operation.run.plans, operation.cluster, {x.ref for x in plan.deletes})
-    warn_of_kept(plan.key, operation.verdicts, operation.run.warn)
-    operation.deleted += [each for each in operation.verdicts if not each.stays]
+    operation.accept(operation.verdicts)
     for each in operation.verdicts:
         if each.live and each.new_owner and owner_of(each.live) == plan.key:
             set_owner(each.live, each.new_owner, writer)
