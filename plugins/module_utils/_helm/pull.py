@@ -71,7 +71,7 @@ def _updated(name: str, url: str | None, access: RepositoryAccess, helm: Helm) -
     """Flags for a fresh index, without which an unpinned chart would never get its new version."""
     flags = ["--repository-cache", str(helm.workspace.folder())]
     flags += _repository_flags(url, access, helm) if url else []
-    strict = ["--fail-on-repo-update-fail"] if helm.version < (3, 18) else []
+    strict = ["--fail-on-repo-update-fail"] if helm.major == 3 else []
     helm.run("repo", "update", name, *flags, *strict)
     return flags
 
