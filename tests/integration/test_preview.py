@@ -17,12 +17,13 @@ def sides(result):
 
 
 def test_preview_of_a_first_install_leaves_nothing(app, environment):
-    app.add(hook=hook("pre-install"), unused=hook("pre-upgrade"))
+    app.add(hook=hook("pre-install"), later=hook("pre-upgrade"))
     result = app(check=True, diff=True, diff_detail="full")
     assert (result["changed"], result["action"], result["status"]) == (True, "install", "absent")
     assert {name: old for name, (old, _) in sides(result).items()} == {
         ("ConfigMap", "app"): None,
         ("ConfigMap", "pre-install"): None,
+        ("ConfigMap", "pre-upgrade"): None,
     }
     assert app.cluster.get("namespace", app.namespace) is None
     assert [path for name in ("HOME", "TMPDIR") for path in Path(environment[name]).rglob("*") if path.is_file()] == []
