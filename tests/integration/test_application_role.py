@@ -160,6 +160,7 @@ def test_a_custom_roles_file_reaches_a_stack_and_its_edit_of_a_chart_stays(site,
     assert site.seen() == {"one": {"a": "top", "c": "low", **shared}, "app": shared}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_bad_input_is_refused_by_name_before_the_cluster_changes(helm, site, tmp_path):
     write(tmp_path / "roles/idle/tasks/main.yml", "[]")
     broken = write(tmp_path / "broken.yaml", "a: 1\nb: [\n")
@@ -223,6 +224,7 @@ def test_a_template_that_was_on_the_target_before_the_first_run_goes_with_its_so
     assert site.configmaps().keys() == {"app"}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_cluster_that_only_the_defaults_of_kubernetes_core_name_is_refused(helm, playbook, tmp_path):
     collection = tmp_path / "collections/ansible_collections/kubernetes/core"
     write(collection / "meta/runtime.yml", "action_groups: {helm: []}")
@@ -245,6 +247,7 @@ def test_a_cluster_that_only_the_defaults_of_kubernetes_core_name_is_refused(hel
     assert [name for name in tasks if advice in run.result(name)["msg"]] == ["Bare", "Async"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_module_defaults_reach_the_roles_release_and_stack(helm, site, closed_port, tmp_path):
     config = yaml.safe_load(site.cluster.kubeconfig.read_text())
     [context] = [each for each in config["contexts"] if each["name"] == config["current-context"]]
@@ -269,6 +272,7 @@ def test_module_defaults_reach_the_roles_release_and_stack(helm, site, closed_po
     assert "[WARNING]" not in run.output
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path):
     inner = {"app_name": "inner", "override": {"of": "inner"}, "app_releases": [{"name": "inner", "chart": "app"}]}
     inner.update(application_pre_install_role="", application_post_install_role="")
@@ -301,6 +305,7 @@ def test_a_hosts_folder_does_not_depend_on_who_else_runs(site):
     assert (site.data / "hosts/a/override.yaml").exists()
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_the_examples_of_both_roles_run(helm, site):
     site.chart({}, "shop")
     specs = [ROOT / "roles" / role / "meta/argument_specs.yml" for role in ("application", "override")]

@@ -23,6 +23,7 @@ def make_own_widget(app):
 
 
 @pytest.mark.parametrize("place", ["crds/", "templates/", "charts/sub/crds/", "hook"])
+@pytest.mark.matrix_only(helm=3)
 def test_crd_comes_before_the_objects_and_hooks_that_use_it(app, place):
     text = crd(app.group, annotations="{helm.sh/hook: crd-install}" if place == "hook" else "{}")
     app.make_chart({"charts/sub/Chart.yaml": SUBCHART, place.replace("hook", "templates/") + "crd.yaml": text})
@@ -67,6 +68,7 @@ def test_chart_with_a_templated_crd_stays_an_ordinary_release(app):
     assert app.seen() == {"a": 3}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_crds_are_upgraded_unless_a_stored_version_would_go(app):
     def ship(*versions, **options):
         app.make_chart({"crds/crd.yaml": crd(app.group, versions)})
@@ -94,6 +96,7 @@ def test_upgrade_moves_resources_off_a_version_that_is_no_longer_served(app):
     assert app.uid(f"widgets.v2.{app.group}", "one") == uid
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_large_crd_that_two_releases_ship(app):
     filler = ", ".join(f"p{n}: {{type: string, description: '{hash(str(n))}{'x' * 150}'}}" for n in range(2500))
     app.add(crd=crd(app.group).replace("type: object,", f"type: object, properties: {{{filler}}},"))
@@ -129,6 +132,7 @@ def test_rollback_keeps_a_crd_that_the_failed_revision_brought(app):
     assert "deletionTimestamp" not in definition(app)["metadata"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_deleted_crd_is_drift_and_does_not_block_the_release(app):
     app.add(crd=crd(app.group), one=widget(app.group))
     app()

@@ -46,6 +46,7 @@ def found(result):
     return {(each["kind"], each["state"], *each["fields"]) for each in result["drift"]}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_edits_and_deletions_are_reported_then_repaired(app):
     app.make_chart({"crds/widget.yaml": crd(app.group)})
     app.add(deployment=DEPLOYMENT, secret=SECRET, widget=widget(app.group), hook=hook("post-upgrade"))
@@ -94,6 +95,7 @@ def test_waived_drift_is_neither_reported_nor_repaired(app):
     assert app.get("secret", "app") is None
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_the_clusters_own_work_is_not_drift(app):
     app.add(deployment=DEPLOYMENT, secret=SECRET, others=SELF_CHANGING)
     app()
@@ -154,6 +156,7 @@ def fill_as_controllers(app):
     app.patch("secret", "tls", {"stringData": {"tls.crt": "pem", "token": "abc"}}, "--field-manager=issuer")
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_empty_value_that_a_person_fills_is_drift_and_one_that_a_controller_fills_stays(app):
     app.add(empty=EMPTY, deployment=DEPLOYMENT)
     app()

@@ -41,6 +41,7 @@ def test_progress_is_live_and_ends_with_a_table(app, playbook, target):
     assert "RELEASE  NAMESPACE      ACTION   REVISION" in playbook.finish(run).output
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_async_returns_the_whole_result(app, playbook):
     result = playbook(task("helm_install", app.options(values={"a": 1}), poll=1, **{"async": 120})).result("Deploy")
     assert (result["action"], result["revision"], app.seen()) == ("install", 1, {"a": 1})
@@ -63,6 +64,7 @@ def test_values_stay_out_of_verbose_output_and_syslog(app, playbook, tmp_path):
 
 
 @pytest.mark.parametrize("end", [os.kill, os.killpg], ids=["process", "group"])
+@pytest.mark.matrix_only(helm=3)
 def test_helm_ends_with_a_killed_playbook_and_the_next_run_converges(app, playbook, end):
     app.add(hold=HOLD)
     run = playbook.start(task("helm_install", app.options(values={"hold": "post-install"})))

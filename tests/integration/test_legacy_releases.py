@@ -105,6 +105,7 @@ def outlived(helm, make_chart, namespace, stored):
     return stored(1, manifest)["manifest"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_manifests_hooks_lists_subcharts_and_the_crds_folder_are_all_converted(
     helm, install, web, make_chart, live, namespace
 ):
@@ -148,6 +149,7 @@ def test_manifests_hooks_lists_subcharts_and_the_crds_folder_are_all_converted(
     assert live("networkpolicy") is None
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_converted_release_is_an_ordinary_one(helm, install, web, live, cluster, namespace):
     install(web(), values={"replicas": 2})
 
@@ -170,6 +172,7 @@ def test_a_converted_release_is_an_ordinary_one(helm, install, web, live, cluste
     assert live("deployment") is None
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_hooked_crds_follow_their_condition_and_keep_every_field(helm, install, make_chart, live, cluster, namespace):
     group = f"{namespace}.example.com"
     storage = {"properties": {"useAllNodes": {"type": "boolean"}, "nodes": {"type": "array", "items": {}}}}
@@ -290,6 +293,7 @@ def test_a_label_that_can_neither_change_nor_be_held_back_is_refused(
     assert live("service") is None
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_conversion_renders_once_for_a_change_and_never_without_one(helm, install, web, tmp_path):
     log, spy = tmp_path / "commands", tmp_path / "helm"
     spy.write_text(f'#!/bin/sh\necho "$1" >> {shlex.quote(str(log))}\nexec {shlex.quote(str(helm.path))} "$@"\n')

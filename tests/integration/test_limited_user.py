@@ -1,5 +1,7 @@
 """A user whose rights end at one namespace."""
 
+import pytest
+
 from tests.support.releases import DEPLOYMENT, HOLD, crd, eventually, helm_under, kill, widget
 
 
@@ -20,6 +22,7 @@ def test_everything_works_inside_one_namespace(app):
     assert app(**limited, state="absent")["changed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_features_that_need_more_say_so_and_the_deployment_goes_on(app):
     app.cluster.kubectl("create", "-f-", input=crd(app.group))
     role = ["--verb=*", "--resource=secrets,configmaps,jobs", f"--resource=widgets.{app.group}"]

@@ -136,6 +136,7 @@ def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, 
     assert "+h: readable" in run.output
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_number_or_a_date_in_an_encrypted_file_is_masked(helm, site, vault, tmp_path):
     site.chart({})
     write(tmp_path / "host_vars/target/vault.yml", vault.file("pin: 987652\nmore: {days: [2031-05-06], few: 2}\n"))

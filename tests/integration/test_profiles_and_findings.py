@@ -26,6 +26,7 @@ def options(make_chart, namespace):
     return {"name": "shop", "chart": make_chart(files, name="shop"), "namespace": namespace, "create_namespace": True}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_change_to_the_documented_profile_is_a_change_to_the_release(helm, module, cluster, options, tmp_path):
     profile = tmp_path / "edge"
     (profile / "files").mkdir(parents=True)

@@ -31,6 +31,7 @@ def test_inputs_that_change_while_a_release_waits_do_not_reach_helm(app, tmp_pat
     assert app(**options, check=True)["changed"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_api_that_arrives_upgrades_only_the_charts_that_ask_for_it(app):
     asks = when(f'.Capabilities.APIVersions.Has "{app.group}/v1"', widget(app.group, "{{ .Release.Name }}"))
     random = SETTINGS.replace("toJson .Values", "randAlpha 9")

@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.support.releases import DEPLOYMENT
 
 POD = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "app-7d9-x"}}
 EVENT = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": "pull"}, "type": "Warning", "reason": "Failed"}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_failure_names_the_object_its_pods_and_its_events(app):
     name_in_a_secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {a: {{ .Release.Namespace }}}\n"
     app.add(deployment=DEPLOYMENT, secret=name_in_a_secret)
@@ -24,6 +27,7 @@ def test_failure_names_the_object_its_pods_and_its_events(app):
     assert "Event on Pod app-7d9-x: Failed: no such image" in message
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_wait_for_holds_until_the_condition_is_met_also_when_nothing_changes(app):
     app.add(deployment=DEPLOYMENT)
     gates = [{"kind": "deployment", "name": "app", "condition": "Available"}, {"kind": "ConfigMap", "name": "gate"}]
@@ -41,6 +45,7 @@ def test_wait_for_holds_until_the_condition_is_met_also_when_nothing_changes(app
     assert "does not meet the condition" in stale["msg"], "the status is that of the earlier generation"
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_failed_wait_for_rolls_back(app):
     app(values={"a": 1})
     app(values={"a": 2}, wait_for=[{"kind": "Secret", "name": "never"}], timeout=2, atomic=True, fails=True)

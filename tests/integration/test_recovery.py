@@ -132,6 +132,7 @@ def test_run_after_an_api_outage_converges(helm, module, make_chart, own_cluster
     assert (app.seen()["a"], uids(app, "data")) == (1, before)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_live_run_is_waited_for_and_never_taken_over(app, proxy, cluster):
     values = {"hold": "post-install"}
     first = app.start(values=values, kubeconfig=cluster.kubeconfig)  # only the later runs pass the proxy
@@ -150,6 +151,7 @@ def test_live_run_is_waited_for_and_never_taken_over(app, proxy, cluster):
     assert app.history() == ["deployed"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_pending_release_of_plain_helm_needs_take_over_after(app):
     app()
     command = [app.real_helm.path, "upgrade", "app", app.chart, "-n", app.namespace, "--set", "hold=pre-upgrade"]

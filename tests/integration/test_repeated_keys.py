@@ -19,6 +19,7 @@ USER = {"name": "USER", "value": "a"}
 
 
 @pytest.mark.parametrize("first", [[USER, USER], [USER]], ids=["install", "upgrade"])
+@pytest.mark.matrix_only(helm=3)
 def test_a_variable_that_is_set_twice_is_deployed(app, first):
     app.add(workload=WORKLOAD)
     app(values={"image": "web:1", "env": first})

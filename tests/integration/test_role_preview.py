@@ -33,6 +33,7 @@ def object_diffs(run):
     return run.result("Converge the application")["diff"][1:]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_preview_shows_the_run_that_follows_and_leaves_nothing(helm, site):
     site.chart({"templates/settings.yaml": PLAIN, "values.yaml": "size: 0\nword: a", "site.yaml": "word: b\nwrod: c"})
     site.variables.update(
@@ -96,6 +97,7 @@ def test_the_next_run_sweeps_the_stage_of_a_killed_preview_but_not_of_a_running_
     assert site.leftovers() == []
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_no_vault_value_shows_over_ssh_when_it_is_deployed_replaced_or_beside_an_error(
     helm, site, sshd, vault, tmp_path
 ):

@@ -18,6 +18,7 @@ def plan(tmp_path):
     return tmp_path / "plans" / "plan.json"
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_plan_is_applied_from_another_folder_and_again(app, plan, tmp_path):
     app.add(volumes=VOLUMES)
     app(values={"volumes": ["kept", "old"]})
@@ -127,6 +128,7 @@ def test_what_is_no_plan_for_this_cluster_is_refused(any_app, tmp_path, text, ex
     assert any_app.cluster.get("namespace", any_app.namespace) is None
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_what_appeared_in_the_cluster_since_the_plan_is_not_overwritten(app, plan):
     app.make_chart({"crds/widgets.yaml": crd(app.group)})
     app.add(other="apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\ndata: {a: a}\n")

@@ -37,6 +37,7 @@ def stored(app):
     return app.get(f"widgets.{app.group}", "one")["spec"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_older_copy_of_another_release_leaves_the_crd_and_both_are_named(app):
     newer = app.make_chart({"crds/a.yaml": definition(app, ("v1", "v2"), size=TEXT, backup=TEXT, idle=TEXT)}, "newer")
     app.real_helm.run("install", "newer", newer, "--create-namespace", "-n", f"{app.namespace}-far")

@@ -20,6 +20,7 @@ def spy(tmp_path, pairing):
     return script
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_unpinned_repository_chart_follows_new_versions(app, chart_repository):
     repository = chart_repository()
     repository.publish(app.chart)

@@ -79,6 +79,7 @@ def test_each_enabled_subchart_is_a_release_with_the_objects_of_the_whole(shop, 
     assert (shop.revisions(), shop.maps()) == ({}, {})
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_change_upgrades_only_the_release_that_it_reaches(shop):
     shop()
     values = {"front-end": {"size": 2}}
@@ -157,6 +158,7 @@ def deploy_as_the_plugin(shop, folder, values):
         shop.app.helm("upgrade", "--install", f"my-shop-{name}", subchart, "--values", subchart / "site.json")
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_releases_of_the_deploy_plugin_are_taken_over_in_place(shop, tmp_path):
     values = {"db": {"volumes": ["data"]}, "front-end": {"enabled": False}}
     deploy_as_the_plugin(shop, tmp_path, values)

@@ -14,6 +14,7 @@ def actions(result):
     return [(each["name"], each["action"]) for each in result["releases"]]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_releases_go_in_order_across_namespaces_and_leave_in_reverse(app, stack, make_chart):
     operator = make_chart({"crds/crd.yaml": crd(app.group), "templates/x.yaml": SETTINGS}, name="operator")
     seen = f'(lookup "v1" "ConfigMap" "{app.namespace}-ops" "operator").metadata'
@@ -45,6 +46,7 @@ def test_releases_go_in_order_across_namespaces_and_leave_in_reverse(app, stack,
     assert (app.history("first"), app.history("second")) == ([], [])
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_release_starts_as_soon_as_its_own_needs_are_ready(app):
     gate = [{"kind": "ConfigMap", "name": "gate"}]
     releases = [
@@ -60,6 +62,7 @@ def test_release_starts_as_soon_as_its_own_needs_are_ready(app):
     assert {action for _, action in actions(app.module.finish(run))} == {"install"}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_problems_of_the_input_are_reported_together(app, stack):
     message = stack(
         {"name": "a", "needs": ["b"], "override_files": ["/no/a.yaml", "relative.yaml"]},
@@ -93,6 +96,7 @@ def test_problems_of_the_charts_are_reported_together(app, stack, make_chart):
     assert (app.cluster.get("namespace", app.namespace), app.cluster.get("crd", f"widgets.{app.group}")) == (None, None)
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_failure_skips_its_dependants_and_the_next_run_resumes(app, stack):
     app.add(hold=HOLD, hook=hook("test"))
     others = ({"name": "child", "needs": ["base"]}, {"name": "grandchild", "needs": ["child"]}, {"name": "free"})
@@ -107,6 +111,7 @@ def test_failure_skips_its_dependants_and_the_next_run_resumes(app, stack):
     assert [action for _, action in actions(stack({"name": "base"}, *others))] == ["none", "install", "none", "none"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_only_what_this_stack_owns_is_pruned_and_only_when_asked(app, stack):
     name, far, twin = app.namespace, f"{app.namespace}-far", f"{app.namespace}-twin"
     stack({"name": "stays"}, {"name": "leaves", "namespace": far}, name=name)
@@ -129,6 +134,7 @@ def test_only_what_this_stack_owns_is_pruned_and_only_when_asked(app, stack):
     assert app.history("foreign") == app.history("unnamed") == ["deployed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_umbrella_files_give_each_release_its_section_and_the_globals(app, stack, tmp_path):
     (tmp_path / "all.yaml").write_text("global: {zone: east}\na: {size: 1}\nb: {size: 2}\n")
     releases = [{"name": name, "umbrella_files": [tmp_path / "all.yaml"]} for name in "ab"]

@@ -40,6 +40,7 @@ def test_release_is_installed_left_alone_upgraded_and_uninstalled(app, tmp_path)
     assert not app(state="absent")["changed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_edits_that_change_nothing_make_no_revision(app, tmp_path):
     app.add(random=RANDOM)
     site = tmp_path / "site.yaml"
@@ -61,6 +62,7 @@ def test_edits_that_change_nothing_make_no_revision(app, tmp_path):
     assert app.seen() == {"a": 3}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_any_changed_input_is_deployed_with_its_reason(app):
     sub = {"charts/sub/Chart.yaml": "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "charts/sub/values.yaml": "n: 1\n"}
     app.make_chart(sub)
@@ -212,6 +214,7 @@ def test_convert_legacy_is_suggested_only_if_it_would_help(any_app):
     assert ("Set masterPassword" in message, "convert_legacy" in message) == (True, False)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_an_exponent_that_reaches_an_object_is_a_finding_and_a_false_finding_can_be_waived(app):
     data = (
         "{a: {{ quote .Values.maxBytes }}, b: {{ int .Values.fine | quote }}, c: {{ toString .Values.exec | quote }}}"

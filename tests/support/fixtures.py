@@ -1,5 +1,6 @@
 """What most tests use: Helm, a cluster, charts, and ways to run modules and playbooks."""
 
+import os
 import secrets
 import socket
 import subprocess
@@ -30,7 +31,10 @@ class Helm:
 
 def pytest_generate_tests(metafunc):
     if "helm" in metafunc.fixturenames:
-        metafunc.parametrize("pairing", PAIRINGS, ids=lambda pairing: f"helm{pairing.major}", indirect=True)
+        mark = metafunc.definition.get_closest_marker("matrix_only")
+        left_out = mark.kwargs["helm"] if mark and pairings.VARIABLE not in os.environ else None
+        chosen = [each for each in PAIRINGS if each.major != left_out]
+        metafunc.parametrize("pairing", chosen, ids=lambda pairing: f"helm{pairing.major}", indirect=True)
 
 
 @pytest.fixture
