@@ -7,8 +7,12 @@ action_groups:
     - helm_install
     - helm_stack
     - images_info
+    - release_info
+    - release_rollback
     - values_info
   # These also take kubeconfig, context and kubectl_path.
   cluster:
     - helm_install
     - helm_stack
+    - release_info
+    - release_rollback

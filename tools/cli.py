@@ -8,7 +8,7 @@ import signal
 from pathlib import Path
 from typing import NoReturn
 
-from . import checks, pairings, provision
+from . import checks, node_image, pairings, provision
 from .layout import DEV, ROOT
 
 # With cryptography 51, every Ansible command starts with a warning about DSA keys.
@@ -54,16 +54,27 @@ def matrix(arguments: list[str]) -> int:
     return int(any(statuses))
 
 
+def live(arguments: list[str]) -> int:
+    """Run tests/live on an emulated node, or with --kubeconfig and --registry on a throwaway cluster."""
+    setup([])
+    if not any(word.startswith("--kubeconfig") for word in arguments):
+        node_image.machine()
+    chosen = [] if any(word.startswith("tests/live") for word in arguments) else ["tests/live"]
+    return checks.pytest([*chosen, "--numprocesses=0", *arguments])
+
+
 def cluster(arguments: list[str]) -> int:
-    """Run a control plane until interrupted, and print its kubeconfig."""
+    """Run a control plane until interrupted, and print its kubeconfig. With --node, pods run on it."""
     provision.kubernetes()
+    if "--node" in arguments:
+        node_image.machine()
     _become(provision.development(), "tools.cluster", arguments)
 
 
 def benchmark(arguments: list[str]) -> int:
-    """Compare speed with kubernetes.core and helmfile. Or `benchmark explain`, `old-charts`, `plans`."""
+    """Compare speed with kubernetes.core and helmfile. Or `benchmark explain`, `old-charts`, `plans`, `waiting`."""
     setup([])
-    if arguments[:1] in (["explain"], ["old-charts"], ["plans"]):
+    if arguments[:1] in (["explain"], ["old-charts"], ["plans"], ["waiting"]):
         _become(provision.development(), f"benchmarks.{arguments[0].replace('-', '_')}", arguments[1:])
     _become(provision.development(), "benchmarks.speed", arguments)
 
@@ -93,10 +104,10 @@ def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
 def main() -> int | str:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (demo, test, lint, matrix, benchmark, faults, histories, fuzz, cluster, setup):
+    for command in (demo, test, live, lint, matrix, benchmark, faults, histories, fuzz, cluster, setup):
         commands.add_parser(command.__name__, help=command.__doc__, add_help=False).set_defaults(run=command)
     chosen, arguments = parser.parse_known_args()
-    if arguments and chosen.run in (setup, lint, cluster):
+    if arguments and chosen.run in (setup, lint):
         parser.error(f"{chosen.run.__name__} takes no arguments")
     try:
         provision.collection_link()

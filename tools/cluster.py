@@ -1,12 +1,19 @@
-"""`./dev cluster`: a control plane in the foreground."""
+"""`./dev cluster`: a control plane in the foreground, with or without a node."""
 
+import argparse
 import signal
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from .control_plane import ControlPlane
+from .node import Node
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="./dev cluster", description="Runs a control plane until it is interrupted.")
+    parser.add_argument("--node", action="store_true", help="also run an emulated node, and a registry with busybox")
+    with_node = parser.parse_args().node
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ControlPlane() as plane:
+    with suppress(KeyboardInterrupt), ControlPlane(for_node=with_node) as plane, ExitStack() as running:
+        if with_node:
+            print(f"export IMAGE={running.enter_context(Node(plane)).image}")
         print(f"export KUBECONFIG={plane.kubeconfig}", flush=True)
         signal.pause()

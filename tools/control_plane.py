@@ -1,4 +1,4 @@
-"""A real Kubernetes control plane on loopback. It has no node, so no pod ever runs."""
+"""A real Kubernetes control plane on loopback. Pods run only if a `Node` joins it."""
 
 from __future__ import annotations
 
@@ -29,6 +29,9 @@ _CONTROLLERS = (
     "persistentvolumeclaim-protection-controller",
     "serviceaccount-controller",
 )
+# The server dials nothing outside this machine: a webhook has no endpoints, or else an address on loopback.
+_WITHOUT_NODE = ("--service-cluster-ip-range=10.96.0.0/16", "--enable-aggregator-routing")
+_WITH_NODE = ("--service-cluster-ip-range=127.96.0.0/16", "--kubelet-preferred-address-types=Hostname")
 # The servers spend memory in place of CPU time, of which the tests need all.
 _GO = {"GOGC": "800", "GOMEMLIMIT": "1500MiB", "GOMAXPROCS": "1"}
 
@@ -36,13 +39,14 @@ _GO = {"GOGC": "800", "GOMEMLIMIT": "1500MiB", "GOMAXPROCS": "1"}
 class ControlPlane:
     """Runs inside a `with` block."""
 
-    def __init__(self, controllers: bool = True) -> None:
+    def __init__(self, controllers: bool = True, for_node: bool = False) -> None:
+        """`for_node` starts the scheduler and every controller."""
         self.folder = Path(tempfile.mkdtemp(prefix="control-plane-"))
         self.kubeconfig = self.folder / "admin.kubeconfig"
-        self._controllers = controllers
+        self._controllers, self._for_node = controllers, for_node
         self._tls = certificates.issue(self.folder)
         self._token = secrets.token_hex(16)
-        self._port, self._etcd_port = free_port(), free_port()
+        self.port, self._etcd_port = free_port(), free_port()
         self._servers: dict[str, Server] = {}
         self._kinds: dict[str, tuple[str, str, bool]] = {}
 
@@ -54,6 +58,8 @@ class ControlPlane:
             self.start_apiserver()
             if self._controllers:
                 self._start_controller_manager()
+            if self._for_node:
+                self._start("kube-scheduler", *self._as_component)
         except BaseException:
             self.__exit__()
             raise
@@ -69,7 +75,7 @@ class ControlPlane:
             "kube-apiserver",
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
-            f"--secure-port={self._port}",
+            f"--secure-port={self.port}",
             f"--tls-cert-file={self._tls.certificate}",
             f"--tls-private-key-file={self._tls.key}",
             f"--etcd-servers=https://127.0.0.1:{self._etcd_port}",
@@ -82,9 +88,7 @@ class ControlPlane:
             "--service-account-issuer=https://127.0.0.1",
             f"--service-account-key-file={self._tls.key}",
             f"--service-account-signing-key-file={self._tls.key}",
-            "--service-cluster-ip-range=10.96.0.0/16",
-            # A chart's webhook then fails for want of endpoints, and no call goes out to a service address.
-            "--enable-aggregator-routing",
+            *(_WITH_NODE if self._for_node else _WITHOUT_NODE),
             "--allow-privileged",
             "--endpoint-reconciler-type=none",
             "--disable-admission-plugins=ServiceAccount",
@@ -180,13 +184,14 @@ class ControlPlane:
         ).wait_until(lambda: listening(self._etcd_port))
 
     def _start_controller_manager(self) -> None:
-        self._start(
-            "kube-controller-manager",
-            f"--kubeconfig={self.kubeconfig}",
-            f"--controllers={','.join(_CONTROLLERS)}",
-            "--secure-port=0",
-            "--leader-elect=false",
-        ).wait_until(lambda: self._answers("/api/v1/namespaces/default/serviceaccounts/default"))
+        # An emulated node can be silent for long, and must not lose its pods for that.
+        which = "--node-monitor-grace-period=10m" if self._for_node else f"--controllers={','.join(_CONTROLLERS)}"
+        server = self._start("kube-controller-manager", which, *self._as_component)
+        server.wait_until(lambda: self._answers("/api/v1/namespaces/default/serviceaccounts/default"))
+
+    @property
+    def _as_component(self) -> tuple[str, ...]:
+        return (f"--kubeconfig={self.kubeconfig}", "--secure-port=0", "--leader-elect=false")
 
     def _ready(self) -> bool:
         return self._answers("/readyz") and self._answers("/api/v1/namespaces/default")
@@ -200,7 +205,7 @@ class ControlPlane:
 
     def _connect(self) -> closing[HTTPSConnection]:
         trust = ssl.create_default_context(cafile=self._tls.ca)
-        return closing(HTTPSConnection("127.0.0.1", self._port, context=trust, timeout=30))
+        return closing(HTTPSConnection("127.0.0.1", self.port, context=trust, timeout=30))
 
     def _get(self, connection: HTTPSConnection, path: str, accept: str = "application/json") -> HTTPResponse:
         connection.request("GET", path, headers={"Authorization": f"Bearer {self._token}", "Accept": accept})
@@ -208,7 +213,7 @@ class ControlPlane:
 
     def _write_kubeconfig(self, path: Path, token: str, namespace: str) -> None:
         cluster = {
-            "server": f"https://127.0.0.1:{self._port}",
+            "server": f"https://127.0.0.1:{self.port}",
             "certificate-authority-data": base64.b64encode(self._tls.ca.read_bytes()).decode(),
         }
         config = {

@@ -46,14 +46,14 @@ def kubernetes_core() -> Path:
     def create() -> None:
         shutil.rmtree(folder, ignore_errors=True)
         download = ["-m", "pip", "download", "-qq", "--no-deps", "--dest", str(folder), bundle]
-        _run([development() / "python", *download], f"pip could not get {bundle}. Check your package index.")
+        run_or_advise([development() / "python", *download], f"pip could not get {bundle}. Check your package index.")
         (wheel,) = folder.glob("*.whl")
         with zipfile.ZipFile(wheel) as archive:
             wanted = [name for name in archive.namelist() if name.startswith("ansible_collections/kubernetes/core/")]
             archive.extractall(folder, wanted)
         wheel.unlink()
 
-    _once(folder, [bundle], create)
+    once(folder, [bundle], create)
     return folder
 
 
@@ -84,33 +84,33 @@ def venv(folder: Path, requirements: Sequence[str], python: str | None = None) -
     def create() -> None:
         running = python in (None, f"{sys.version_info.major}.{sys.version_info.minor}")
         if not (folder / "bin" / "pip").exists():
-            _run(
+            run_or_advise(
                 [sys.executable if running else target_python(str(python)), "-m", "venv", folder],
                 "Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.",
             )
         # pip compiles what it installs even under PYTHONDONTWRITEBYTECODE; Ansible starts slowly otherwise.
-        _run(
+        run_or_advise(
             [folder / "bin" / "python", "-m", "pip", "install", "-qq", "--compile", *requirements],
             f"pip could not fill {folder}. Check that your package index can be reached.",
         )
 
-    return _once(folder, requirements, create)
+    return once(folder, requirements, create)
 
 
 def _conda(name: str, *specs: str) -> Path:
     def create() -> None:
         installer = venv(DEV / "installer", ["py-rattler==0.30.0"])
         shutil.rmtree(TOOLS / name, ignore_errors=True)
-        _run(
+        run_or_advise(
             [installer / "python", "-I", ROOT / "tools" / "conda_install.py", TOOLS / name, *specs],
             f"Could not get {', '.join(specs)} from conda-forge, the only source that ./dev has for it. Check that "
             f"conda-forge can be reached and has a build for {platform.system()} on {platform.machine()}.",
         )
 
-    return _once(TOOLS / name, specs, create)
+    return once(TOOLS / name, specs, create)
 
 
-def _once(folder: Path, contents: Sequence[str], create: Callable[[], None]) -> Path:
+def once(folder: Path, contents: Sequence[str], create: Callable[[], None]) -> Path:
     stamp, wanted = folder / ".installed", "\n".join(contents)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with (folder.parent / f".{folder.name}.lock").open("w") as lock:
@@ -122,6 +122,6 @@ def _once(folder: Path, contents: Sequence[str], create: Callable[[], None]) -> 
     return folder / "bin"
 
 
-def _run(command: Sequence[str | Path], advice: str) -> None:
+def run_or_advise(command: Sequence[str | Path], advice: str) -> None:
     if subprocess.run(command, check=False).returncode:
         raise SetupError(advice)

@@ -160,3 +160,96 @@ options:
 requirements:
   - kubectl 1.23 or newer
 """
+
+    OPERATION = r"""
+options:
+  wait:
+    description:
+      - Wait until the release's objects are ready, also if nothing changes. Dependants start only then.
+      - What can never succeed, such as a failed Job or an invalid image name, fails at once.
+    type: bool
+    default: false
+  wait_for:
+    description: Objects that must exist or meet a condition before the release counts as done. Checked on every run.
+    type: list
+    elements: dict
+    suboptions:
+      kind:
+        description: Such as V(Deployment).
+        type: str
+        required: true
+      name:
+        description: The object's name.
+        type: str
+        required: true
+      namespace:
+        description: By default, the release's.
+        type: str
+      api_version:
+        description: Needed only if several API groups have a kind of that name.
+        type: str
+      condition:
+        description: Such as V(Available) or V(Ready=False). Without it, the object only has to exist.
+        type: str
+  timeout:
+    description:
+      - Seconds, or a duration such as V(10m).
+      - It bounds each wait on its own, such as for another run's lock, a hook, O(wait) and O(wait_for).
+    type: raw
+    default: 5m
+    aliases: [wait_timeout]
+  fail_fast:
+    description:
+      - Give up when a new pod has crashed twice, or when a pod has been stuck for O(fail_fast_after). Implies O(wait).
+      - Leave it off for pods that crash until something else is up.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  fail_fast_after:
+    description:
+      - How long a pod may be unable to pull its image, find its Secret or ConfigMap, or be scheduled.
+      - Seconds, or a duration. Raise it where an autoscaler must first add a node.
+    type: raw
+    default: 30s
+    version_added: 1.1.0
+  take_over_after:
+    description:
+      - Take over a release that another tool left pending, once it is older than this. Seconds, or a duration.
+      - Not needed for this collection's own interrupted runs.
+    type: raw
+  disable_hooks:
+    description: Run no hooks. CRDs behind hooks are still applied.
+    type: bool
+    default: false
+    aliases: [disable_hook]
+  history_max:
+    description: How many revisions Helm keeps; V(0) keeps all. By default, Helm's 10.
+    type: int
+  force:
+    description: Have Helm replace objects instead of patching them.
+    type: bool
+    default: false
+"""
+
+    DRIFT_IGNORE = r"""
+options:
+  drift_ignore:
+    description: What does not count as drift. In each part C(*) stands for any text, and a missing part matches all.
+    type: list
+    elements: dict
+    suboptions:
+      kind:
+        description: The object's kind.
+        type: str
+      name:
+        description: The object's name.
+        type: str
+      namespace:
+        description: The object's namespace.
+        type: str
+      fields:
+        description: Paths as a result's C(drift) spells them, each with all below it. Without them, the whole object.
+        type: list
+        elements: str
+        aliases: [field, paths, path]
+"""

@@ -20,6 +20,8 @@ extends_documentation_fragment:
   - chartlayers.helm.options.values
   - chartlayers.helm.options.review
   - chartlayers.helm.options.cluster
+  - chartlayers.helm.options.operation
+  - chartlayers.helm.options.drift_ignore
   - chartlayers.helm.engine
 options:
   name:
@@ -49,46 +51,19 @@ options:
   update_repo_cache:
     description: Has no effect, since a repository's index is always read anew. Accepted so that tasks can move over.
     type: bool
-  wait:
-    description: Have Helm wait until the objects of a new revision are ready.
-    type: bool
-    default: false
-  wait_for:
-    description: Objects that must exist or meet a condition before the release counts as done. Checked on every run.
-    type: list
-    elements: dict
-    suboptions:
-      kind:
-        description: Such as V(Deployment).
-        type: str
-        required: true
-      name:
-        description: The object's name.
-        type: str
-        required: true
-      namespace:
-        description: By default, the release's.
-        type: str
-      api_version:
-        description: Needed only if several API groups have a kind of that name.
-        type: str
-      condition:
-        description: Such as V(Available) or V(Ready=False). Without it, the object only has to exist.
-        type: str
-  timeout:
-    description:
-      - Seconds, or a duration such as V(10m).
-      - It bounds each of Helm's waits, the wait for another run's lock, and O(wait_for).
-    type: raw
-    default: 5m
-    aliases: [wait_timeout]
   rollback_on_failure:
     description:
-      - Return to the last good revision if an upgrade or its O(wait_for) fails. Implies O(wait).
+      - Return to the last good revision if an upgrade, its waits or its tests fail. Implies O(wait).
       - A failed first install is left as it is, with its volumes.
     type: bool
     default: false
     aliases: [atomic]
+  test:
+    description:
+      - Run the chart's tests after a change, and on any revision on which they have not passed. Implies O(wait).
+    type: bool
+    default: false
+    version_added: 1.1.0
   protect_data:
     description:
       - Fail before any write if the run would delete a volume claim, a volume or a Namespace.
@@ -96,11 +71,6 @@ options:
     type: bool
     default: false
     version_added: 1.1.0
-  take_over_after:
-    description:
-      - Take over a release that another tool left pending, once it is older than this. Seconds, or a duration.
-      - Not needed for this collection's own interrupted runs.
-    type: raw
   strict_values:
     description: Fail before any change if the values have findings. Otherwise they warn.
     type: bool
@@ -112,14 +82,6 @@ options:
     type: bool
     default: true
     version_added: 1.1.0
-  disable_hooks:
-    description: Run no hooks. CRDs behind hooks are still applied.
-    type: bool
-    default: false
-    aliases: [disable_hook]
-  history_max:
-    description: How many revisions Helm keeps; V(0) keeps all. By default, Helm's 10.
-    type: int
   drift:
     description:
       - What to do about objects of an unchanged release that were deleted or edited by hand.
@@ -127,25 +89,6 @@ options:
     type: str
     choices: [report, repair, ignore]
     default: report
-  drift_ignore:
-    description: What does not count as drift. In each part C(*) stands for any text, and a missing part matches all.
-    type: list
-    elements: dict
-    suboptions:
-      kind:
-        description: The object's kind.
-        type: str
-      name:
-        description: The object's name.
-        type: str
-      namespace:
-        description: The object's namespace.
-        type: str
-      fields:
-        description: Paths as RV(drift) spells them, each with all below it. Without them, the whole object.
-        type: list
-        elements: str
-        aliases: [field, paths, path]
   crds:
     description:
       - What to do with CRDs from C(crds/), templates and hooks. They are applied first, and never deleted.
@@ -159,10 +102,6 @@ options:
     default: false
   convert_legacy:
     description: Convert objects whose API the cluster no longer serves, in the chart and in the stored manifest.
-    type: bool
-    default: false
-  force:
-    description: Have Helm replace objects instead of patching them.
     type: bool
     default: false
   purge:
@@ -205,7 +144,7 @@ options:
   split_options:
     description:
       - Options for single subcharts, by the subchart's name.
-      - Those from O(wait) to O(post_renderer) can be given, such as O(wait_for), O(timeout) and O(drift_ignore).
+      - Those on how to deploy can be given, such as O(wait_for), O(timeout), O(test) and O(drift_ignore).
     type: dict
   only:
     description: With O(split), work on these subcharts alone. O(name) stands for the parent.
@@ -259,7 +198,7 @@ action:
   description: What was done, or in check mode would be.
   type: str
   returned: unless the input was refused
-  choices: [none, install, upgrade, repair, uninstall, skipped]
+  choices: [none, install, upgrade, repair, test, uninstall, skipped]
 reasons:
   description: Why.
   type: list
@@ -275,6 +214,37 @@ status:
   type: str
   returned: unless the input was refused
   sample: deployed
+chart:
+  description: The name of that revision's chart. Null if there is no release, as are the two versions.
+  type: str
+  returned: unless the input was refused
+  version_added: 1.1.0
+chart_version:
+  description: That chart's version.
+  type: str
+  returned: unless the input was refused
+  version_added: 1.1.0
+app_version:
+  description: That chart's C(appVersion).
+  type: str
+  returned: unless the input was refused
+  version_added: 1.1.0
+notes:
+  description: What its C(NOTES.txt) rendered, masked.
+  type: str
+  returned: unless the input was refused
+  version_added: 1.1.0
+health:
+  description: V(ready), V(progressing) or V(failed), as the task ends. Null if there is no release, or no answer.
+  type: str
+  returned: unless the input was refused
+  version_added: 1.1.0
+unhealthy:
+  description: The C(kind), C(namespace), C(name) and C(reason) of each object that is not ready.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  version_added: 1.1.0
 override_files:
   description: The files that were laid over the chart, in order.
   type: list

@@ -1,4 +1,4 @@
-"""Provides the action of helm_install and helm_stack."""
+"""Provides the action of helm_install, helm_stack and release_rollback."""
 
 from __future__ import annotations
 

@@ -1,8 +1,9 @@
-"""Runs helm_install and helm_stack: resolve, plan, apply, report. A release is a stack of one."""
+"""Runs helm_install, helm_stack and release_rollback: resolve, plan, apply, report. A release is a stack of one."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,13 +13,15 @@ from .._base.threads import cpu_count
 from .._files.checksums import unchanged_files
 from .._helm.store import Store
 from .._kube.cluster import Cluster, connect
+from .._model.health import has_health, unhealthy
+from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
 from .._model.request import StackRequest
 from .._plan.decide import NONE
 from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
 from .._plan.planner import Planner
-from .._plan.resolve import resolve
+from .._plan.resolve import Stack, resolve
 from .entry import Task
 from .progress import Progress
 from .requests import Options, absolute_path, connection_of, plan_destination, release_requests
@@ -30,6 +33,18 @@ if TYPE_CHECKING:
 
 def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tuple[Result, list[str]]:
     """Returns the result, with an item of `releases` for each entry; and the errors of the releases that failed."""
+
+    def resolved(cluster: Cluster, store: Store) -> Stack:
+        secrets = task.options["secret_values"] or ()
+        releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, secrets)
+        with unchanged_files(task.options["checksums"] or {}):
+            return resolve(replace(request, releases=releases), store, task.helm, task.warn)
+
+    return converge(task, resolved)
+
+
+def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[Result, list[str]]:
+    """Plans and applies the releases that `resolved` returns."""
     options, helm, warn = task.options, task.helm, task.warn
     parallel = cpu_count() if options["parallel"] is None else options["parallel"]
     if parallel < 1:
@@ -42,9 +57,7 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
         dead_runs = frozenset(() if previews else helm.workspace.sweep())
         store = Store(cluster)
         planner = Planner(cluster, store, helm, warn, reviewed, _required(options, cluster, store))
-        releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, options["secret_values"] or ())
-        with unchanged_files(options["checksums"] or {}):
-            stack = resolve(replace(request, releases=releases), store, helm, warn)
+        stack = resolved(cluster, store)
         plan, reviews, saved = planner.plan(stack.releases, parallel), [], {}
         if reviewed:  # now, while the cluster still shows what a failed revision left
             from .plans import diff_of, review_all, save
@@ -56,8 +69,13 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
         else:
             from .._apply.executor import execute
             from .._apply.operation import Run
+            from .._kube.mirror import Mirror
 
-            outcomes = execute(Run(dict(plan), planner, cluster, store, helm, warn, dead_runs), parallel, progress.say)
+            mirror = Mirror(cluster, follow=True)
+            outcomes = execute(
+                Run(dict(plan), planner, cluster, store, helm, warn, dead_runs, mirror, progress.say), parallel
+            )
+        outcomes = _with_health(outcomes, cluster)
     for key, outcome in outcomes.items():
         for held in () if outcome.blocker else outcome.plan.held_crds:
             warn(f"Release {key}: {held}")
@@ -84,3 +102,19 @@ def _preview(plan: Plan, cluster: Cluster, warn: Warn) -> dict[Key, Outcome]:
         if latest and latest.status in PENDING and not latest.claimed:
             warn(f"Release {key}: {foreign_operation(latest, each.release.policy.take_over_after, cluster.api.now())}")
     return {key: Outcome(each, each.history, each.action != NONE, each.deletes) for key, each in plan.items()}
+
+
+def _with_health(outcomes: dict[Key, Outcome], cluster: Cluster) -> dict[Key, Outcome]:
+    """Reads only the objects that neither a wait nor the search for drift has seen as they now are."""
+    known = {
+        key: replace(each, unhealthy=each.plan.unhealthy) if each.unhealthy is None and not each.plan.steps else each
+        for key, each in outcomes.items()
+    }
+    with suppress(Failure):  # a cluster that is down leaves the health unknown
+        records = {key: x.history.current for key, x in known.items() if x.unhealthy is None and x.history.current}
+        objects = {key: cluster.identify(objects_of(x.manifest), key.namespace) for key, x in records.items()}
+        live = cluster.live(pair for pairs in objects.values() for pair in pairs if has_health(pair[0]))
+        for key, pairs in objects.items():
+            found = unhealthy(dict(pairs), live, known[key].plan.release.policy.drift_ignore)
+            known[key] = replace(known[key], unhealthy=found)
+    return known

@@ -8,7 +8,7 @@ from typing import Any
 from .._model.secrecy import Redactor
 
 # A word in an encrypted file may also be a release's name or state, on which playbooks depend.
-_NOT_VALUES = ("name", "namespace", "status", "action", "override_files", "kind", "digests")
+_NOT_VALUES = ("name", "namespace", "status", "action", "override_files", "kind", "digests", "health")
 
 
 def shown(result: dict[str, Any], secrets: Iterable[str], stage: str | None = None) -> dict[str, Any]:

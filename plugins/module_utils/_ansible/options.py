@@ -61,8 +61,8 @@ CLUSTER: Spec = {
     "validate_certs": {"type": "bool", "aliases": ["verify_ssl"], "fallback": (env_fallback, ["K8S_AUTH_VERIFY_SSL"])},
 }
 
-# How a release is deployed. split_options takes these for one subchart.
-POLICY: Spec = {
+# How Helm changes a release, by a deployment or a rollback.
+OPERATION: Spec = {
     "wait": {"type": "bool", "default": False},
     "wait_for": {
         "type": "list",
@@ -76,13 +76,22 @@ POLICY: Spec = {
         },
     },
     "timeout": {"type": "raw", "default": "5m", "aliases": ["wait_timeout"]},
-    "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
-    "protect_data": {"type": "bool", "default": False},
+    "fail_fast": {"type": "bool", "default": False},
+    "fail_fast_after": {"type": "raw", "default": "30s"},
     "take_over_after": {"type": "raw"},
-    "strict_values": {"type": "bool", "default": False},
-    "server_validation": {"type": "bool", "default": True},
     "disable_hooks": {"type": "bool", "default": False, "aliases": ["disable_hook"]},
     "history_max": {"type": "int"},
+    "force": {"type": "bool", "default": False},
+}
+
+# How a release is deployed. split_options takes these for one subchart.
+POLICY: Spec = {
+    **OPERATION,
+    "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
+    "test": {"type": "bool", "default": False},
+    "protect_data": {"type": "bool", "default": False},
+    "strict_values": {"type": "bool", "default": False},
+    "server_validation": {"type": "bool", "default": True},
     "drift": {"type": "str", "choices": ["report", "repair", "ignore"], "default": "report"},
     "drift_ignore": {
         "type": "list",
@@ -97,7 +106,6 @@ POLICY: Spec = {
     "crds": {"type": "str", "choices": ["upgrade", "create", "skip"], "default": "upgrade"},
     "skip_crds": {"type": "bool", "default": False},
     "convert_legacy": {"type": "bool", "default": False},
-    "force": {"type": "bool", "default": False},
     "purge": {"type": "bool", "default": True},
     "take_ownership": {"type": "bool", "default": False},
     "skip_schema_validation": {"type": "bool", "default": False},

@@ -67,6 +67,10 @@ def finding_rules(options: Options) -> tuple[FindingRule, ...]:
     return rules
 
 
+def drift_rules(options: Options) -> tuple[DriftIgnoreRule, ...]:
+    return tuple(DriftIgnoreRule(*map(each.get, DriftIgnoreRule._fields)) for each in options["drift_ignore"] or ())
+
+
 def plan_destination(options: Options) -> Path | None:
     if options["require_plan"] == "":
         raise Failure("require_plan is empty. Give the plan's file, or leave the option out.")
@@ -113,7 +117,7 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         raise Failure(f'history_max "{history_max}" is not a count. Give a number, or 0 for no limit.')
     helm = HelmOptions(
         timeout=duration(options["timeout"], "timeout"),
-        wait=options["wait"] or options["rollback_on_failure"],
+        wait=any(options[name] for name in ("wait", "rollback_on_failure", "fail_fast", "test")),
         disable_hooks=options["disable_hooks"],
         force=options["force"],
         history_max=None if history_max is None else int(history_max),
@@ -129,6 +133,8 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         helm=helm,
         create_namespace=options["create_namespace"],
         rollback_on_failure=options["rollback_on_failure"],
+        fail_fast_after=duration(options["fail_fast_after"], "fail_fast_after") if options["fail_fast"] else None,
+        test=options["test"],
         cleanup_on_fail=bool(options.get("cleanup_on_fail")),  # only extra_args can set it
         protect_data=options["protect_data"],
         take_over_after=None if patience is None else duration(patience, "take_over_after"),
@@ -139,9 +145,7 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         convert_legacy=options["convert_legacy"],
         crds="skip" if options["skip_crds"] else options["crds"],
         drift=options["drift"],
-        drift_ignore=tuple(
-            DriftIgnoreRule(*map(x.get, DriftIgnoreRule._fields)) for x in options["drift_ignore"] or ()
-        ),
+        drift_ignore=drift_rules(options),
         wait_for=tuple(WaitCondition(*(each[part] for part in WaitCondition._fields)) for each in conditions),
     )
 

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from .._apply.outcome import Outcome
+from .._base.errors import Failure
 from .._base.text import table
+from .._model.health import FAILED, PROGRESSING, READY
 from .._model.record import Key
-from .._plan.decide import NONE, UPGRADE
+from .._plan.decide import NONE, REPAIR, TEST, UPGRADE
 from .._plan.resolve import Stack, StackEntry
+from .description import chart_of, health_report, notes_of
 
 Result = dict[str, Any]
 Outcomes = Mapping[Key, Outcome]
 SKIPPED = "skipped"
-_LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes", "not_validated", "findings")
+_LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes", "not_validated", "findings", "unhealthy")
 
 
 def stack_result(stack: Stack, outcomes: Outcomes) -> Result:
-    pruned = [_release_result(outcomes[key]) for key in stack.unlisted if key in outcomes]
+    pruned = [release_result(outcomes[key]) for key in stack.unlisted if key in outcomes]
     return {
         "changed": any(outcome.changed for outcome in outcomes.values()),
         "releases": [*(_entry_result(entry, outcomes) for entry in stack.entries), *pruned],
@@ -32,10 +36,12 @@ def errors_of(outcomes: Outcomes) -> list[str]:
     return [*failed, *(f"Release {key} was {each}." for key, each in outcomes.items() if each.blocker)]
 
 
-def _release_result(outcome: Outcome) -> Result:
+def release_result(outcome: Outcome) -> Result:
     plan, latest, blocker = outcome.plan, outcome.history.latest, outcome.blocker
     return {
         **_blank(plan.key),
+        **_stored(outcome),
+        **health_report(outcome.unhealthy),
         "changed": outcome.changed,
         "failed": bool(outcome.error),
         "action": SKIPPED if blocker else plan.action,
@@ -54,15 +60,31 @@ def _release_result(outcome: Outcome) -> Result:
     }
 
 
+def _stored(outcome: Outcome) -> Result:
+    record, inputs = outcome.history.current, outcome.plan.release.inputs
+    with suppress(Failure):  # the record that cannot be read may be the very error
+        secrets = inputs.values.redactor.secrets if inputs else ()
+        return {**chart_of(record), "notes": notes_of(record, secrets)}
+    return {}
+
+
 def _blank(key: Key) -> Result:
     lists: Result = {name: [] for name in ("reasons", "override_files", *_LISTS)}
     state = {"changed": False, "failed": False, "action": SKIPPED, "revision": None, "status": None}
-    return {"name": key.name, "namespace": key.namespace, **state, **lists}
+    return {
+        "name": key.name,
+        "namespace": key.namespace,
+        **state,
+        **chart_of(None),
+        "notes": "",
+        "health": None,
+        **lists,
+    }
 
 
 def _entry_result(entry: StackEntry, outcomes: Outcomes) -> Result:
     request = entry.request
-    results = [_release_result(outcomes[x.key]) for x in (*entry.releases, *entry.orphans) if x.key in outcomes]
+    results = [release_result(outcomes[x.key]) for x in (*entry.releases, *entry.orphans) if x.key in outcomes]
     files = {"override_files": list(request.sources.override_files) if request.present else []}
     if not results:
         return {**_blank(request.key), **files, "reasons": ["not selected by only"]}
@@ -76,6 +98,7 @@ def _entry_result(entry: StackEntry, outcomes: Outcomes) -> Result:
         **{name: [item for each in results for item in each[name]] for name in _LISTS},
         "changed": any(each["changed"] for each in results),
         "failed": any(each["failed"] for each in results),
+        "health": next((x for x in (FAILED, PROGRESSING, READY) if any(each["health"] == x for each in results)), None),
         "action": actions.pop() if len(actions) == 1 else _overall(actions, request.present),
         "reasons": [f"{each['name']}: {reason}" for each in results for reason in each["reasons"]],
         "releases": [{**each, **files} for each in results],
@@ -84,7 +107,7 @@ def _entry_result(entry: StackEntry, outcomes: Outcomes) -> Result:
 
 def _overall(actions: set[str], present: bool) -> str:
     done = actions - {NONE, SKIPPED}
-    if not present or (len(done) == 1 and (NONE not in actions or done == {"repair"})):
+    if not present or (len(done) == 1 and (NONE not in actions or done <= {REPAIR, TEST})):
         return done.pop() if done else NONE
     return UPGRADE if done else NONE
 

@@ -29,7 +29,9 @@ from .steps.lock import lock
 from .steps.mark import mark
 from .steps.reconcile import reconcile
 from .steps.repair import repair
+from .steps.restore import restore
 from .steps.roll_back import roll_back
+from .steps.test import test
 from .steps.uninstall import uninstall
 from .steps.validate import validate
 from .steps.wait import wait
@@ -45,18 +47,20 @@ STEPS: dict[Step, Callable[[Operation], None]] = {
     Step.HAND_OVER: hand_over,
     Step.CLEAR_FAILED: clear_failed,
     Step.DEPLOY: deploy,
+    Step.RESTORE: restore,
     Step.RECONCILE: reconcile,
     Step.UNINSTALL: uninstall,
     Step.REPAIR: repair,
     Step.LABEL: label,
     Step.WAIT: wait,
+    Step.TEST: test,
     Step.DIAGNOSE: diagnose,
     Step.ROLL_BACK: roll_back,
     Step.CLEAN_UP: clean_up,
 }
 
 
-def execute(run: Run, parallel: int, say: Callable[[str], None]) -> dict[Key, Outcome]:
+def execute(run: Run, parallel: int) -> dict[Key, Outcome]:
     """Runs every plan, and skips a release if one that it needs has failed."""
     outcomes = {key: Outcome(plan, plan.history) for key, plan in run.plans.items()}
 
@@ -64,16 +68,17 @@ def execute(run: Run, parallel: int, say: Callable[[str], None]) -> dict[Key, Ou
         plan, started, error = run.plans[key], time.monotonic(), None
         operation = Operation(plan, run, any(outcomes[need].changed for need in plan.release.needs))
         if plan.action != NONE:
-            say(f"{key}: {plan.action} started")
+            run.say(f"{key}: {plan.action} started")
         try:
             with operation.exit_stack:
                 _run_steps(operation)
         except Exception as failure:
             error = run.planner.describe(operation.plan, failure)
         done = (operation.plan, operation.history, operation.changed, tuple(operation.deleted))
-        outcome = outcomes[key] = Outcome(*done, error, seconds=time.monotonic() - started)
+        seconds, unhealthy = time.monotonic() - started, None if error else operation.unhealthy
+        outcome = outcomes[key] = Outcome(*done, error, seconds=seconds, unhealthy=unhealthy)
         if plan.action != NONE or outcome.changed or error:
-            say(f"{key}: {outcome} after {outcome.seconds:.1f}s")
+            run.say(f"{key}: {outcome} after {outcome.seconds:.1f}s")
         return error is None
 
     needs = {key: plan.release.needs for key, plan in run.plans.items()}
@@ -94,6 +99,9 @@ def _run_steps(operation: Operation) -> None:
     except Exception as error:
         if Step.END_PENDING in done:  # until then, the release itself is untouched
             _after_failure(operation)
+        elif step in (Step.WAIT, Step.TEST):
+            with suppress(Failure):
+                diagnose(operation)
         raise Failure("\n".join([str(as_failure(error)), *operation.notes])) from None
 
 

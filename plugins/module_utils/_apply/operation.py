@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -10,8 +11,12 @@ from .._helm.client import Helm
 from .._helm.commands import Commands
 from .._helm.store import Store
 from .._kube.cluster import Cluster
+from .._kube.diagnosis import Logs
+from .._kube.mirror import Mirror
+from .._kube.rollout import Unready
 from .._kube.writer import ClusterWriter
 from .._model import stamp
+from .._model.health import Unhealthy
 from .._model.record import History, Key, Record
 from .._plan.deletions import warn_of_kept
 from .._plan.guard import Verdict
@@ -31,6 +36,8 @@ class Run:
     helm: Helm
     warn: Warn
     dead_runs: frozenset[str]  # on this machine; their Leases need not run out first
+    mirror: Mirror
+    say: Callable[[str], None]  # takes a line of progress
 
 
 class Operation:
@@ -50,6 +57,18 @@ class Operation:
         self.revision: int | None = None  # the one that Helm was asked to make
         self.last_good: Record | None = None  # the one before it
         self.notes: list[str] = []  # these follow the error's message
+        self.started = run.cluster.api.now() // 1  # the server's timestamps are whole seconds
+        self.rejected = False  # the revision did not become ready, or failed its tests
+        self.logs: Logs = {}  # of the hooks that failed
+        self.unhealthy: Unhealthy | None = None  # as the wait left it
+        self._shown = ""
+
+    def show(self, unready: Sequence[Unready]) -> None:
+        """Tells the user what the release waits for, whenever that changes."""
+        line = f"{unready[0]}{f' (and {len(unready) - 1} more)' if unready[1:] else ''}" if unready else ""
+        if line and line != self._shown:
+            self._shown = line
+            self.run.say(f"{self.key}: {line}")
 
     def start_from(self, history: History) -> None:
         self.history, self.plan = history, replace(self.plan, history=history)

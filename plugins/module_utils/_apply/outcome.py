@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from .._model.health import Unhealthy
 from .._model.record import History, Key
 from .._plan.plan import ReleasePlan
 
@@ -21,6 +22,7 @@ class Outcome:
     error: str | None = None
     blocker: Key | None = None  # the failed release for whose sake this one was skipped
     seconds: float = 0
+    unhealthy: Unhealthy | None = None  # None if the objects have not been read
 
     def __str__(self) -> str:
         if self.blocker:

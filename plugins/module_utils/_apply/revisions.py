@@ -45,6 +45,12 @@ class RevisionEditor:
         failed = self._save(latest.with_status("failed", f"Interrupted while {latest.status}"))
         return History((*history.records[:-1], failed))
 
+    def fail_deployed(self, history: History) -> History:
+        """Helm took the revision for a success. As a failed one, it is never the last good revision of a rollback."""
+        failed = history.records[-1].with_status("failed", "It did not become ready, or did not pass its tests")
+        # Its install hooks have all run, so the next run must upgrade.
+        return History((*history.records[:-1], self._save(failed.edited({stamp.ACTION: "upgrade"}))))
+
     def modernise_for_upgrade(self, history: History) -> bool:
         """Helm cannot upgrade from a manifest with an API that is gone. This adds a revision, and says if it did."""
         base = history.deployed or history.current

@@ -15,10 +15,17 @@ _DEFAULT_POLICY = "before-hook-creation"
 
 
 def delete_stale_hooks(hooks: Sequence[Document], plan: ReleasePlan, cluster: Cluster, writer: ClusterWriter) -> None:
+    if not plan.release.policy.helm.disable_hooks:
+        earlier = objects_of(x for each in plan.history.unfinished for x in each.hooks)
+        delete_blocking_hooks(hooks, earlier, plan, cluster, writer)
+
+
+def delete_blocking_hooks(
+    hooks: Sequence[Document], tried: Sequence[Object], plan: ReleasePlan, cluster: Cluster, writer: ClusterWriter
+) -> None:
+    """`tried` holds the hooks of the attempts that may have left one behind."""
     options, namespace = plan.release.policy.helm, plan.key.namespace
-    if options.disable_hooks:
-        return
-    earlier = dict(cluster.identify(objects_of(x for each in plan.history.unfinished for x in each.hooks), namespace))
+    earlier = dict(cluster.identify(tried, namespace))
     blocking = {
         ref: item
         for ref, item in cluster.identify(objects_of(hooks), namespace)

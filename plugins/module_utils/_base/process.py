@@ -7,8 +7,8 @@ import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from .workspace import Workspace
 PRIVATE_FOLDERS = ("KUBECACHEDIR", "HELM_CONTENT_CACHE", "TMPDIR")
 # Leads the process group of our children. Its input ends when we die, even by SIGKILL, and it then kills the group.
 _WATCHDOG = ("/bin/sh", "-c", "read line; kill -s KILL 0")
+_MEANWHILE = 0.2  # seconds
 
 
 class Output(NamedTuple):
@@ -93,6 +94,11 @@ class ProcessGroup:
         with self._guard:
             self._stopped = self._stopped or reason
             self._wake.set()
+        self.kill()
+
+    def kill(self) -> None:
+        """Every process is killed, but new ones may start."""
+        with self._guard:
             if self._watchdog is not None:
                 self._watchdog.communicate()
                 self._watchdog = None
@@ -140,9 +146,26 @@ class Runner:
         if reason := self._current.get().cancelled:
             raise Failure(reason)
 
-    def run(self, argv: Sequence[str], environment: Mapping[str, str] | None = None) -> Output:
-        process = self._current.get().processes.start(argv, {**self.environment, **(environment or {})})
-        stdout, stderr = process.communicate()
+    def run(
+        self,
+        argv: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> Output:
+        """`meanwhile` is called again and again. If it fails, the processes of the caller's scope are killed."""
+        group = self._current.get().processes
+        process = group.start(argv, {**self.environment, **(environment or {})})
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                stdout, stderr = process.communicate(timeout=_MEANWHILE if meanwhile else None)
+                break
+            try:
+                if meanwhile:
+                    meanwhile()
+            except Exception:
+                group.kill()
+                process.communicate()
+                raise
         self.pause(0)
         return Output(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 

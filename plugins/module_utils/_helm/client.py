@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from .._base.errors import Failure
@@ -58,10 +58,14 @@ class Helm:
     def major(self) -> int:
         return self.version[0]
 
-    def run(self, *arguments: str, environment: Mapping[str, str] | None = None) -> Output:
+    def run(
+        self, *arguments: str, environment: Mapping[str, str] | None = None, meanwhile: Callable[[], None] | None = None
+    ) -> Output:
         major = self.major
         tuning = {name: self.runner.environment.get(name, value) for name, value in _GO_TUNING.items()}
-        output = self.runner.run([self.path, *arguments], {**tuning, "HELM_DEBUG": "", **(environment or {})})
+        output = self.runner.run(
+            [self.path, *arguments], {**tuning, "HELM_DEBUG": "", **(environment or {})}, meanwhile
+        )
         if output.status < 0:
             raise HelmFailure(f"Helm {major} was killed by signal {-output.status}. Run the task again to resume.")
         if output.status:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from .._model.chart import Chart
@@ -18,8 +18,8 @@ class Commands:
     def __init__(self, helm: Helm, connection: Sequence[str], key: Key, options: HelmOptions) -> None:
         self._helm, self._name, self._options = helm, key.name, options
         self._common = [*connection, f"--namespace={key.namespace}", f"--timeout={math.ceil(options.timeout)}s"]
-        self._common += ["--wait"] if options.wait else []
-        self._common += ["--no-hooks"] if options.disable_hooks else []
+        self._changing = [*["--wait"] * options.wait, *["--no-hooks"] * options.disable_hooks]
+        self.meanwhile: Callable[[], None] | None = None  # is called while a command runs, and stops it by failing
 
     def apply_client_side(self) -> None:
         """Later commands get --server-side=false, which is all that Helm 3 knows."""
@@ -49,8 +49,11 @@ class Commands:
         cascade = [word for word in self._options.extra_args if word.startswith("--cascade=")]
         self._run("uninstall", *cascade, *(["--keep-history"] if self._options.keep_history else []))
 
+    def test(self) -> None:
+        self._helm.run("test", self._name, *self._common, meanwhile=self.meanwhile)
+
     def _run(self, command: str, *arguments: str) -> None:
-        self._helm.run(command, self._name, *self._common, *arguments)
+        self._helm.run(command, self._name, *self._common, *self._changing, *arguments, meanwhile=self.meanwhile)
 
     def _content(self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool) -> list[str]:
         return [

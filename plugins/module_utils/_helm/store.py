@@ -41,6 +41,10 @@ class Store:
     def reread(self, key: Key) -> History:
         return self._load(key.namespace, f"owner=helm,name={key.name}").get(key.name, History())
 
+    def whole_histories(self, namespace: str, name: str | None) -> dict[Key, History]:
+        """Returns all revisions of the matching releases, from the whole cluster if no namespace is given."""
+        return self._load_by_key(namespace, f"owner=helm,name={name}" if name else "owner=helm")
+
     def labelled(self, label: str, value: str, namespace: str = "") -> list[Record]:
         """Returns the metadata of the revisions with this label, from the whole cluster if no namespace is given."""
         found = self._cluster.select(SECRET, namespace, f"{_RECENT},{label}={value}", metadata_only=True)
@@ -58,16 +62,18 @@ class Store:
         return list(map(Record, self._cluster.select(SECRET, namespace, selector)))
 
     def _load(self, namespace: str, selector: str) -> dict[str, History]:
+        return {key.name: history for key, history in self._load_by_key(namespace, selector).items()}
+
+    def _load_by_key(self, namespace: str, selector: str) -> dict[Key, History]:
         try:
             secrets = self._cluster.select(SECRET, namespace, selector)
         except ApiFailure as error:
             if error.forbidden:
-                raise Failure(
-                    f"Helm keeps releases in Secrets, but {error}. Grant that, or correct namespace."
-                ) from None
+                advice = "correct namespace" if namespace else "give a namespace"
+                raise Failure(f"Helm keeps releases in Secrets, but {error}. Grant that, or {advice}.") from None
             raise
-        records: dict[str, list[Record]] = defaultdict(list)
+        records: dict[Key, list[Record]] = defaultdict(list)
         for secret in secrets:
             if secret.get("type") == "helm.sh/release.v1":
-                records[secret["metadata"]["labels"]["name"]].append(Record(secret))
-        return {name: History(tuple(sorted(found, key=lambda r: r.revision))) for name, found in records.items()}
+                records[Record(secret).key].append(Record(secret))
+        return {key: History(tuple(sorted(found, key=lambda r: r.revision))) for key, found in records.items()}

@@ -13,10 +13,11 @@ import socket
 import threading
 import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -149,6 +150,38 @@ class Api:
             return result
         raise self._refusal(answer)
 
+    def read_bytes(self, path: str, query: Mapping[str, object]) -> bytes:
+        """Returns an answer that is not JSON, such as a log. It is asked for once."""
+        with self._reading(path, query, {}, timeout=10) as response:
+            return response.read()
+
+    def stream(self, path: str, query: Mapping[str, object], headers: dict[str, str], timeout: float) -> Iterator[Any]:
+        """Yields the events of a watch as they come."""
+        with self._reading(path, query, headers, timeout) as response:
+            yield from map(json.loads, response)
+
+    @contextmanager
+    def _reading(
+        self, path: str, query: Mapping[str, object], headers: dict[str, str], timeout: float
+    ) -> Iterator[HTTPResponse]:
+        try:
+            with self._connect(timeout) as connection:
+                connection.request("GET", f"{path}?{urlencode(query)}", headers=headers)
+                response = connection.getresponse()
+                if response.status != HTTPStatus.OK:
+                    raise self._refusal(_Answer(response.status, response.read()))
+                yield response
+        except (HTTPException, OSError, ValueError):
+            raise self._refusal(_Answer(0, b"connection lost")) from None
+
+    @contextmanager
+    def _connect(self, timeout: float) -> Iterator[HTTPConnection]:
+        with closing(HTTPConnection("localhost")) as connection:
+            connection.sock = socket.socket(socket.AF_UNIX)
+            connection.sock.settimeout(timeout)
+            connection.sock.connect(self._socket)
+            yield connection
+
     def _already_stored(self, path: str, body: Any, query: dict[str, str], deadline: float) -> dict[str, Any] | None:
         """A retry conflicts with its own first attempt if that arrived. Writing `body` then changes nothing."""
         with suppress(ApiFailure):
@@ -172,20 +205,15 @@ class Api:
     def _exchange(
         self, method: str, url: str, content: bytes | None, headers: dict[str, str], timeout: float
     ) -> _Answer:
-        connection = HTTPConnection("localhost")
-        connection.sock = socket.socket(socket.AF_UNIX)
         try:
-            connection.sock.settimeout(timeout)
-            connection.sock.connect(self._socket)
-            connection.request(method, url, content, headers)
-            response = connection.getresponse()
-            answer = _Answer(response.status, response.read(), response.getheader("Retry-After", ""))
+            with self._connect(timeout) as connection:
+                connection.request(method, url, content, headers)
+                response = connection.getresponse()
+                answer = _Answer(response.status, response.read(), response.getheader("Retry-After", ""))
         except (HTTPException, ConnectionResetError):  # kubectl hangs up when the server does so within an answer
             return _Answer(0, b"connection lost")
         except OSError as error:
             return _Answer(0, str(error).encode())
-        finally:
-            connection.close()
         date = response.getheader("Date")
         if date and answer.from_server:
             # A slow answer carries an old date, so the latest reading is not always the best.

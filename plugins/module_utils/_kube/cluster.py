@@ -20,6 +20,7 @@ from .kubeconfig import Kubeconfig
 _METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
 _WORTH_LISTING = 4  # fewer objects of a kind are fetched one by one
 _PAGE = "500"
+_WATCH_SECONDS = 300
 # Under Helm's name, a later upgrade by hand meets no conflict with what we wrote.
 FIELD_MANAGER = "helm"
 APPLY = {"Content-Type": "application/apply-patch+yaml"}
@@ -142,6 +143,19 @@ class Cluster:
         return self._find(self.path_of(live))
 
     def select(self, kind: Kind, namespace: str = "", labels: str = "", metadata_only: bool = False) -> list[Object]:
+        return self.listing(kind, namespace, labels, metadata_only)[0]
+
+    def changes(self, kind: Kind, namespace: str, version: str, metadata_only: bool) -> Iterator[Object]:
+        """Yields the events of one watch, from the resourceVersion `version` on."""
+        query = {"watch": 1, "resourceVersion": version, "allowWatchBookmarks": 1, "timeoutSeconds": _WATCH_SECONDS}
+        accept = _METADATA_ONLY["Accept"].replace("MetadataList", "Metadata") if metadata_only else "application/json"
+        # The server sends a bookmark every minute, so a longer silence is a dead connection.
+        return self.api.stream(kind.path(namespace), query, {"Accept": accept}, timeout=75)
+
+    def listing(
+        self, kind: Kind, namespace: str, labels: str = "", metadata_only: bool = False
+    ) -> tuple[list[Object], str]:
+        """Returns the objects, and the resourceVersion at which a watch goes on from them."""
         items: list[Object] = []
         query = {"labelSelector": labels, "limit": _PAGE, "continue": ""}
         while True:
@@ -149,7 +163,7 @@ class Cluster:
             items += ({**item, "apiVersion": kind.api_version, "kind": kind.name} for item in page["items"] or ())
             query["continue"] = page["metadata"].get("continue")
             if not query["continue"]:
-                return items
+                return items, page["metadata"].get("resourceVersion", "")
 
     def live(self, wanted: Iterable[tuple[Ref, Object]]) -> dict[Ref, Object | None]:
         """Returns None for a missing object. One that we may not read, or of an unserved kind, is left out."""

@@ -1,75 +1,119 @@
-"""What an operator would look up after a failure: objects that are not ready, their pods, and recent events."""
+"""Looks up what an operator would after a failure: what is not ready, the containers' logs, and the warnings."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from .._base.errors import Failure
-from .._model.manifest import Object, Ref, dig, name_of
-from .cluster import Cluster, Kind
-from .waiting import meets
+from .._model.clock import seconds_at
+from .._model.manifest import Object, dig, name_of
+from .._model.pods import Trouble, secrets_used_by
+from .._model.secrecy import Redactor, mask_inline, secret_data
+from .cluster import SECRET, Cluster, Kind
+from .mirror import Mirror
+from .rollout import Unready
 
 _POD = Kind("v1", "Pod", "pods", True)
 _EVENT = Kind("v1", "Event", "events", True)
-_WORKLOADS = ("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job", "Pod")
-_MOST = 10  # lines of each sort
+# Together these make one screen.
+_OBJECTS, _CONTAINERS, _LOG_LINES, _WARNINGS, _WIDTH = 5, 3, 10, 5, 240
+_FETCHED_LINES, _FETCHED_BYTES = 100, 1 << 20  # more than is shown, so that a secret of many lines is masked whole
+_UNPRINTABLE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SAID_BETTER_BY_THE_POD = ("BackOff", "FailedScheduling", "InspectFailed")
 
 
-def diagnose(objects: Sequence[tuple[Ref, Object]], cluster: Cluster) -> list[str]:
-    """Reports as much as the cluster lets us see. It may be the very thing that is down."""
-    lines: list[str] = []
-    watched = [(ref, item) for ref, item in objects if ref.kind in (*_WORKLOADS, "PersistentVolumeClaim")]
+class Log(NamedTuple):
+    """Nothing in it is masked yet."""
+
+    trouble: Trouble
+    text: str
+    secrets: frozenset[str]  # all that the pod was given from Secrets, which the chart may know nothing of
+
+
+Logs = dict[tuple[object, ...], Log]  # by `signature`
+
+
+def signature(owner: Unready, trouble: Trouble) -> tuple[object, ...]:
+    """The replicas of one workload that end in the same way count as one."""
+    return owner.ref, trouble.container, dig(trouble.exit, "exitCode")
+
+
+def read_log(trouble: Trouble, cluster: Cluster) -> Log | None:
+    """Returns None if the log cannot be read, or the Secrets that are needed to mask it."""
+    namespace, limits = (
+        trouble.pod["metadata"]["namespace"],
+        {"tailLines": _FETCHED_LINES, "limitBytes": _FETCHED_BYTES},
+    )
+    query = {"container": trouble.container, "previous": str(trouble.restarted).lower(), **limits}
     with suppress(Failure):
-        states = ((ref, _shortfall(item)) for ref, item in cluster.live(watched).items() if item)
-        lines += [f"{ref} is not ready: {state}" for ref, state in states if state][:_MOST]
-    for namespace in sorted({ref.namespace for ref, _ in objects if ref.namespace}):
-        refs = [ref for ref, _ in objects if ref.namespace == namespace and ref.name]
-        with suppress(Failure):
-            pods = [pod for pod in cluster.select(_POD, namespace) if _belongs(name_of(pod), refs) and _stuck(pod)]
-            lines += [f"Pod {namespace}/{name_of(pod)}: {'; '.join(_pod_state(pod))}" for pod in pods[:_MOST]]
-        with suppress(Failure):
-            lines += _events(cluster.select(_EVENT, namespace), refs)
-    return lines
+        content = cluster.api.read_bytes(f"{_POD.path(namespace, name_of(trouble.pod))}/log", query)
+        whole = content if len(content) < _FETCHED_BYTES else content.rpartition(b"\n")[0]  # or a secret is cut in two
+        used = (cluster.get(SECRET, namespace, name) for name in secrets_used_by(trouble.pod))
+        return Log(trouble, whole.decode(errors="replace"), frozenset(secret_data(filter(None, used))))
+    return None
 
 
-def _belongs(name: str, refs: Sequence[Ref]) -> bool:
-    """A workload's pods and replica sets are named after it."""
-    return any(name == ref.name or (ref.kind in _WORKLOADS and name.startswith(f"{ref.name}-")) for ref in refs)
+def diagnose(unready: Sequence[Unready], saved: Logs, since: float, mirror: Mirror, redactor: Redactor) -> list[str]:
+    """`saved` holds the logs of hooks that Helm may have deleted. Events from before `since` are left out."""
+    lines = [f"Not ready: {each}" for each in unready[:_OBJECTS]]
+    lines += [f"Not ready: {len(unready) - _OBJECTS} more objects"] if len(unready) > _OBJECTS else []
+    troubles = {signature(each, x): x for each in unready for x in reversed(each.troubles) if x.container}
+    troubles = {**{key: log.trouble for key, log in saved.items()}, **troubles}
+    chosen = sorted(troubles, key=lambda key: not troubles[key].exit)[:_CONTAINERS]
+    logs = {key: read_log(troubles[key], mirror.cluster) or saved.get(key) for key in chosen}
+    names = " ".join(str(each.ref) for each in unready)
+    others = (text for log in logs.values() if log for text in log.secrets if text not in names)
+    scrub = Redactor({*redactor.secrets, *others}).scrub
+    details = {each.troubles[0].detail: each.troubles[0] for each in unready[:_OBJECTS] if each.troubles}
+    lines += [f"Pod {name_of(x.pod)}: {detail}" for detail, x in details.items() if detail]
+    for key, log in logs.items():
+        lines += _container(troubles[key], log, scrub)
+    with suppress(Failure):
+        lines += _warnings(unready, since, mirror, details)
+    return [_shortened(scrub(line)) for line in lines]
 
 
-def _shortfall(item: Object) -> str | None:
-    status = item.get("status") or {}
-    if item["kind"] == "PersistentVolumeClaim":
-        return None if status.get("phase") == "Bound" else str(status.get("phase"))
-    if item["kind"] == "Job":
-        return None if meets(item, "Complete") else f"not complete, {status.get('failed', 0)} pods failed"
-    wanted = status.get("desiredNumberScheduled", item["spec"].get("replicas", 0))
-    ready = status.get("numberReady", status.get("readyReplicas", 0))
-    return f"{ready} of {wanted} pods are ready" if ready < wanted else None
+def _shortened(line: str) -> str:
+    """A line is cut only after it has been masked."""
+    plain = _UNPRINTABLE.sub("", line).replace("\n", " ")
+    return plain if len(plain) <= _WIDTH else f"{plain[:_WIDTH]}..."
 
 
-def _stuck(pod: Object) -> bool:
-    return dig(pod, "status", "phase") != "Succeeded" and not meets(pod, "Ready")
+def _container(trouble: Trouble, log: Log | None, scrub: Callable[[str], str]) -> Iterator[str]:
+    pod, end = trouble.pod, trouble.exit
+    is_init = any(each["name"] == trouble.container for each in pod["spec"].get("initContainers", ()))
+    subject = f"{'Init container' if is_init else 'Container'} {trouble.container} of {name_of(pod)}"
+    cause = ": ".join(str(end[key]) for key in ("reason", "message") if end.get(key)) if end else ""
+    state = f"exited with code {end['exitCode']} ({cause})" if end else trouble.text
+    lines = [x for x in scrub(_UNPRINTABLE.sub("", log.text)).split("\n") if x.strip()][-_LOG_LINES:] if log else []
+    heading = "ends:" if lines else "is empty." if log else "cannot be read."
+    yield f"{subject} {state}. Its log {heading}"
+    yield from (f"  | {mask_inline(line)}" for line in lines)
 
 
-def _pod_state(pod: Object) -> Iterator[str]:
-    status = pod.get("status") or {}
-    yield str(status.get("phase"))
-    yield from (entry["message"] for entry in status.get("conditions") or () if entry.get("reason") == "Unschedulable")
-    for container in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
-        for state, detail in ({} if container.get("ready") else container.get("state") or {}).items():
-            cause = " ".join(str(detail[key]) for key in ("reason", "message") if key in detail)
-            restarts = container.get("restartCount", 0)
-            yield f"{container['name']} is {state} ({cause or 'not ready'}, {restarts} restarts)"
-
-
-def _events(events: list[Object], refs: Sequence[Ref]) -> list[str]:
-    """Returns the latest, with warnings before the rest."""
-    own = [event for event in events if _belongs(str(dig(event, "involvedObject", "name")), refs)]
-    own.sort(key=lambda e: (e.get("type") == "Warning", e.get("lastTimestamp") or e["metadata"]["creationTimestamp"]))
+def _warnings(unready: Sequence[Unready], since: float, mirror: Mirror, said: Iterable[str]) -> list[str]:
+    """Returns the latest warning of each kind on what is not ready. A ReplicaSet's tell why no pod is made."""
+    found = [each.live for each in unready if each.live]
+    sets = [x for each in found if each["kind"] == "Deployment" for x in mirror.owned("ReplicaSet", each)]
+    subjects = [*found, *sets, *(x.pod for each in unready for x in each.troubles)]
+    uids, namespaces = ({each["metadata"].get(key) for each in subjects} - {None} for key in ("uid", "namespace"))
+    events = [x for namespace in sorted(namespaces) for x in mirror.cluster.select(_EVENT, namespace)]
+    latest = {
+        (each["involvedObject"].get("kind"), each.get("reason")): each
+        for each in sorted(events, key=_time)
+        if each.get("type") == "Warning" and each["involvedObject"].get("uid") in uids and _time(each) >= since
+        if each.get("reason") not in _SAID_BETTER_BY_THE_POD
+        if not (each.get("reason") == "Failed" and any(said))  # the pod's status says the same
+    }
     return [
-        f"Event on {event['involvedObject'].get('kind')} {event['involvedObject']['name']}: "
-        f"{event.get('reason')}: {event.get('message')}"
-        for event in reversed(own[-_MOST:])
+        f"Warning on {kind} {each['involvedObject']['name']}: {reason}: {each.get('message')}"
+        for (kind, reason), each in list(latest.items())[-_WARNINGS:]
     ]
+
+
+def _time(event: Object) -> float:
+    last = event.get("lastTimestamp") or dig(event, "series", "lastObservedTime")
+    return seconds_at(last or event["metadata"]["creationTimestamp"])

@@ -55,7 +55,8 @@ def locked(
             "Allow get, create, update and delete on leases.coordination.k8s.io there."
         )
     if not lease.held:
-        yield False
+        with api.runner.scope():  # so that this release's Helm can be stopped alone
+            yield False
         return
     with lease.kept():
         yield True

@@ -59,6 +59,8 @@ class ReleasePolicy:
     helm: HelmOptions = field(default_factory=HelmOptions)
     create_namespace: bool = False
     rollback_on_failure: bool = False
+    fail_fast_after: float | None = None  # None without fail_fast
+    test: bool = False
     cleanup_on_fail: bool = False
     protect_data: bool = False
     take_over_after: float | None = None

@@ -17,6 +17,8 @@ from . import stamp
 from .clock import seconds_at
 from .fields import Field, ListKey, with_value
 from .manifest import Document, Object, dig, is_crd, name_of, objects_of, parse
+from .merge import KeyPath, scalars
+from .secrecy import secret_leaves
 
 PENDING = ("pending-install", "pending-upgrade", "pending-rollback", "uninstalling")
 
@@ -27,6 +29,10 @@ class Key(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+
+def secret_name(key: Key, revision: int) -> str:
+    return f"sh.helm.release.v1.{key.name}.v{revision}"
 
 
 def spared_entry(item: Object, field: Field, charts_value: Any) -> list[Any]:
@@ -109,6 +115,40 @@ class Record:
         return [each for text, path in texts for each in parse(text, path)]
 
     @property
+    def tests(self) -> list[Document]:
+        return [each for each in self.hooks if each.hooks & {"test", "test-success"}]
+
+    @property
+    def passed_tests(self) -> bool:
+        tests = (hook for hook in self.payload.get("hooks") or () if "test" in (hook.get("events") or ()))
+        return all(dig(hook, "last_run", "phase") == "Succeeded" for hook in tests)
+
+    @property
+    def rolled_back_to(self) -> int | None:
+        """Helm 3 notes a rollback's target in the description alone."""
+        number = str(dig(self.payload, "info", "description")).removeprefix("Rollback to ")
+        return dig(self.payload, "info", "rollback_revision") or (int(number) if number.isdecimal() else None)
+
+    @property
+    def is_automatic_rollback(self) -> bool:
+        """Says whether rollback_on_failure made this revision."""
+        claimed = self.labels.get(stamp.CLAIM) == stamp.claim("pending-rollback", self.revision)
+        return claimed and self.labels.get(stamp.ASKED_FOR) != str(self.revision)
+
+    def repeats(self, other: Record) -> bool:
+        """Says whether a rollback from this revision to the other would change nothing."""
+        parts = (("manifest",), ("config",), ("chart", "metadata"))
+        return all(dig(self.payload, *part) == dig(other.payload, *part) for part in parts)
+
+    @cached_property
+    def secret_values(self) -> dict[KeyPath, Any]:
+        """Returns the user's values that look secret, or that came from a vault or secret_keys."""
+        config = self.payload.get("config") or {}
+        leaves = scalars(config) if self.labels.get(stamp.SECRET_KEYS, "0") != "0" else ()
+        declared = {path: x for path, x in leaves if x and x is not True and stamp.was_secret(self.labels, path)}
+        return {**declared, **dict(secret_leaves(config))}
+
+    @property
     def applied_crds(self) -> list[str]:
         """Returns the names of the CRDs that we applied with this revision."""
         return str(dig(self.payload, "chart", "metadata", "annotations", stamp.CRDS) or "").split()
@@ -150,7 +190,7 @@ class Record:
     def as_revision(self, revision: int) -> Record:
         """Returns a copy that is not stored yet."""
         copy = self.edited(version=revision)
-        name = f"sh.helm.release.v1.{self.key.name}.v{revision}"
+        name = secret_name(self.key, revision)
         return Record(
             {**copy.secret, "metadata": {"name": name, "namespace": self.key.namespace, "labels": copy.labels}}
         )

@@ -61,6 +61,7 @@ class ReleaseSpec:
     inputs: ReleaseInputs | None  # None if the release is to be absent
     marks: Mapping[str, str] = field(default_factory=dict)  # labels that say which stack or umbrella it belongs to
     needs: frozenset[Key] = frozenset()  # all that must come before it, however indirectly
+    revision: int | None = None  # the stored one that it is to return to; it then has no inputs, but is not absent
     pruned: bool = False  # it is removed only because `marks` prove it to be ours
     has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
 

@@ -7,6 +7,7 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -72,6 +73,15 @@ def secret_leaves(value: Any, secret: bool = False, path: KeyPath = ()) -> Itera
 
 def secrets_in(value: Any, secret: bool = False) -> Iterator[str]:
     return (str(leaf) for _, leaf in secret_leaves(value, secret))
+
+
+def secret_data(objects: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """Yield what the Secrets among these objects hold, as a pod reads it."""
+    for item in (each for each in objects if each.get("kind") == "Secret"):
+        yield from secrets_in(item.get("stringData"), secret=True)
+        for encoded in secrets_in(item.get("data"), secret=True):
+            with suppress(ValueError):  # the server refuses such a Secret
+                yield base64.b64decode(encoded).decode(errors="replace").strip()
 
 
 def declared_leaves(value: Any, keys: Collection[str], texts: Collection[str]) -> dict[KeyPath, Any]:

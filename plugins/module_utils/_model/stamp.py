@@ -13,6 +13,7 @@ _PREFIX = "chartlayers.helm/"
 FORMAT_LABEL = _PREFIX + "format"
 ACTION = _PREFIX + "action"
 CLAIM = _PREFIX + "claim"
+ASKED_FOR = _PREFIX + "asked-for"  # the revision that release_rollback made, as against rollback_on_failure
 STACK = _PREFIX + "stack"
 LINEAGE = _PREFIX + "lineage"
 INSTANCE = _PREFIX + "instance"

@@ -9,6 +9,7 @@ from .._model.record import PENDING
 from .._model.stamp import Fingerprint, Stamp
 
 NONE, INSTALL, UPGRADE, UNINSTALL, REPAIR = "none", "install", "upgrade", "uninstall", "repair"
+ROLLBACK, TEST = "rollback", "test"
 COMPARE = "compare"  # never reported: the planner renders the release, and asks again
 NEW_CAPABILITIES = "the cluster's version or APIs changed, and the chart asks about them"
 
@@ -17,6 +18,7 @@ class Wanted(NamedTuple):
     fingerprint: Fingerprint | None  # None if the release is to be absent
     keep_history: bool = False
     repair_drift: bool = False
+    revision: int | None = None  # a stored one to return to, in place of a fingerprint
 
 
 class Observed(NamedTuple):
@@ -31,6 +33,8 @@ class Observed(NamedTuple):
     outdated: tuple[str, ...] = ()  # what in the cluster calls for a new revision although the inputs are the same
     differences: tuple[str, ...] | None = None  # between a new render and the stored one; None until it is rendered
     drift: tuple[str, ...] = ()
+    untested: bool = False  # tests are wanted, and have not passed on this revision
+    is_target: bool = False  # the revision already holds what the wanted one does
 
 
 class ReleaseState(Enum):
@@ -43,6 +47,8 @@ class ReleaseState(Enum):
     OUTDATED = auto()
     NOT_COMPARED = auto()
     DRIFTED = auto()
+    UNTESTED = auto()
+    PAST_TARGET = auto()
     IN_SYNC = auto()
 
 
@@ -56,6 +62,8 @@ _ACTIONS = {
     ReleaseState.OUTDATED: UPGRADE,
     ReleaseState.NOT_COMPARED: COMPARE,
     ReleaseState.DRIFTED: REPAIR,
+    ReleaseState.UNTESTED: TEST,
+    ReleaseState.PAST_TARGET: ROLLBACK,
     ReleaseState.IN_SYNC: NONE,
 }
 
@@ -70,6 +78,8 @@ class Decision(NamedTuple):
 
 
 def decide(wanted: Wanted, observed: Observed) -> Decision:
+    if wanted.revision is not None:
+        return _to_return(wanted.revision, observed)
     if wanted.fingerprint is None:
         return _to_be_absent(wanted, observed)
     if observed.status in (None, "uninstalled"):
@@ -87,8 +97,20 @@ def decide(wanted: Wanted, observed: Observed) -> Decision:
     vouched_for = observed.stamp and observed.capabilities in (None, observed.stamp.capabilities)
     if not vouched_for and observed.differences is None:
         return Decision(ReleaseState.NOT_COMPARED)
+    return _needing_no_revision(wanted, observed)
+
+
+def _to_return(revision: int, observed: Observed) -> Decision:
+    if observed.is_target and observed.status == "deployed":
+        return Decision(ReleaseState.IN_SYNC)
+    return Decision(ReleaseState.PAST_TARGET, (f"it is to return to revision {revision}",))
+
+
+def _needing_no_revision(wanted: Wanted, observed: Observed) -> Decision:
     if observed.drift and wanted.repair_drift:
         return Decision(ReleaseState.DRIFTED, observed.drift)
+    if observed.untested:
+        return Decision(ReleaseState.UNTESTED, (f"the tests of revision {observed.revision} have not passed",))
     return Decision(ReleaseState.IN_SYNC)
 
 

@@ -8,8 +8,8 @@ from .._base.errors import Warn
 from .._kube.cluster import Cluster
 from .._model.manifest import Ref
 from .._model.record import Key
-from .decide import INSTALL, UNINSTALL
-from .guard import Cause, Leaving, OtherReleases, Verdict, examine
+from .decide import INSTALL, ROLLBACK, UNINSTALL
+from .guard import LEFT_BY_FAILURE, Cause, Leaving, OtherReleases, Verdict, examine, is_edited, may_hold_data
 from .plan import Plan, ReleasePlan
 from .stored import stored_objects
 
@@ -29,11 +29,13 @@ def find_deletions(
     plan: ReleasePlan, plans: Plan, cluster: Cluster, planned: Container[Ref] | None = None
 ) -> list[Verdict]:
     history = plan.history
-    if plan.deferred or not history.current or not (plan.deploys or plan.action == UNINSTALL):
+    if plan.deferred or not history.current or not (plan.deploys or plan.action in (UNINSTALL, ROLLBACK)):
         return []
     causes = dict.fromkeys(history.possibly_live, Cause.CLEAN_UP)
     if plan.action == UNINSTALL:
         causes[history.current] = Cause.UNINSTALL
+    elif plan.action == ROLLBACK:
+        causes[history.current] = Cause.ROLLBACK
     elif plan.action != INSTALL:
         causes[history.deployed or history.current] = Cause.UPGRADE
     wanted = dict(cluster.identify(plan.objects, plan.key.namespace))
@@ -43,7 +45,22 @@ def find_deletions(
         for ref, item in stored_objects(record, cluster).items()
         if ref not in wanted
     ]
-    return examine(leaving, plan.key, other_releases(plan, plans, cluster), cluster, planned) if leaving else []
+    verdicts = examine(leaving, plan.key, other_releases(plan, plans, cluster), cluster, planned) if leaving else []
+    return _keeping_data(verdicts, leaving) if plan.action == ROLLBACK else verdicts
+
+
+def _keeping_data(verdicts: list[Verdict], leaving: list[Leaving]) -> list[Verdict]:
+    """What a later revision added has been in use, and whoever rolls back in a hurry does not mean to lose it."""
+    stored, why = {each.ref: each.stored for each in leaving}, "it may hold data. Delete it if it is unused"
+
+    def judged(each: Verdict) -> Verdict:
+        # A StatefulSet may go, since the guard has kept any that would take a volume along.
+        holds_data = may_hold_data(each.ref) and each.ref.kind != "StatefulSet"
+        edited = each.live and each.ref in stored and is_edited(stored[each.ref], each.live)
+        is_ours = each.why == LEFT_BY_FAILURE or (not each.stays and (holds_data or edited))
+        return each._replace(stays=True, why=why) if is_ours else each
+
+    return list(map(judged, verdicts))
 
 
 def warn_of_kept(key: Key, verdicts: Iterable[Verdict], warn: Warn) -> None:

@@ -10,7 +10,7 @@ from .._kube.cluster import Cluster
 from .._model.fields import as_stored
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .adoptions import taken_over
-from .decide import NONE, REPAIR
+from .decide import NONE, REPAIR, TEST
 from .plan import ReleasePlan
 
 Objects = dict[Ref, "Object | None"]
@@ -33,7 +33,7 @@ class ObjectChange(NamedTuple):
 
 def object_changes(plan: ReleasePlan, cluster: Cluster) -> list[ObjectChange]:
     """For a release whose drift is only reported, these are the changes that would undo it."""
-    if plan.deferred or (plan.action == NONE and not plan.drift):
+    if plan.deferred or plan.action == TEST or (plan.action == NONE and not plan.drift):
         return []
     before, after = _sides(plan, cluster)
     changes = []

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from .._base.errors import Warn
+from .._base.errors import Failure, Warn
 from .._kube.cluster import CRD, Cluster, unless_forbidden
 from .._kube.drift import Drift, Scanner
 from .._model.fields import value_at
+from .._model.health import unhealthy
 from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, owner_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
@@ -24,6 +25,8 @@ class Observer:
 
     def observe(self, release: ReleaseSpec, history: History) -> ReleasePlan:
         latest = history.latest
+        if release.revision is not None:
+            return ReleasePlan(release, history, _before_rollback(release.key, release.revision, history))
         if latest is None:
             return ReleasePlan(release, history, Observed())
         has_new_owner = release.pruned and not release.marks.items() <= history.marks.items()
@@ -51,7 +54,8 @@ class Observer:
             examined = (scanner.examine(ref, item, rules, coming.get(ref)) for ref, item in pairs)
             drift = tuple(replace(each, obstacle=_obstacle(each, plan.release)) for each in examined if each)
             repairable = tuple(str(each) for each in drift if not each.obstacle)
-            found = replace(plan, drift=drift, observed=plan.observed._replace(drift=repairable))
+            health = unhealthy(dict(pairs), live, rules) if plan.action == NONE else None
+            found = replace(plan, drift=drift, unhealthy=health, observed=plan.observed._replace(drift=repairable))
             for each in drift if plan.action == NONE else ():
                 if each.obstacle:
                     self._warn(f"Release {plan.key} has drifted: {each}. It is never repaired, since {each.obstacle}.")
@@ -91,6 +95,24 @@ class Observer:
         with unless_forbidden():
             return {name_of(x) for x in self._cluster.select(CRD, metadata_only=True) if not is_terminating(x)}
         return None
+
+
+def _before_rollback(key: Key, revision: int, history: History) -> Observed:
+    latest, target = history.current, next((each for each in history.records if each.revision == revision), None)
+    if latest is None:
+        raise Failure(f"Release {key} is not installed. Check name, namespace and context.")
+    # The rollback itself may have pushed its target out of the history.
+    is_target = latest.repeats(target) if target else latest.rolled_back_to == revision and latest.status == "deployed"
+    if not (target or is_target):
+        stored = ", ".join(str(each.revision) for each in history.records)
+        raise Failure(f"Release {key} has no revision {revision}. Choose from: {stored}.")
+    return Observed(latest.status, latest.revision, needs_install=False, is_target=is_target)
+
+
+def with_tests(plan: ReleasePlan) -> ReleasePlan:
+    """Tests are considered last, so that a release which only lacks them is still checked for drift."""
+    record = plan.history.current if plan.action == NONE and plan.release.policy.test and plan.release.inputs else None
+    return replace(plan, observed=plan.observed._replace(untested=True)) if record and not record.passed_tests else plan
 
 
 def _obstacle(drift: Drift, release: ReleaseSpec) -> str:

@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._kube.drift import Drift
-from .._model.manifest import Object, Ref, objects_of
-from .._model.record import History, Key
+from .._model.health import Unhealthy
+from .._model.manifest import Object, Ref, is_crd, objects_of
+from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .._model.stamp import Stamp
-from .decide import INSTALL, NONE, REPAIR, UNINSTALL, UPGRADE, Decision, Observed, Wanted, decide
+from .decide import INSTALL, NONE, REPAIR, ROLLBACK, TEST, UNINSTALL, UPGRADE, Decision, Observed, Wanted, decide
 
 if TYPE_CHECKING:
     from .._explain.finding import Finding
@@ -34,11 +35,13 @@ class Step(Enum):
     CLEAR_FAILED = auto()
     HAND_OVER = auto()
     DEPLOY = auto()
+    RESTORE = auto()
     RECONCILE = auto()
     UNINSTALL = auto()
     REPAIR = auto()
     LABEL = auto()
     WAIT = auto()
+    TEST = auto()
     DIAGNOSE = auto()
     ROLL_BACK = auto()
     CLEAN_UP = auto()
@@ -66,12 +69,15 @@ class ReleasePlan:
     existing: Mapping[Ref, Object] = field(default_factory=dict)  # the objects that join it and are already there
     findings: tuple[Finding, ...] = ()
     not_validated: tuple[NotValidated, ...] = ()
+    unhealthy: Unhealthy | None = None  # before the change; None unless the search for drift has read the objects
     client_side: bool = False  # server-side apply would refuse what Helm 3 deploys
 
     @cached_property
     def decision(self) -> Decision:
         policy = self.release.policy
-        wanted = Wanted(self.release.fingerprint, policy.helm.keep_history, policy.drift == "repair")
+        wanted = Wanted(
+            self.release.fingerprint, policy.helm.keep_history, policy.drift == "repair", self.release.revision
+        )
         return decide(wanted, self.observed)
 
     @property
@@ -86,15 +92,28 @@ class ReleasePlan:
     def steps(self) -> tuple[Step, ...]:
         """A release that is in sync, labelled and waits for nothing has none."""
         policy = self.release.policy
-        wait = (Step.WAIT,) if policy.wait_for and self.release.inputs else ()
+        stays = self.release.inputs or self.release.revision
+        wait = (Step.WAIT,) if (policy.wait_for or policy.helm.wait) and stays else ()
+        gates = (*wait, Step.TEST) if policy.test and self.action != NONE else wait
         if self.deploys:
             namespace = (Step.CREATE_NAMESPACE,) if self.action == INSTALL and policy.create_namespace else ()
             prepare = (Step.END_PENDING, Step.MARK, Step.HAND_OVER, Step.CLEAR_FAILED)
-            return (*namespace, Step.LOCK, Step.WRITE_CRDS, Step.VALIDATE, *prepare, Step.DEPLOY, Step.RECONCILE, *wait)
+            return (
+                *namespace,
+                Step.LOCK,
+                Step.WRITE_CRDS,
+                Step.VALIDATE,
+                *prepare,
+                Step.DEPLOY,
+                Step.RECONCILE,
+                *gates,
+            )
+        if self.action == ROLLBACK:
+            return (Step.LOCK, Step.END_PENDING, Step.HAND_OVER, Step.RESTORE, Step.RECONCILE, *gates)
         if self.action == UNINSTALL:
             return (Step.LOCK, Step.END_PENDING, Step.HAND_OVER, Step.UNINSTALL)
-        repair = (Step.LOCK, Step.REPAIR) if self.action == REPAIR else ()
-        return (*repair, *((Step.LABEL,) if self._lacks_labels else ()), *wait)
+        first = {REPAIR: (Step.LOCK, Step.REPAIR), TEST: (Step.LOCK,)}.get(self.action, ())
+        return (*first, *((Step.LABEL,) if self._lacks_labels else ()), *gates)
 
     @property
     def on_failure(self) -> tuple[Step, ...]:
@@ -121,9 +140,17 @@ class ReleasePlan:
         return self.deploys and self.rendered is None
 
     @property
+    def target(self) -> Record | None:
+        """This is the revision that a planned rollback returns to."""
+        records = self.history.records if self.action == ROLLBACK else ()
+        return next((each for each in records if each.revision == self.release.revision), None)
+
+    @property
     def objects(self) -> list[Object]:
         """These are the objects that the release will hold, hooks aside."""
-        if self.action in (NONE, REPAIR) and self.history.current:
+        if self.target:
+            return [each for each in objects_of(self.target.manifest) if not is_crd(each)]
+        if self.action in (NONE, REPAIR, TEST) and self.history.current:
             return objects_of(self.history.current.manifest)
         return self.rendered.objects if self.rendered else []
 

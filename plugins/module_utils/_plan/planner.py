@@ -16,11 +16,12 @@ from .._base.threads import in_parallel
 from .._helm.client import Helm
 from .._helm.store import Store
 from .._kube.cluster import Cluster
-from .._model.record import History, Key
+from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
+from .._model.secrecy import Redactor
 from .decide import NEW_CAPABILITIES, NONE, UPGRADE
 from .findings import with_stack_findings
-from .observe import Observer
+from .observe import Observer, with_tests
 from .plan import Plan, ReleasePlan
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ class Planner:
 
     def plan(self, releases: Sequence[ReleaseSpec], parallel: int) -> Plan:
         """Fails with every problem that it finds in any release."""
-        plans = {each.key: self._observer.observe(each, self._store.history(each.key)) for each in releases}
+        histories = (self._store.reread(x.key) if x.revision else self._store.history(x.key) for x in releases)
+        plans = {each.key: self._observer.observe(each, history) for each, history in zip(releases, histories)}
         if any(plan.action != NONE for plan in plans.values()):
             plans = self._render_and_validate(plans, parallel)
         judged = (partial(with_stack_findings, plan, self._warn) for plan in plans.values())
@@ -68,6 +70,12 @@ class Planner:
     def describe(self, plan: ReleasePlan, error: Exception) -> str:
         """Return the error's message without the release's secrets."""
         return self._without_secrets(plan, [str(as_failure(error))])[0]
+
+    def redactor(self, plan: ReleasePlan, record: Record) -> Redactor:
+        """Return what masks the release's secrets, with those that Helm generated for `record`."""
+        from .secrets import ReleaseSecrets
+
+        return ReleaseSecrets(plan, self._cluster, self._helm, record).for_messages
 
     def with_masked_answers(self, plan: ReleasePlan) -> ReleasePlan:
         """The server's words about an object that it did not validate may quote a value."""
@@ -127,4 +135,5 @@ class Planner:
 
     def _with_drift(self, plans: Plan) -> Plan:
         watched = [x for x in plans.values() if x.action == NONE or (x.action == UPGRADE and self._all_drift)]
-        return {**plans, **{plan.key: plan for plan in self._observer.with_drift(watched)}}
+        found = {**plans, **{plan.key: plan for plan in self._observer.with_drift(watched)}}
+        return {key: with_tests(plan) for key, plan in found.items()}

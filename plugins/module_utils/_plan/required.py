@@ -13,7 +13,7 @@ from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._model import stamp
 from .._model.record import PENDING, Key, Record
-from .decide import NONE, REPAIR, UNINSTALL
+from .decide import NONE, REPAIR, TEST, UNINSTALL
 from .plan import Plan, ReleasePlan
 from .saved import FORMAT, Digests
 
@@ -87,7 +87,7 @@ class RequiredPlan:
         drift = [str(x) for x, digest in zip(plan.drift, now["drift"]) if digest not in saved.drift]
         if drift and (unmoved or status == "deployed"):  # a failed attempt leaves what looks like drift
             yield f"since it was planned, {'; '.join(drift)}"
-        elif done or (unmoved and plan.action != saved.action):
+        elif (done and plan.action != TEST) or (unmoved and plan.action != saved.action):
             yield f"it now needs an unplanned {plan.action}: {'; '.join(plan.decision.reasons)}"
         elif (
             unmoved
@@ -119,8 +119,8 @@ class RequiredPlan:
         if record == saved.record:
             return saved.status in PENDING and status == "failed"
         later = [each for each in self._store.reread(plan.key).records if each.revision > saved.revision]
-        ours = (_is_attempt(plan, each) or _is_our_rollback(each) for each in later)
-        return bool(later) and saved.action not in (NONE, REPAIR) and all(ours)
+        ours = (_is_attempt(plan, each) or each.is_automatic_rollback for each in later)
+        return bool(later) and saved.action not in (NONE, REPAIR, TEST) and all(ours)
 
 
 def _moved(saved: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -129,10 +129,6 @@ def _moved(saved: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
 
 def _is_attempt(plan: ReleasePlan, record: Record) -> bool:
     return bool(record.stamp and record.stamp[:2] == (record.revision, plan.release.fingerprint))
-
-
-def _is_our_rollback(record: Record) -> bool:
-    return record.labels.get(stamp.CLAIM) == stamp.claim("pending-rollback", record.revision)
 
 
 def _read(release: Mapping[str, Any]) -> _Saved:

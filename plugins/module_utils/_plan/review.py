@@ -37,7 +37,8 @@ class Review:
         """These are the chart's versions before and after."""
         record, inputs = self.plan.history.deployed or self.plan.history.current, self.plan.release.inputs
         before = dig(record.payload, "chart", "metadata", "version") if record else None
-        return before, inputs.chart.version if inputs else None
+        after = dig(self.plan.target.payload, "chart", "metadata", "version") if self.plan.target else None
+        return before, inputs.chart.version if inputs else after
 
 
 def prepared(title: str, lines: list[str]) -> Diff:

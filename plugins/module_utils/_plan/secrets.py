@@ -18,7 +18,7 @@ from .._model.layers import Layer, Values
 from .._model.manifest import Document, Object, name_of, objects_of
 from .._model.merge import KeyPath, matches_key, merge, scalars
 from .._model.record import Record
-from .._model.secrecy import Redactor, declared_leaves, secret_leaves, secrets_in, without_dumps
+from .._model.secrecy import Redactor, declared_leaves, secret_data, secret_leaves, secrets_in, without_dumps
 from .._model.stand_ins import fragments, stand_in, twins, with_stand_ins
 from .decide import INSTALL
 from .plan import ReleasePlan
@@ -35,8 +35,10 @@ def without_secrets(messages: list[str], plan: ReleasePlan, cluster: Cluster, he
 
 
 class ReleaseSecrets:
-    def __init__(self, plan: ReleasePlan, cluster: Cluster, helm: Helm) -> None:
+    def __init__(self, plan: ReleasePlan, cluster: Cluster, helm: Helm, made: Record | None = None) -> None:
+        """`made` is the revision that this run has made, if it has got that far."""
         self._plan, self._cluster, self._helm, self._inputs = plan, cluster, helm, plan.release.inputs
+        self._records = [*plan.history.possibly_live, *filter(None, (plan.target, made))]
         self.untraced: str | None = None  # what the user must know if the stand-ins did not render
 
     def twin(self, item: Object) -> Object | None:
@@ -46,20 +48,20 @@ class ReleaseSecrets:
     @property
     def hide_all(self) -> bool:
         """An uninstall has no chart to render, so nothing tells where the declared secrets went."""
-        declared = (each.labels.get(stamp.SECRET_KEYS, "0") != "0" for each in self._plan.history.possibly_live)
+        declared = (each.labels.get(stamp.SECRET_KEYS, "0") != "0" for each in self._records)
         return not self._inputs and (self._plan.release.policy.has_secret_keys or any(declared))
 
     @cached_property
     def for_diffs(self) -> Redactor:
         """This knows the stand-ins too, so that two texts which differ by a plain secret alone become the same."""
-        known = {*self._known, *(x for each in self._plan.history.possibly_live for x in self._old_fragments(each))}
+        known = {*self._known, *(x for each in self._records for x in self._old_fragments(each))}
         plain = Redactor(known)
         return self._sparing_names({*known, *map(stand_in, known), *(x for x in self._fragments if not plain.finds(x))})
 
     @cached_property
     def for_messages(self) -> Redactor:
         data = [x.get(key) for x in self._objects if x.get("kind") == "Secret" for key in ("data", "stringData")]
-        found = {*secrets_in(data, secret=True), *secrets_in(self._objects)}
+        found = {*secrets_in(data, secret=True), *secret_data(self._objects), *secrets_in(self._objects)}
         return self._sparing_names({*self._known, *found, *(self._fragments if self._plan.rendered else ())})
 
     def _sparing_names(self, secrets: set[str]) -> Redactor:
@@ -69,12 +71,12 @@ class ReleaseSecrets:
 
     @cached_property
     def _objects(self) -> list[Object]:
-        stored = [each for record in self._plan.history.possibly_live for each in (*record.manifest, *record.hooks)]
+        stored = [each for record in self._records for each in (*record.manifest, *record.hooks)]
         return objects_of([*stored, *(self._plan.rendered.documents if self._plan.rendered else ())])
 
     @cached_property
     def _known(self) -> set[str]:
-        old = (leaf for record in self._plan.history.possibly_live for leaf in self._secrets_of(record).values())
+        old = (leaf for record in self._records for leaf in self._secrets_of(record).values())
         new = (*self._inputs.values.redactor.secrets, *self._in_defaults[1].values()) if self._inputs else ()
         return set(map(str, (*old, *new)))
 
@@ -114,10 +116,9 @@ class ReleaseSecrets:
 
     def _secrets_of(self, record: Record) -> _Secrets:
         config, values = record.payload.get("config") or {}, self._inputs.values if self._inputs else Values()
-        secret = {path: leaf for path, leaf in scalars(config) if leaf and leaf is not True}
-        secret = {p: x for p, x in secret.items() if p in values.declared_secrets or stamp.was_secret(record.labels, p)}
+        secret = {path: x for path, x in scalars(config) if x and x is not True and path in values.declared_secrets}
         declared = declared_leaves(config, values.secret_keys, values.secret_texts)
-        return {**secret, **declared, **dict(secret_leaves(config))}
+        return {**secret, **declared, **record.secret_values}
 
     def _old_fragments(self, record: Record) -> set[str]:
         """The stored chart lacks its subcharts, so the new one shows how a secret that has left was spelt."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from .._base.text import table
-from .decide import NONE
+from .decide import NONE, TEST
 from .review import Review
 
 _MOST_VALUES, _MOST_NAMED = 100, 3
@@ -34,14 +34,16 @@ def _row(review: Review) -> tuple[str, ...]:
     plan = review.plan
     versions = " -> ".join(dict.fromkeys(filter(None, review.versions)))
     counts = ("?",) * 3 if plan.deferred else map(str, (review.added, review.changed, len(plan.deletes)))
-    reasons = "; ".join(plan.decision.reasons) if plan.deploys or not plan.drift else "it has drifted"
+    reasons = (
+        "; ".join(plan.decision.reasons) if plan.deploys or plan.action == TEST or not plan.drift else "it has drifted"
+    )
     return (str(plan.key), plan.action, versions, *counts, reasons)
 
 
 def _drift(review: Review) -> Iterator[str]:
     plan = review.plan
     for each in plan.drift:
-        stays = plan.action == NONE or (each.obstacle and not plan.deploys)
+        stays = plan.action in (NONE, TEST) or (each.obstacle and not plan.deploys)
         yield f"{plan.key}: {each} ({'left as it is' if stays else f'the {plan.action} overwrites that'})"
 
 

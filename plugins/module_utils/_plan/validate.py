@@ -16,6 +16,7 @@ from .crds import served_by
 from .deletions import find_deletions, warn_of_kept
 from .guard import is_volume
 from .plan import Plan, ReleasePlan
+from .rollback import refused_rollback
 
 
 def validate(
@@ -31,7 +32,20 @@ def validate(
         found += _missing_namespaces(plan, earlier, cluster)
         found += _unknown_kinds(plan, earlier, cluster)
         found += refused_adoptions(plan, plans, cluster, store)
+        _warn_of_undone_rollback(plan, warn)
+    elif plan.target:
+        found += refused_rollback(plan, plan.target, cluster, store, warn)
     return plan, found
+
+
+def _warn_of_undone_rollback(plan: ReleasePlan, warn: Warn) -> None:
+    latest, stamp = plan.history.current, plan.observed.stamp
+    is_wanted = stamp and stamp.fingerprint == plan.release.fingerprint
+    if latest and latest.rolled_back_to and not (latest.is_automatic_rollback or is_wanted):
+        warn(
+            f"Release {plan.key}: this upgrade undoes someone's rollback to revision {latest.rolled_back_to}. "
+            "To keep that, give the playbook the chart and values of that revision."
+        )
 
 
 def _deleted_data(plan: ReleasePlan, warn: Warn) -> Iterator[str]:

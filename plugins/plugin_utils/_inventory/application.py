@@ -100,6 +100,13 @@ class Application:
             for release, own in zip(self._releases, own_files, strict=True)
         ]
 
+    def places(self) -> list[tuple[str, Options]]:
+        """Return each release's name, with the options by which release_info finds it."""
+        releases = self._releases if self.is_stack else [{"name": self.release_name}]
+        wanted = ("namespace", "drift_ignore", *BINARY, *CLUSTER)
+        merged = ({**self._shared, **each} for each in releases)
+        return [(str(each["name"]), {key: each[key] for key in wanted if each.get(key) is not None}) for each in merged]
+
     @cached_property
     def _shared(self) -> Options:
         text, further = self._variables.text, without_aliases(self._variables.mapping("app_helm_options"))

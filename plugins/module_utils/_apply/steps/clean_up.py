@@ -11,7 +11,12 @@ from ..operation import Operation
 
 
 def clean_up(operation: Operation) -> None:
-    if operation.last_good and operation.history.position == (operation.revision, "failed"):
+    """A revision that Helm took for a success keeps its objects, as it would with Helm alone."""
+    if (
+        operation.last_good
+        and operation.history.deployed
+        and operation.history.position == (operation.revision, "failed")
+    ):
         for each in deletions_after_failure(operation, operation.last_good):
             if each.live and not each.stays:
                 operation.writer.delete(each.live)

@@ -14,11 +14,12 @@ from ..._model.chart import Chart
 from ..._model.manifest import Document, Object, dig, is_crd, name_of, owner_of
 from ..._model.release import ReleaseInputs
 from ..._plan.decide import INSTALL
-from ..._plan.render import RenderedRelease, Renderer
+from ..._plan.render import RenderedRelease, Renderer, without_tests
 from ..._transform.wrapper import wrap
 from ..controller_fields import find_controller_fields, with_controller_values
 from ..operation import Operation
 from ..protect import protecting
+from ..watch import watching
 
 
 def deploy(operation: Operation) -> None:
@@ -30,14 +31,17 @@ def deploy(operation: Operation) -> None:
     if operation.cluster.validates_fields():  # Helm would read the documents only to learn that, and check nothing
         commands.skip_openapi()
     chart, wrapped = _chart_for_helm(operation, plan.rendered, inputs)
+    expected = without_tests(plan.rendered.documents)
     with protecting(plan, operation.verdicts, operation.cluster, operation.writer), _counted_as_change(operation):
         if plan.action == INSTALL:
-            commands.install(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped)
+            with watching(operation, operation.history.next_revision, expected):
+                commands.install(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped)
             return
         if operation.revisions.modernise_for_upgrade(operation.history):
             operation.reread()
         operation.last_good, server_side = operation.history.last_good, operation.history.records[-1].server_side
-        commands.upgrade(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped, server_side)
+        with watching(operation, operation.history.next_revision, expected):
+            commands.upgrade(chart, inputs.values, _next_labels(operation, plan.rendered), wrapped, server_side)
 
 
 @contextmanager

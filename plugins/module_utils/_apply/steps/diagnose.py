@@ -1,16 +1,39 @@
-"""Notes what is not ready after a failure, and frees the revision that our Helm left pending."""
+"""Notes what is not ready after a failure, and leaves the revision that this run made failed, never pending."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from ..._base.errors import Failure
 from ..._kube import diagnosis
+from ..._kube.mirror import Mirror
+from ..._kube.rollout import unfinished_hooks, unready_objects
+from ..._model.health import has_health
 from ..._model.manifest import objects_of
+from ..._model.record import Record
 from ..operation import Operation
 
 
 def diagnose(operation: Operation) -> None:
-    plan, cluster = operation.plan, operation.cluster
-    hooks = objects_of(plan.rendered.hooks(plan.action)) if plan.rendered else []
-    operation.notes += diagnosis.diagnose(cluster.identify([*plan.objects, *hooks], plan.key.namespace), cluster)
     history = operation.reread()
-    if history.position[0] == operation.revision and history.records[-1].claimed:
+    is_ours = history.position[0] == operation.revision
+    if is_ours and (operation.rejected or history.records[-1].claimed):
         operation.history = operation.revisions.fail_pending(history)
+    if is_ours and operation.rejected and operation.history.position[1] == "deployed":
+        operation.history = operation.revisions.fail_deployed(operation.history)
+    if history.current and (is_ours or not operation.plan.deploys):
+        with suppress(Failure):  # the cluster may be the very thing that is down
+            operation.notes += _diagnosis(operation, history.current)
+
+
+def _diagnosis(operation: Operation, record: Record) -> list[str]:
+    cluster, mirror = operation.cluster, Mirror(operation.cluster, follow=False)
+    hooks, objects = (cluster.identify(objects_of(x), record.key.namespace) for x in (record.hooks, record.manifest))
+    unready = unfinished_hooks(hooks, operation.started, mirror)
+    if not (unready or operation.logs):  # after a hook's failure, the rest has had no time to become ready
+        live = {ref: item for ref, item in cluster.live(x for x in objects if has_health(x[0])).items() if item}
+        unready = unready_objects(objects, live, operation.policy.drift_ignore, mirror)
+    if not (unready or operation.logs):
+        return []
+    redactor = operation.run.planner.redactor(operation.plan, record)
+    return diagnosis.diagnose(unready, operation.logs, operation.started, mirror, redactor)

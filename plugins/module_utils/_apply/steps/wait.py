@@ -1,12 +1,21 @@
-"""Waits for the conditions of wait_for, on which the release's dependants count."""
+"""Waits until the release is ready, and for the conditions of wait_for. Its tests and its dependants count on both."""
 
 from __future__ import annotations
 
 from ..._kube.waiting import wait_for_conditions
+from ..._plan.plan import Step
 from ..operation import Operation
+from ..readiness import NotReady, wait_until_ready
 
 
 def wait(operation: Operation) -> None:
-    if not operation.plan.deploys:  # no failure can call for a rollback, so the Lease is free for others
+    if operation.revision is None and Step.TEST not in operation.plan.steps:  # nothing that follows needs the Lease
         operation.exit_stack.close()
-    wait_for_conditions(operation.policy.wait_for, operation.policy.helm.timeout, operation.cluster)
+    try:
+        if operation.policy.helm.wait:
+            wait_until_ready(operation)
+    except NotReady:
+        operation.rejected = True
+        raise
+    if operation.policy.wait_for:
+        wait_for_conditions(operation.policy.wait_for, operation.policy.helm.timeout, operation.cluster)

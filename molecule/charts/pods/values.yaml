@@ -1,0 +1,17 @@
+# Each script runs in busybox. One that is empty leaves its container or object out.
+image: ""
+kind: Deployment
+replicas: 1
+script: sleep inf
+probe: ""
+init: ""
+job: ""
+test: ""
+hook:
+  script: ""
+  events: pre-install,pre-upgrade
+  policy: before-hook-creation
+password: ""
+spec: {}
+podSpec: {}
+container: {}

@@ -1,0 +1,78 @@
+"""Reads the state of each host's application, and prints one table for all hosts."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..module_utils._base.errors import Failure
+from ..module_utils._base.text import table
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._output import show_report
+
+_SHOWN = (
+    "name",
+    "namespace",
+    "revision",
+    "status",
+    "chart",
+    "chart_version",
+    "app_version",
+    "health",
+    "unhealthy",
+    "drift",
+)
+_HEADER = ("HOST", "RELEASE", "CHART", "APP VERSION", "REVISION", "STATUS", "HEALTH", "DRIFT")
+
+
+class ActionModule(Action):
+    _VALID_ARGS = frozenset(("step",))
+
+    def work(self) -> Result:
+        return {"read": self._read, "show": self._show}[self._task.args["step"]]()
+
+    def _read(self) -> Result:
+        """A split umbrella's releases are known by their label, so each namespace is read whole, and once."""
+        found: dict[str, list[Result]] = {}
+        releases = []
+        for name, options in Application(self.variables).places():
+            question = json.dumps(options, sort_keys=True, default=str)
+            if question not in found:
+                found[question] = self.run_module("chartlayers.helm.release_info", options)["releases"]
+            own = [each for each in found[question] if name in (each["name"], each["umbrella"])]
+            absent = {"name": name, "namespace": options["namespace"], "status": "absent", "unhealthy": [], "drift": []}
+            releases += [{key: each.get(key) for key in _SHOWN} for each in own or [absent]]
+        return {"releases": releases}
+
+    def _show(self) -> Result:
+        raw = self.variables.raw
+        results = {host: raw["hostvars"][host].get("app_helm_status", {}) for host in raw["ansible_play_hosts_all"]}
+        rows = [row for host, result in results.items() for row in _rows(host, result)]
+        details = [f"{host}: {line}" for host, result in results.items() for line in _details(result)]
+        show_report("\n".join([*table([_HEADER, *rows]), *[""] * bool(details), *details]))
+        if unread := [host for host, result in results.items() if "releases" not in result]:
+            raise Failure(f"The status of {', '.join(unread)} could not be read. The lines above say why.")
+        return {}
+
+
+def _rows(host: str, result: Mapping[str, Any]) -> Iterator[list[str]]:
+    if "releases" not in result:
+        yield [host, "-", "-", "-", "-", "unknown", "-", "-"]
+    for each in result.get("releases", ()):
+        chart = each["chart"] and f"{each['chart']} {each['chart_version']}"
+        drift = (len(each["drift"]) or "none") if each["status"] == "deployed" else None
+        cells = (chart, each["app_version"], each["revision"], each["status"], each["health"], drift)
+        yield [host, f"{each['namespace']}/{each['name']}", *(str(cell or "-") for cell in cells)]
+
+
+def _details(result: Mapping[str, Any]) -> Iterator[str]:
+    if "releases" not in result:
+        yield str(result.get("msg") or "It gave no answer.")
+    for release in result.get("releases", ()):
+        for each in release["unhealthy"]:
+            yield f"{each['kind']} {each['name']} of {release['name']}: {each['reason']}"
+        for each in release["drift"]:
+            fields = f": {', '.join(each['fields'])}" if each["fields"] else ""
+            yield f"{each['kind']} {each['name']} of {release['name']} was {each['state']}{fields}"

@@ -1,0 +1,12 @@
+"""Runs release_rollback with live progress."""
+
+from __future__ import annotations
+
+from ..plugin_utils._deploy import DeployAction
+
+
+class ActionModule(DeployAction):
+    module = "chartlayers.helm.release_rollback"
+
+    def _follows_generated_file(self) -> bool:
+        return False

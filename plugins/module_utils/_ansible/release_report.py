@@ -1,0 +1,98 @@
+"""Reports installed releases from their records and live objects. It needs no chart, and starts no Helm."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._base.errors import Failure
+from .._helm.store import Store
+from .._kube.api import ApiFailure
+from .._kube.cluster import Cluster, connect
+from .._kube.drift import Scanner
+from .._kube.mirror import Mirror
+from .._kube.rollout import unready_objects
+from .._model import stamp
+from .._model.health import has_health
+from .._model.manifest import Object, Ref, dig, objects_of
+from .._model.merge import KeyPath
+from .._model.record import History, Record
+from .._model.release import checked_key
+from .._model.secrecy import MASK, Redactor, declared_leaves, masked
+from .description import chart_of, health_report, notes_of
+from .entry import Task
+from .requests import Options, connection_of, drift_rules
+
+
+def report_releases(task: Task) -> list[dict[str, Any]]:
+    options = task.options
+    checked_key(options["namespace"] or "any", options["name"] or "any")
+    with connect(connection_of(options), task.helm.path, task.helm.runner, task.warn) as cluster:
+        histories = Store(cluster).whole_histories(options["namespace"] or "", options["name"])
+        objects, mirror = {}, Mirror(cluster, follow=False)
+        for key, history in histories.items():
+            try:
+                record = history.current
+                objects[key] = cluster.identify(objects_of(record.manifest), key.namespace) if record else []
+            except ApiFailure:
+                raise
+            except Failure as error:
+                task.warn(f"Release {key} is left out: {error}")
+        live = cluster.live(pair for pairs in objects.values() for pair in pairs)
+        return [_report(histories[key], pairs, live, mirror, options) for key, pairs in sorted(objects.items())]
+
+
+def _report(
+    history: History,
+    pairs: list[tuple[Ref, Object]],
+    live: Mapping[Ref, Object | None],
+    mirror: Mirror,
+    options: Options,
+) -> dict[str, Any]:
+    record, rules = history.records[-1], drift_rules(options)
+    own = {ref: live[ref] for ref, _ in pairs if ref in live and has_health(ref)}
+    found = {each.ref: each.health._replace(reason=each.reason) for each in unready_objects(pairs, own, rules, mirror)}
+    config, keys = record.payload.get("config") or {}, options["secret_keys"] or ()
+    secrets = {**record.secret_values, **declared_leaves(config, keys, options["secret_values"] or ())}
+    texts = None if options["show_secrets"] else set(map(str, secrets.values()))
+    return {
+        **record.key._asdict(),
+        **_revision(record),
+        "umbrella": record.labels.get(stamp.UMBRELLA),
+        "notes": notes_of(record, texts),
+        **health_report(found if history.current else None),
+        "history": list(map(_revision, history.records)),
+        "values": config if texts is None else masked(_without(config, (), secrets, Redactor(texts))),
+        "drift": _drift(record, pairs, live, mirror.cluster, options),
+    }
+
+
+def _revision(record: Record) -> dict[str, Any]:
+    """Helm's description is left out, since that of a failure may quote values."""
+    about = {"revision": record.revision, "status": record.status}
+    try:
+        updated = dig(record.payload, "info", "last_deployed")
+        return {**about, **chart_of(record), "updated": updated, "rollback_to": record.rolled_back_to}
+    except Failure:  # an old revision that cannot be read
+        return {**about, **chart_of(None), "updated": None, "rollback_to": None}
+
+
+def _drift(
+    record: Record,
+    pairs: list[tuple[Ref, Object]],
+    live: Mapping[Ref, Object | None],
+    cluster: Cluster,
+    options: Options,
+) -> list[dict[str, Any]]:
+    """Only a part of an unfinished revision may have reached the cluster, so it is not compared."""
+    scanner, rules = Scanner(cluster, live), drift_rules(options)
+    found = (scanner.examine(ref, item, rules) for ref, item in pairs if record.status == "deployed")
+    return [each.report() for each in found if each]
+
+
+def _without(value: Any, path: KeyPath, secrets: Mapping[KeyPath, Any], redactor: Redactor) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(item, (*path, key), secrets, redactor) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without(item, (*path, str(index)), secrets, redactor) for index, item in enumerate(value)]
+    return MASK if path in secrets else redactor.scrub(value) if isinstance(value, str) else value

@@ -1,0 +1,82 @@
+"""Waits until a revision's objects are ready. Helm's own wait lets too much pass, and differs between its versions."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+
+from .._base.errors import Failure
+from .._kube.api import ApiFailure
+from .._kube.mirror import Mirror
+from .._kube.rollout import Unready, unready_objects
+from .._model.health import condition, has_health
+from .._model.manifest import Object, objects_of
+from .._model.patience import Patience
+from .._model.pods import makes_pods, pods_of, time_to_trust
+from .._model.policy import ReleasePolicy
+from .operation import Operation
+
+_LOOK, _ASK = 0.2, 1  # seconds between two looks at the mirror, and between two questions to the server
+
+
+class NotReady(Failure):
+    """The objects were applied, and did not become ready."""
+
+
+def give_up(unready: Unready) -> NotReady:
+    if unready.health.hopeless or any(each.hopeless for each in unready.troubles):
+        mend = "Delete the Job or correct it" if unready.ref.kind == "Job" and not unready.is_hook else "Correct that"
+        return NotReady(f"{unready}. Waiting cannot mend it. {mend}, and run again.")
+    return NotReady(f"{unready}. fail_fast gave it up. Remove the cause, and run again.")
+
+
+def timed_out(unready: Sequence[Unready], policy: ReleasePolicy) -> NotReady:
+    return NotReady(f"{unready[0]}, after {policy.helm.timeout:g} s. Remove the cause or raise timeout, and run again.")
+
+
+def wait_until_ready(operation: Operation, fail_fast: bool = True) -> None:
+    cluster, policy, key, mirror = operation.cluster, operation.policy, operation.key, operation.run.mirror
+    pairs = cluster.identify(objects_of(operation.history.records[-1].manifest), key.namespace)
+    pairs = [pair for pair in pairs if has_health(pair[0])]
+    patience = Patience(operation.started, policy.fail_fast_after if fail_fast else None)
+    deadline, pause = time.monotonic() + policy.helm.timeout, cluster.api.runner.pause
+    trusted: set[tuple[str, str]] = set()
+    fresh = operation.changed  # the mirror may be a moment behind Helm, so it never has the last word on a change
+    while True:
+        is_late = time.monotonic() > deadline
+        try:
+            live = cluster.live(pairs) if fresh else mirror.live(pairs)
+            unready = unready_objects(pairs, live, policy.drift_ignore, mirror)
+        except ApiFailure as error:
+            if is_late or not error.retryable:
+                raise
+            pause(_ASK)
+            continue
+        now = cluster.api.now()
+        holding = [each for each in unready if each.health.holds(now, is_late)]
+        lost = next((x for x in unready if patience.is_exhausted(x.health, x.troubles, now)), None)
+        operation.show(holding)
+        if holding and not (lost or is_late):
+            pause(_ASK if fresh else _LOOK)
+            fresh = False
+        elif not fresh and (operation.changed or live.keys() != dict(pairs).keys()):
+            fresh = True
+        elif lost or holding:
+            raise give_up(lost) if lost else timed_out(holding, policy)
+        elif not is_late and (seconds := _time_to_trust(live.values(), trusted, mirror)):
+            pause(seconds)
+        else:
+            break
+    operation.unhealthy = {each.ref: each.health for each in unready}
+    for each in unready:
+        operation.run.warn(f"Release {key}: wait goes on without {each}. To wait for it, name it in wait_for.")
+
+
+def _time_to_trust(objects: Iterable[Object | None], trusted: set[tuple[str, str]], mirror: Mirror) -> float:
+    """Returns how long the pods that have only just become ready must be watched, and adds them to `trusted`."""
+    workloads = (each for each in objects if each and makes_pods(each) and each["kind"] != "Job")
+    pods = (pod for each in workloads for pod in pods_of(each, mirror.owned)[0])
+    new = {(x["metadata"]["uid"], str(condition(x, "Ready").get("lastTransitionTime"))): x for x in pods}
+    seconds = [time_to_trust(pod, mirror.cluster.api.now()) for start, pod in new.items() if start not in trusted]
+    trusted.update(new)
+    return max(seconds, default=0)

@@ -1,0 +1,45 @@
+"""Finds what speaks against returning to a revision."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._base.errors import Warn
+from .._helm.store import Store
+from .._kube.cluster import Cluster
+from .._model.manifest import is_crd, owner_of
+from .._model.record import History, Key, Record
+from .._model.release import ReleaseSpec
+from .crds import CrdUpdate
+from .observe import removed_apis
+from .plan import ReleasePlan
+from .stored import stored_objects
+
+
+def refused_rollback(plan: ReleasePlan, target: Record, cluster: Cluster, store: Store, warn: Warn) -> Iterator[str]:
+    subject = f"Revision {target.revision}"
+    if removed := [*removed_apis(target, cluster), *removed_apis(plan.history.records[-1], cluster)]:
+        yield f"The cluster no longer serves {', '.join(removed)}. Deploy the older chart with convert_legacy instead."
+        return
+    if obstacle := crd_obstacle(plan.release, plan.history, target, cluster, store, warn):
+        yield f"It cannot be rolled back, since {obstacle}. Deploy the older chart instead."
+    stored = {ref: item for ref, item in stored_objects(target, cluster).items() if not is_crd(item)}
+    for ref, live in cluster.live(stored.items()).items():
+        if live and (owner := Key(*owner_of(live))) != plan.key:
+            whose = f"release {owner}" if owner.name else "no release"
+            yield f"{subject} would overwrite {ref}, which now belongs to {whose}. Choose another revision."
+    if target.status not in ("deployed", "superseded"):
+        warn(f"Release {plan.key}: revision {target.revision} is {target.status}, so it may never have worked.")
+
+
+def crd_obstacle(
+    release: ReleaseSpec, history: History, target: Record, cluster: Cluster, store: Store, warn: Warn
+) -> str | None:
+    """Helm would put a CRD back as the target has it, whatever resources or other releases need."""
+    update = CrdUpdate(release, history, cluster, store, warn)
+    stored = {ref: item for ref, item in stored_objects(target, cluster).items() if is_crd(item)}
+    for ref, live in cluster.live(stored.items()).items():
+        held = update.merge(stored[ref], live)[1] if live else None
+        if held:
+            return f"revision {target.revision} would take {', '.join(held.kept)} from {ref}, and {held.reason}"
+    return None

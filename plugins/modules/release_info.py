@@ -1,0 +1,143 @@
+"""Reports installed releases."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: release_info
+short_description: Report Helm releases with their health, history, values and drift
+version_added: 1.1.0
+description:
+  - Reads the releases' records and live objects, whichever tool deployed them. It needs no chart, and changes nothing.
+author: The chartlayers.helm contributors
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.cluster
+  - chartlayers.helm.options.drift_ignore
+options:
+  name:
+    description: The release's name. By default, all releases.
+    type: str
+    aliases: [release_name]
+  namespace:
+    description: The namespace to look in. By default, all namespaces.
+    type: str
+    aliases: [release_namespace]
+  show_secrets:
+    description: Return the values and the notes unmasked.
+    type: bool
+    default: false
+  secret_keys:
+    description:
+      - Further dotted keys to mask, with all below them. C(*) stands for any text.
+      - Keys that look secret are always masked, and so are those that were secret when this collection deployed them.
+    type: list
+    elements: str
+  secret_values:
+    description: Further texts to mask.
+    type: list
+    elements: str
+attributes:
+  check_mode:
+    description: Runs as usual.
+    support: full
+  diff_mode:
+    description: Has nothing to show.
+    support: none
+"""
+
+EXAMPLES = r"""
+- name: Read the releases of a namespace
+  chartlayers.helm.release_info:
+    namespace: "{{ shop_namespace }}"
+  register: found
+
+- name: Name those that are not ready
+  ansible.builtin.debug:
+    msg: "{{ found.releases | rejectattr('health', 'eq', 'ready') | map(attribute='name') }}"
+"""
+
+RETURN = r"""
+releases:
+  description: The releases, by namespace and name. The list is empty if none matches.
+  type: list
+  elements: dict
+  returned: success
+  contains:
+    name:
+      description: The release's name.
+      type: str
+    namespace:
+      description: Its namespace.
+      type: str
+    revision:
+      description: Its latest revision.
+      type: int
+    status:
+      description: Helm's status of that revision.
+      type: str
+    updated:
+      description: When that revision was made.
+      type: str
+    rollback_to:
+      description: The revision that it is a rollback to, if it is one.
+      type: int
+    chart:
+      description: The chart's name.
+      type: str
+    chart_version:
+      description: The chart's version.
+      type: str
+    app_version:
+      description: The chart's C(appVersion).
+      type: str
+    umbrella:
+      description: The parent's name, for a release of a split umbrella.
+      type: str
+    notes:
+      description: What the chart's C(NOTES.txt) rendered, masked.
+      type: str
+    health:
+      description: V(ready), V(progressing) or V(failed). Null for an uninstalled release.
+      type: str
+    unhealthy:
+      description: The C(kind), C(namespace), C(name) and C(reason) of each object that is not ready.
+      type: list
+      elements: dict
+    history:
+      description:
+        - Each stored revision, oldest first.
+        - It has C(revision), C(status), C(updated), C(rollback_to), C(chart), C(chart_version) and C(app_version).
+      type: list
+      elements: dict
+    values:
+      description: The values that were given, masked. In a template, write C(['values']).
+      type: dict
+    drift:
+      description: As M(chartlayers.helm.helm_install) returns it. Only a deployed revision is compared.
+      type: list
+      elements: dict
+"""
+
+from ..module_utils._ansible.entry import run_module
+from ..module_utils._ansible.options import BINARY, CLUSTER, POLICY, RELEASE, REVIEW, RUN, Spec
+from ..module_utils._ansible.release_report import report_releases
+
+OPTIONS: Spec = {
+    "name": {**RELEASE["name"], "required": False},
+    "namespace": RELEASE["namespace"],
+    "show_secrets": {"type": "bool", "default": False, "no_log": False},
+    "secret_keys": REVIEW["secret_keys"],
+    "secret_values": RUN["secret_values"],
+    "drift_ignore": POLICY["drift_ignore"],
+    **BINARY,
+    **CLUSTER,
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, lambda task: {"changed": False, "releases": report_releases(task)})
+
+
+if __name__ == "__main__":
+    main()

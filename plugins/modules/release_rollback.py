@@ -1,0 +1,171 @@
+"""Rolls a release back to one of its revisions."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: release_rollback
+short_description: Roll a Helm release back to a revision
+version_added: 1.1.0
+description:
+  - Makes a new revision with the chart, values and objects of an earlier one. A release that already has them is C(ok).
+  - It takes the release's lock. Unlike C(helm rollback), it keeps the volume claims, Secrets and custom resources that
+    later revisions added.
+author: The chartlayers.helm contributors
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.cluster
+  - chartlayers.helm.options.operation
+options:
+  name:
+    description: The release's name.
+    type: str
+    required: true
+    aliases: [release_name]
+  namespace:
+    description: The release's namespace. By default, that of the context.
+    type: str
+    aliases: [release_namespace]
+  revision:
+    description: The revision to return to. M(chartlayers.helm.release_info) lists them.
+    type: int
+    required: true
+  secret_values:
+    description: Texts to mask in the result.
+    type: list
+    elements: str
+attributes:
+  check_mode:
+    description: Makes every check, and changes nothing.
+    support: full
+  diff_mode:
+    description: Shows the objects that change. Secrets are masked.
+    support: full
+seealso:
+  - module: chartlayers.helm.release_info
+"""
+
+EXAMPLES = r"""
+- name: Deploy a release twice
+  chartlayers.helm.helm_install:
+    name: shop
+    namespace: "{{ shop_namespace }}"
+    create_namespace: true
+    chart: "{{ playbook_dir }}/charts/shop"
+    values:
+      replicas: "{{ item }}"
+  loop: [1, 2]
+
+- name: Return to the first revision
+  chartlayers.helm.release_rollback:
+    name: shop
+    namespace: "{{ shop_namespace }}"
+    revision: 1
+"""
+
+RETURN = r"""
+name:
+  description: The release's name.
+  type: str
+  returned: unless the input was refused
+namespace:
+  description: The release's namespace.
+  type: str
+  returned: unless the input was refused
+action:
+  description: What was done, or in check mode would be.
+  type: str
+  returned: unless the input was refused
+  choices: [none, rollback]
+revision:
+  description: The latest revision after the task.
+  type: int
+  returned: unless the input was refused
+status:
+  description: Helm's status of that revision.
+  type: str
+  returned: unless the input was refused
+chart:
+  description: The name of that revision's chart.
+  type: str
+  returned: unless the input was refused
+chart_version:
+  description: That chart's version.
+  type: str
+  returned: unless the input was refused
+app_version:
+  description: That chart's C(appVersion).
+  type: str
+  returned: unless the input was refused
+notes:
+  description: What its C(NOTES.txt) rendered, masked.
+  type: str
+  returned: unless the input was refused
+health:
+  description: V(ready), V(progressing) or V(failed), as the task ends.
+  type: str
+  returned: unless the input was refused
+unhealthy:
+  description: The C(kind), C(namespace), C(name) and C(reason) of each object that is not ready.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+deletes:
+  description: The C(kind), C(namespace) and C(name) of each object that was deleted, or in check mode would be.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+"""
+
+from typing import Any
+
+from ..module_utils._ansible.deploy import converge
+from ..module_utils._ansible.entry import Task, run_module
+from ..module_utils._ansible.options import BINARY, CLUSTER, OPERATION, RELEASE, RUN, Spec
+from ..module_utils._ansible.requests import release_request
+from ..module_utils._base.errors import Failure
+from ..module_utils._helm.store import Store
+from ..module_utils._kube.cluster import Cluster
+from ..module_utils._model.release import ReleaseSpec
+from ..module_utils._plan.resolve import Stack, StackEntry
+
+OPTIONS: Spec = {
+    "name": RELEASE["name"],
+    "namespace": RELEASE["namespace"],
+    "revision": {"type": "int", "required": True},
+    **OPERATION,
+    "secret_values": RUN["secret_values"],
+    "progress_id": RUN["progress_id"],
+    **BINARY,
+    **CLUSTER,
+}
+_RETURNED = (
+    *("changed", "name", "namespace", "action", "revision", "status", "chart", "chart_version", "app_version"),
+    *("notes", "health", "unhealthy", "deletes"),
+)
+
+
+def roll_back(task: Task) -> dict[str, Any]:
+    options = {**{name: option.get("default") for name, option in {**RELEASE, **RUN}.items()}, **task.options}
+    if options["revision"] < 1:
+        raise Failure(f"revision is {options['revision']}. Name the revision itself, so that a second run is ok.")
+
+    def resolved(cluster: Cluster, _store: Store) -> Stack:
+        request = release_request(options, cluster.kubeconfig.namespace, None)
+        releases = (ReleaseSpec(request.key, request.policy, None, revision=options["revision"]),)
+        return Stack((StackEntry(request, releases=releases),), (), releases, ())
+
+    stack, errors = converge(task._replace(options=options), resolved)
+    result = {name: stack["releases"][0][name] for name in _RETURNED}
+    result.update({"diff": stack["diff"]} if "diff" in stack else {})
+    if errors:
+        raise Failure("\n".join(errors), **result)
+    return result
+
+
+def main() -> None:
+    run_module(OPTIONS, roll_back)
+
+
+if __name__ == "__main__":
+    main()
