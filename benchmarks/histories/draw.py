@@ -71,7 +71,7 @@ class _Author:
             self._revisions[release.key] = 0 if removed else self._revisions.get(release.key, 0) + (earlier != release)
             if not removed:
                 self._releases[release.key] = earlier if earlier and step.back else replace(release, fails="")
-        if step.by_module:
+        if step.by_module and not step.back:
             dropped = set(self._stacks.get(step.stack, ())) - step.keys if "prune" in step.options else ()
             self._releases = {key: release for key, release in self._releases.items() if key not in dropped}
             self._stacks = {name: [k for k in keys if k not in step.keys] for name, keys in self._stacks.items()}
@@ -146,6 +146,9 @@ class _Author:
         if not release or self._revisions[release.key] < 2:
             return None
         back = self._rng.randint(1, min(3, self._revisions[release.key] - 1))
+        if self._rng.random() < 0.5:
+            options = tuple(option for option in self._some_options() if option == "check")
+            return Step("rollback", (Release(release.key),), options=options, back=back)
         return Step("helm rollback", (Release(release.key),), back=back)
 
     def _uninstall(self) -> Step | None:

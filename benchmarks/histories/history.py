@@ -114,7 +114,7 @@ class Step:
 
     @property
     def by_module(self) -> bool:
-        return self.action in ("deploy", "absent")
+        return self.action in ("deploy", "absent", "rollback")
 
     @property
     def keys(self) -> set[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import importlib.util
 import json
 import os
 import select
@@ -28,6 +29,10 @@ def load(collection: Path, folder: Path) -> None:
     for name in ("helm_install", "helm_stack"):
         if not str(_module(name).__file__).startswith(str(link)):
             raise SystemExit(f"{collection} has no module {name}. Give --collection the root of a checkout.")
+
+
+def has(name: str) -> bool:
+    return importlib.util.find_spec(f"{_MODULES}.{name}") is not None
 
 
 def lists_deletes() -> bool:

@@ -22,7 +22,7 @@ from .ownership import Ownership
 from .plain import PlainHelm
 from .side import Side
 from .state import content
-from .steps import ACTIONS, Stage, run_module
+from .steps import ACTIONS, Stage, repeat, run_module
 
 
 class Taken(NamedTuple):
@@ -86,7 +86,7 @@ class _Run:
             seen.listed = {ours.ref(each["kind"], each["namespace"], each["name"]) for each in product.deletes(result)}
         errors = [f"twin: {error}" for error in twin.follow(seen, self._twin, self._charts)]
         if repeats and step.by_module and seen.succeeded and "check" not in step.options:
-            seen.repeat = ACTIONS[step.action](step, self.stage) or {}, ours.state
+            seen.repeat = repeat(step, self.stage, result), ours.state
         if step.by_module and product.validates():
             seen.shown = dict(self._shown(result))
         unplanted = step.action == "deploy" and not seen.succeeded and not any(each.fails for each in step.releases)

@@ -47,6 +47,24 @@ def run_module(step: Step, stage: Stage, other_helm: Path | None = None) -> Resu
     return result
 
 
+def roll_back(step: Step, stage: Stage, revision: int | None = None) -> Result | None:
+    """A repeat names the `revision` of the first run, which is by then further back."""
+    release = step.releases[0]
+    revisions = stage.ours.state.releases.get(release.key, ())
+    if len(revisions) <= step.back or not product.has("release_rollback"):
+        return None
+    revision = revision or revisions[-1 - step.back].number
+    arguments = {"name": release.name, "namespace": stage.ours.namespace(release.namespace), "revision": revision}
+    modes = {"_ansible_check_mode": "check" in step.options, "_ansible_diff": True}
+    result = product.run("release_rollback", {**arguments, **modes}, stage.environment, lambda: None)
+    stage.ours.settle()
+    return {**result, "target": revision}
+
+
+def repeat(step: Step, stage: Stage, first: Result) -> Result:
+    return (roll_back(step, stage, first["target"]) if step.action == "rollback" else run_module(step, stage)) or {}
+
+
 def helm_upgrade(step: Step, stage: Stage) -> Result:
     return _result(stage.helm.upgrade(step.releases[0], "take_ownership" in step.options))
 
@@ -88,6 +106,7 @@ def delete_by_hand(step: Step, stage: Stage) -> Result | None:
 ACTIONS: dict[str, Callable[[Step, Stage], Result | None]] = {
     "deploy": run_module,
     "absent": run_module,
+    "rollback": roll_back,
     "helm upgrade": helm_upgrade,
     "helm rollback": helm_rollback,
     "helm uninstall": helm_uninstall,

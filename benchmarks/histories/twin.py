@@ -38,7 +38,7 @@ def follow(seen: Evidence, helm: PlainHelm, charts: Mapping[str, Release]) -> li
 def _imitate(seen: Evidence, release: Release, helm: PlainHelm, charts: Mapping[str, Release]) -> tuple[Release, Done]:
     """Returns the chart that the release was to get, and how the twin fared."""
     key, revisions = release.key, helm.side.state.releases.get(release.key, ())
-    if seen.step.action == "helm rollback":
+    if seen.step.action in ("rollback", "helm rollback"):
         # The two sides number their revisions differently.
         version = seen.before.releases[key][-1 - seen.step.back].chart_version
         alike = [each.number for each in revisions if each.chart_version == version]

@@ -147,6 +147,7 @@ _RETURNED = (
 
 def roll_back(task: Task) -> dict[str, Any]:
     options = {**{name: option.get("default") for name, option in {**RELEASE, **RUN}.items()}, **task.options}
+    options["diff_detail"] = "full"
     if options["revision"] < 1:
         raise Failure(f"revision is {options['revision']}. Name the revision itself, so that a second run is ok.")
 

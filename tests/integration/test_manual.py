@@ -52,13 +52,14 @@ def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster,
     shop("application/helm_charts", "replicaCount")
     inventory = write(tmp_path / "inventory.yml", blocks("README.md")[0])
     commands = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()]
-    assert [command[:3] for command in commands] == [["ansible-playbook", "-i", inventory.name]] * 3
+    assert [command[:3] for command in commands] == [["ansible-playbook", "-i", inventory.name]] * 4
 
     assert "+ Deployment shop/shop" in playbook(*commands[0][3:], inventory=inventory).output
     assert (cluster.get("namespace", "shop"), (tmp_path / "work").exists()) == (None, False)
     playbook(*commands[1][3:], inventory=inventory)
     assert cluster.get("deployment", "shop", "shop")["spec"]["replicas"] == 2
     assert re.search(r"replicaCount +2 +override", playbook(*commands[2][3:], inventory=inventory).output)
+    assert re.search(r"shop/shop +shop 1.0.0 .* deployed", playbook(*commands[3][3:], inventory=inventory).output)
 
     inventory.write_text(inventory.read_text().replace("replicaCount: 2", "replicaCount: 3"))
     shop("application/helm_charts", "replicaCount", version="1.1.0")

@@ -1,30 +1,62 @@
-"""Waiting, and what a failure tells."""
-
-import json
+"""Health and waiting, as far as they need no pod. tests/live has the rest."""
 
 import pytest
 
-from tests.support.releases import DEPLOYMENT
+from tests.support.proxy import ALWAYS
+from tests.support.releases import DEPLOYMENT, crd, eventually, hook, widget
 
-POD = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "app-7d9-x"}}
-EVENT = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": "pull"}, "type": "Warning", "reason": "Failed"}
+AVAILABLE = {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}
 
 
-@pytest.mark.matrix_only(helm=3)
-def test_failure_names_the_object_its_pods_and_its_events(app):
+@pytest.mark.helm(4)
+def test_every_result_has_health_and_an_unchanged_release_is_waited_for(any_app):
+    app = any_app
     name_in_a_secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {a: {{ .Release.Namespace }}}\n"
     app.add(deployment=DEPLOYMENT, secret=name_in_a_secret)
-    app()
-    app.kubectl("create", "-f-", input=json.dumps({**POD, "spec": {"containers": [{"name": "web", "image": "w"}]}}))
-    state = {"name": "web", "image": "w", "imageID": "", "state": {"waiting": {"reason": "ImagePullBackOff"}}}
-    app.patch("pod", "app-7d9-x", {"status": {"containerStatuses": [state]}}, "--subresource=status")
-    subject = {"kind": "Pod", "name": "app-7d9-x", "namespace": app.namespace}
-    app.kubectl("create", "-f-", input=json.dumps({**EVENT, "involvedObject": subject, "message": "no such image"}))
-    message = app(values={"image": "web:2"}, wait=True, timeout=1, fails=True)["msg"]
-    assert message.startswith(f"Release {app.namespace}/app failed")
-    assert f"Deployment {app.namespace}/app is not ready: 0 of 1 pods are ready" in message
-    assert "app-7d9-x: Pending; web is waiting (ImagePullBackOff" in message
-    assert "Event on Pod app-7d9-x: Failed: no such image" in message
+    unhealthy = [{"kind": "Deployment", "namespace": app.namespace, "name": "app", "reason": "0 of 1 ready"}]
+    for result in (app(), app(), app(drift="ignore"), app(values={"a": 1}, check=True)):
+        assert (result["health"], result["unhealthy"]) == ("progressing", unhealthy)
+    late = app(wait=True, timeout=1, fails=True)
+    assert late["msg"].startswith(f"Release {app.namespace}/app failed: Deployment {app.namespace}/app: 0 of 1 ready")
+    assert (late["changed"], app.history()) == (False, ["deployed"])
+
+    run = app.start(wait=True)
+    app.patch("deployment", "app", {"status": AVAILABLE}, "--subresource=status")
+    assert app.module.finish(run)["health"] == "ready"
+    app.kubectl("delete", "deployment", "app")
+    assert "it does not exist" in app(wait=True, fails=True)["msg"]
+    assert app(state="absent")["health"] is None
+
+
+@pytest.mark.helm(3)
+def test_a_stalled_resource_fails_the_revision_that_helm_3_took_for_a_success(any_app):
+    app = any_app
+    app.make_chart({"crds/widget.yaml": crd(app.group), "templates/hook.yaml": hook("post-install")})
+    conditions = "status: {conditions: [{type: {{ .Values.condition }}, status: 'True', reason: NoQuota}]}\n"
+    app.add(widget=widget(app.group) + conditions)
+    assert "it is stalled (NoQuota)" in app(values={"condition": "Stalled"}, wait=True, fails=True)["msg"]
+    assert app.history() == ["failed"]
+    installed = app.uid("configmap", "post-install")
+    assert app(values={"condition": "Ready"}, wait=True)["action"] == "upgrade"
+    assert app.uid("configmap", "post-install") == installed, "the install hook has run, and must not run again"
+
+
+@pytest.mark.helm(4)
+@pytest.mark.parametrize("may_watch", [True, False])
+def test_releases_that_wait_share_one_list_and_one_watch_of_a_kind(any_app, proxy, may_watch):
+    app, releases = any_app, [{"name": f"r{number}"} for number in range(4)]
+    app.add(deployment=DEPLOYMENT)
+    app.stack(*releases)
+    proxy.requests.clear()
+    if not may_watch:
+        proxy.inject("GET", "watch=1", status=403, times=ALWAYS)
+    defaults = {"chart": app.chart, "namespace": app.namespace, "wait": True, "drift": "ignore"}
+    run = app.module.start("helm_stack", {"releases": releases, "defaults": defaults, "parallel": 4})
+    eventually(lambda: any("/deployments?watch" in each.url for each in proxy.requests))
+    for each in releases:
+        app.patch("deployment", each["name"], {"status": AVAILABLE}, "--subresource=status")
+    assert [each["health"] for each in app.module.finish(run)["releases"]] == ["ready"] * 4
+    assert not may_watch or sum("/deployments" in each.url for each in proxy.requests) == 2
 
 
 @pytest.mark.matrix_only(helm=3)

@@ -12,7 +12,11 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._apply.executor i
 from ansible_collections.chartlayers.helm.plugins.module_utils._model import stamp
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Values
-from ansible_collections.chartlayers.helm.plugins.module_utils._model.policy import ReleasePolicy, WaitCondition
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.policy import (
+    HelmOptions,
+    ReleasePolicy,
+    WaitCondition,
+)
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import PENDING, History, Key, Record
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.release import ReleaseInputs, ReleaseSpec
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.stamp import Fingerprint, Stamp
@@ -112,6 +116,7 @@ def test_a_wanted_release_is_ok_only_if_it_is_deployed_and_proved_equal(observed
 
 
 WANTED = ReleaseSpec(Key("shop", "web"), ReleasePolicy(), ReleaseInputs(Chart({"Chart.yaml": b"name: a"}), Values()))
+ROLLED_BACK = replace(WANTED, inputs=None, revision=1)
 WAITS = {"wait_for": (WaitCondition("Job", "a", "shop"),)}
 CHANGE = "LOCK WRITE_CRDS VALIDATE END_PENDING MARK HAND_OVER CLEAR_FAILED DEPLOY RECONCILE"
 
@@ -135,6 +140,11 @@ def plan_of(history, release=WANTED, facts=None, **policy):
         (plan_of(stored(**{stamp.STACK: "left"})), "LABEL"),
         (plan_of(stored(**{stamp.FORMAT_LABEL: ""}), facts={"differences": ()}), "LABEL"),
         (plan_of(stored(), facts={"drift": ("edited",)}, drift="repair"), "LOCK REPAIR"),
+        (plan_of(stored(), helm=HelmOptions(wait=True), test=True), "WAIT"),
+        (plan_of(stored(), facts={"untested": True}, helm=HelmOptions(wait=True), test=True), "LOCK WAIT TEST"),
+        (plan_of(History(), helm=HelmOptions(wait=True), test=True), f"{CHANGE} WAIT TEST"),
+        (plan_of(stored(), ROLLED_BACK), "LOCK END_PENDING HAND_OVER RESTORE RECONCILE"),
+        (plan_of(stored(), ROLLED_BACK, facts={"is_target": True}, helm=HelmOptions(wait=True)), "WAIT"),
         (plan_of(History()), CHANGE),
         (plan_of(History(), create_namespace=True, **WAITS), f"CREATE_NAMESPACE {CHANGE} WAIT"),
         (plan_of(stored("failed"), create_namespace=True), CHANGE),

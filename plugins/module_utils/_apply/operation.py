@@ -17,6 +17,7 @@ from .._kube.rollout import Unready
 from .._kube.writer import ClusterWriter
 from .._model import stamp
 from .._model.health import Unhealthy
+from .._model.manifest import Ref
 from .._model.record import History, Key, Record
 from .._plan.deletions import warn_of_kept
 from .._plan.guard import Verdict
@@ -59,6 +60,7 @@ class Operation:
         self.notes: list[str] = []  # these follow the error's message
         self.started = run.cluster.api.now() // 1  # the server's timestamps are whole seconds
         self.rejected = False  # the revision did not become ready, or failed its tests
+        self.blamed: Ref | None = None  # the object that the error names
         self.logs: Logs = {}  # of the hooks that failed
         self.unhealthy: Unhealthy | None = None  # as the wait left it
         self._shown = ""

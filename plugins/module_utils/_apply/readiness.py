@@ -22,16 +22,20 @@ _LOOK, _ASK = 0.2, 1  # seconds between two looks at the mirror, and between two
 class NotReady(Failure):
     """The objects were applied, and did not become ready."""
 
+    def __init__(self, worst: Unready, rest: str) -> None:
+        super().__init__(f"{worst}{rest}")
+        self.ref = worst.ref
+
 
 def give_up(unready: Unready) -> NotReady:
     if unready.health.hopeless or any(each.hopeless for each in unready.troubles):
         mend = "Delete the Job or correct it" if unready.ref.kind == "Job" and not unready.is_hook else "Correct that"
-        return NotReady(f"{unready}. Waiting cannot mend it. {mend}, and run again.")
-    return NotReady(f"{unready}. fail_fast gave it up. Remove the cause, and run again.")
+        return NotReady(unready, f". Waiting cannot mend it. {mend}, and run again.")
+    return NotReady(unready, ". fail_fast gave it up. Remove the cause, and run again.")
 
 
 def timed_out(unready: Sequence[Unready], policy: ReleasePolicy) -> NotReady:
-    return NotReady(f"{unready[0]}, after {policy.helm.timeout:g} s. Remove the cause or raise timeout, and run again.")
+    return NotReady(unready[0], f", after {policy.helm.timeout:g} s. Remove the cause or raise timeout, and run again.")
 
 
 def wait_until_ready(operation: Operation, fail_fast: bool = True) -> None:

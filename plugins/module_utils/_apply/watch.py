@@ -36,10 +36,11 @@ def watching(operation: Operation, revision: int, expected: Sequence[Document], 
         yield
     except HelmFailure as error:
         if watcher.unready and _TIMEOUT.search(str(error)):
+            operation.blamed = watcher.unready[0].ref
             raise timed_out(watcher.unready, operation.policy) from None
         raise
-    except NotReady:
-        operation.rejected = True
+    except NotReady as error:
+        operation.rejected, operation.blamed = True, error.ref
         raise
     finally:
         operation.commands.meanwhile = None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._base.errors import Failure
 from .._model.clock import seconds_at
-from .._model.manifest import Object, dig, name_of
+from .._model.manifest import Object, Ref, dig, name_of
 from .._model.pods import Trouble, secrets_used_by
 from .._model.secrecy import Redactor, mask_inline, secret_data
 from .cluster import SECRET, Cluster, Kind
@@ -56,10 +56,13 @@ def read_log(trouble: Trouble, cluster: Cluster) -> Log | None:
     return None
 
 
-def diagnose(unready: Sequence[Unready], saved: Logs, since: float, mirror: Mirror, redactor: Redactor) -> list[str]:
-    """`saved` holds the logs of hooks that Helm may have deleted. Events from before `since` are left out."""
-    lines = [f"Not ready: {each}" for each in unready[:_OBJECTS]]
-    lines += [f"Not ready: {len(unready) - _OBJECTS} more objects"] if len(unready) > _OBJECTS else []
+def diagnose(
+    unready: Sequence[Unready], named: Ref | None, saved: Logs, since: float, mirror: Mirror, redactor: Redactor
+) -> list[str]:
+    """The error has already `named` one object. `saved` holds the logs of hooks that Helm may have deleted."""
+    rest = [each for each in unready if each.ref != named]
+    lines = [f"Not ready: {each}" for each in rest[:_OBJECTS]]
+    lines += [f"Not ready: {len(rest) - _OBJECTS} more objects"] if len(rest) > _OBJECTS else []
     troubles = {signature(each, x): x for each in unready for x in reversed(each.troubles) if x.container}
     troubles = {**{key: log.trouble for key, log in saved.items()}, **troubles}
     chosen = sorted(troubles, key=lambda key: not troubles[key].exit)[:_CONTAINERS]

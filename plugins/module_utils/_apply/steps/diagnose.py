@@ -36,4 +36,4 @@ def _diagnosis(operation: Operation, record: Record) -> list[str]:
     if not (unready or operation.logs):
         return []
     redactor = operation.run.planner.redactor(operation.plan, record)
-    return diagnosis.diagnose(unready, operation.logs, operation.started, mirror, redactor)
+    return diagnosis.diagnose(unready, operation.blamed, operation.logs, operation.started, mirror, redactor)

@@ -14,8 +14,8 @@ def wait(operation: Operation) -> None:
     try:
         if operation.policy.helm.wait:
             wait_until_ready(operation)
-    except NotReady:
-        operation.rejected = True
+    except NotReady as error:
+        operation.rejected, operation.blamed = True, error.ref
         raise
     if operation.policy.wait_for:
         wait_for_conditions(operation.policy.wait_for, operation.policy.helm.timeout, operation.cluster)
