@@ -1,9 +1,11 @@
 """Health and waiting, as far as they need no pod. tests/live has the rest."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.proxy import ALWAYS
-from tests.support.releases import DEPLOYMENT, crd, eventually, hook, widget
+from tests.support.releases import DEPLOYMENT, crd, eventually, hook, when, widget
 
 AVAILABLE = {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}
 
@@ -39,6 +41,32 @@ def test_a_stalled_resource_fails_the_revision_that_helm_3_took_for_a_success(an
     installed = app.uid("configmap", "post-install")
     assert app(values={"condition": "Ready"}, wait=True)["action"] == "upgrade"
     assert app.uid("configmap", "post-install") == installed, "the install hook has run, and must not run again"
+
+
+@pytest.mark.helm(3)
+def test_a_stalled_resource_may_recover_through_another_object(any_app):
+    app = any_app
+    app.make_chart({"crds/widget.yaml": crd(app.group), "templates/widget.yaml": widget(app.group)})
+    app()
+    app.patch(f"widgets.{app.group}", "one", {"status": {"conditions": [{"type": "Stalled", "status": "True"}]}})
+    run = app.start(values={"fixed": True}, rollback_on_failure=True, progress_id="a")
+    eventually(
+        lambda: any("it is stalled" in path.read_text() for path in Path(app.module.env["TMPDIR"]).glob("*/progress-a"))
+    )
+    app.patch(f"widgets.{app.group}", "one", {"status": None})
+    assert (app.module.finish(run)["health"], app.seen()) == ("ready", {"fixed": True})
+
+
+@pytest.mark.helm(3)
+def test_the_last_good_revision_outlasts_those_that_never_became_ready(any_app):
+    app = any_app
+    stalled = widget(app.group) + "status: {conditions: [{type: Stalled, status: 'True'}]}\n"
+    stalled = stalled.replace("name: one", "name: w{{ .Values.bad }}")
+    app.make_chart({"crds/widget.yaml": crd(app.group), "templates/widget.yaml": when(".Values.bad", stalled)})
+    app(values={"good": True})
+    app(values={"bad": 1}, wait=True, history_max=2, fails=True)
+    result = app(values={"bad": 2}, rollback_on_failure=True, history_max=2, fails=True)
+    assert ("rolled back to revision 1" in result["msg"], app.seen()) == (True, {"good": True})
 
 
 @pytest.mark.helm(4)

@@ -26,10 +26,11 @@ def test_the_log_of_a_hook_outlives_the_hook(pods):
 
 
 def test_an_invalid_image_name_fails_at_once_in_a_workload_and_in_a_hook(pods):
-    for values in ({}, {"hook": {"script": "true"}}):
+    for values in ({}, {"hook": {"script": "true", "policy": "hook-failed"}}):
         result = pods({"image": "Not An Image", **values}, wait=True, fails=True)
         assert "has an invalid image name. Waiting cannot mend it" in first_line(result)
         assert result["status"] == pods.history()[-1] == "failed"
+    assert pods.get("job", "app-hook") is None
     assert pods(wait=True)["health"] == "ready"
 
 
@@ -73,6 +74,7 @@ def test_logs_are_masked_bounded_and_shown_once_for_all_replicas(any_pods):
     any_pods.kubectl("create", "secret", "generic", "foreign", "--from-literal=FOREIGN=plum-tree-77")
     script = "seq 500; printf '%0230d' 0; echo $GIVEN$(seq -s , 900); echo $GIVEN $GENERATED $FOREIGN; exit 1"
     sources = {"envFrom": [{"secretRef": {"name": name}} for name in ("app", "foreign")]}
+    sources["terminationMessagePolicy"] = "FallbackToLogsOnError"
     values = {"script": script, "password": "pear-tree-88", "replicas": 2, "container": sources, "probe": "false"}
     message = any_pods(values, fail_fast=True, fails=True)["msg"]
     generated = base64.b64decode(any_pods.get("secret", "app")["data"]["GENERATED"]).decode()

@@ -1,11 +1,13 @@
 """The rules of health, on statuses that the real node wrote and on variations of them."""
 
 import json
+import math
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._kube.rollout import Unready
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.clock import seconds_at
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.drift_rules import DriftIgnoreRule
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.health import (
@@ -16,7 +18,11 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model.health imp
 )
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.manifest import Ref
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.patience import Patience
-from ansible_collections.chartlayers.helm.plugins.module_utils._model.pods import time_to_trust, trouble_of
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.pods import (
+    secrets_used_by,
+    time_to_trust,
+    trouble_of,
+)
 from tests.support.statuses import EXPECTED, FILE, judged
 
 WAITING = Health("progressing")
@@ -127,4 +133,20 @@ def test_crashes_from_before_the_rollout_do_not_count():
     pod = real("Pod crashing")
     pod["status"]["containerStatuses"][0]["restartCount"] = 50
     start = created(pod) + 3600
-    assert not Patience(start, 30).is_exhausted(WAITING, [trouble_of(pod, start)], start)
+    patience = Patience(start, 30)
+    assert not any(patience.is_exhausted(WAITING, [trouble_of(pod, start)], start + late) for late in (0, 200))
+    pod["status"]["containerStatuses"][0]["restartCount"] = 52
+    assert patience.is_exhausted(WAITING, [trouble_of(pod, start)], start + 300)
+
+
+def test_a_job_whose_pod_is_stuck_or_crashes_holds_a_wait_for_good():
+    job = real("Job running")
+    troubles = [trouble_of(real(f"Pod {name}"), math.inf) for name in ("no-image", "crashing", "unready")]
+    held = [Unready(None, job, health_of(job), (each,)).holds(math.inf, True) for each in troubles]
+    assert held == [True, True, False]
+
+
+def test_every_secret_that_a_pod_can_read_is_named():
+    pod = real("Pod no-secret")
+    pod["spec"]["volumes"] = [{"projected": {"sources": [{"secret": {"name": "maybe", "optional": True}}]}}]
+    assert secrets_used_by(pod) == {"missing", "maybe"}

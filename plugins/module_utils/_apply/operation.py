@@ -60,7 +60,8 @@ class Operation:
         self.notes: list[str] = []  # these follow the error's message
         self.started = run.cluster.api.now() // 1  # the server's timestamps are whole seconds
         self.rejected = False  # the revision did not become ready, or failed its tests
-        self.blamed: Ref | None = None  # the object that the error names
+        self.blamed: Unready | None = None  # the object that the error names
+        self.before: dict[Ref, object] = {}  # what defined each object before Helm started
         self.logs: Logs = {}  # of the hooks that failed
         self.unhealthy: Unhealthy | None = None  # as the wait left it
         self._shown = ""

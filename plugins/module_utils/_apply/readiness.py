@@ -10,13 +10,14 @@ from .._kube.api import ApiFailure
 from .._kube.mirror import Mirror
 from .._kube.rollout import Unready, unready_objects
 from .._model.health import condition, has_health
-from .._model.manifest import Object, objects_of
+from .._model.manifest import Object, dig, objects_of
 from .._model.patience import Patience
 from .._model.pods import makes_pods, pods_of, time_to_trust
 from .._model.policy import ReleasePolicy
 from .operation import Operation
 
 _LOOK, _ASK = 0.2, 1  # seconds between two looks at the mirror, and between two questions to the server
+GRACE = 20  # seconds for an object that the change did not touch; it may recover through another, such as a Secret
 
 
 class NotReady(Failure):
@@ -24,7 +25,7 @@ class NotReady(Failure):
 
     def __init__(self, worst: Unready, rest: str) -> None:
         super().__init__(f"{worst}{rest}")
-        self.ref = worst.ref
+        self.worst = worst
 
 
 def give_up(unready: Unready) -> NotReady:
@@ -38,12 +39,22 @@ def timed_out(unready: Sequence[Unready], policy: ReleasePolicy) -> NotReady:
     return NotReady(unready[0], f", after {policy.helm.timeout:g} s. Remove the cause or raise timeout, and run again.")
 
 
+def definition(item: Object | None) -> object:
+    """Returns what tells whether Helm has changed an object. An autoscaler's change of the replicas does not count."""
+    return item and (item["metadata"]["uid"], dig(item, "spec", "template") or item.get("spec"))
+
+
+def is_untouched(unready: Unready, operation: Operation) -> bool:
+    return unready.ref in operation.before and operation.before[unready.ref] == definition(unready.live)
+
+
 def wait_until_ready(operation: Operation, fail_fast: bool = True) -> None:
     cluster, policy, key, mirror = operation.cluster, operation.policy, operation.key, operation.run.mirror
     pairs = cluster.identify(objects_of(operation.history.records[-1].manifest), key.namespace)
     pairs = [pair for pair in pairs if has_health(pair[0])]
     patience = Patience(operation.started, policy.fail_fast_after if fail_fast else None)
     deadline, pause = time.monotonic() + policy.helm.timeout, cluster.api.runner.pause
+    graceful_until = cluster.api.now() + GRACE
     trusted: set[tuple[str, str]] = set()
     fresh = operation.changed  # the mirror may be a moment behind Helm, so it never has the last word on a change
     while True:
@@ -57,8 +68,9 @@ def wait_until_ready(operation: Operation, fail_fast: bool = True) -> None:
             pause(_ASK)
             continue
         now = cluster.api.now()
-        holding = [each for each in unready if each.health.holds(now, is_late)]
-        lost = next((x for x in unready if patience.is_exhausted(x.health, x.troubles, now)), None)
+        holding = [each for each in unready if each.holds(now, is_late)]
+        judged = (x for x in unready if now >= graceful_until or not is_untouched(x, operation))
+        lost = next((x for x in judged if patience.is_exhausted(x.health, x.troubles, now)), None)
         operation.show(holding)
         if holding and not (lost or is_late):
             pause(_ASK if fresh else _LOOK)

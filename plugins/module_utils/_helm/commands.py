@@ -30,6 +30,9 @@ class Commands:
         """Spare later commands the server's OpenAPI documents, which take half of their CPU time."""
         self._options = replace(self._options, extra_args=(*self._options.extra_args, "--disable-openapi-validation"))
 
+    def keep_all_revisions(self) -> None:
+        self._options = replace(self._options, history_max=0)
+
     def install(self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.
         flags = ["--replace", *self._applying(server_side=True)]

@@ -71,12 +71,12 @@ def diagnose(
     others = (text for log in logs.values() if log for text in log.secrets if text not in names)
     scrub = Redactor({*redactor.secrets, *others}).scrub
     details = {each.troubles[0].detail: each.troubles[0] for each in unready[:_OBJECTS] if each.troubles}
-    lines += [f"Pod {name_of(x.pod)}: {detail}" for detail, x in details.items() if detail]
+    lines += [f"Pod {name_of(x.pod)} says: {detail}" for detail, x in details.items() if detail]
     for key, log in logs.items():
         lines += _container(troubles[key], log, scrub)
     with suppress(Failure):
         lines += _warnings(unready, since, mirror, details)
-    return [_shortened(scrub(line)) for line in lines]
+    return [_shortened(mask_inline(scrub(line))) for line in lines]
 
 
 def _shortened(line: str) -> str:
@@ -89,12 +89,13 @@ def _container(trouble: Trouble, log: Log | None, scrub: Callable[[str], str]) -
     pod, end = trouble.pod, trouble.exit
     is_init = any(each["name"] == trouble.container for each in pod["spec"].get("initContainers", ()))
     subject = f"{'Init container' if is_init else 'Container'} {trouble.container} of {name_of(pod)}"
-    cause = ": ".join(str(end[key]) for key in ("reason", "message") if end.get(key)) if end else ""
+    keys = ("reason", "message") if log else ("reason",)  # the message may be the log's end, and needs its masks
+    cause = ": ".join(str(end[key]) for key in keys if end.get(key)) if end else ""
     state = f"exited with code {end['exitCode']} ({cause})" if end else trouble.text
     lines = [x for x in scrub(_UNPRINTABLE.sub("", log.text)).split("\n") if x.strip()][-_LOG_LINES:] if log else []
     heading = "ends:" if lines else "is empty." if log else "cannot be read."
     yield f"{subject} {state}. Its log {heading}"
-    yield from (f"  | {mask_inline(line)}" for line in lines)
+    yield from (f"  | {line}" for line in lines)
 
 
 def _warnings(unready: Sequence[Unready], since: float, mirror: Mirror, said: Iterable[str]) -> list[str]:

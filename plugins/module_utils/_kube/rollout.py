@@ -27,6 +27,10 @@ class Unready(NamedTuple):
     def reason(self) -> str:
         return "; ".join([self.health.reason, *map(str, self.troubles[:1])])
 
+    def holds(self, now: float, timed_out: bool) -> bool:
+        """A Job is let go only while its pods do their work."""
+        return self.health.holds(now, timed_out) or any(each.stuck or each.crashes for each in self.troubles)
+
     def __str__(self) -> str:
         return f"{'hook ' * self.is_hook}{self.ref}: {self.reason}"
 
@@ -74,6 +78,8 @@ def _counts(item: Object) -> bool:
 def _troubles(item: Object, mirror: Mirror, leaving_too: bool = False) -> tuple[Trouble, ...]:
     now, (current, older) = mirror.cluster.api.now(), pods_of(item, mirror.owned)
     pods = [pod for pod in current if leaving_too or not is_terminating(pod)]
+    if item["kind"] not in ("Job", "Pod"):  # an evicted pod stays for weeks, long after it was replaced
+        pods = [pod for pod in pods if dig(pod, "status", "phase") != "Failed"]
     found = [_with_volumes(each, mirror) for each in (trouble_of(pod, now) for pod in pods) if each]
     if leaving_too:  # a hook that hangs is running and ready
         hanging = [x for x in pods if dig(x, "status", "phase") == "Running" and not trouble_of(x, now)]

@@ -35,9 +35,10 @@ class Patience:
         )
         # A pod that has run for months may have crashed many times before this rollout.
         earlier = self._earlier_crashes.setdefault(uid, 0 if is_new else _restarts(trouble) + 1)
-        if not trouble.stuck:
+        is_stuck = trouble.stuck and not 0 < trouble.crashes <= earlier  # its next start may find the cause gone
+        if not is_stuck:
             self._stuck_since.pop(uid, None)
-        stuck_for = now - self._stuck_since.setdefault(uid, now) if trouble.stuck else -1
+        stuck_for = now - self._stuck_since.setdefault(uid, now) if is_stuck else -1
         return trouble.crashes - earlier >= _CRASHES or stuck_for >= limit
 
 

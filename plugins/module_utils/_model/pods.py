@@ -56,8 +56,10 @@ def pods_of(item: Object, owned: Callable[[str, Object], list[Object]]) -> tuple
 
 def _template(item: Object) -> Object:
     template = item["spec"]["template"]
-    labels = {key: text for key, text in template["metadata"]["labels"].items() if key != "pod-template-hash"}
-    return {**template, "metadata": {**template["metadata"], "labels": labels}}
+    labels = {
+        key: text for key, text in (dig(template, "metadata", "labels") or {}).items() if key != "pod-template-hash"
+    }
+    return {**template, "metadata": {**(template.get("metadata") or {}), "labels": labels}}
 
 
 def _is_current(pod: Object, owner: Object) -> bool:
@@ -98,7 +100,8 @@ def _of_container(pod: Object, status: Object, may_end: bool, now: float) -> Tro
         return None
     running = "running" in state
     end = state.get("terminated") or dig(status, "lastState", "terminated")
-    if end and not (running and now - seconds_at(state["running"]["startedAt"]) >= STEADY):
+    started = dig(state, "running", "startedAt")
+    if end and not (started and now - seconds_at(started) >= STEADY):
         crashes, is_over = restarts + (not running), dig(pod, "status", "phase") == "Failed"
         text = {1: "has crashed", 2: "has crashed twice"}.get(crashes, f"has crashed {crashes} times")
         stuck = not (running or is_over)
@@ -107,17 +110,20 @@ def _of_container(pod: Object, status: Object, may_end: bool, now: float) -> Tro
 
 
 def required_volumes(pod: Object) -> Iterator[tuple[str, str]]:
-    """Yields the kind and name of each Secret and ConfigMap that the pod must mount. Its status never names one."""
+    """Returns the kind and name of each Secret and ConfigMap that the pod must mount. Its status never names one."""
+    return ((kind, name) for kind, name, is_optional in _mounted(pod) if not is_optional)
+
+
+def _mounted(pod: Object) -> Iterator[tuple[str, str, bool]]:
     for volume in pod["spec"].get("volumes", ()):
         for source in (volume, *(dig(volume, "projected", "sources") or ())):
             for key, kind in (("secret", "Secret"), ("configMap", "ConfigMap")):
-                if (found := source.get(key)) and not found.get("optional"):
-                    yield kind, found.get("secretName") or found.get("name", "")
+                if found := source.get(key):
+                    yield kind, found.get("secretName") or found.get("name", ""), bool(found.get("optional"))
 
 
 def secrets_used_by(pod: Object) -> set[str]:
-    names = {name for kind, name in required_volumes(pod) if kind == "Secret"}
-    names.update(dig(volume, "secret", "secretName") for volume in pod["spec"].get("volumes", ()))
+    names = {name for kind, name, _ in _mounted(pod) if kind == "Secret"}
     for container in (*pod["spec"].get("initContainers", ()), *pod["spec"]["containers"]):
         names.update(dig(each, "valueFrom", "secretKeyRef", "name") for each in container.get("env", ()))
         names.update(dig(each, "secretRef", "name") for each in container.get("envFrom", ()))

@@ -30,6 +30,8 @@ def deploy(operation: Operation) -> None:
         commands.apply_client_side()
     if operation.cluster.validates_fields():  # Helm would read the documents only to learn that, and check nothing
         commands.skip_openapi()
+    if plan.history.last_good and not plan.history.deployed:  # Helm spares only a deployed revision when it prunes
+        commands.keep_all_revisions()
     chart, wrapped = _chart_for_helm(operation, plan.rendered, inputs)
     expected = without_tests(plan.rendered.documents)
     with protecting(plan, operation.verdicts, operation.cluster, operation.writer), _counted_as_change(operation):

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from ..._base.errors import Failure
 from ..._kube import diagnosis
 from ..._kube.mirror import Mirror
 from ..._kube.rollout import unfinished_hooks, unready_objects
 from ..._model.health import has_health
-from ..._model.manifest import objects_of
+from ..._model.manifest import HOOK, annotations_of, is_kept, objects_of
 from ..._model.record import Record
 from ..operation import Operation
 
@@ -22,8 +21,11 @@ def diagnose(operation: Operation) -> None:
     if is_ours and operation.rejected and operation.history.position[1] == "deployed":
         operation.history = operation.revisions.fail_deployed(operation.history)
     if history.current and (is_ours or not operation.plan.deploys):
-        with suppress(Failure):  # the cluster may be the very thing that is down
+        with suppress(Exception):  # the cluster may be the very thing that is down, and a rollback must still follow
             operation.notes += _diagnosis(operation, history.current)
+    hook = operation.blamed.live if operation.blamed and operation.blamed.is_hook else None
+    if hook and "hook-failed" in annotations_of(hook).get(f"{HOOK}-delete-policy", "") and not is_kept(hook):
+        operation.writer.delete(hook)  # Helm was stopped before it could, and the hook might still start
 
 
 def _diagnosis(operation: Operation, record: Record) -> list[str]:
@@ -36,4 +38,6 @@ def _diagnosis(operation: Operation, record: Record) -> list[str]:
     if not (unready or operation.logs):
         return []
     redactor = operation.run.planner.redactor(operation.plan, record)
-    return diagnosis.diagnose(unready, operation.blamed, operation.logs, operation.started, mirror, redactor)
+    return diagnosis.diagnose(
+        unready, operation.blamed.ref if operation.blamed else None, operation.logs, operation.started, mirror, redactor
+    )

@@ -15,7 +15,7 @@ def wait(operation: Operation) -> None:
         if operation.policy.helm.wait:
             wait_until_ready(operation)
     except NotReady as error:
-        operation.rejected, operation.blamed = True, error.ref
+        operation.rejected, operation.blamed = True, error.worst
         raise
     if operation.policy.wait_for:
         wait_for_conditions(operation.policy.wait_for, operation.policy.helm.timeout, operation.cluster)
