@@ -50,7 +50,7 @@ def looks_secret(key: str) -> bool:
 
 def holds_secret(parent: Mapping[str, Any], key: str, within_secret: bool = False) -> bool:
     """Judge by the key's name, or by the name of an environment variable: {name: DB_PASSWORD, value: ...}."""
-    if within_secret and key not in ("name", "type"):  # under a map named "secrets", these describe the secret
+    if within_secret and key not in ("name", "secretName", "type"):  # under a map "secrets", these describe the secret
         return True
     if key == "auth" and isinstance(parent.get(key), Mapping):  # a section of settings, of which only some are secret
         return False
