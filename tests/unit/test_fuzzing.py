@@ -4,6 +4,7 @@ import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
+from ansible_collections.chartlayers.helm.plugins.module_utils._transform.split.reach import find_reach
 from benchmarks.fuzz.readers import READERS, accepts
 
 INPUTS = {"templates": 100, "archives": 200}
@@ -23,3 +24,9 @@ def test_random_input_is_read_or_refused_with_a_failure(reader):
 def test_a_setting_that_never_closes_is_refused(kind, text, cause):
     with pytest.raises(Failure, match=cause):
         list(Setting(kind, text).assignments())
+
+
+def test_actions_inside_actions_are_followed_only_so_far():
+    reach = find_reach([b"{{ tpl . . }}"], [b"{" * 30_000], {}, {})
+    assert reach.everything
+    assert sum(map(len, reach.texts)) < 2_000_000

@@ -3,6 +3,6 @@
 - name: Read the releases
   chartlayers.helm._status:
     step: read
-  register: app_helm_status # noqa: var-naming[no-role-prefix]
+  register: app_helm_status
   ignore_errors: true
   ignore_unreachable: true

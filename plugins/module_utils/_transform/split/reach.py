@@ -66,7 +66,8 @@ def find_reach(templates: Iterable[bytes], texts: Iterable[bytes], present: Name
     while waiting and budget > 0 and len(done) < _MAX_CALLS:
         source, dot = waiting.pop()
         run = _run(source, dot)
-        budget -= run.length
+        # An action that never closes holds another that is nearly as long, and so on.
+        budget -= run.length + (sum(map(len, run.literals)) if source.is_data else 0)
         paths[source] |= run.paths
         texts |= run.literals
         more = {(_Source(umbrella[name].text, name), dot) for pattern, dot in run.calls for name in matching(pattern)}
