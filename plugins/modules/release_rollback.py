@@ -110,6 +110,11 @@ unhealthy:
   type: list
   elements: dict
   returned: unless the input was refused
+drift:
+  description: If there was nothing to do, the objects that were deleted or edited by hand. They are left as they are.
+  type: list
+  elements: dict
+  returned: unless the input was refused
 deletes:
   description: The C(kind), C(namespace) and C(name) of each object that was deleted, or in check mode would be.
   type: list
@@ -141,7 +146,7 @@ OPTIONS: Spec = {
 }
 _RETURNED = (
     *("changed", "name", "namespace", "action", "revision", "status", "chart", "chart_version", "app_version"),
-    *("notes", "health", "unhealthy", "deletes"),
+    *("notes", "health", "unhealthy", "drift", "deletes"),
 )
 
 

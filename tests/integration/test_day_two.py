@@ -7,10 +7,10 @@ import pytest
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.modules import release_info, release_rollback
-from tests.support.releases import DEPLOYMENT, HOLD, SECRET, SETTINGS, VOLUMES, deleted, warnings, when
+from tests.support.releases import DEPLOYMENT, HOLD, REFUSED, SECRET, SETTINGS, VOLUMES, deleted, warnings, when
 
 EXTRA = when(".Values.extra", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n")
-NOTES = "Log in with {{ .Values.password }} or {{ .Values.pin }} at {{ .Release.Name }}."
+NOTES = "Log in with {{ .Values.password }} or {{ .Values.pin | toString | b32enc | trunc 8 }} at {{ .Release.Name }}."
 
 
 def roll_back(app, revision, check=False, fails=False, **options):
@@ -44,6 +44,33 @@ def test_a_rollback_is_previewed_keeps_data_is_idempotent_and_is_not_undone_in_s
     assert "undoes someone's rollback to revision 1" in warnings(app(values=second, check=True))
     roll_back(app, 2)
     assert (app.seen(), app.uid("pvc", "data")) == (second, kept[0])
+
+
+def test_a_rollback_over_a_revision_that_never_arrived_removes_fields_but_no_secret_key(app):
+    secret = SECRET.replace("stringData: {", "stringData: { {{ if .Values.env }}key: k, {{ end }}")
+    app.add(web=DEPLOYMENT, secret=secret, refused=REFUSED)
+    app()
+    app(values={"env": {"NEW": "on"}})
+    roll_back(app, 1)
+    assert app.get("secret", "app")["data"].keys() == {"key", "word"}
+    roll_back(app, 2)
+    app(values={"refuse": "pre-upgrade"}, fails=True)
+    diffs = roll_back(app, 1)["diff"]
+    assert [each["name"] for each in app.container()["env"]] == ["EMPTY"]
+    assert any("NEW" in each["before"] for each in diffs if each["before_header"].startswith("Deployment"))
+
+
+@pytest.mark.helm(4)
+def test_a_rollback_tells_of_edits_that_it_overwrites_or_leaves(any_app):
+    any_app.add(secret=when(".Values.extra", SECRET))
+    any_app()
+    any_app(values={"extra": True})
+    assert len(roll_back(any_app, 1)["warnings"]) == 1
+    any_app.patch("secret", "app", {"stringData": {"word": "rotated"}})
+    assert "overwrites those edits" in warnings(roll_back(any_app, 2, check=True))
+    any_app.patch("configmap", "app", {"data": {"values": "mine"}})
+    again = roll_back(any_app, 1)
+    assert (again["changed"], [each["fields"] for each in again["drift"]]) == (False, [["data.values"]])
 
 
 @pytest.mark.helm(3)

@@ -64,7 +64,9 @@ def test_the_last_good_revision_outlasts_those_that_never_became_ready(any_app):
     stalled = stalled.replace("name: one", "name: w{{ .Values.bad }}")
     app.make_chart({"crds/widget.yaml": crd(app.group), "templates/widget.yaml": when(".Values.bad", stalled)})
     app(values={"good": True})
-    app(values={"bad": 1}, wait=True, history_max=2, fails=True)
+    for number in (3, 1):
+        app(values={"bad": number}, wait=True, history_max=2, fails=True)
+    assert app.history() == ["superseded", "failed", "failed"]
     result = app(values={"bad": 2}, rollback_on_failure=True, history_max=2, fails=True)
     assert ("rolled back to revision 1" in result["msg"], app.seen()) == (True, {"good": True})
 

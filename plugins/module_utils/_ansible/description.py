@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import base64
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from .._model.health import Unhealthy, overall
 from .._model.manifest import dig, objects_of
+from .._model.merge import scalars
 from .._model.record import Record
-from .._model.secrecy import Redactor, mask_inline, secret_data
+from .._model.secrecy import MASK, Redactor, mask_inline, secret_data
+
+_WORD = re.compile(r"[^\W_]+")
 
 
 def chart_of(record: Record | None) -> dict[str, Any]:
@@ -24,7 +29,22 @@ def notes_of(record: Record | None, secrets: Iterable[str] | None) -> str:
         return notes
     held = secret_data(objects_of([*record.manifest, *record.hooks]))
     known = {*secrets, *map(str, record.secret_values.values()), *held}
-    return mask_inline(Redactor(each for each in known if each not in " ".join(record.key)).scrub(notes))
+    shown = mask_inline(Redactor(each for each in known if each not in " ".join(record.key)).scrub(notes))
+    return _known_words_only(shown, record, known)
+
+
+def _known_words_only(notes: str, record: Record, secrets: set[str]) -> str:
+    """If the template names a secret's key, it may print it in any form. Then only words from elsewhere are shown."""
+    chart = record.payload.get("chart") or {}
+    files = (each for each in chart.get("templates") or () if each["name"].endswith("NOTES.txt"))
+    template = " ".join(base64.b64decode(each["data"] or "").decode(errors="replace") for each in files)
+    values = [pair for each in (chart.get("values"), record.payload.get("config")) for pair in scalars(each or {})]
+    keys = {path[-1] for path, value in values if path and str(value) in secrets}
+    if not any(re.search(rf'[."]{re.escape(key)}\b', template) for key in keys):
+        return notes
+    harmless = (str(value) for _, value in values if str(value) not in secrets)
+    words = set(_WORD.findall(" ".join([template, *record.key, str(chart.get("metadata")), *harmless])))
+    return _WORD.sub(lambda word: word[0] if word[0] in words else MASK, notes)
 
 
 def health_report(found: Unhealthy | None) -> dict[str, Any]:

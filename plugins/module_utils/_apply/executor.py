@@ -115,11 +115,14 @@ def _has_new_capabilities(operation: Operation) -> bool:
 
 
 def _after_failure(operation: Operation) -> None:
-    try:
-        for step in operation.plan.on_failure:
+    for step in operation.plan.on_failure:
+        try:
             STEPS[step](operation)
-    except Exception as error:
-        operation.notes.append(f"Then this failed too: {as_failure(error)}")
+        except Exception as error:
+            operation.notes.append(
+                f"Then {'the rollback' if step == Step.ROLL_BACK else 'this'} failed too: {as_failure(error)}"
+            )
+            break
     operation.changed |= operation.writer.has_written
     with suppress(Failure):
         operation.deleted = [each for each in operation.deleted if _is_gone(each, operation.cluster)]

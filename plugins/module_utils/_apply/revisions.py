@@ -37,19 +37,27 @@ class RevisionEditor:
             self.label(record, {name: marks.get(name) for name in stamp.MARKS})
         return True
 
-    def fail_pending(self, history: History) -> History:
+    def fail_pending(self, history: History, how: str = "Interrupted") -> History:
         """Helm goes on from a failed revision. A rollback would free it too, but delete the revision's new volumes."""
         latest = history.latest
         if latest is None or latest.status not in PENDING:
             return history
-        failed = self._save(latest.with_status("failed", f"Interrupted while {latest.status}"))
+        failed = self._save(latest.with_status("failed", f"{how} while {latest.status}"))
         return History((*history.records[:-1], failed))
 
-    def fail_deployed(self, history: History) -> History:
+    def fail_deployed(self, history: History, unfinished: Iterable[Record]) -> History:
         """Helm took the revision for a success. As a failed one, it is never the last good revision of a rollback."""
+        # That success has also made Helm call the failed revision before it superseded, as if it had been good.
+        bad = {each.revision for each in unfinished}
+        earlier = [
+            self._save(x.with_status("failed", x.payload["info"].get("description", "")))
+            if x.revision in bad and x.status == "superseded"
+            else x
+            for x in history.records[:-1]
+        ]
         failed = history.records[-1].with_status("failed", "It did not become ready, or did not pass its tests")
         # Its install hooks have all run, so the next run must upgrade.
-        return History((*history.records[:-1], self._save(failed.edited({stamp.ACTION: "upgrade"}))))
+        return History((*earlier, self._save(failed.edited({stamp.ACTION: "upgrade"}))))
 
     def modernise_for_upgrade(self, history: History) -> bool:
         """Helm cannot upgrade from a manifest with an API that is gone. This adds a revision, and says if it did."""

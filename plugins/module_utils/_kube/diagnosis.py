@@ -65,6 +65,8 @@ def diagnose(
     lines += [f"Not ready: {len(rest) - _OBJECTS} more objects"] if len(rest) > _OBJECTS else []
     troubles = {signature(each, x): x for each in unready for x in reversed(each.troubles) if x.container}
     troubles = {**{key: log.trouble for key, log in saved.items()}, **troubles}
+    ended = {key[:2] for key, each in troubles.items() if each.exit}
+    troubles = {key: each for key, each in troubles.items() if each.exit or key[:2] not in ended}
     chosen = sorted(troubles, key=lambda key: not troubles[key].exit)[:_CONTAINERS]
     logs = {key: read_log(troubles[key], mirror.cluster) or saved.get(key) for key in chosen}
     names = " ".join(str(each.ref) for each in unready)

@@ -65,6 +65,10 @@ class ReleaseSpec:
     pruned: bool = False  # it is removed only because `marks` prove it to be ours
     has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
 
+    @property
+    def stays(self) -> bool:
+        return bool(self.inputs or self.revision)
+
     @cached_property
     def fingerprint(self) -> Fingerprint | None:
         if self.inputs is None:

@@ -9,7 +9,7 @@ from .._kube.cluster import Cluster
 from .._model.manifest import Ref
 from .._model.record import Key
 from .decide import INSTALL, ROLLBACK, UNINSTALL
-from .guard import LEFT_BY_FAILURE, Cause, Leaving, OtherReleases, Verdict, examine, is_edited, may_hold_data
+from .guard import LEFT_BY_FAILURE, UNPLANNED, Cause, Leaving, OtherReleases, Verdict, examine, is_edited, may_hold_data
 from .plan import Plan, ReleasePlan
 from .stored import stored_objects
 
@@ -57,7 +57,7 @@ def _keeping_data(verdicts: list[Verdict], leaving: list[Leaving]) -> list[Verdi
         # A StatefulSet may go, since the guard has kept any that would take a volume along.
         holds_data = may_hold_data(each.ref) and each.ref.kind != "StatefulSet"
         edited = each.live and each.ref in stored and is_edited(stored[each.ref], each.live)
-        is_ours = each.why == LEFT_BY_FAILURE or (not each.stays and (holds_data or edited))
+        is_ours = each.why == LEFT_BY_FAILURE or ((not each.stays or each.why == UNPLANNED) and (holds_data or edited))
         return each._replace(stays=True, why=why) if is_ours else each
 
     return list(map(judged, verdicts))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._kube.cluster import Cluster
-from .._model.fields import as_stored
+from .._model.fields import as_stored, differing
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .adoptions import taken_over
 from .decide import NONE, REPAIR, TEST
@@ -67,6 +67,8 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
     if history.unfinished:  # only some of a failed revision's objects reached the cluster
         present = cluster.live((ref, item) for ref, item in before.items() if item)
         before = {ref: item for ref, item in before.items() if present.get(ref, item)}
+        pairs = [(ref, item) for ref, item in cluster.identify(stored, namespace) if present.get(ref)]
+        before.update(sorted(pairs, key=lambda pair: _likeness(pair[1], present[pair[0]])))
     after: Objects = dict(before) if plan.action in (NONE, REPAIR) else dict(cluster.identify(plan.objects, namespace))
     before.update({drift.ref: drift.actual for drift in plan.drift if plan.action != REPAIR or not drift.obstacle})
     before.update((ref, item) for ref, item in taken_over(plan, cluster).items() if ref not in before)
@@ -83,6 +85,11 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
         ref = cluster.ref(change.after, namespace)
         before[ref], after[ref] = (item and _spec_only(item, ref) for item in change)
     return before, after
+
+
+def _likeness(stored: Object, live: Object | None) -> tuple[int, int]:
+    """Of an object's stored versions, the live one is the fullest that it does not contradict."""
+    return -sum(1 for _ in differing(as_stored(stored), live)), len(str(stored))
 
 
 def _hooks(documents: Iterable[Document], plan: ReleasePlan, cluster: Cluster) -> Objects:
@@ -102,12 +109,13 @@ def _hooks(documents: Iterable[Document], plan: ReleasePlan, cluster: Cluster) -
 def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: Cluster) -> dict[str, Any]:
     """A key that leaves a Secret stays if no deployed revision holds its value, unless Helm itself removes it."""
     leaving = {key: value for key, value in (old.get("data") or {}).items() if key not in (new.get("data") or {})}
-    record = plan.history.deployed
+    record = plan.history.current if plan.target else plan.history.deployed
     if not (leaving and record):
         return leaving
     stored = dict(cluster.identify(objects_of(record.manifest), plan.key.namespace)).get(ref) or {}
-    by_helm = {} if record.server_side and not plan.client_side else stored.get("data") or {}
-    return {key: x for key, x in leaving.items() if key not in by_helm and dig(as_stored(stored), "data", key) != x}
+    by_helm = {} if record.server_side and not (plan.client_side or plan.target) else stored.get("data") or {}
+    by_us = {} if plan.target else as_stored(stored).get("data") or {}
+    return {key: x for key, x in leaving.items() if key not in by_helm and by_us.get(key) != x}
 
 
 def _spec_only(item: Object, ref: Ref) -> Object:

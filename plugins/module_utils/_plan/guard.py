@@ -25,6 +25,7 @@ from .._model.record import Key
 from .dependants import WITH_DATA, find_dependants
 
 LEFT_BY_FAILURE = "it is left from a failed revision, and may hold data. Delete it if it is unused"
+UNPLANNED = "the plan did not list it"
 _VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
 _STATELESS_GROUPS = ("networking.k8s.io", "rbac.authorization.k8s.io", "admissionregistration.k8s.io")
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -134,7 +135,7 @@ def examine(
     present = (ref for ref in unique if ref not in found or (found[ref] and not is_terminating(found[ref] or {})))
     verdicts = {ref: judge(unique[ref], found.get(ref), key, others) for ref in present}
     for ref in [ref for ref in verdicts if planned is not None and ref not in planned]:
-        verdicts[ref] = verdicts[ref].kept("the plan did not list it")
+        verdicts[ref] = verdicts[ref].kept(UNPLANNED)
     return _with_dependants(_with_namespaces_in_use(verdicts, key, others, cluster), key, cluster, planned)
 
 

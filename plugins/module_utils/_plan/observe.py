@@ -43,7 +43,7 @@ class Observer:
         watched = {
             plan: self._cluster.identify(objects_of(plan.history.deployed.manifest), plan.key.namespace)
             for plan in plans
-            if plan.history.deployed and plan.release.inputs and plan.release.policy.drift != "ignore"
+            if plan.history.deployed and plan.release.stays and plan.release.policy.drift != "ignore"
         }
         live = self._cluster.live(pair for pairs in watched.values() for pair in pairs)
         scanner = Scanner(self._cluster, live)
@@ -100,7 +100,7 @@ class Observer:
 def _before_rollback(key: Key, revision: int, history: History) -> Observed:
     latest, target = history.current, next((each for each in history.records if each.revision == revision), None)
     if latest is None:
-        raise Failure(f"Release {key} is not installed. Check name, namespace and context.")
+        raise Failure(f"Release {key} is not installed. Deploy it, or check name, namespace and context.")
     # The rollback itself may have pushed its target out of the history.
     is_target = latest.repeats(target) if target else latest.rolled_back_to == revision and latest.status == "deployed"
     if not (target or is_target):

@@ -92,8 +92,7 @@ class ReleasePlan:
     def steps(self) -> tuple[Step, ...]:
         """A release that is in sync, labelled and waits for nothing has none."""
         policy = self.release.policy
-        stays = self.release.inputs or self.release.revision
-        wait = (Step.WAIT,) if (policy.wait_for or policy.helm.wait) and stays else ()
+        wait = (Step.WAIT,) if (policy.wait_for or policy.helm.wait) and self.release.stays else ()
         gates = (*wait, Step.TEST) if policy.test and self.action != NONE else wait
         if self.deploys:
             namespace = (Step.CREATE_NAMESPACE,) if self.action == INSTALL and policy.create_namespace else ()

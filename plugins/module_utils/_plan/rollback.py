@@ -11,6 +11,7 @@ from .._model.manifest import is_crd, owner_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .crds import CrdUpdate
+from .guard import is_edited
 from .observe import removed_apis
 from .plan import ReleasePlan
 from .stored import stored_objects
@@ -28,6 +29,8 @@ def refused_rollback(plan: ReleasePlan, target: Record, cluster: Cluster, store:
         if live and (owner := Key(*owner_of(live))) != plan.key:
             whose = f"release {owner}" if owner.name else "no release"
             yield f"{subject} would overwrite {ref}, which now belongs to {whose}. Choose another revision."
+        elif live and ref in plan.existing and is_edited(stored[ref], live):
+            warn(f"Release {plan.key}: {ref} was kept, and has been edited. The rollback overwrites those edits.")
     if target.status not in ("deployed", "superseded"):
         warn(f"Release {plan.key}: revision {target.revision} is {target.status}, so it may never have worked.")
 

@@ -33,8 +33,9 @@ def validate(
         found += _unknown_kinds(plan, earlier, cluster)
         found += refused_adoptions(plan, plans, cluster, store)
         _warn_of_undone_rollback(plan, warn)
-    elif plan.target:
-        found += refused_rollback(plan, plan.target, cluster, store, warn)
+    elif target := plan.target:
+        plan = replace(plan, existing=find_existing(plan, cluster))
+        found += refused_rollback(plan, target, cluster, store, warn)
     return plan, found
 
 

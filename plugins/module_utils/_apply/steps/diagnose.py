@@ -17,9 +17,11 @@ def diagnose(operation: Operation) -> None:
     history = operation.reread()
     is_ours = history.position[0] == operation.revision
     if is_ours and (operation.rejected or history.records[-1].claimed):
-        operation.history = operation.revisions.fail_pending(history)
+        operation.history = operation.revisions.fail_pending(
+            history, "Given up as not ready," if operation.rejected else "Interrupted"
+        )
     if is_ours and operation.rejected and operation.history.position[1] == "deployed":
-        operation.history = operation.revisions.fail_deployed(operation.history)
+        operation.history = operation.revisions.fail_deployed(operation.history, operation.plan.history.unfinished)
     if history.current and (is_ours or not operation.plan.deploys):
         with suppress(Exception):  # the cluster may be the very thing that is down, and a rollback must still follow
             operation.notes += _diagnosis(operation, history.current)
