@@ -157,9 +157,12 @@ def the_cluster_holds_what_the_diff_showed(seen: Evidence) -> Iterator[str]:
         return
     for ref, (old, new) in sorted(seen.shown.items()):
         now = seen.after.contents.get(ref)
+        # The server drops a field that its CRD lacks, and the run must then have said so.
+        said = f"/{ref.name}" in str(seen.result.get("warnings")) and ref.kind == RESOURCE
+        dropped = {each for each in new or () if said and each.partition("=")[0] not in seen.before.schema}
         if (now is None) != (new is None) and not goes_with(ref, seen.lost):
             yield f"{ref} is {'missing' if now is None else 'still there'}"
-        elif now is not None and new is not None and (wrong := (new - now) | ((old or new) - new) & now):
+        elif now is not None and new is not None and (wrong := (new - dropped - now) | ((old or new) - new) & now):
             yield f"{ref} differs in {', '.join(sorted(wrong))}"
     for ref in sorted(ref for ref in seen.after.contents if ref.name.endswith(AWKWARD) and ref not in seen.shown):
         if seen.after.contents[ref] != seen.before.contents.get(ref):

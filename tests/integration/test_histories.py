@@ -21,3 +21,11 @@ def test_random_histories_lose_nothing_on_either_helm(tmp_path):
     assert sorted((int(seed), int(helm)) for seed, helm in passed) == [(seed, 3 + seed % 2) for seed in SEEDS]
     assert "documents no `deletes`" not in done.stdout
     assert re.search(r"^ +deleted PersistentVolumeClaim ", done.stdout, re.MULTILINE), "No history risked a volume."
+
+
+def test_a_port_that_only_a_failed_revision_had_is_removed(tmp_path):
+    history = ROOT / "tests" / "cases" / "ports-of-a-failed-revision.json"
+    command = [sys.executable, "-m", "benchmarks.histories", f"--replay={history}", f"--save={tmp_path}"]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", check=False)
+    assert "passed 3 steps" in done.stdout, done.stdout + done.stderr
