@@ -30,7 +30,7 @@ def notes_of(record: Record | None, secrets: Iterable[str] | None) -> str:
     held = secret_data(objects_of([*record.manifest, *record.hooks]))
     known = {*secrets, *map(str, record.secret_values.values()), *held}
     shown = mask_inline(Redactor(each for each in known if each not in " ".join(record.key)).scrub(notes))
-    return _known_words_only(shown, record, known)
+    return _known_words_only(shown, record, known) if known else shown
 
 
 def _known_words_only(notes: str, record: Record, secrets: set[str]) -> str:

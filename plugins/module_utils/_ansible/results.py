@@ -22,7 +22,7 @@ _LISTS = ("drift", "conversions", "kept_crds", "held_crds", "deletes", "not_vali
 
 
 def stack_result(stack: Stack, outcomes: Outcomes) -> Result:
-    pruned = [release_result(outcomes[key]) for key in stack.unlisted if key in outcomes]
+    pruned = [_release_result(outcomes[key]) for key in stack.unlisted if key in outcomes]
     return {
         "changed": any(outcome.changed for outcome in outcomes.values()),
         "releases": [*(_entry_result(entry, outcomes) for entry in stack.entries), *pruned],
@@ -36,7 +36,7 @@ def errors_of(outcomes: Outcomes) -> list[str]:
     return [*failed, *(f"Release {key} was {each}." for key, each in outcomes.items() if each.blocker)]
 
 
-def release_result(outcome: Outcome) -> Result:
+def _release_result(outcome: Outcome) -> Result:
     plan, latest, blocker = outcome.plan, outcome.history.latest, outcome.blocker
     return {
         **_blank(plan.key),
@@ -84,7 +84,7 @@ def _blank(key: Key) -> Result:
 
 def _entry_result(entry: StackEntry, outcomes: Outcomes) -> Result:
     request = entry.request
-    results = [release_result(outcomes[x.key]) for x in (*entry.releases, *entry.orphans) if x.key in outcomes]
+    results = [_release_result(outcomes[x.key]) for x in (*entry.releases, *entry.orphans) if x.key in outcomes]
     files = {"override_files": list(request.sources.override_files) if request.present else []}
     if not results:
         return {**_blank(request.key), **files, "reasons": ["not selected by only"]}

@@ -29,13 +29,13 @@ def delete_blocking_hooks(
     blocking = {
         ref: item
         for ref, item in cluster.identify(objects_of(hooks), namespace)
-        if ref in earlier and not is_volume(ref) and not is_crd(item) and _DEFAULT_POLICY not in _policy(item)
+        if ref in earlier and not is_volume(ref) and not is_crd(item) and _DEFAULT_POLICY not in delete_policy(item)
     }
 
     def may_go(ref: Ref, live: Object) -> bool:
         if HOOK not in annotations_of(live) or owner_of(live) not in (plan.key, ("", "")):
             return False
-        if "hook-succeeded" in _policy(live):  # Helm would have deleted it, had the run gone on
+        if "hook-succeeded" in delete_policy(live):  # Helm would have deleted it, had the run gone on
             return not is_kept(live)
         return not (may_hold_data(ref) or hook_holds_data(ref, earlier[ref], live, namespace, cluster))
 
@@ -49,5 +49,5 @@ def delete_blocking_hooks(
     wait_until(obstacle, options.timeout, cluster)
 
 
-def _policy(hook: Object) -> str:
+def delete_policy(hook: Object) -> str:
     return str(annotations_of(hook).get(f"{HOOK}-delete-policy", _DEFAULT_POLICY))

@@ -39,6 +39,7 @@ class Kind(NamedTuple):
 
 
 SECRET = Kind("v1", "Secret", "secrets", True)
+POD = Kind("v1", "Pod", "pods", True)
 NAMESPACE = Kind("v1", "Namespace", "namespaces", False)
 CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
 CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)

@@ -12,11 +12,10 @@ from .._model.clock import seconds_at
 from .._model.manifest import Object, Ref, dig, name_of
 from .._model.pods import Trouble, secrets_used_by
 from .._model.secrecy import Redactor, mask_inline, secret_data
-from .cluster import SECRET, Cluster, Kind
+from .cluster import POD, SECRET, Cluster, Kind
 from .mirror import Mirror
 from .rollout import Unready
 
-_POD = Kind("v1", "Pod", "pods", True)
 _EVENT = Kind("v1", "Event", "events", True)
 # Together these make one screen.
 _OBJECTS, _CONTAINERS, _LOG_LINES, _WARNINGS, _WIDTH = 5, 3, 10, 5, 240
@@ -49,7 +48,7 @@ def read_log(trouble: Trouble, cluster: Cluster) -> Log | None:
     )
     query = {"container": trouble.container, "previous": str(trouble.restarted).lower(), **limits}
     with suppress(Failure):
-        content = cluster.api.read_bytes(f"{_POD.path(namespace, name_of(trouble.pod))}/log", query)
+        content = cluster.api.read_bytes(f"{POD.path(namespace, name_of(trouble.pod))}/log", query)
         whole = content if len(content) < _FETCHED_BYTES else content.rpartition(b"\n")[0]  # or a secret is cut in two
         used = (cluster.get(SECRET, namespace, name) for name in secrets_used_by(trouble.pod))
         return Log(trouble, whole.decode(errors="replace"), frozenset(secret_data(filter(None, used))))

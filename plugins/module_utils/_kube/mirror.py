@@ -14,12 +14,12 @@ from .._base.errors import Failure
 from .._base.threads import Memo
 from .._model.manifest import Object, Ref, name_of
 from .api import ApiFailure
-from .cluster import Cluster, Kind, unless_forbidden
+from .cluster import POD, SECRET, Cluster, Kind, unless_forbidden
 
 _KINDS = {
-    "Pod": Kind("v1", "Pod", "pods", True),
+    "Pod": POD,
     "ReplicaSet": Kind("apps/v1", "ReplicaSet", "replicasets", True),
-    "Secret": Kind("v1", "Secret", "secrets", True),
+    "Secret": SECRET,
     "ConfigMap": Kind("v1", "ConfigMap", "configmaps", True),
 }
 _NAMES_ONLY = ("Secret", "ConfigMap")

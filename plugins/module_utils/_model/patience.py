@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .clock import seconds_at
 from .health import FAILED, Health
-from .pods import Trouble
+from .pods import Trouble, container_statuses
 
 _CRASHES = 2
 
@@ -43,6 +43,4 @@ class Patience:
 
 
 def _restarts(trouble: Trouble) -> int:
-    status = trouble.pod.get("status") or {}
-    containers = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
-    return max((int(each.get("restartCount", 0)) for each in containers), default=0)
+    return max((int(each.get("restartCount", 0)) for each in container_statuses(trouble.pod)), default=0)

@@ -81,14 +81,17 @@ def trouble_of(pod: Object, now: float) -> Trouble | None:
     if (scheduling := condition(pod, "PodScheduled")).get("reason") == "Unschedulable":
         return Trouble(pod, "cannot be scheduled", scheduling.get("message", ""), stuck=True)
     ending = {each["name"] for each in pod["spec"].get("initContainers", ()) if not each.get("restartPolicy")}
-    containers = [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
     may_end = pod["spec"].get("restartPolicy") != "Always"
-    found = [_of_container(pod, each, may_end or each["name"] in ending, now) for each in containers]
+    found = [_of_container(pod, each, may_end or each["name"] in ending, now) for each in container_statuses(pod)]
     if troubles := [each for each in found if each]:
         return max(troubles, key=lambda each: (each.hopeless, each.stuck, each.crashes))
     if status.get("phase") == "Failed":
         return Trouble(pod, "has failed", status.get("message", ""))
     return None if is_true(pod, "Ready") else Trouble(pod, "is starting")
+
+
+def container_statuses(pod: Object) -> list[Object]:
+    return [each for key in ("initContainerStatuses", "containerStatuses") for each in dig(pod, "status", key) or ()]
 
 
 def _of_container(pod: Object, status: Object, may_end: bool, now: float) -> Trouble | None:

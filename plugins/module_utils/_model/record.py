@@ -211,6 +211,9 @@ class History:
         """Returns the latest revision, unless the release was uninstalled."""
         return self.latest if self.latest and self.latest.status != "uninstalled" else None
 
+    def find(self, revision: int | None) -> Record | None:
+        return next((record for record in self.records if record.revision == revision), None)
+
     @property
     def position(self) -> tuple[int, str | None]:
         return (self.latest.revision, self.latest.status) if self.latest else (0, None)

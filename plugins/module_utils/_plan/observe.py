@@ -98,7 +98,7 @@ class Observer:
 
 
 def _before_rollback(key: Key, revision: int, history: History) -> Observed:
-    latest, target = history.current, next((each for each in history.records if each.revision == revision), None)
+    latest, target = history.current, history.find(revision)
     if latest is None:
         raise Failure(f"Release {key} is not installed. Deploy it, or check name, namespace and context.")
     # The rollback itself may have pushed its target out of the history.

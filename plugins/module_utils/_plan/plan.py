@@ -141,8 +141,7 @@ class ReleasePlan:
     @property
     def target(self) -> Record | None:
         """This is the revision that a planned rollback returns to."""
-        records = self.history.records if self.action == ROLLBACK else ()
-        return next((each for each in records if each.revision == self.release.revision), None)
+        return self.history.find(self.release.revision) if self.action == ROLLBACK else None
 
     @property
     def objects(self) -> list[Object]:

@@ -8,9 +8,10 @@ from ..._kube import diagnosis
 from ..._kube.mirror import Mirror
 from ..._kube.rollout import unfinished_hooks, unready_objects
 from ..._model.health import has_health
-from ..._model.manifest import HOOK, annotations_of, is_kept, objects_of
+from ..._model.manifest import is_kept, objects_of
 from ..._model.record import Record
 from ..operation import Operation
+from ..stale_hooks import delete_policy
 
 
 def diagnose(operation: Operation) -> None:
@@ -26,7 +27,7 @@ def diagnose(operation: Operation) -> None:
         with suppress(Exception):  # the cluster may be the very thing that is down, and a rollback must still follow
             operation.notes += _diagnosis(operation, history.current)
     hook = operation.blamed.live if operation.blamed and operation.blamed.is_hook else None
-    if hook and "hook-failed" in annotations_of(hook).get(f"{HOOK}-delete-policy", "") and not is_kept(hook):
+    if hook and "hook-failed" in delete_policy(hook) and not is_kept(hook):
         operation.writer.delete(hook)  # Helm was stopped before it could, and the hook might still start
 
 

@@ -10,8 +10,9 @@ from ..stale_fields import dropped_fields, remove_fields
 
 
 def restore(operation: Operation) -> None:
-    history, wanted = operation.history, operation.plan.release.revision
-    target = next(each for each in history.records if each.revision == wanted)
+    history, target = operation.history, operation.plan.target
+    if not target:
+        raise AssertionError("A plan that rolls back has a target.")
     operation.changed, operation.revision, operation.last_good = True, history.next_revision, history.current
     _clear_unfinished(operation)
     return_to(operation, target, operation.verdicts, {stamp.ASKED_FOR: str(history.next_revision)})

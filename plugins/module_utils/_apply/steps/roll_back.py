@@ -13,7 +13,7 @@ def roll_back(operation: Operation) -> None:
     history, good, run = operation.history, operation.last_good, operation.run
     if history.position[0] != operation.revision:  # Helm made no revision
         return
-    target = next((record for record in history.records if good and record.revision == good.revision), None)
+    target = history.find(good.revision) if good else None
     if target is None:
         note = "There is no good revision to return to. The release's objects and volumes stay for the next run."
         operation.notes.append(note)
