@@ -14,7 +14,6 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._explain.findings
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import KeyPath
-from ansible_collections.chartlayers.helm.plugins.module_utils._sources.layers import read_layer
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
 
 from .markdown import table
@@ -53,7 +52,7 @@ def examine(folder: Path, files: list[Path], counts: Counter[str]) -> None:
     chart = load_chart(str(folder))
     defaults = set(key_paths(next(iter(chart.defaults.documents(3)), {})))
     for file in files:
-        layer = read_layer(str(file), "example")
+        layer = Layer(str(file), file.read_bytes(), str(file))
         values = next(iter(layer.documents(3)), {})
         paths = [path for path in key_paths(values) if path[-1]]
         unknown = [each for each in find_mistakes(chart, Values((layer,)), 3) if each.kind == "unknown_key"]

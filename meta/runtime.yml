@@ -16,3 +16,4 @@ action_groups:
     - helm_stack
     - release_info
     - release_rollback
+    - values_info

@@ -19,6 +19,8 @@ def setup(_: list[str]) -> int:
     """Install the pinned tools under .dev/. The other commands do so when they need to."""
     provision.development()
     provision.kubernetes()
+    provision.sops()
+    provision.kubernetes_core()
     for pairing in pairings.selected():
         pairing.install()
     return 0

@@ -39,6 +39,10 @@ def helmfile() -> Path:
     return _conda("helmfile", f"helmfile=={HELMFILE}") / "helmfile"
 
 
+def sops() -> Path:
+    return _conda("sops", "go-sops==3.13.1") / "sops"
+
+
 def kubernetes_core() -> Path:
     """A collections path with that collection alone, taken from the `ansible` bundle."""
     folder, bundle = TOOLS / "kubernetes-core", f"ansible=={ANSIBLE_BUNDLE}"

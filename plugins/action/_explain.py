@@ -38,7 +38,7 @@ class ActionModule(Action):
         if application.is_stack:
             entries = application.releases(upload, files)
             shared = {**options, **options["defaults"], "stack": charts_by_release(entries)}
-            releases = [{**shared, **release} for release in entries if release.get("state") != "absent"]
+            releases = [{**shared, **release} for release in entries if application.is_deployed(release)]
         return {"releases": [self._explain(release, layers, application.is_stack) for release in releases]}
 
     def _generated_layers(self) -> list[InventoryLayer]:

@@ -59,8 +59,16 @@ options:
   repo_ca_file:
     description: A CA bundle on the target that the repository's or registry's certificate is checked against.
     type: str
+  repo_cert_file:
+    description: A client certificate on the target, for the repository or registry.
+    type: str
+    version_added: 1.1.0
+  repo_key_file:
+    description: That certificate's key.
+    type: str
+    version_added: 1.1.0
   pass_credentials:
-    description: Also send the credentials when the repository's index points to another host.
+    description: Also send the credentials to other hosts, which the repository's index or a dependency names.
     type: bool
     default: false
   insecure_skip_tls_verify:
@@ -82,12 +90,15 @@ options:
       - Its values lie over the chart's defaults, and its files replace or join the chart's.
     type: str
   override_files:
-    description: Absolute paths of values files on the target. A later file wins, and each wins over O(profile).
+    description:
+      - Values files on the target, or URLs. A later file wins, and each wins over O(profile).
+      - A relative path starts in the module's working directory, as that of O(chart) does.
+      - A file that SOPS encrypted is decrypted, and all its values are secret.
     type: list
     elements: str
     aliases: [values_files]
   values:
-    description: Values that win over O(override_files). They stay out of command lines, logs and results.
+    description: Values that win over O(override_files). They stay out of command lines and logs.
     type: dict
     aliases: [release_values]
   set_values:
@@ -106,6 +117,49 @@ options:
         type: str
         choices: [json, raw, string, file, literal]
         default: raw
+  sops_path:
+    description: The C(sops) program, which only an encrypted file needs. By default it is looked for on C(PATH).
+    type: str
+    version_added: 1.1.0
+  templated_files:
+    description: Texts that stand for entries of O(override_files). The role passes its rendered templates here.
+    type: list
+    elements: dict
+    version_added: 1.1.0
+    suboptions:
+      path:
+        description: The entry.
+        type: str
+        required: true
+      content:
+        description: What Helm gets for it.
+        type: str
+        required: true
+      secret:
+        description: Whether all its values are secret.
+        type: bool
+        default: false
+"""
+
+    REUSE = r"""
+options:
+  reset_values:
+    description:
+      - By default, and with V(true), the task's layers alone decide the values. V(true) outranks the other two.
+      - With V(false), the release keeps its values if the task gives none at all.
+    type: bool
+    version_added: 1.1.0
+  reuse_values:
+    description:
+      - Lay the task's layers over the values of the release's last good revision, and keep that revision's defaults
+        in place of the new chart's.
+    type: bool
+    version_added: 1.1.0
+  reset_then_reuse_values:
+    description: Lay the task's layers over the values of that revision, and take the new chart's defaults.
+    type: bool
+    default: false
+    version_added: 1.1.0
 """
 
     REVIEW = r"""

@@ -8,7 +8,8 @@ short_description: Install, upgrade or uninstall a Helm release
 version_added: 1.0.0
 description:
   - Makes a release match its chart and layers. Unchanged inputs make no revision and report C(ok).
-  - The layers, lowest first, are the chart's defaults, O(profile), O(override_files), O(values) and O(set_values).
+  - The layers, lowest first, are the chart's defaults, any reused values, O(profile), O(override_files), O(values) and
+    O(set_values).
   - After a failure or a kill, running the task again finishes the work.
   - The option names of C(kubernetes.core.helm) are accepted as aliases.
 author: The chartlayers.helm contributors
@@ -18,6 +19,7 @@ extends_documentation_fragment:
   - chartlayers.helm.options.stage
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
+  - chartlayers.helm.options.reuse
   - chartlayers.helm.options.review
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.operation
@@ -49,8 +51,23 @@ options:
     default: false
     aliases: [dep_up]
   update_repo_cache:
-    description: Has no effect, since a repository's index is always read anew. Accepted so that tasks can move over.
+    description: Run C(helm repo update) for later tasks. This module always reads an index anew, into a private folder.
     type: bool
+  replace:
+    description: Changes nothing, since a failed or uninstalled release is always installed over.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  server_side:
+    description: Whether Helm 4 applies objects on the server. By default V(auto), which keeps a release's method.
+    type: str
+    choices: [auto, "true", "false"]
+    version_added: 1.1.0
+  force_conflicts:
+    description: Under server-side apply, overwrite a field that someone else has set, as Helm 3 does.
+    type: bool
+    default: true
+    version_added: 1.1.0
   rollback_on_failure:
     description:
       - Return to the last good revision if an upgrade, its waits or its tests fail. Implies O(wait).
@@ -58,6 +75,16 @@ options:
     type: bool
     default: false
     aliases: [atomic]
+  cleanup_on_fail:
+    description: Delete the objects that a failed upgrade added, but never a volume.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  wait_for_jobs:
+    description: With O(wait), a change is done only when the release's Jobs have completed.
+    type: bool
+    default: false
+    version_added: 1.1.0
   test:
     description:
       - Run the chart's tests after a change, and on any revision on which they have not passed. Implies O(wait).
@@ -124,6 +151,7 @@ options:
   extra_args:
     description:
       - Further words for C(helm install) and C(helm upgrade). A flag that has an option here sets that option.
+      - Those for the download, such as C(--devel), C(--verify) and C(--registry-config), go to C(helm pull).
       - Not for secrets. Other users of the target can see them on Helm's command line.
     type: list
     elements: str
@@ -147,7 +175,7 @@ options:
       - Those on how to deploy can be given, such as O(wait_for), O(timeout), O(test) and O(drift_ignore).
     type: dict
   only:
-    description: With O(split), work on these subcharts alone. O(name) stands for the parent.
+    description: With O(split), work only on the subcharts with these names or globs. O(name) stands for the parent.
     type: list
     elements: str
   prune:
@@ -214,6 +242,24 @@ status:
   type: str
   returned: unless the input was refused
   sample: deployed
+release_status:
+  description:
+    - What C(kubernetes.core.helm) returns as C(status), with secrets masked.
+    - It has C(name), C(namespace), C(status) and C(release_values) or C(values). If the release exists, it also has
+      C(revision), C(chart), C(updated) and C(app_version) or C(appversion).
+  type: dict
+  returned: unless the input was refused
+  version_added: 1.1.0
+stdout:
+  description: After a change, the release's name, namespace, status, revision and masked notes, as Helm prints them.
+  type: str
+  returned: always
+  version_added: 1.1.0
+stderr:
+  description: After a failure, the first line of its message.
+  type: str
+  returned: always
+  version_added: 1.1.0
 chart:
   description: The name of that revision's chart. Null if there is no release, as are the two versions.
   type: str
@@ -315,29 +361,43 @@ summary:
   returned: when split
 """
 
+from contextlib import suppress
 from typing import Any
 
 from ..module_utils._ansible.deploy import deploy
 from ..module_utils._ansible.entry import Task, run_module
+from ..module_utils._ansible.moved_over import printed, release_status
 from ..module_utils._ansible.nested import with_split_options
 from ..module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
+from ..module_utils._ansible.results import unless_failed
 from ..module_utils._base.errors import Failure
+from ..module_utils._model.record import Key
 from ..module_utils._model.request import StackRequest
 
 OPTIONS = {**RELEASE, **RUN, **BINARY, **CLUSTER}
 
 
 def install(task: Task) -> dict[str, Any]:
-    stack, errors = deploy(task, [with_split_options(task.options)], StackRequest())
+    stack, outcomes = deploy(task, [with_split_options(task.options)], StackRequest())
     result = {name: value for name, value in stack.pop("releases")[0].items() if name not in ("failed", "msg")}
     result.update((name, value) for name, value in stack.items() if "releases" in result or name in ("diff", "plan"))
-    if errors:
-        raise Failure("\n".join(errors), **result)
-    return result
+    if own := outcomes.get(Key(result["namespace"], result["name"])):
+        with suppress(Failure):  # the record that cannot be read may be the very error
+            result["release_status"] = release_status(own)
+    done = result["changed"] and not (task.check_mode or "plan" in result or any(x.error for x in outcomes.values()))
+    return unless_failed({**result, "stdout": printed(result) if done else "", "stderr": ""}, outcomes)
+
+
+def install_with_stderr(task: Task) -> dict[str, Any]:
+    try:
+        return install(task)
+    except Failure as failure:
+        failure.result.update(stdout="", stderr=str(failure).partition("\n")[0])
+        raise
 
 
 def main() -> None:
-    run_module(OPTIONS, install)
+    run_module(OPTIONS, install_with_stderr)
 
 
 if __name__ == "__main__":

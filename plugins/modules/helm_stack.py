@@ -20,7 +20,11 @@ options:
   releases:
     description:
       - Each entry takes the options of M(chartlayers.helm.helm_install), but for those that this module has for
-        the whole run. It also takes these two.
+        the whole run. It also takes these.
+      - C(enabled) set to V(false) leaves the release alone. It is not deployed, removed or pruned.
+      - C(labels) is a dictionary for O(only) to select by. It is not stored.
+      - C(inherit) lists the options that add to those in O(defaults), from C(override_files), C(values),
+        C(set_values), C(labels) and C(needs).
       - C(needs) lists the releases that must be done first, each as C(name) or C(namespace/name).
       - C(umbrella_files) lists values files that are laid out as for an umbrella chart. Their section with the
         release's name, and their C(global), lie over C(override_files).
@@ -28,7 +32,7 @@ options:
     elements: dict
     required: true
   defaults:
-    description: Options for every entry. An entry's own option replaces the default whole, also a list or dictionary.
+    description: Options for every entry. An entry's own option replaces the default whole, but for C(inherit).
     type: dict
   state:
     description: V(absent) uninstalls all the releases, in reverse order.
@@ -36,7 +40,10 @@ options:
     choices: [present, absent]
     default: present
   only:
-    description: Work on these releases alone. Those that they need are taken as done.
+    description:
+      - Work only on the releases that match one of these. Those that they need are taken as done.
+      - A selector is a name, C(namespace/name), a glob, C(key=value) or C(key!=value). Parts that commas join must all
+        hold. One that matches nothing is an error.
     type: list
     elements: str
   name:
@@ -109,7 +116,8 @@ from ..module_utils._ansible.extra_args import absorb_extra_args
 from ..module_utils._ansible.nested import stack_entry
 from ..module_utils._ansible.options import BINARY, CLUSTER, RUN, Spec
 from ..module_utils._ansible.requests import policy_of
-from ..module_utils._base.errors import Failure, gather
+from ..module_utils._ansible.results import unless_failed
+from ..module_utils._base.errors import gather
 from ..module_utils._model.request import StackRequest
 
 OPTIONS: Spec = {
@@ -141,10 +149,8 @@ def deploy_stack(task: Task) -> dict[str, Any]:
         prune=options["prune"],
         prune_policy=policy_of({**absorb_extra_args(defaults), "wait_for": None}, ""),
     )
-    result, errors = deploy(task, entries, request)
-    if errors:
-        raise Failure("\n".join(errors), **result)
-    return result
+    result, outcomes = deploy(task, entries, request)
+    return unless_failed(result, outcomes)
 
 
 def main() -> None:

@@ -19,9 +19,10 @@ attributes:
 options:
   files:
     description:
-      - Absolute paths on the target, lowest layer first.
+      - Absolute paths on the target, or URLs, lowest layer first.
       - "An entry C({path: PATH, optional: true}) may be missing."
       - A folder stands for its C(.yaml), C(.yml) and C(.json) files, and a glob for its matches, in name order.
+      - "An entry C({template: PATH}) is passed on unchecked. The role makes one for each template on the controller."
     type: list
     elements: raw
     default: []
@@ -65,6 +66,12 @@ files:
   elements: str
   returned: success
   sample: [/opt/shop/values.d/10-base.yaml, /opt/shop/override.yaml]
+shown:
+  description: The list for a log, with neither the login nor the query of a URL.
+  type: list
+  elements: str
+  returned: success
+  version_added: 1.1.0
 """
 
 import os
@@ -75,6 +82,7 @@ from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._base.errors import Failure
 from ..module_utils._files.file_list import FileList
 from ..module_utils._files.stage import Stage
+from ..module_utils._model.urls import shown_url
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "files": {"type": "list", "elements": "raw", "default": []},
@@ -93,7 +101,12 @@ def compose(options: Mapping[str, Any], _check_mode: bool, _diff: bool) -> Resul
     lister = FileList(generated, options["skip_generated"], stage)
     unwritten = stage.root and generated and not os.path.isfile(stage.path(generated))
     files = (lister.expand if unwritten else lister.compose)(options["files"] or (), options["label"])
-    return {"changed": False, "files": files, "ansible_facts": {options["fact"]: files}}
+    return {
+        "changed": False,
+        "files": files,
+        "shown": list(map(shown_url, files)),
+        "ansible_facts": {options["fact"]: files},
+    }
 
 
 def main() -> None:

@@ -128,6 +128,7 @@ from ..module_utils._ansible.deploy import converge
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY, CLUSTER, OPERATION, RELEASE, RUN, Spec
 from ..module_utils._ansible.requests import release_request
+from ..module_utils._ansible.results import unless_failed
 from ..module_utils._base.errors import Failure
 from ..module_utils._helm.store import Store
 from ..module_utils._kube.cluster import Cluster
@@ -157,16 +158,14 @@ def roll_back(task: Task) -> dict[str, Any]:
         raise Failure(f"revision is {options['revision']}. Name the revision itself, so that a second run is ok.")
 
     def resolved(cluster: Cluster, _store: Store) -> Stack:
-        request = release_request(options, cluster.kubeconfig.namespace, None)
+        request = release_request(options, cluster.kubeconfig.namespace)
         releases = (ReleaseSpec(request.key, request.policy, None, revision=options["revision"]),)
         return Stack((StackEntry(request, releases=releases),), (), releases, ())
 
-    stack, errors = converge(task._replace(options=options), resolved)
+    stack, outcomes = converge(task._replace(options=options), resolved)
     result = {name: stack["releases"][0][name] for name in _RETURNED}
     result.update({"diff": stack["diff"]} if "diff" in stack else {})
-    if errors:
-        raise Failure("\n".join(errors), **result)
-    return result
+    return unless_failed(result, outcomes)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ author: The chartlayers.helm contributors
 description:
   - Returns the values that the chart's templates see under the installed Helm, the layer and line that set each,
     and the mistakes in the layers that Helm accepts silently.
-  - It needs no cluster and changes nothing.
+  - It changes nothing, and needs a cluster and C(kubectl) only for reused values.
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
@@ -19,6 +19,8 @@ extends_documentation_fragment:
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
   - chartlayers.helm.options.review
+  - chartlayers.helm.options.reuse
+  - chartlayers.helm.options.cluster
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -44,8 +46,12 @@ options:
     type: list
     elements: str
   name:
-    description: The release's name, for O(umbrella_files).
+    description: The release's name, for O(umbrella_files) and reused values.
     type: str
+  namespace:
+    description: The release's namespace, for reused values. By default, that of the context.
+    type: str
+    version_added: 1.1.0
   stack:
     description: The chart of each release of the stack, by the release's name. A section for none of them is a finding.
     type: dict
@@ -150,9 +156,17 @@ from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
-from ..module_utils._ansible.options import BINARY, CHART, REVIEW, STAGE, VALUES
-from ..module_utils._ansible.requests import finding_rules, sources_of
+from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, STAGE, VALUES
+from ..module_utils._ansible.requests import connection_of, finding_rules, reuse_of, sources_of
+from ..module_utils._base.errors import Failure
 from ..module_utils._explain.report import explain
+from ..module_utils._helm.store import Store
+from ..module_utils._kube.cluster import connect
+from ..module_utils._model.policy import Reuse
+from ..module_utils._model.record import History
+from ..module_utils._model.release import ReleaseInputs, checked_key
+from ..module_utils._sources.inputs import read_inputs
+from ..module_utils._sources.reuse import with_reused_values
 
 OPTIONS = {
     **BINARY,
@@ -160,6 +174,9 @@ OPTIONS = {
     **VALUES,
     **REVIEW,
     **STAGE,
+    **REUSE,
+    **CLUSTER,
+    "namespace": {"type": "str"},
     "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "extra_args": {"type": "list", "elements": "str"},
     "umbrella_files": {"type": "list", "elements": "str"},
@@ -173,7 +190,23 @@ OPTIONS = {
 def values_info(task: Task) -> dict[str, Any]:
     options = absorb_extra_args(task.options)
     sources, ignored = sources_of(options), finding_rules(options)
-    return explain(sources, options["split"], options["show_secrets"], ignored, task.helm, task.warn)
+    if sources.umbrella_files and not sources.section:
+        raise Failure("umbrella_files needs name. Give the name of the release whose section applies.")
+
+    def read() -> ReleaseInputs:
+        inputs, reuse = read_inputs(sources, task.helm), reuse_of(options)
+        return inputs if reuse == Reuse.NOTHING else with_reused_values(inputs, reuse, _history(task, options))
+
+    return explain(read, options["split"], options["show_secrets"], ignored, task.helm, task.warn)
+
+
+def _history(task: Task, options: dict[str, Any]) -> History:
+    if not options["name"]:
+        raise Failure("Reused values come from a release. Give its name, and its namespace.")
+    with connect(connection_of(options), task.helm.path, task.helm.runner, task.warn) as cluster:
+        return Store(cluster).history(
+            checked_key(options["namespace"] or cluster.kubeconfig.namespace, options["name"])
+        )
 
 
 def main() -> None:

@@ -65,6 +65,14 @@ def is_omit_error(error: Exception) -> bool:
     return type(error).__name__ == "AnsibleValueOmittedError"  # since ansible-core 2.19
 
 
+def template_file(templar: Any, path: str, variables: Mapping[str, Any]) -> Any:
+    """Run the lookup `template`. Before ansible-core 2.19 it must be told not to take the result for Python data."""
+    trust = _internal("ansible.template", "trust_as_template")
+    call = f"{{{{ query('ansible.builtin.template', chartlayers_file{'' if trust else ', convert_data=False'}) }}}}"
+    own = templar.copy_with_new_env(available_variables={**variables, "chartlayers_file": path})
+    return own.template(trust(call) if trust else call)[0]
+
+
 def task_source(task: Any) -> Any:
     """Return the task as it was written, or None if Ansible cannot say."""
     with suppress(AttributeError):

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,9 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._kube import kube
 from ansible_collections.chartlayers.helm.plugins.module_utils._kube.api import ApiFailure
 from tests.support.proxy import ALWAYS, NOT_HELM
 from tests.support.releases import HOLD, crd
+from tests.support.repositories import program
+from tests.support.sites import write
+from tools.layout import DEV
 
 pytestmark = pytest.mark.helm(3)
 
@@ -218,3 +222,46 @@ def test_retried_write_tells_its_own_first_attempt_from_anothers_write(proxy, co
         api.request("PUT", path, {**first, "data": {"a": "2"}})
     assert refusal.value.conflict
     assert api.request("GET", path) == second
+
+
+# Runs a command as in a pod whose service account is the folder $0. The mount is seen by that command alone.
+IN_A_POD = """mount -t tmpfs none /var/run && mkdir -p /var/run/secrets/kubernetes.io &&
+cp -r "$0" /var/run/secrets/kubernetes.io/serviceaccount && exec "$@"
+"""
+
+
+def test_each_way_to_log_in_finds_the_release_that_plain_helm_finds(app, admin, nowhere, environment, tmp_path):
+    app()
+    token, plugin = write(tmp_path / "kube" / "token", admin.token), write(tmp_path / "kube" / "login", PLUGIN)
+    plugin.chmod(0o700)
+    running = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "./login", "args": [str(token)]}
+    write(token.with_name("ca.crt"), admin.ca.decode())
+    write(token.with_name("namespace"), app.namespace)
+    host, port = admin.server.removeprefix("https://").split(":")
+    pod = {"KUBECONFIG": "", "KUBERNETES_SERVICE_HOST": host, "KUBERNETES_SERVICE_PORT": port}
+    over = {"HELM_KUBEAPISERVER": admin.server, "HELM_KUBETOKEN": admin.token}
+    elsewhere = {"cluster": {**admin.cluster, **nowhere}, "user": {"token": "wrong"}}
+    ways = [
+        {"KUBECONFIG": admin.write(token.with_name("plugin"), user={"exec": running})},
+        {"KUBECONFIG": admin.write(token.with_name("file"), user={"tokenFile": "token"})},
+        {"KUBECONFIG": admin.write(token.with_name("elsewhere"), **elsewhere), **over},
+        pod,
+    ]
+    arguments = write(
+        tmp_path / "arguments", json.dumps({"ANSIBLE_MODULE_ARGS": {"name": "app", "chart": str(app.chart)}})
+    )
+    ours = [
+        app.module.pairing.python,
+        "-m",
+        "ansible_collections.chartlayers.helm.plugins.modules.helm_install",
+        arguments,
+    ]
+    inside = [program("unshare", "util-linux"), "--map-root-user", "--mount", "sh", "-c", IN_A_POD, token.parent]
+    for way in ways:
+        env = {**environment, **way, "PYTHONPATH": f"{DEV}:{app.module.pairing.module_path}"}
+        del env["KUBERNETES_MASTER"]  # each way names a server, and in a pod this would replace it
+        plain, result = (
+            json.loads(subprocess.run([*inside, *x], env=env, cwd=tmp_path, capture_output=True, check=True).stdout)
+            for x in ([app.real_helm.path, "status", "app", "-o", "json"], ours)
+        )
+        assert (result["changed"], result["namespace"]) == (False, plain["namespace"])

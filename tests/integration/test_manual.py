@@ -1,5 +1,6 @@
 """The examples of the README, of the engine's pages and of its modules do what they say."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -9,8 +10,8 @@ import pytest
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.modules import helm_install, helm_stack
-from tests.support.releases import DEPLOYMENT, VOLUMES
-from tests.support.sites import write
+from tests.support.releases import DEPLOYMENT, SETTINGS, VOLUMES
+from tests.support.sites import APPLICATION, write
 from tools.layout import ROOT
 
 pytestmark = pytest.mark.helm(4)
@@ -51,7 +52,7 @@ def test_task_examples(any_helm, playbook, cluster, namespace, shop, tmp_path):
 def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster, shop, tmp_path):
     shop("application/helm_charts", "replicaCount")
     inventory = write(tmp_path / "inventory.yml", blocks("README.md")[0])
-    commands = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()]
+    commands = [shlex.split(line, comments=True) for line in blocks("README.md", "sh")[2].splitlines()]
     assert [command[:3] for command in commands] == [["ansible-playbook", "-i", inventory.name]] * 4
 
     assert "+ Deployment shop/shop" in playbook(*commands[0][3:], inventory=inventory).output
@@ -66,6 +67,23 @@ def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster,
     assert blocks("README.md", "text")[0] in playbook(*commands[0][3:], inventory=inventory).output
 
 
+def test_helmfile_page_deploys_two_environments(any_helm, playbook, cluster, tmp_path):
+    write(tmp_path / "charts/shop/templates/settings.yaml", SETTINGS)
+    write(tmp_path / "charts/shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
+    write(tmp_path / "values" / "common.yaml.j2", blocks("docs/moving-from-helmfile.md", "jinja")[0])
+    write(tmp_path / "values" / "web-staging.yaml", "debug: true\n")
+    playbook(APPLICATION, inventory=write(tmp_path / "inventory.yml", blocks("docs/moving-from-helmfile.md")[0]))
+    staging, production = (
+        {x["metadata"]["name"]: json.loads(x["data"]["values"]) for x in cluster.get("cm", None, namespace)["items"]}
+        for namespace in ("platform-staging", "platform-production")
+    )
+    assert staging == {
+        "db": {"host": "db.staging.example.com"},
+        "web": {"host": "web.staging.example.com", "debug": True},
+    }
+    assert production == {name: {"host": f"{name}.example.com"} for name in ("db", "web", "metrics")}
+
+
 def test_links_lead_somewhere():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
@@ -73,7 +91,7 @@ def test_links_lead_somewhere():
 
 
 def test_readme_installs_the_collection_for_the_user(pairing, environment):
-    command = shlex.split(blocks("README.md", "sh")[0].splitlines()[-1])
+    command = shlex.split(blocks("README.md", "sh")[1].splitlines()[-1])
     plain = {name: value for name, value in environment.items() if not name.startswith("ANSIBLE_")}
     subprocess.run([pairing.ansible_bin / command[0], *command[1:]], cwd=ROOT, env=plain, input=b"", check=True)
     assert Path(plain["HOME"], ".ansible/collections/ansible_collections/chartlayers/helm/roles").is_dir()

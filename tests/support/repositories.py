@@ -40,12 +40,15 @@ class ChartRepository:
             files = certificates.issue(folder)
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(files.certificate, files.key)
+            if tls == "mutual":  # the server's own certificate serves as the client's too
+                context.load_verify_locations(files.ca)
+                context.verify_mode, self.client = ssl.CERT_REQUIRED, files
             self.server.socket, self.ca_file = context.wrap_socket(self.server.socket, server_side=True), files.ca
         threading.Thread(target=self.server.serve_forever, args=[0.05], daemon=True).start()
 
-    def publish(self, chart):
+    def publish(self, chart, *flags):
         """Packages a chart folder and lists it in the index."""
-        self.helm.run("package", chart, "--destination", self.folder)
+        self.helm.run("package", chart, "--destination", self.folder, *flags)
         self.helm.run("repo", "index", self.folder, "--url", self.url)
 
     def stop(self):
@@ -68,7 +71,7 @@ class _Handler(SimpleHTTPRequestHandler):
 
 @pytest.fixture
 def chart_repository(any_helm, tmp_path_factory):
-    """`chart_repository(auth=False, tls=False)` starts one."""
+    """`chart_repository(auth=False, tls=False)` starts one. `tls="mutual"` demands the certificate `client`."""
     with ExitStack() as running:
 
         def start(auth=False, tls=False):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from .._kube.cluster import Cluster, connect
 from .._model.health import has_health, unhealthy
 from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
-from .._model.request import StackRequest
+from .._model.request import ChartSource, StackRequest
 from .._plan.decide import NONE
 from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
@@ -25,25 +25,39 @@ from .._plan.resolve import Stack, resolve
 from .entry import Task
 from .progress import Progress
 from .requests import Options, absolute_path, connection_of, plan_destination, release_requests
-from .results import Result, errors_of, stack_result
+from .results import Outcomes, Result, stack_result
 
 if TYPE_CHECKING:
     from .._plan.required import RequiredPlan
 
 
-def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tuple[Result, list[str]]:
-    """Returns the result, with an item of `releases` for each entry; and the errors of the releases that failed."""
+# Helm needs minutes for ONAP's umbrella of 787 charts.
+_LARGE_UMBRELLA = 300
+
+
+def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tuple[Result, Outcomes]:
+    """The result has an item of `releases` for each entry."""
 
     def resolved(cluster: Cluster, store: Store) -> Stack:
         secrets = task.options["secret_values"] or ()
         releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, secrets)
+        if request.only and not any(each.selected for each in releases):
+            task.warn("only selects no release that is enabled, so nothing was done.")
+        _update_repo_cache(task, [x.sources.chart for x, given in zip(releases, entries) if given["update_repo_cache"]])
         with unchanged_files(task.options["checksums"] or {}):
             return resolve(replace(request, releases=releases), store, task.helm, task.warn)
 
     return converge(task, resolved)
 
 
-def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[Result, list[str]]:
+def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:
+    if charts and not (task.check_mode or task.options["save_plan"]):
+        from .._helm.repositories import update_stored_indexes
+
+        update_stored_indexes(charts[0].access, task.helm, task.warn)
+
+
+def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[Result, Outcomes]:
     """Plans and applies the releases that `resolved` returns."""
     options, helm, warn = task.options, task.helm, task.warn
     parallel = cpu_count() if options["parallel"] is None else options["parallel"]
@@ -58,6 +72,9 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
         store = Store(cluster)
         planner = Planner(cluster, store, helm, warn, reviewed, _required(options, cluster, store))
         stack = resolved(cluster, store)
+        for line in _too_large(stack, store):
+            progress.say(line)
+            warn(line)
         plan, reviews, saved = planner.plan(stack.releases, parallel), [], {}
         if reviewed:  # now, while the cluster still shows what a failed revision left
             from .plans import diff_of, review_all, save
@@ -83,7 +100,19 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
     if task.diff:
         drifted = {key for key, each in plan.items() if each.action == NONE and each.drift}
         result["diff"] = diff_of([x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted], task)
-    return result, errors_of(outcomes)
+    return result, outcomes
+
+
+def _too_large(stack: Stack, store: Store) -> Iterator[str]:
+    """These lines must show before the work, which may seem to hang."""
+    for each in stack.releases:
+        count = each.inputs.chart.count if each.inputs and not each.inputs.umbrella else 0
+        record = store.history(each.key).deployed if count >= _LARGE_UMBRELLA else None
+        if count >= _LARGE_UMBRELLA and not (record and record.stamp and record.stamp.fingerprint == each.fingerprint):
+            yield (
+                f"Release {each.key}: Helm is about to get an umbrella of {count} charts whole, which can take many "
+                "minutes and overflow its record. For a new release, set split (app_helm_split in the role)."
+            )
 
 
 def _required(options: Options, cluster: Cluster, store: Store) -> RequiredPlan | None:

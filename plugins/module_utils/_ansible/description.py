@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from .._model.health import Unhealthy, overall
 from .._model.manifest import dig, objects_of
-from .._model.merge import scalars
+from .._model.merge import KeyPath, scalars
 from .._model.record import Record
-from .._model.secrecy import MASK, Redactor, mask_inline, secret_data
+from .._model.secrecy import MASK, Redactor, declared_leaves, mask_inline, masked, secret_data
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -50,3 +50,24 @@ def _known_words_only(notes: str, record: Record, secrets: set[str]) -> str:
 def health_report(found: Unhealthy | None) -> dict[str, Any]:
     entries = [{**ref.address, "reason": health.reason} for ref, health in (found or {}).items()]
     return {"health": None if found is None else overall(found), "unhealthy": entries}
+
+
+def secrets_of(record: Record, keys: Collection[str], texts: Collection[str]) -> dict[KeyPath, Any]:
+    return {**record.secret_values, **declared_leaves(record.payload.get("config") or {}, keys, texts)}
+
+
+def masked_values(
+    record: Record, keys: Collection[str], texts: Collection[str], paths: Collection[KeyPath] = ()
+) -> Any:
+    """Returns the revision's user values. The other arguments name secrets that its record may not know of."""
+    config = record.payload.get("config") or {}
+    secrets = {**secrets_of(record, keys, texts), **{path: x for path, x in scalars(config) if path in paths}}
+    return masked(_without(config, (), secrets, Redactor(map(str, secrets.values()))))
+
+
+def _without(value: Any, path: KeyPath, secrets: Mapping[KeyPath, Any], redactor: Redactor) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(item, (*path, key), secrets, redactor) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without(item, (*path, str(index)), secrets, redactor) for index, item in enumerate(value)]
+    return MASK if path in secrets else redactor.scrub(value) if isinstance(value, str) else value

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import csv
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._base.errors import Failure
@@ -38,13 +39,16 @@ _SWITCHES = {
     "--dependency-update": "dependency_update",
     "--take-ownership": "take_ownership",
     "--skip-schema-validation": "skip_schema_validation",
+    "--force-conflicts": "force_conflicts",
+    "--replace": "replace",
+    "--reset-values": "reset_values",
+    "--reuse-values": "reuse_values",
+    "--reset-then-reuse-values": "reset_then_reuse_values",
 }
 _SETTINGS = {flag: kind for kind, flag in FLAGS.items()}
 # What we do anyway, what would print values, and the pacing of ONAP's deploy plugin.
-_NEEDLESS = ("--install", "-i", "--reset-values", "--force-conflicts", "--debug", "--verbose", "--delay", "--parallel")
+_NEEDLESS = ("--install", "-i", "--debug", "--verbose", "--delay", "--parallel")
 _REFUSED = {
-    "--reuse-values": "The layers alone decide the values. Put them in override_files or values",
-    "--reset-then-reuse-values": "The layers alone decide the values. Put them in override_files or values",
     "--dry-run": "Run Ansible with --check --diff instead",
     "--kube": "Use the options kubeconfig, context, host and api_key, which also reach kubectl",
 }
@@ -54,7 +58,7 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the options, with only the flags that we do not know left in extra_args."""
     result = {**options, **{name: list(options[name] or ()) for name in ("override_files", "set_values")}}
     result["extra_args"] = []
-    words = iter(options["extra_args"] or ())
+    words = iter(_with_server_side_joined(options["extra_args"] or ()))
     for word in words:
         flag, equals, value = _as_pair(word).partition("=")
         _refuse_if_unusable(flag)
@@ -67,7 +71,7 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
         elif flag in _SETTINGS:
             result["set_values"].append({"value": value, "value_type": _SETTINGS[flag]})
         elif flag in ("-f", "--values"):
-            result["override_files"].append(os.path.expanduser(value))
+            result["override_files"] += [value] if os.path.exists(value) else next(csv.reader([value]))  # as Helm does
         elif flag == "--keep-history":
             result["purge"] = value.lower() == "false"
         elif flag in _SWITCHES and value.lower() in ("", "true", "false"):
@@ -75,6 +79,17 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
         elif flag not in _NEEDLESS:
             result["extra_args"].append(f"{flag}={value}" if flag == "--cascade" else word)
     return result
+
+
+def _with_server_side_joined(words: Iterable[str]) -> list[str]:
+    """To `helm upgrade` the flag has a value, and to `helm install` it is a switch. Both know =true and =false."""
+    joined: list[str] = []
+    for word in words:
+        if joined[-1:] == ["--server-side"] and word in ("true", "false", "auto"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return [f"{word}=true" if word == "--server-side" else word for word in joined if word != "--server-side=auto"]
 
 
 def _as_pair(word: str) -> str:

@@ -8,13 +8,24 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._base.errors import Failure
+from .._model.merge import merge
+from .._model.urls import host_of
 from .options import POLICY, RELEASE, STACKED, Spec
 
 _ENTRY: Spec = {**RELEASE, **STACKED}
 
 
 def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: str) -> dict[str, Any]:
-    return with_split_options(_validated(_ENTRY, {**_by_name(_ENTRY, defaults), **_by_name(_ENTRY, given)}, where))
+    own, shared = _by_name(_ENTRY, given), _by_name(_ENTRY, defaults)
+    elsewhere = host_of(str(own.get("chart")))
+    if elsewhere and shared.get("repo_url") and elsewhere != host_of(shared["repo_url"]):
+        shared = {name: value for name, value in shared.items() if name not in ("repo_username", "repo_password")}
+    entry = _validated(_ENTRY, {**shared, **own}, where)
+    inherited = [name for name in entry["inherit"] or () if name in own and name in shared]
+    lower = _validated(_ENTRY, {**shared, "name": "any"}, "defaults") if inherited else {}
+    for name in inherited:
+        entry[name] = merge([lower[name], entry[name]]) if isinstance(entry[name], dict) else lower[name] + entry[name]
+    return with_split_options(entry)
 
 
 def with_split_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,6 +23,8 @@ CHART: Spec = {
     "repo_username": {"type": "str"},
     "repo_password": {"type": "str", "no_log": True},
     "repo_ca_file": {"type": "str"},
+    "repo_cert_file": {"type": "str"},
+    "repo_key_file": {"type": "str", "no_log": False},
     "pass_credentials": {"type": "bool", "default": False, "no_log": False},
     "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
     "plain_http": {"type": "bool", "default": False},
@@ -40,6 +42,22 @@ VALUES: Spec = {
             "value_type": {"type": "str", "choices": list(FLAGS), "default": "raw"},
         },
     },
+    "sops_path": {"type": "str"},
+    "templated_files": {
+        "type": "list",
+        "elements": "dict",
+        "options": {
+            "path": {"type": "str", "required": True},
+            "content": {"type": "str", "required": True},
+            "secret": {"type": "bool", "default": False, "no_log": False},
+        },
+    },
+}
+
+REUSE: Spec = {
+    "reset_values": {"type": "bool"},
+    "reuse_values": {"type": "bool"},
+    "reset_then_reuse_values": {"type": "bool", "default": False},
 }
 
 REVIEW: Spec = {
@@ -88,6 +106,8 @@ OPERATION: Spec = {
 POLICY: Spec = {
     **OPERATION,
     "rollback_on_failure": {"type": "bool", "default": False, "aliases": ["atomic"]},
+    "cleanup_on_fail": {"type": "bool", "default": False},
+    "wait_for_jobs": {"type": "bool", "default": False},
     "test": {"type": "bool", "default": False},
     "protect_data": {"type": "bool", "default": False},
     "strict_values": {"type": "bool", "default": False},
@@ -110,6 +130,8 @@ POLICY: Spec = {
     "take_ownership": {"type": "bool", "default": False},
     "skip_schema_validation": {"type": "bool", "default": False},
     "post_renderer": {"type": "str"},
+    "server_side": {"type": "str", "choices": ["auto", "true", "false"]},
+    "force_conflicts": {"type": "bool", "default": True},
 }
 
 RELEASE: Spec = {
@@ -120,7 +142,9 @@ RELEASE: Spec = {
     **CHART,
     "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "update_repo_cache": {"type": "bool"},
+    "replace": {"type": "bool", "default": False},
     **VALUES,
+    **REUSE,
     **REVIEW,
     **POLICY,
     "extra_args": {"type": "list", "elements": "str"},
@@ -133,7 +157,17 @@ RELEASE: Spec = {
 }
 
 # What an entry of a stack takes beyond RELEASE.
-STACKED: Spec = {"needs": {"type": "list", "elements": "str"}, "umbrella_files": {"type": "list", "elements": "str"}}
+STACKED: Spec = {
+    "needs": {"type": "list", "elements": "str"},
+    "umbrella_files": {"type": "list", "elements": "str"},
+    "enabled": {"type": "bool", "default": True},
+    "labels": {"type": "dict"},
+    "inherit": {
+        "type": "list",
+        "elements": "str",
+        "choices": ["override_files", "values", "set_values", "labels", "needs"],
+    },
+}
 
 STAGE: Spec = {"stage": {"type": "str"}}
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 import select
-import sys
 import threading
+import time
 from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.process import Runner
 
-_POLL_MS = 500
+_POLL = 0.25
 
 
 class Progress:
@@ -31,8 +31,15 @@ class Progress:
 
     def _stop_with_playbook(self, path: Path) -> None:
         """Left running, a Helm whose playbook is gone would hold the release against the next run until its timeout."""
-        output = select.poll()
-        output.register(sys.stdout, 0)  # wakes only when nobody is left to read our result
-        while not (output.poll(_POLL_MS) or path.with_suffix(".stop").exists()):
-            pass
+        while not (_nobody_reads() or path.with_suffix(".stop").exists()):
+            time.sleep(_POLL)
         self._runner.stop("The playbook has ended.")
+
+
+def _nobody_reads() -> bool:
+    """Says whether our output has lost its reader. Some builds of Python for macOS cannot tell."""
+    if not hasattr(select, "poll"):
+        return False
+    output = select.poll()
+    output.register(1, 0)
+    return any(event & (select.POLLERR | select.POLLHUP) for _, event in output.poll(0))

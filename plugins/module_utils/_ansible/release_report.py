@@ -15,11 +15,9 @@ from .._kube.rollout import unready_objects
 from .._model import stamp
 from .._model.health import has_health
 from .._model.manifest import Object, Ref, dig, objects_of
-from .._model.merge import KeyPath
 from .._model.record import History, Record
 from .._model.release import checked_key
-from .._model.secrecy import MASK, Redactor, declared_leaves, masked
-from .description import chart_of, health_report, notes_of
+from .description import chart_of, health_report, masked_values, notes_of, secrets_of
 from .entry import Task
 from .requests import Options, connection_of, drift_rules
 
@@ -52,9 +50,8 @@ def _report(
     record, rules = history.records[-1], drift_rules(options)
     own = {ref: live[ref] for ref, _ in pairs if ref in live and has_health(ref)}
     found = {each.ref: each.health._replace(reason=each.reason) for each in unready_objects(pairs, own, rules, mirror)}
-    config, keys = record.payload.get("config") or {}, options["secret_keys"] or ()
-    secrets = {**record.secret_values, **declared_leaves(config, keys, options["secret_values"] or ())}
-    texts = None if options["show_secrets"] else set(map(str, secrets.values()))
+    declared = options["secret_keys"] or (), options["secret_values"] or ()
+    texts = None if options["show_secrets"] else set(map(str, secrets_of(record, *declared).values()))
     return {
         **record.key._asdict(),
         **_revision(record),
@@ -62,7 +59,7 @@ def _report(
         "notes": notes_of(record, texts),
         **health_report(found if history.current else None),
         "history": list(map(_revision, history.records)),
-        "values": config if texts is None else masked(_without(config, (), secrets, Redactor(texts))),
+        "values": (record.payload.get("config") or {}) if texts is None else masked_values(record, *declared),
         "drift": _drift(record, pairs, live, mirror.cluster, options),
     }
 
@@ -88,11 +85,3 @@ def _drift(
     scanner, rules = Scanner(cluster, live), drift_rules(options)
     found = (scanner.examine(ref, item, rules) for ref, item in pairs if record.status == "deployed")
     return [each.report() for each in found if each]
-
-
-def _without(value: Any, path: KeyPath, secrets: Mapping[KeyPath, Any], redactor: Redactor) -> Any:
-    if isinstance(value, dict):
-        return {key: _without(item, (*path, key), secrets, redactor) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without(item, (*path, str(index)), secrets, redactor) for index, item in enumerate(value)]
-    return MASK if path in secrets else redactor.scrub(value) if isinstance(value, str) else value

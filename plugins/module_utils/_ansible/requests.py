@@ -12,13 +12,25 @@ from typing import Any
 from .._base.errors import Failure, gather
 from .._base.process import program_digest
 from .._model.clock import duration
+from .._model.download_flags import split_download_flags
 from .._model.drift_rules import DriftIgnoreRule
-from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, WaitCondition
+from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition
+from .._model.record import Key
 from .._model.release import checked_key
-from .._model.request import ChartSource, Connection, ReleaseRequest, RepositoryAccess, Sources, SplitOptions
+from .._model.request import (
+    ChartSource,
+    Connection,
+    ReleaseRequest,
+    RepositoryAccess,
+    Sources,
+    SplitOptions,
+    TemplatedFile,
+)
 from .._model.settings import Setting
+from .._model.urls import is_url
 from .extra_args import absorb_extra_args
 from .options import CLUSTER
+from .selection import selected
 
 Options = Mapping[str, Any]
 
@@ -34,6 +46,7 @@ def connection_of(options: Options) -> Connection:
 
 def sources_of(options: Options) -> Sources:
     """`options` holds at least the groups CHART and VALUES."""
+    flags = split_download_flags(options.get("extra_args") or ())[0]
     access = RepositoryAccess(
         username=options["repo_username"],
         password=options["repo_password"],
@@ -41,6 +54,9 @@ def sources_of(options: Options) -> Sources:
         insecure=options["insecure_skip_tls_verify"],
         plain_http=options["plain_http"],
         pass_credentials=options["pass_credentials"],
+        cert_file=flags.pop("--cert-file", options["repo_cert_file"]),
+        key_file=flags.pop("--key-file", options["repo_key_file"]),
+        flags=tuple(flags.items()),
     )
     update = bool(options.get("dependency_update"))
     return Sources(
@@ -48,14 +64,32 @@ def sources_of(options: Options) -> Sources:
             options["chart"], options["version"], options["repo_url"], options["chart_tree"], update, access
         ),
         profile=options["profile"],
-        override_files=tuple(options["override_files"] or ()),
-        umbrella_files=tuple(options.get("umbrella_files") or ()),
+        override_files=tuple(map(_place, options["override_files"] or ())),
+        umbrella_files=tuple(map(_place, options.get("umbrella_files") or ())),
         section=options["name"] or "",
         values=options["values"] or {},
         settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
         secret_keys=tuple(options.get("secret_keys") or ()),
         stack=options.get("stack") or {},
+        templated_files={x["path"]: TemplatedFile(x["content"], x["secret"]) for x in options["templated_files"] or ()},
+        sops_path=options["sops_path"],
     )
+
+
+def _place(file: str) -> str:
+    """A relative path starts in the module's working directory, as that of a chart does."""
+    return file if is_url(file) or os.path.isabs(file) else os.path.join(os.getcwd(), os.path.expanduser(file))
+
+
+def reuse_of(options: Options) -> Reuse:
+    """The options outrank each other as Helm's flags do."""
+    if options["reset_values"]:
+        return Reuse.NOTHING
+    if options["reuse_values"]:
+        return Reuse.VALUES_AND_DEFAULTS
+    if options["reset_then_reuse_values"]:
+        return Reuse.VALUES
+    return Reuse.NOTHING if options["reset_values"] is None else Reuse.UNLESS_GIVEN
 
 
 def finding_rules(options: Options) -> tuple[FindingRule, ...]:
@@ -87,7 +121,9 @@ def plan_destination(options: Options) -> Path | None:
 def release_requests(
     entries: Sequence[Options], default_namespace: str, only: Collection[str] | None, secrets: Collection[str]
 ) -> tuple[ReleaseRequest, ...]:
-    requests = gather(partial(release_request, each, default_namespace, only) for each in entries)
+    keys = gather(partial(_key, each, default_namespace) for each in entries)
+    chosen = selected(list(zip(keys, entries)), only)
+    requests = gather(partial(release_request, each, default_namespace, on) for each, on in zip(entries, chosen))
     texts, stack = frozenset(secrets), charts_by_release(entries)
     return tuple(replace(each, sources=replace(each.sources, secret_texts=texts, stack=stack)) for each in requests)
 
@@ -98,23 +134,27 @@ def charts_by_release(entries: Sequence[Options]) -> dict[str, str]:
     return charts if any(each.get("umbrella_files") for each in entries) else {}
 
 
-def release_request(given: Options, default_namespace: str, only: Collection[str] | None) -> ReleaseRequest:
-    options = absorb_extra_args(given)
-    key = checked_key(options["namespace"] or default_namespace, options["name"])
+def _key(given: Options, default_namespace: str) -> Key:
+    return checked_key(absorb_extra_args(given)["namespace"] or default_namespace, given["name"])
+
+
+def release_request(given: Options, default_namespace: str, chosen: bool = True) -> ReleaseRequest:
+    options, key = absorb_extra_args(given), _key(given, default_namespace)
     policy, split = ReleasePolicy(), SplitOptions()
     try:
-        if only is None or key.name in only or str(key) in only:  # an entry that is left out may be incomplete
+        if chosen:  # an entry that is left out may be incomplete
             policy, split = policy_of(options, key.namespace), _split_options(options, key.namespace)
     except Failure as error:
         raise Failure(f"Release {key}: {error}") from None
     present, needs = options["state"] == "present", tuple(options.get("needs") or ())
-    return ReleaseRequest(key, present, sources_of(options), policy, split, needs)
+    return ReleaseRequest(key, present, sources_of(options), policy, split, needs, chosen, options.get("enabled", True))
 
 
 def policy_of(options: Options, namespace: str) -> ReleasePolicy:
-    history_max, patience = options["history_max"], options["take_over_after"]
+    history_max, patience, side = options["history_max"], options["take_over_after"], options["server_side"]
     if history_max is not None and not str(history_max).isdigit():
         raise Failure(f'history_max "{history_max}" is not a count. Give a number, or 0 for no limit.')
+    flags = {f"--server-side={side}": side in ("true", "false"), "--wait-for-jobs": options["wait_for_jobs"]}
     helm = HelmOptions(
         timeout=duration(options["timeout"], "timeout"),
         wait=any(options[name] for name in ("wait", "rollback_on_failure", "fail_fast", "test")),
@@ -126,16 +166,18 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         skip_schema_validation=options["skip_schema_validation"],
         post_renderer=options["post_renderer"],
         post_renderer_digest=program_digest(options["post_renderer"]),
-        extra_args=tuple(options["extra_args"] or ()),
+        extra_args=(*(options["extra_args"] or ()), *(flag for flag, wanted in flags.items() if wanted)),
+        force_conflicts=options["force_conflicts"],
     )
     conditions = ({**each, "namespace": each["namespace"] or namespace} for each in options["wait_for"] or ())
     return ReleasePolicy(
         helm=helm,
         create_namespace=options["create_namespace"],
+        reuse=reuse_of(options),
         rollback_on_failure=options["rollback_on_failure"],
         fail_fast_after=duration(options["fail_fast_after"], "fail_fast_after") if options["fail_fast"] else None,
         test=options["test"],
-        cleanup_on_fail=bool(options.get("cleanup_on_fail")),  # only extra_args can set it
+        cleanup_on_fail=options["cleanup_on_fail"],
         protect_data=options["protect_data"],
         take_over_after=None if patience is None else duration(patience, "take_over_after"),
         strict_values=options["strict_values"],

@@ -11,6 +11,7 @@ from .._base.errors import Failure
 from .._base.text import table
 from .._model.health import FAILED, PROGRESSING, READY
 from .._model.record import Key
+from .._model.urls import shown_url
 from .._plan.decide import NONE, REPAIR, TEST, UPGRADE
 from .._plan.resolve import Stack, StackEntry
 from .description import chart_of, health_report, notes_of
@@ -31,9 +32,12 @@ def stack_result(stack: Stack, outcomes: Outcomes) -> Result:
     }
 
 
-def errors_of(outcomes: Outcomes) -> list[str]:
-    failed = [f"Release {key} failed: {each.error}" for key, each in outcomes.items() if each.error]
-    return [*failed, *(f"Release {key} was {each}." for key, each in outcomes.items() if each.blocker)]
+def unless_failed(result: Result, outcomes: Outcomes) -> Result:
+    errors = [f"Release {key} failed: {each.error}" for key, each in outcomes.items() if each.error]
+    errors += [f"Release {key} was {each}." for key, each in outcomes.items() if each.blocker]
+    if errors:
+        raise Failure("\n".join(errors), **result)
+    return result
 
 
 def _release_result(outcome: Outcome) -> Result:
@@ -85,9 +89,13 @@ def _blank(key: Key) -> Result:
 def _entry_result(entry: StackEntry, outcomes: Outcomes) -> Result:
     request = entry.request
     results = [_release_result(outcomes[x.key]) for x in (*entry.releases, *entry.orphans) if x.key in outcomes]
-    files = {"override_files": list(request.sources.override_files) if request.present else []}
+    files = {"override_files": list(map(shown_url, request.sources.override_files)) if request.present else []}
     if not results:
-        return {**_blank(request.key), **files, "reasons": ["not selected by only"]}
+        return {
+            **_blank(request.key),
+            **files,
+            "reasons": ["not selected by only" if request.enabled else "not enabled"],
+        }
     if not entry.split:
         return {**results[0], **files}
     parent = next((each for each in results if each["name"] == request.key.name), _blank(request.key))

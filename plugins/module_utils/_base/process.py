@@ -59,7 +59,9 @@ class ProcessGroup:
         self._stopped: str | None = None
         self._wake = threading.Event()
 
-    def start(self, argv: Sequence[str], environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    def start(
+        self, argv: Sequence[str], environment: Mapping[str, str], reads: bool = False
+    ) -> subprocess.Popen[bytes]:
         with self._guard:
             self.pause(0)
             if self._watchdog is None:
@@ -74,7 +76,7 @@ class ProcessGroup:
             try:
                 return subprocess.Popen(
                     argv,
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE if reads else subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     env=environment,
@@ -151,13 +153,17 @@ class Runner:
         argv: Sequence[str],
         environment: Mapping[str, str] | None = None,
         meanwhile: Callable[[], None] | None = None,
+        given: bytes | None = None,
     ) -> Output:
-        """`meanwhile` is called again and again. If it fails, the processes of the caller's scope are killed."""
+        """Either the program is `given` its input, or `meanwhile` is called again and again.
+
+        If that fails, the processes of the caller's scope are killed.
+        """
         group = self._current.get().processes
-        process = group.start(argv, {**self.environment, **(environment or {})})
+        process = group.start(argv, {**self.environment, **(environment or {})}, given is not None)
         while True:
             with suppress(subprocess.TimeoutExpired):
-                stdout, stderr = process.communicate(timeout=_MEANWHILE if meanwhile else None)
+                stdout, stderr = process.communicate(given, timeout=_MEANWHILE if meanwhile else None)
                 break
             try:
                 if meanwhile:

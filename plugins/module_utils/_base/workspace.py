@@ -10,29 +10,28 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-_PREFIX = "chartlayers-run-"
-
 
 class Workspace:
     """The run holds a lock on its folder; the kernel frees it however the run ends."""
 
-    def __init__(self) -> None:
-        self.root = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.urandom(4).hex()}"))
+    def __init__(self, prefix: str = "chartlayers-run-", parent: str | None = None) -> None:
+        self._prefix = prefix
+        self.root = Path(tempfile.mkdtemp(prefix=f"{prefix}{os.urandom(4).hex()}", dir=parent))
         self.lock = os.open(self.root, os.O_RDONLY)
         fcntl.flock(self.lock, fcntl.LOCK_EX)
         (self.root / "locked").touch()
-        self.run_id = self.root.name[len(_PREFIX) :]
+        self.run_id = self.root.name[len(self._prefix) :]
         self._numbers = itertools.count(1)
 
     def sweep(self) -> set[str]:
         """Returns the ids of the runs that it found dead."""
         dead = set()
         # A folder with no mark belongs to a run that is about to take its lock.
-        for folder in self.root.parent.glob(f"{_PREFIX}*"):
+        for folder in self.root.parent.glob(f"{self._prefix}*"):
             with suppress(OSError):
                 if folder.lstat().st_uid == os.geteuid() and (folder / "locked").exists():
                     _remove_unless_locked(folder)
-                    dead.add(folder.name[len(_PREFIX) :])
+                    dead.add(folder.name[len(self._prefix) :])
         return dead
 
     def folder(self) -> Path:

@@ -7,12 +7,13 @@ nulls, which differ between versions of Helm.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from .._model.layers import Values
 from .._model.merge import KeyPath, matches_key, scalars
-from .._model.secrecy import holds_secret, masked
+from .._model.secrecy import declared_leaves, holds_secret, masked, wholly_masked
 from .finding import Finding
 from .places import Assignment, Place
 
@@ -20,8 +21,10 @@ Origin = dict[str, Any]
 
 
 class Tracer:
-    def __init__(self, root: Place, show_secrets: bool, secret_keys: Sequence[str] = ()) -> None:
-        self._root, self._show_secrets, self._secret_keys = root, show_secrets, secret_keys
+    def __init__(self, root: Place, show_secrets: bool, values: Values) -> None:
+        self._root, self._show_secrets, self._secret_keys = root, show_secrets, values.secret_keys
+        self._secret_layers = {layer.name for layer in values.layers if layer.secret}
+        self._secret_texts = values.secret_texts
         self.origins: list[Origin] = []
         self.removed: list[Origin] = []
         self.ignored_nulls: dict[tuple[str, int | None], Finding] = {}  # a global's comes once
@@ -67,19 +70,20 @@ class Tracer:
     def _origin(self, path: KeyPath, value: Any, assignments: list[Assignment], hide: bool) -> Origin:
         winner, shadows = assignments[0], assignments[1:]
         defaults = [assignment.value for assignment in shadows if not assignment.by_user]
+        declared = any(each.layer in self._secret_layers for each in assignments)
+        declared = declared or bool(self._secret_texts and declared_leaves([value], (), self._secret_texts))
+
+        def shown(each: Any) -> Any:
+            return each if self._show_secrets else wholly_masked(each) if declared else masked(each, hide)
+
         return {
             "key": ".".join(path),
-            "value": self._shown(value, hide),
+            "value": shown(value),
             "layer": winner.layer,
             "line": winner.line,
             "overridden": winner.by_user and not (defaults and _same(defaults[0], value)),
-            "shadows": [
-                {"layer": each.layer, "line": each.line, "value": self._shown(each.value, hide)} for each in shadows
-            ],
+            "shadows": [{"layer": each.layer, "line": each.line, "value": shown(each.value)} for each in shadows],
         }
-
-    def _shown(self, value: Any, hide: bool) -> Any:
-        return value if self._show_secrets else masked(value, hide)
 
     def _leaked(self, path: KeyPath, value: Any) -> list[Assignment]:
         """Helm copies only two levels of globals, so what a subchart sets deeper reaches its parent and siblings."""

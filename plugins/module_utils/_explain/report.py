@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -15,8 +15,7 @@ from .._model.chart import Chart
 from .._model.layers import Values, rounded_integers
 from .._model.manifest import objects_of
 from .._model.policy import FindingRule
-from .._model.request import Sources
-from .._sources.inputs import read_inputs
+from .._model.release import ReleaseInputs
 from .._transform.split.umbrella import split_umbrella
 from .exponents import large_numbers, printed_exponents
 from .finding import Finding, without_ignored
@@ -27,13 +26,16 @@ from .probe import Seen, probe
 
 
 def explain(
-    sources: Sources, split: bool, show_secrets: bool, ignored: Sequence[FindingRule], helm: Helm, warn: Warn
+    read: Callable[[], ReleaseInputs],
+    split: bool,
+    show_secrets: bool,
+    ignored: Sequence[FindingRule],
+    helm: Helm,
+    warn: Warn,
 ) -> dict[str, Any]:
-    if sources.umbrella_files and not sources.section:
-        raise Failure("umbrella_files needs name. Give the name of the release whose section applies.")
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
         version = beside.submit(lambda: helm.major)
-        inputs = read_inputs(sources, helm)
+        inputs = read()
         chart, values, major = inputs.chart, inputs.values, version.result()
         answer = beside.submit(_probe_pieces if split else probe, chart, values, helm)
         findings = find_mistakes(chart, values, major)
@@ -43,7 +45,7 @@ def explain(
     findings += schema_findings(seen.schema_message, chart, values, major)
     findings += [] if split else _exponents(chart, values, findings, helm)
     root = Place.root(chart, values, major)
-    tracer = Tracer(root, show_secrets, values.secret_keys)
+    tracer = Tracer(root, show_secrets, values)
     final_values = tracer.trace(seen.values, root)
     findings += tracer.ignored_nulls.values()
     return {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -72,8 +73,9 @@ def _checksum_of(path: str, stage: Stage) -> dict[str, str]:
 
 
 def _has_deploy_plugin() -> bool:
-    """Follow Helm's rules for Linux, since asking Helm costs a process."""
-    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    """Follow Helm's rules for its folders, since asking Helm costs a process."""
+    usual = "~/Library" if sys.platform == "darwin" else "~/.local/share"
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser(usual)
     home = os.environ.get("HELM_DATA_HOME") or os.path.join(data, "helm")
     folders = os.environ.get("HELM_PLUGINS") or os.path.join(home, "plugins")
     return any(os.path.isfile(os.path.join(folder, "deploy", "deploy.sh")) for folder in folders.split(os.pathsep))

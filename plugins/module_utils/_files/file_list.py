@@ -11,6 +11,7 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import BOOLEANS_TRUE
 
 from .._base.errors import Failure, gather
+from .._model.urls import is_url
 from .stage import Stage
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -34,7 +35,13 @@ class FileList:
         return [path.removeprefix(self._stage.root) for paths in gather(steps) for path in paths]
 
     def _entry(self, entry: Any, name: str) -> list[str]:
-        written, optional = _parse(entry, name)
+        if isinstance(entry, dict) and entry.keys() == {"template"}:  # the controller has found it, and will render it
+            return [entry["template"]]
+        written, optional = parse_entry(entry, name)
+        if not (is_url(written) or os.path.isabs(written)):
+            raise Failure(f'{name} "{written}" is not an absolute path. Write its whole path on the target.')
+        if is_url(written):
+            return [written]
         path = self._stage.path(written)
         if self._last and self._is_generated(path):
             return []
@@ -57,13 +64,11 @@ class FileList:
         return os.path.realpath(path) in self._generated
 
 
-def _parse(entry: Any, name: str) -> tuple[str, bool]:
+def parse_entry(entry: Any, name: str) -> tuple[str, bool]:
     fields = entry if isinstance(entry, dict) else {"path": entry}
     path = fields.get("path")
     if not isinstance(path, str) or fields.keys() - {"path", "optional"}:
         raise Failure(f"{name} is not a path. Write a path, or {{path: ..., optional: true}}.")
-    if not os.path.isabs(path):
-        raise Failure(f'{name} "{path}" is not an absolute path. Write its whole path on the target.')
     return path, str(fields.get("optional")).lower() in BOOLEANS_TRUE
 
 

@@ -20,8 +20,17 @@ _PREFIX = "chartlayers-stage-"
 _ORIGINALS = ".chartlayers-originals.json"
 _LONGEST_PREVIEW = 6 * 3600
 _PATH_OPTIONS = (
-    *("chart", "chart_tree", "profile", "repo_ca_file", "override_files", "umbrella_files"),
-    *("extra_args", "set_values", "value", "releases", "defaults"),
+    *(
+        "chart",
+        "chart_tree",
+        "profile",
+        "repo_ca_file",
+        "repo_cert_file",
+        "repo_key_file",
+        "override_files",
+        "umbrella_files",
+    ),
+    *("extra_args", "set_values", "value", "releases", "defaults", "templated_files", "path"),
 )
 
 

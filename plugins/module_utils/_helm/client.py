@@ -58,6 +58,11 @@ class Helm:
     def major(self) -> int:
         return self.version[0]
 
+    @property
+    def strict_update(self) -> list[str]:
+        """Without these flags, `repo update` of Helm 3 succeeds although a repository failed."""
+        return ["--fail-on-repo-update-fail"] if self.major == 3 else []
+
     def run(
         self, *arguments: str, environment: Mapping[str, str] | None = None, meanwhile: Callable[[], None] | None = None
     ) -> Output:

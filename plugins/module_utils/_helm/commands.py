@@ -35,14 +35,14 @@ class Commands:
 
     def install(self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.
-        flags = ["--replace", *self._applying(server_side=True)]
+        flags = ["--replace", *self._applying(self._options.applies_server_side(True))]
         self._run("install", *self._content(chart, values, labels, rendered), *flags)
 
     def upgrade(
         self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool, server_side: bool
     ) -> None:
         # Given no values at all, Helm would reuse the previous ones.
-        flags = ["--reset-values", *self._applying(server_side), *self._history()]
+        flags = ["--reset-values", *self._applying(self._options.applies_server_side(server_side)), *self._history()]
         self._run("upgrade", *self._content(chart, values, labels, rendered), *flags)
 
     def rollback(self, revision: int, server_side: bool) -> None:
@@ -76,4 +76,4 @@ class Commands:
         if self._options.force:
             return ["--force-replace", "--server-side=false"]
         # Helm 3 overwrites a field that was edited by hand. Helm 4's server-side apply must be told to.
-        return ["--force-conflicts"] if server_side and "--server-side=false" not in self._options.extra_args else []
+        return ["--force-conflicts"] if server_side and self._options.force_conflicts else []

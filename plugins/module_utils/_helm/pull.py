@@ -1,4 +1,4 @@
-"""Downloads a chart. Credentials reach Helm in private files, and the user's Helm folders stay as they are."""
+"""Downloads through Helm. Credentials reach it in private files, and the user's Helm folders stay as they are."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from urllib.parse import unquote, urlsplit
 from .._base.errors import Failure
 from .._model.request import RepositoryAccess
 from .._model.secrecy import Redactor
+from .._model.urls import is_url, shown_url
 from .client import Helm, HelmFailure
+from .repositories import ALIAS, repository_flags, stored_repositories
 
-_ALIAS = "source"
+_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 
 
 def pull(chart: str, version: str | None, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> Path:
@@ -23,77 +25,108 @@ def pull(chart: str, version: str | None, repo_url: str | None, access: Reposito
     chart, access = _without_login(chart, access)
     if repo_url:
         repo_url, access = _without_login(repo_url, access)
-    folder = helm.workspace.folder()
+    wanted = [f"--version={version}"] if version else []
     try:
-        arguments = _locate(chart, repo_url, access, helm)
-        helm.run("pull", *arguments, "--destination", str(folder), *(["--version", version] if version else []))
+        if chart.startswith("oci://"):
+            return _pull([chart, *wanted, *_tls_flags(access), *_registry_flags(chart, access, helm)], access, helm)
+        if is_url(chart):  # Helm ignores a version here
+            return _pull(_at_url(chart, access, helm), access, helm)
+        return _pull([*_in_repository(chart, repo_url, access, helm), *wanted], access, helm)
     except HelmFailure as error:
         cause = Redactor([access.password or ""]).scrub(str(error))
         raise Failure(
             f'Chart "{chart}" cannot be pulled{f" from {repo_url}" if repo_url else ""}: {cause}\n'
             "Check its name and version, and repo_username, repo_password, repo_ca_file or plain_http."
         ) from None
-    return next(folder.iterdir())
+
+
+def download(url: str, helm: Helm) -> Path:
+    """Fetches any file as `helm -f URL` would, with Helm's proxies, trusted authorities and downloader plugins."""
+    bare, access = _without_login(url, RepositoryAccess())
+    try:
+        return _pull(_as_repository(bare, {"url": bare}, access, helm), access, helm)
+    except HelmFailure as error:
+        cause = Redactor([access.password or "", urlsplit(bare).query]).scrub(str(error))
+        raise Failure(f'"{shown_url(url)}" cannot be downloaded: {cause}. Check the URL and its login.') from None
+
+
+def verify(archive: str, access: RepositoryAccess, helm: Helm) -> None:
+    keyring = access.flag("--keyring")
+    helm.run("verify", archive, *([f"--keyring={keyring}"] if keyring else []))
+
+
+def registry_logins(host: str, username: str, password: str) -> bytes:
+    """Returns a config file for Helm and crane. Both look for Docker Hub's login under its first address."""
+    login = {"auth": base64.b64encode(f"{username}:{password}".encode()).decode()}
+    hosts = (host, "https://index.docker.io/v1/") if host.lower() in _DOCKER_HUB else (host,)
+    return json.dumps({"auths": dict.fromkeys(hosts, login)}).encode()
+
+
+def _pull(arguments: list[str], access: RepositoryAccess, helm: Helm) -> Path:
+    """Of two flags the later wins, so our private files take the place of the user's."""
+    folder = helm.workspace.folder()
+    helm.run("pull", *(f"{flag}={value}" for flag, value in access.flags), *arguments, f"--destination={folder}")
+    return min(folder.iterdir())  # a provenance file's name is longer
 
 
 def _without_login(url: str, access: RepositoryAccess) -> tuple[str, RepositoryAccess]:
     try:
         parts = urlsplit(url)
     except ValueError:  # its text may quote a password
-        raise Failure("The chart's or repository's URL is malformed. Correct its host and port.") from None
+        raise Failure(
+            "The URL of a chart, repository or values file is malformed. Correct its host and port."
+        ) from None
     if parts.password is None:
         return url, access
     bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     return bare, replace(access, username=unquote(parts.username or ""), password=unquote(parts.password))
 
 
-def _locate(chart: str, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> list[str]:
-    flags = ["--ca-file", access.ca_file] if access.ca_file else []
-    flags += ["--insecure-skip-tls-verify"] if access.insecure else []
-    if chart.startswith("oci://"):
-        return [chart, *flags, *_registry_flags(chart, access, helm)]
-    if repo_url:
-        url = repo_url
-        return [f"{_ALIAS}/{chart}", *helm.once((url, access), lambda: _updated(_ALIAS, url, access, helm))]
-    if "://" not in chart:
-        name = chart.partition("/")[0]
-        return [chart, *flags, *helm.once(("repository", name), lambda: _updated(name, None, access, helm))]
-    if not access.username:
-        return [chart, *flags]
-    # Outside argv, Helm takes credentials only from a repository. So the URL becomes a repository of one chart.
-    entry = {"apiVersion": "v2", "name": "chart", "version": "1.0.0", "urls": [chart]}
+def _in_repository(chart: str, url: str | None, access: RepositoryAccess, helm: Helm) -> list[str]:
+    """The index is read anew, or an unpinned chart would never get its new version."""
+    stored = stored_repositories(access, helm)
+    if url:
+        entry = next((each for each in stored if str(each.get("url")).rstrip("/") == url.rstrip("/")), {"url": url})
+    else:
+        name, _, chart = chart.partition("/")
+        entry = next((each for each in stored if str(each.get("name")) == name), {})
+        if not entry:
+            raise HelmFailure(f'Helm knows no repository "{name}". Add it with "helm repo add", or set repo_url.')
+
+    def updated() -> list[str]:
+        flags = [f"--repository-cache={helm.workspace.folder()}", *repository_flags(entry, access, helm)]
+        helm.run("repo", "update", ALIAS, *flags, *helm.strict_update)
+        return flags
+
+    return [f"{ALIAS}/{chart}", *_tls_flags(access), *helm.once(("index", json.dumps(entry), access), updated)]
+
+
+def _at_url(url: str, access: RepositoryAccess, helm: Helm) -> list[str]:
+    owners = (
+        each for each in stored_repositories(access, helm) if url.startswith(f"{each.get('url')}".rstrip("/") + "/")
+    )
+    owner = max(owners, key=lambda each: len(each["url"]), default=None)
+    if not (owner or access.username):  # Helm may yet find the URL in the cached index of a repository
+        return [url, *_tls_flags(access)]
+    return [*_as_repository(url, owner or {"url": url}, access, helm), *_tls_flags(access)]
+
+
+def _as_repository(url: str, stored: dict[str, str], access: RepositoryAccess, helm: Helm) -> list[str]:
+    """Outside argv, Helm takes a URL and credentials only from a repository. So we make up one with a single entry."""
+    entry = {"apiVersion": "v2", "name": "chart", "version": "1.0.0", "urls": [url]}
     index = json.dumps({"apiVersion": "v1", "entries": {"chart": [entry]}}).encode()
-    cache = helm.workspace.file(f"{_ALIAS}-index.yaml", index).parent
-    return [f"{_ALIAS}/chart", "--repository-cache", str(cache), *_repository_flags(chart, access, helm)]
+    cache = helm.workspace.file(f"{ALIAS}-index.yaml", index).parent
+    return [f"{ALIAS}/chart", f"--repository-cache={cache}", *repository_flags(stored, access, helm)]
 
 
-def _updated(name: str, url: str | None, access: RepositoryAccess, helm: Helm) -> list[str]:
-    """Flags for a fresh index, without which an unpinned chart would never get its new version."""
-    flags = ["--repository-cache", str(helm.workspace.folder())]
-    flags += _repository_flags(url, access, helm) if url else []
-    strict = ["--fail-on-repo-update-fail"] if helm.major == 3 else []
-    helm.run("repo", "update", name, *flags, *strict)
-    return flags
-
-
-def _repository_flags(url: str, access: RepositoryAccess, helm: Helm) -> list[str]:
-    entry = {
-        "name": _ALIAS,
-        "url": url,
-        "username": access.username or "",
-        "password": access.password or "",
-        "caFile": access.ca_file or "",
-        "insecure_skip_tls_verify": access.insecure,
-        "pass_credentials_all": access.pass_credentials,
-    }
-    content = json.dumps({"repositories": [entry]}, ensure_ascii=False).encode()
-    return ["--repository-config", str(helm.workspace.file("repositories.yaml", content))]
+def _tls_flags(access: RepositoryAccess) -> list[str]:
+    files = {"--ca-file": access.ca_file, "--cert-file": access.cert_file, "--key-file": access.key_file}
+    switches = {"--insecure-skip-tls-verify": access.insecure, "--plain-http": access.plain_http}
+    return [*(f"{flag}={path}" for flag, path in files.items() if path), *(x for x, on in switches.items() if on)]
 
 
 def _registry_flags(chart: str, access: RepositoryAccess, helm: Helm) -> list[str]:
-    flags = ["--plain-http"] if access.plain_http else []
-    if access.username:
-        login = base64.b64encode(f"{access.username}:{access.password or ''}".encode()).decode()
-        content = json.dumps({"auths": {urlsplit(chart).netloc: {"auth": login}}}).encode()
-        flags += ["--registry-config", str(helm.workspace.file("config.json", content))]
-    return flags
+    if not access.username:
+        return []
+    content = registry_logins(urlsplit(chart).netloc, access.username, access.password or "")
+    return [f"--registry-config={helm.workspace.file('config.json', content)}"]

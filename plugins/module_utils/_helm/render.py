@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .._base.errors import Failure
 from .._model.chart import Chart
+from .._model.download_flags import split_download_flags
 from .._model.layers import Layer, Values
 from .._model.manifest import Document, parse
 from .._model.policy import HelmOptions
@@ -18,6 +19,7 @@ from .._model.secrecy import Redactor, secret_leaves
 from .._model.settings import Setting
 from .._model.stand_ins import stand_in, with_stand_ins, without_differing_words
 from .client import Helm, HelmFailure
+from .post_renderer import post_render, split_post_renderer
 
 _CRD_HOOK = re.compile(rb"""(helm\.sh/hook["']?\s*[:"' ][^\n]*?)crd-install""")
 
@@ -83,7 +85,10 @@ def install_flags(options: HelmOptions, version: tuple[int, int], rendered: bool
     switches = {"--take-ownership": adopts, "--skip-schema-validation": options.skip_schema_validation}
     flags = [flag for flag, wanted in switches.items() if wanted]
     flags += [f"--post-renderer={options.post_renderer}"] if options.post_renderer and not rendered else []
-    return [*flags, *options.extra_args]
+    others = split_download_flags(options.extra_args)[1]
+    if version < (4, 0) and "--server-side=true" in others:
+        raise Failure("Server-side apply needs Helm 4. Install that, or leave server_side out.")
+    return [*flags, *(word for word in others if version >= (4, 0) or word != "--server-side=false")]
 
 
 def render(
@@ -97,13 +102,13 @@ def render(
 ) -> list[Document]:
     """Objects, hooks and crds/. With `live`, `lookup` and `.Capabilities` see the cluster; otherwise none is needed."""
     folder = helm.workspace.folder()
+    post_renderer, flags = split_post_renderer(flags) if helm.major == 3 else ([], flags)
     arguments = ["template", name, chart_path(chart, helm), "--namespace", namespace, "--include-crds", *flags]
     if live:
         arguments += ["--dry-run=server", *(["--validate"] if helm.major == 3 else [])]
     # Output that goes to a folder is not checked against the cluster's kinds, so a chart renders before its CRDs
-    # exist. It also bypasses Helm 3's post-renderer, which must see it.
-    if not any(flag.startswith("--post-renderer") for flag in flags):
-        arguments += ["--output-dir", str(folder)]
+    # exist. It also bypasses Helm 3's post-renderer, so we run that one afterwards.
+    arguments += ["--output-dir", str(folder)]
     try:
         output = helm.run(*arguments, *value_flags(values, helm))
     except HelmFailure as error:
@@ -114,12 +119,11 @@ def render(
             f'Chart "{chart.name}" computes a crd-install hook, which Helm would drop. '
             'Write "helm.sh/hook: crd-install" in the template itself, or change the value to pre-install.'
         )
-    if "--output-dir" not in arguments:
-        return parse(output.stdout)
     files = sorted(str(path) for path in folder.rglob("*") if path.is_file())
     texts = [(folder / path).read_bytes().decode(errors="replace") for path in files]
     shutil.rmtree(folder)
-    return [document for text in texts for document in parse(text)]
+    documents = [document for text in texts for document in parse(text)]
+    return post_render(documents, post_renderer, chart.name, helm) if post_renderer else documents
 
 
 def _without_secrets(error: str, arguments: list[str], values: Values, helm: Helm) -> str:

@@ -24,10 +24,11 @@ from urllib.parse import quote, urlencode
 from .._base.errors import Failure
 from .._base.process import ProcessGroup, Runner
 from .._base.threads import Memo
+from .._base.workspace import Workspace
 from .kubeconfig import Kubeconfig
 
 _SOCKET = "api"
-_LONGEST_SOCKET_PATH = 100
+_LONGEST_SOCKET_PATH = 103  # on macOS; Linux allows 107
 _RETRIES = 10  # as in client-go
 _BACKOFF = (0.25, 0.5, 1, 2, 4)  # when the server names no time
 _ELECTION = ("etcdserver: leader changed", "raft proposal dropped")  # Helm retries these two
@@ -97,9 +98,11 @@ class Api:
         # Its own group: when Helm is stopped, we still need the cluster to unlock the release.
         self._processes = ProcessGroup(runner.workspace.lock)
         self._clock_offset = 0.0
-        root = runner.workspace.root
-        short = len(os.fsencode(root)) < _LONGEST_SOCKET_PATH
-        self._socket = f"{root}/{_SOCKET}" if short else f"/proc/{os.getpid()}/fd/{runner.workspace.lock}/{_SOCKET}"
+        self._short_folder = None
+        if len(os.fsencode(runner.workspace.root / _SOCKET)) > _LONGEST_SOCKET_PATH:
+            self._short_folder = Workspace("chartlayers-socket-", "/tmp")
+            self._short_folder.sweep()
+        self._socket = str((self._short_folder or runner.workspace).root / _SOCKET)
         argv = [kubeconfig.kubectl, *kubeconfig.kubectl_flags, "proxy", "--append-server-path", "-u", self._socket]
         self._proxy = self._processes.start(argv, runner.environment)
         self._log: deque[bytes] = deque(maxlen=10)
@@ -110,6 +113,8 @@ class Api:
         self._processes.stop("The run has ended.")
         self._proxy.wait()
         self._kubeconfig.close()
+        if self._short_folder:
+            self._short_folder.close()
 
     def now(self) -> float:
         """Returns the server's clock, to a second. Runs on different machines compare times by it alone."""

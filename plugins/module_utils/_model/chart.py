@@ -79,6 +79,11 @@ class Chart:
                 waiting += chart.subcharts.values()
                 yield chart
 
+    @cached_property
+    def count(self) -> int:
+        """This is the number of charts that Helm loads for this one, with a copy of each shared chart."""
+        return 1 + sum(subchart.count for subchart in self.subcharts.values())
+
     def mentions(self, text: bytes) -> bool:
         return any(text in content for content in self.template_texts())
 

@@ -26,6 +26,7 @@ class Layer:
     path: str | None = None  # if it is a file
     source: Stream | None = None  # what stands for `stream`, if users never see `text` and its lines
     whole: Layer | None = None  # the file of which this is one release's section
+    secret: bool = False  # all its values are
 
     @classmethod
     def inline(cls, name: str, values: Mapping[str, Any]) -> Layer:
@@ -40,7 +41,18 @@ class Layer:
                 raise Failure(f'{self.name}: "{release}" is not a dictionary. Put that release\'s values under it.')
             documents += [document.get(release) or {}, {"global": document["global"]} if "global" in document else {}]
         merged: dict[str, Any] = reduce(_laid_with_lines, documents, {})
-        return Layer(self.name, write_document(merged).encode(), source=Stream([merged], [1], []), whole=self)
+        text, source = write_document(merged).encode(), Stream([merged], [1], [])
+        return Layer(self.name, text, source=source, whole=self, secret=self.secret)
+
+    @property
+    def mentions_sops(self) -> bool:
+        """The zeros of UTF-16 are passed over."""
+        return b"ENC[AES256_GCM," in self.text.replace(b"\0", b"")
+
+    @cached_property
+    def secret_leaves(self) -> dict[KeyPath, Any]:
+        documents = self.documents(4) if self.secret else ()
+        return {path: leaf for each in documents for path, leaf in declared_leaves(each, ["*"], ()).items()}
 
     @property
     def is_generated(self) -> bool:
@@ -110,13 +122,17 @@ class Values:
     @cached_property
     def declared_secrets(self) -> dict[KeyPath, Any]:
         """These are secret by their source or by secret_keys, whatever they look like."""
-        return declared_leaves(self.readings[-1], self.secret_keys, self.secret_texts)
+        merged, paths = self.readings[-1], {path for layer in self.layers for path in layer.secret_leaves}
+        by_layer = declared_leaves(merged, ["*"], ()) if paths else {}
+        by_name = declared_leaves(merged, self.secret_keys, self.secret_texts)
+        return {**{path: leaf for path, leaf in by_layer.items() if path in paths}, **by_name}
 
     @cached_property
     def redactor(self) -> Redactor:
         everything = [*self.readings, *(layer.stream.documents for layer in self.layers)]
         by_key = (x for each in self.readings for x in declared_leaves(each, self.secret_keys, ()).values())
-        return Redactor([*secrets_in(everything), *map(str, by_key), *self.secret_texts])
+        by_layer = (leaf for layer in self.layers for leaf in layer.secret_leaves.values())
+        return Redactor([*secrets_in(everything), *map(str, (*by_key, *by_layer)), *self.secret_texts])
 
 
 def rounded_integers(values: Any) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 from .drift_rules import DriftIgnoreRule
@@ -15,6 +16,15 @@ FINDING_KINDS = (
     *("number_spelling", "quoted_boolean", "overruled", "duplicate_key", "multiple_documents", "last_line_dropped"),
     *("encoding", "vault_in_file", "schema_violation"),
 )
+
+
+class Reuse(Enum):
+    """This says what an upgrade takes from the last revision."""
+
+    NOTHING = auto()
+    UNLESS_GIVEN = auto()  # its values, if the task gives none; this is what Helm does without any flag
+    VALUES = auto()
+    VALUES_AND_DEFAULTS = auto()
 
 
 class WaitCondition(NamedTuple):
@@ -52,12 +62,19 @@ class HelmOptions:
     post_renderer: str | None = None
     post_renderer_digest: str | None = None
     extra_args: tuple[str, ...] = ()
+    force_conflicts: bool = True
+
+    def applies_server_side(self, so_far: bool) -> bool:
+        """Says what Helm 4 will do with a release that `so_far` was applied in that way, or not."""
+        chosen = [word for word in self.extra_args if word in ("--server-side=true", "--server-side=false")]
+        return not self.force and (chosen[-1].endswith("true") if chosen else so_far)
 
 
 @dataclass(frozen=True)
 class ReleasePolicy:
     helm: HelmOptions = field(default_factory=HelmOptions)
     create_namespace: bool = False
+    reuse: Reuse = Reuse.NOTHING
     rollback_on_failure: bool = False
     fail_fast_after: float | None = None  # None without fail_fast
     test: bool = False

@@ -64,6 +64,7 @@ class ReleaseSpec:
     revision: int | None = None  # the stored one that it is to return to; it then has no inputs, but is not absent
     pruned: bool = False  # it is removed only because `marks` prove it to be ours
     has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
+    own_inputs: ReleaseInputs | None = None  # as the task gave them, if `inputs` also has reused values
 
     @property
     def stays(self) -> bool:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from .policy import ReleasePolicy
 from .record import Key
 from .settings import Setting
+from .urls import is_url
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class ReleaseRequest:
     policy: ReleasePolicy
     split: SplitOptions
     needs: tuple[str, ...] = ()
+    selected: bool = True  # by `enabled` and `only`; the others are left alone
+    enabled: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,12 @@ class RepositoryAccess:
     insecure: bool = False
     plain_http: bool = False
     pass_credentials: bool = False
+    cert_file: str | None = None
+    key_file: str | None = None
+    flags: tuple[tuple[str, str], ...] = ()  # further ones for `helm pull`, each with its value
+
+    def flag(self, name: str) -> str | None:
+        return dict(self.flags).get(name)
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,19 @@ class ChartSource:
     tree: str | None = None
     dependency_update: bool = False
     access: RepositoryAccess = field(default_factory=RepositoryAccess)
+
+    @property
+    def repository(self) -> str | None:
+        """A path or a URL says where the chart is, although a stack's defaults may name a repository."""
+        reference = self.reference or ""
+        return None if reference.startswith(("/", ".", "~")) or is_url(reference) else self.repo_url
+
+
+class TemplatedFile(NamedTuple):
+    """This is what the controller made of a template."""
+
+    content: str
+    secret: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +99,8 @@ class Sources:
     secret_keys: tuple[str, ...] = ()
     secret_texts: frozenset[str] = field(default=frozenset(), repr=False)
     stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release, by the release's name
+    templated_files: Mapping[str, TemplatedFile] = field(default_factory=dict, repr=False)  # by the template's path
+    sops_path: str | None = None
 
 
 @dataclass(frozen=True)

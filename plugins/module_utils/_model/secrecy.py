@@ -95,6 +95,13 @@ def declared_leaves(value: Any, keys: Collection[str], texts: Collection[str]) -
     }
 
 
+def wholly_masked(value: Any) -> Any:
+    """Return a copy in which no text or number shows, whatever its key."""
+    if isinstance(value, dict):
+        return {key: wholly_masked(item) for key, item in value.items()}
+    return list(map(wholly_masked, value)) if isinstance(value, list) else masked(value, secret=True)
+
+
 def masked(value: Any, secret: bool = False) -> Any:
     """Return a copy that is safe to show. `secret` says that the value's own key holds a secret."""
     if isinstance(value, dict):

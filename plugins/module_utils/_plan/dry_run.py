@@ -88,8 +88,8 @@ class _Asker:
         self._key, self._doubts, self._cluster, self._warn = plan.key, doubts, cluster, warn
         options = plan.release.policy.helm
         self._replaces, self._once = options.force, Memo()
-        chosen = not (options.force or plan.client_side or "--server-side=false" in options.extra_args)
-        self._applies = helm_major > 3 and chosen and (plan.action == INSTALL or plan.history.records[-1].server_side)
+        so_far = plan.action == INSTALL or plan.history.records[-1].server_side
+        self._applies = helm_major > 3 and not plan.client_side and options.applies_server_side(so_far)
 
     def ask(self, question: _Question) -> _Answer:
         ref, live = question.ref, question.live

@@ -1,4 +1,4 @@
-"""Reads the names in `needs` and `only`, and works out which entry of a stack comes before which."""
+"""Reads the names in `needs`, and works out which entry of a stack comes before which."""
 
 from __future__ import annotations
 
@@ -14,13 +14,6 @@ from .._model.request import ReleaseRequest
 _Names = Mapping[str, list[ReleaseRequest]]
 
 
-def selected(requests: Sequence[ReleaseRequest], only: Sequence[str] | None) -> set[Key]:
-    if only is None:
-        return {each.key for each in requests}
-    names = _by_name(requests)
-    return {each.key for found in gather(partial(_named, name, "only", names) for name in only) for each in found}
-
-
 def require_unique(keys: Iterable[Key]) -> None:
     seen: set[Key] = set()
     for key in keys:
@@ -30,9 +23,14 @@ def require_unique(keys: Iterable[Key]) -> None:
 
 
 def earlier_entries(requests: Sequence[ReleaseRequest]) -> Mapping[Key, set[Key]]:
-    """Entries go in the order of their needs, however indirect, and leave in the reverse."""
+    """Entries go in the order of their needs, however indirect, and leave in the reverse.
+
+    One that needs an absent entry waits for its removal.
+    """
+    enabled = {each.key for each in requests if each.enabled}
+    requests = [each for each in requests if each.enabled or each.key not in enabled]
     names = _by_name(requests)
-    edges = [(each, name) for each in requests for name in each.needs]
+    edges = [(each, name) for each in requests for name in each.needs if each.enabled or name in names]
     needs: dict[Key, set[Key]] = {each.key: set() for each in requests}
     for (each, _), need in zip(edges, gather(partial(_need, *edge, names) for edge in edges)):
         needs[each.key].add(need)
@@ -42,7 +40,7 @@ def earlier_entries(requests: Sequence[ReleaseRequest]) -> Mapping[Key, set[Key]
     except CycleError as error:
         cycle = " needs ".join(key.name for key in reversed(error.args[1]))
         raise Failure(f"The stack has a cycle: {cycle}. Remove one of these needs.") from None
-    absent = {each.key for each in requests if not each.present}
+    absent = {each.key for each in requests if each.enabled and not each.present}
     earlier = {key: set() if key in absent else needs[key] for key in needs}
     for key in absent:
         for need in needs[key] & absent:
@@ -72,6 +70,4 @@ def _need(request: ReleaseRequest, name: str, names: _Names) -> Key:
     found = [each for each in others if each.key.namespace == request.key.namespace] or others
     if len({each.key for each in found}) > 1:
         raise Failure(f'{option} names "{name}", which is in several namespaces. Write namespace/name.')
-    if request.present and not found[0].present:
-        raise Failure(f'{option} names "{name}", which is to be absent. Remove it from needs.')
     return found[0].key

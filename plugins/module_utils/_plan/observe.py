@@ -12,6 +12,7 @@ from .._kube.drift import Drift, Scanner
 from .._model.fields import value_at
 from .._model.health import unhealthy
 from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, owner_of
+from .._model.policy import Reuse
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .capabilities import capabilities_digest
@@ -24,7 +25,12 @@ class Observer:
         self._cluster, self._warn = cluster, warn
 
     def observe(self, release: ReleaseSpec, history: History) -> ReleasePlan:
-        latest = history.latest
+        latest, given = history.latest, release.own_inputs or release.inputs
+        if given and release.policy.reuse != Reuse.NOTHING:
+            from .._sources.reuse import with_reused_values
+
+            inputs = with_reused_values(given, release.policy.reuse, history)
+            release = replace(release, inputs=inputs, own_inputs=given)
         if release.revision is not None:
             return ReleasePlan(release, history, _before_rollback(release.key, release.revision, history))
         if latest is None:

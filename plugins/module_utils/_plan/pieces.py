@@ -12,6 +12,7 @@ from .._model import stamp
 from .._model.dependencies import subcharts_of
 from .._model.policy import WaitCondition
 from .._model.release import ReleaseInputs, ReleaseSpec, checked_key
+from .._model.selectors import selects
 from .._transform.split.umbrella import split_umbrella
 from .layout import Layout
 
@@ -25,7 +26,8 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
         known = [each.name for each in subcharts_of(inputs.chart)]
         _require_known(known, "split_order", (name for wave in split.order for name in wave))
         _require_known(known, "split_options", split.policies)
-        _require_known([*known, key.name, *(f"{key.name}-{name}" for name in known)], "only", only or ())
+        names = [*known, key.name, *(f"{key.name}-{name}" for name in known)]
+        _require_known(names, "only", (each for each in only or () if not selects(each, names, {})))
 
     def release(subchart: str, piece: ReleaseInputs | None, marked: bool = True) -> ReleaseSpec:
         own = checked_key(key.namespace, f"{key.name}-{subchart}" if subchart else key.name)
@@ -33,7 +35,11 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
         return ReleaseSpec(own, policy, piece, {stamp.UMBRELLA: key.name} if marked else {})
 
     releases = {subchart: release(subchart, piece) for subchart, piece in pieces.items()}
-    chosen = {name: each for name, each in releases.items() if only is None or {name, each.key.name} & set(only)}
+    chosen = {
+        name: each
+        for name, each in releases.items()
+        if only is None or any(selects(selector, (name or key.name, each.key.name), {}) for selector in only)
+    }
     ordered = _ordered(chosen, split.order, reverse=inputs is None)
     if only is not None:
         return tuple(

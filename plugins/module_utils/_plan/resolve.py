@@ -13,13 +13,14 @@ from .._helm.client import Helm
 from .._helm.store import Store
 from .._model import stamp
 from .._model.layers import rounded_integers
+from .._model.policy import Reuse
 from .._model.record import Key
 from .._model.release import ReleaseSpec
 from .._model.request import ReleaseRequest, StackRequest
 from .._sources.inputs import read_inputs
-from .._sources.layers import refuse_vault
+from .._sources.layers import refuse_ciphertext
 from .layout import Layout
-from .needs import earlier_entries, require_unique, selected
+from .needs import earlier_entries, require_unique
 from .ownership import prove_ownership
 
 
@@ -45,12 +46,11 @@ def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stac
     """Fails with every problem that it can find."""
     for namespace in {each.key.namespace for each in request.releases} if len(request.releases) > 1 else ():
         store.in_namespace(namespace)
-    chosen = selected(request.releases, request.only)
     steps: list[Callable[[], Any]] = [
-        partial(require_unique, [each.key for each in request.releases]),
+        partial(require_unique, [each.key for each in request.releases if each.enabled]),
         partial(earlier_entries, request.releases),
         *(
-            partial(_entry, each, store, helm, warn) if each.key in chosen else partial(StackEntry, each)
+            partial(_entry, each, store, helm, warn) if each.selected else partial(StackEntry, each)
             for each in request.releases
         ),
     ]
@@ -77,12 +77,16 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
         inputs = read_inputs(request.sources, helm) if request.present else None
         if inputs:
             for layer in inputs.values.layers:
-                refuse_vault(layer)
+                refuse_ciphertext(layer)
             for warning in rounded_integers(inputs.values.readings[-1]):
                 warn(f"Release {request.key}: {warning}")
         layout = Layout(request, inputs, store, helm, warn)
         if not layout.is_split():
             return StackEntry(request, False, (ReleaseSpec(request.key, request.policy, inputs),))
+        if inputs and request.policy.reuse != Reuse.NOTHING:
+            raise Failure(
+                "A split umbrella cannot reuse values, since each release stores its own. Give all in layers."
+            )
         from .pieces import split_releases
 
         return StackEntry(request, True, *split_releases(layout, store, helm))
@@ -93,8 +97,8 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
 def _ordered(
     entries: list[StackEntry], earlier: Mapping[Key, set[Key]], marks: Mapping[Key, Mapping[str, str]]
 ) -> Iterator[ReleaseSpec]:
-    keys = {entry.request.key: [each.key for each in entry.releases] for entry in entries}
+    keys = {entry.request.key: [each.key for each in entry.releases] for entry in entries if entry.releases}
     for entry in entries:
-        needs = {key for other in earlier[entry.request.key] for key in keys[other]}
+        needs = {key for other in earlier[entry.request.key] for key in keys.get(other, ())}
         for each in entry.releases:
             yield replace(each, needs=each.needs | needs, marks={**each.marks, **marks.get(each.key, {})})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,30 +12,42 @@ from .._base.errors import Failure, gather
 from .._base.yaml.reader import read_document
 from .._files.chart_tree import Source, find_charts
 from .._helm.client import Helm
-from .._helm.pull import pull
 from .._model.chart import Chart
 from .._model.dependencies import range_of, satisfies
 from .._model.manifest import dig
 from .._model.request import RepositoryAccess
+from .._model.urls import host_of
 from .._model.versions import in_range, is_range, parse_version
 from .load import MAX_BYTES, MAX_NESTING, free_folder, load_chart
+from .remote import pulled_chart
 
 Dependency = Mapping[str, Any]
 
 _LOCAL = ("@", "alias:", "file://")
 
 
-def build_chart(tree: str, name: str, version: str | None, helm: Helm) -> Chart:
-    """Every chart that needs the same source shares one `Chart`. One that needs nothing stays as it was loaded."""
+def build_chart(
+    tree: str,
+    name: str,
+    version: str | None,
+    helm: Helm,
+    access: RepositoryAccess | None = None,
+    repo_url: str | None = None,
+) -> Chart:
+    """Every chart that needs the same source shares one `Chart`. One that needs nothing stays as it was loaded.
+
+    `access` serves remote dependencies. Its login is meant for the host of `repo_url`.
+    """
     tree = os.path.abspath(tree)
     if not os.path.exists(tree):
         raise Failure(f'The tree of charts "{tree}" does not exist on the target. Correct the path.')
-    return helm.once(("tree", tree), lambda: _Builder(tree, helm)).top(name, version or "")
+    settings = (tree, access or RepositoryAccess(), host_of(repo_url))
+    return helm.once(("tree", *settings), lambda: _Builder(*settings, helm)).top(name, version or "")
 
 
 class _Builder:
-    def __init__(self, tree: str, helm: Helm) -> None:
-        self._tree, self._helm = tree, helm
+    def __init__(self, tree: str, access: RepositoryAccess, login_host: str | None, helm: Helm) -> None:
+        self._tree, self._access, self._login_host, self._helm = tree, access, login_host, helm
         self._sources, self._problems = find_charts(tree)
         self._built: dict[str, Chart | Failure] = {}
 
@@ -135,11 +148,21 @@ class _Builder:
             raise Failure(f"{need}, which is missing. {advice}")
         alias = repository.removeprefix("@").removeprefix("alias:")
         reference, url = (name, repository) if alias == repository else (f"{alias}/{name}", None)
-        source = (reference, _locked(chart, entry) or None, url, RepositoryAccess())
-        try:
-            return self._helm.once(source, lambda: load_chart(str(pull(*source, self._helm))))
-        except Failure as failure:
-            raise Failure(f"{need}. {str(failure).splitlines()[0].rstrip('.')}. {advice}") from None
+        causes = []
+        for access in self._ways_to(url):
+            try:
+                return pulled_chart(reference, _locked(chart, entry) or None, url, access, self._helm)
+            except Failure as failure:
+                causes.append(" ".join(str(failure).splitlines()[:-1] or [str(failure)]).rstrip("."))
+        raise Failure(f"{need}. {causes[0]}. {advice}")
+
+    def _ways_to(self, url: str | None) -> Iterable[RepositoryAccess]:
+        """The task's certificates suit one server, so another dependency may be reached only without them."""
+        given = self._access
+        files = RepositoryAccess(flags=tuple(each for each in given.flags if each[0].endswith("-config")))
+        own = replace(given, flags=files.flags)
+        trusted = given.pass_credentials or (url and host_of(url) == self._login_host)
+        return dict.fromkeys((own if trusted else replace(own, username=None, password=None), files))
 
 
 def _locked(chart: Chart, entry: Dependency) -> str:

@@ -3,38 +3,85 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from dataclasses import replace
 from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.yaml.reader import MAX_BYTES
+from .._helm.client import Helm
 from .._model.layers import Layer
+from .._model.request import Sources
 from .._model.settings import Setting
+from .._model.urls import is_url, shown_url
+
+_JINJA = re.compile(rb"\{[{%]")
 
 
-def read_layer(path: str, option: str) -> Layer:
+def read_layer(path: str, option: str, sources: Sources, helm: Helm) -> Layer:
     """`option` names the entry in messages, such as override_files[1]."""
-    if not os.path.isabs(path):
-        raise Failure(f'{option} "{path}" is not an absolute path. Write its whole path on the target.')
+    templated = sources.templated_files.get(path)
+
+    def read() -> Layer:
+        if templated:
+            layer = Layer(path, templated.content.encode(), path, secret=templated.secret)
+        elif is_url(path):  # the scheme "secrets" is that of the plugin helm-secrets, which decrypts
+            name, secret = shown_url(path), path.startswith("secrets")
+            layer = Layer(name, _content(_downloaded(path, helm), option), name, secret=secret)
+        else:
+            layer = Layer(path, _content(path, option), path)
+        plain = layer if templated or not path.endswith(".j2") else _without_jinja(layer)
+        plain = with_sops_decrypted(plain, sources, helm)
+        return _without_jinja(plain) if plain is not layer and path.endswith(".j2") else plain
+
+    layer = helm.once(("file", path, templated), read)
+    layer.documents(3)  # parsed now, so that all broken files are reported together
+    return layer
+
+
+def with_sops_decrypted(layer: Layer, sources: Sources, helm: Helm) -> Layer:
+    if not layer.mentions_sops:
+        return layer
+    from .sops import decrypted
+
+    return decrypted(layer, sources.sops_path, helm)
+
+
+def _without_jinja(layer: Layer) -> Layer:
+    if _JINJA.search(layer.text):
+        raise Failure(
+            f"{layer.name} is a template, which Helm would take for plain values. The role application renders an "
+            'unencrypted one that an entry ending in ".j2" names. In a task, pass the lookup "template" to values.'
+        )
+    return layer
+
+
+def _downloaded(url: str, helm: Helm) -> str:
+    from .._helm.pull import download
+
+    return helm.once(("download", url), lambda: str(download(url, helm)))
+
+
+def _content(path: str, option: str) -> bytes:
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise Failure(f'{option} "{path}" is not a file. The override_list module expands folders.')
         with open(path, "rb") as file:
-            return Layer(path, file.read(MAX_BYTES + 1), path)
+            return file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         raise Failure(f'{option} "{path}" does not exist on the target. Correct the path, or create it.') from None
     except OSError as error:
         raise Failure(f'{option} "{path}" cannot be read: {error.strerror}. Check its mode, or use become.') from None
 
 
-def with_files(setting: Setting) -> Setting:
+def with_files(setting: Setting, helm: Helm) -> Setting:
     """Returns the setting with the content of each file that it names."""
     files = {}
 
     def read(path: str) -> str:
         try:
-            files[path] = Path(path).read_bytes()
+            files[path] = Path(_downloaded(path, helm) if is_url(path) else path).read_bytes()
         except OSError as error:
             raise setting.refusal(f'cannot read "{path}": {error.strerror}. Give a file on the target') from None
         return path
@@ -43,9 +90,13 @@ def with_files(setting: Setting) -> Setting:
     return replace(setting, files=files)
 
 
-def refuse_vault(layer: Layer) -> None:
+def refuse_ciphertext(layer: Layer) -> None:
     for line in layer.vault_lines:
         raise Failure(
             f"{layer.name}, line {line}: Helm would deploy this !vault value as ciphertext. "
             'Move it to the inventory, under "override", or pass it in "values".'
         )
+    if layer.mentions_sops:
+        from . import sops
+
+        sops.refuse_ciphertext(layer)

@@ -10,9 +10,11 @@ from functools import cached_property
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
+from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
 from ...module_utils._base.errors import Failure
+from .templates import templated_files, with_templates_found
 from .variables import Variables
 
 Options = dict[str, Any]
@@ -37,7 +39,7 @@ def listed_files(variables: Variables) -> list[Any]:
     name = list_variable(variables)
     files = variables.get(name)
     single = isinstance(files, str) and not files.startswith("[")  # from -e helm_override_files=/a.yaml
-    return [files] if single else variables.items(name)
+    return with_templates_found([files] if single else variables.items(name), name, variables)
 
 
 def secret_keys(variables: Variables) -> list[str]:
@@ -66,11 +68,25 @@ class Application:
     def charts_folder(self) -> str:
         return self._variables.target_path("app_helm_charts_infra_directory")
 
-    @property
+    @cached_property
     def release_files(self) -> list[list[Any]]:
         """These are each release's own files, for the upload to expand."""
-        lists = (release.get("override_files") or [] for release in self._releases)
-        return [files if isinstance(files, list) else [files] for files in lists]
+        return [self._files_of(release, index) for index, release in enumerate(self._releases)]
+
+    def _files_of(self, release: Options, index: int) -> list[Any]:
+        entry = {**self._shared, **release}
+        inherits = "override_files" in check_type_list(entry.get("inherit") or [])
+        owners = (self._shared, release) if inherits else (entry,)
+        lists = (each.get("override_files") or [] for each in owners if self.is_deployed(release))
+        files = [file for each in lists for file in (each if isinstance(each, list) else [each])]
+        return with_templates_found(files, f"app_releases[{index}].override_files", self._variables)
+
+    def is_deployed(self, release: Options) -> bool:
+        """The chart and the files of any other release need not exist."""
+        return self._is_enabled(release) and "absent" not in (self.state, release.get("state"))
+
+    def _is_enabled(self, release: Options) -> bool:
+        return str({**self._shared, **release}.get("enabled")).strip().lower() not in BOOLEANS_FALSE
 
     @property
     def chart_names(self) -> list[str]:
@@ -82,8 +98,10 @@ class Application:
         shared = dict(self._shared)
         if self.is_stack:
             stack = {key: shared.pop(key) for key in _OF_THE_STACK if key in shared}
+            shared.pop("override_files", None)  # `release_files` has them
             return {**stack, "defaults": shared}
-        shared = {**self._layout(upload), **shared}
+        templated = templated_files(listed_files(self._variables), self._variables) if self.state == "present" else []
+        shared = {**self._layout(upload), **shared, **({"templated_files": templated} if templated else {})}
         return self._locate(shared, upload)
 
     def releases(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
@@ -91,18 +109,27 @@ class Application:
         if self.state == "absent":
             return self._releases
         own_files = upload.get("release_files") or self.release_files
+        shared = templated_files(listed_files(self._variables), self._variables)
         return [
             {
                 **self._locate(release, upload),
                 "override_files": list(own),
                 "umbrella_files": [*(release.get("umbrella_files") or ()), *files],
+                "templated_files": [*shared, *templated_files(listed, self._variables_of(release))],
             }
-            for release, own in zip(self._releases, own_files, strict=True)
+            for release, own, listed in zip(self._releases, own_files, self.release_files, strict=True)
         ]
+
+    def _variables_of(self, release: Options) -> Variables:
+        entry = {"namespace": self._shared["namespace"], **release}
+        about = {option: entry.get(option) for option in ("name", "namespace", "chart", "labels")}
+        return self._variables.of({**self._variables.raw, "app_release": about})
 
     def places(self) -> list[tuple[str, Options]]:
         """Return each release's name, with the options by which release_info finds it."""
-        releases = self._releases if self.is_stack else [{"name": self.release_name}]
+        releases = (
+            [x for x in self._releases if self._is_enabled(x)] if self.is_stack else [{"name": self.release_name}]
+        )
         wanted = ("namespace", "drift_ignore", *BINARY, *CLUSTER)
         merged = ({**self._shared, **each} for each in releases)
         return [(str(each["name"]), {key: each[key] for key in wanted if each.get(key) is not None}) for each in merged]
@@ -110,7 +137,7 @@ class Application:
     @cached_property
     def _shared(self) -> Options:
         text, further = self._variables.text, without_aliases(self._variables.mapping("app_helm_options"))
-        for option in sorted(further.keys() & _OWN_VARIABLE.keys()):
+        for option in sorted(further.keys() & _OWN_VARIABLE.keys() - ({"override_files"} if self.is_stack else set())):
             raise Failure(f"app_helm_options holds {option}, which the role sets. Use {_OWN_VARIABLE[option]} instead.")
         for option in sorted(further.keys() & {"checksums", "stage", "more_options"}):
             raise Failure(f"app_helm_options holds {option}, which the role sets. Remove it.")
@@ -132,6 +159,8 @@ class Application:
         if self._variables.is_default("helm_extra_install_options"):  # as an option, it gives way to the user's timeout
             options["timeout"], words = words[-1], []
         options.update(further)
+        if self._variables.get("app_only") is not None:  # it comes from the command line, so it wins
+            options["only"] = self._variables.get("app_only")
         options["extra_args"] = [*words, *_words("app_helm_options.extra_args", further.get("extra_args"))] or None
         return {option: value for option, value in options.items() if value is not None}
 
@@ -150,7 +179,7 @@ class Application:
         for index, entry in enumerate(self._variables.items("app_releases")):
             if not isinstance(entry, dict) or not (release := without_aliases(entry)).get("name"):
                 raise Failure(f"app_releases[{index}] has no name. Write it like {{name: web, chart: nginx}}.")
-            releases.append({"chart": release["name"], **release})
+            releases.append({"chart": release["name"], **{key: x for key, x in release.items() if x is not None}})
         return releases
 
     def _layout(self, upload: Mapping[str, Any]) -> Options:
@@ -177,7 +206,7 @@ class Application:
             source = {"repo_url": text("helm_repository_url")}
         elif text("helm_repository_name") not in (None, "local"):
             source = {"chart": f"{text('helm_repository_name')}/{name}"}
-        elif self.state == "absent":  # only the chart can tell which releases ONAP's plugin made beside this one
+        elif not self.is_deployed(release):  # only the chart can tell which releases ONAP's plugin made beside this one
             source = {"chart_tree": text("app_helm_charts_infra_directory")}
         else:
             raise Failure(

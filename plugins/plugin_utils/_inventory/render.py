@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import datetime
 import math
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -16,9 +18,10 @@ from ansible.errors import AnsibleError
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.yaml.reader import MAX_ALIAS_NODES, MAX_DEPTH
 from ...module_utils._base.yaml.scalars import key_text
+from ...module_utils._base.yaml.writer import write_document
 from ...module_utils._model.merge import KeyPath
 from ...module_utils._model.secrecy import Redactor
-from .._compat import is_inline_vault, is_omit_error
+from .._compat import is_inline_vault, is_omit_error, template_file
 from .vault import vault_texts
 
 OMITTED: Any = object()
@@ -37,6 +40,19 @@ class Renderer:
         """Return maps, lists, strings, numbers, booleans and None; or OMITTED."""
         self._values = 0
         return self._plain(raw, (name,), self._templar is not None)
+
+    def render_file(self, path: str) -> str:
+        """Return what Ansible's lookup `template` makes of the file."""
+        try:
+            result = template_file(self._templar, path, self._variables)
+        except Exception as error:
+            source = Path(path).read_text(errors="replace") if os.access(path, os.R_OK) else ""
+            raise self._explain(error, source, (path,), "put {% raw %} around braces that are") from None
+        # Since ansible-core 2.19, a template that is one expression gives that expression's data.
+        text = "".join(result) if isinstance(result, str) else write_document(self._plain(result, (path,), False))
+        if re.search("[\ud800-\udfff\0]", text):
+            raise Failure(f"{path} is not UTF-8 text. Save it as that.")
+        return text
 
     def _plain(self, raw: Any, path: KeyPath, templated: bool) -> Any:
         self._values += 1
@@ -67,7 +83,7 @@ class Renderer:
         except Exception as error:
             if is_omit_error(error):
                 return OMITTED
-            raise self._explain(error, text, path) from None
+            raise self._explain(error, text, path, "write !unsafe before a value whose braces are") from None
         # Before ansible-core 2.19, "{{ name }}" turns a text that looks like JSON into data, and data with a date
         # in it into text. The variable itself is still right. An unsafe text comes back as it went in.
         reference = _REFERENCE.fullmatch(text)
@@ -77,7 +93,7 @@ class Renderer:
                 return self._plain(source, path, True)
         return self._plain(value, path, False)
 
-    def _explain(self, error: BaseException, text: str, path: KeyPath) -> Failure:
+    def _explain(self, error: BaseException, text: str, path: KeyPath, escape: str) -> Failure:
         key = ".".join(path)
         # Each outer error quotes the data that it was templating.
         while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
@@ -86,8 +102,7 @@ class Renderer:
             return Failure(f"{key} cannot be templated: {undefined[-1]}. Define it, or give it a default().")
         cause = Redactor([text, *vault_texts([text], self._variables)]).scrub(str(error).partition("\n")[0])
         return Failure(
-            f"{key} cannot be templated: {cause.rstrip('.')}. "
-            "Correct the expression, or write !unsafe before a value whose braces are meant for Helm."
+            f"{key} cannot be templated: {cause.rstrip('.')}. Correct the expression, or {escape} meant for Helm."
         )
 
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
@@ -51,21 +52,34 @@ def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variabl
     return sorted(text for text in texts if json.dumps(text) in everything or Redactor([text]).finds(everything))
 
 
+def renders_a_secret(file: Path, variables: Variables) -> bool:
+    """Tell whether the template may hold secrets that `task_secrets` would not find in its result."""
+    source, raw = file.read_text("utf-8-sig", "replace"), variables.raw
+    words = {word for each in reachable([source], raw) for word in template_words(each)}
+    encodes = words & _ENCODING and (vault_texts([source], raw) or words & _sops_variables(variables))
+    others = _of_other_hosts(words, variables)
+    return source.startswith("$ANSIBLE_VAULT;") or bool(encodes or words & _DECRYPTING or others or others is None)
+
+
+def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
+    """Return the vault values that a template with these words may take from hostvars, or None if that is unknown."""
+    hosts = untemplated_hostvars(variables.raw.get("hostvars")) if "hostvars" in words else ()
+    if hosts is None:
+        return None
+    named = (
+        ({name: host[name] for name in host if name in words and name not in _NOT_WRITTEN}, host) for host in hosts
+    )
+    return {text for values, host in named for text in vault_texts([values], host)}
+
+
 def _from_template(template: str, sops: set[str], variables: Variables) -> set[str]:
     words, raw = set(template_words(template)), variables.raw
     mentioned = words.union(*map(template_words, reachable([template], raw)))
-    hosts = untemplated_hostvars(raw.get("hostvars")) if "hostvars" in words else ()
-    others = {
-        text
-        for host in hosts or ()
-        for text in vault_texts(
-            [{name: host[name] for name in host if name in words and name not in _NOT_WRITTEN}], host
-        )
-    }
+    others = _of_other_hosts(words, variables)
     encodes = words & _ENCODING and (others or mentioned & (sops | _DECRYPTING) or vault_texts([template], raw))
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(template)
-    is_secret = hosts is None or encodes or reads or words & _DECRYPTING
-    return {*others, *(_texts_of(template, variables) if is_secret else ())}
+    is_secret = others is None or encodes or reads or words & _DECRYPTING
+    return {*(others or ()), *(_texts_of(template, variables) if is_secret else ())}
 
 
 def _texts_of(raw: Any, variables: Variables) -> Iterator[str]:

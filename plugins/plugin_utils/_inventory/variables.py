@@ -38,6 +38,9 @@ class Variables:
         value = Renderer(self._templar, self.raw).render(name, raw)
         return None if value is OMITTED or value == "" else value
 
+    def render_file(self, path: str) -> str:
+        return Renderer(self._templar, self.raw).render_file(path)
+
     def needs_vault_password(self, template: str) -> bool:
         """The lookup `file` decrypts in silence. Whether it did shows when it has no password."""
         loader = DataLoader()

@@ -30,6 +30,9 @@ argument_specs:
       app_state:
         description: V(present), the default, or V(absent), which uninstalls and runs none of your roles.
         type: str
+      app_only:
+        description: Work on these releases or subcharts alone, as C(only) of M(chartlayers.helm.helm_stack) selects them.
+        type: raw
       app_data_path:
         description:
           - The working folder on the target. By default C(/opt/<app_name>).
@@ -71,6 +74,7 @@ argument_specs:
       helm_override_files:
         description:
           - Values files on the target, lowest first, written as for M(chartlayers.helm.override_list).
+          - An entry that ends in C(.j2) is a template on the controller.
           - By default C(onap/resources/overrides/onap-all.yaml) among the uploaded charts, if it is there.
         type: list
         elements: raw

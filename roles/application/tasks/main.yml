@@ -35,7 +35,7 @@
 
     - name: Print the final list of override files
       ansible.builtin.debug:
-        msg: "{{ application_survey.files }}"
+        msg: "{{ application_survey.shown }}"
       when: application_plan.present
 
     - name: Deploy the release or the stack

@@ -1,0 +1,39 @@
+"""Gives helm_install the return values that playbooks for kubernetes.core.helm read."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._apply.outcome import Outcome
+from .._model.layers import Values
+from .._model.manifest import dig
+from .._plan.decide import INSTALL, UNINSTALL, UPGRADE
+from .description import chart_of, masked_values
+
+
+def release_status(outcome: Outcome) -> dict[str, Any]:
+    """Returns the dictionary that kubernetes.core calls `status`. Its values are empty if there is no release."""
+    record, inputs, key = outcome.history.current, outcome.plan.release.inputs, outcome.plan.key
+    if not record:
+        return {**key._asdict(), "status": "absent", "values": {}, "release_values": {}}
+    chart, given = chart_of(record), inputs.values if inputs else Values()
+    values = masked_values(record, given.secret_keys, given.secret_texts, given.declared_secrets)
+    return {
+        **key._asdict(),
+        "revision": str(record.revision),
+        "status": record.status,
+        "chart": f"{chart['chart']}-{chart['chart_version']}",
+        "updated": dig(record.payload, "info", "last_deployed"),
+        **dict.fromkeys(("app_version", "appversion"), chart["app_version"] or ""),
+        **dict.fromkeys(("values", "release_values"), values),
+    }
+
+
+def printed(result: dict[str, Any]) -> str:
+    """Returns Helm's lines about a change. They are made from the result, since Helm's own would show secrets."""
+    if result["action"] == UNINSTALL:
+        return f'release "{result["name"]}" uninstalled\n'
+    if result["action"] not in (INSTALL, UPGRADE):
+        return ""
+    lines = [f"{name.upper()}: {result[name]}" for name in ("name", "namespace", "status", "revision")]
+    return "\n".join([*lines, *(["NOTES:", result["notes"].strip()] if result["notes"] else []), ""])

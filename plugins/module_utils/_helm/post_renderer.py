@@ -1,0 +1,34 @@
+"""Runs a post-renderer for a preview, as Helm 3 will run it for the release."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._base.process import find_program
+from .._model.manifest import Document, join, parse
+from .client import Helm, HelmFailure
+
+
+def split_post_renderer(flags: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Returns the post-renderer's command, which is empty if there is none, and the other flags."""
+    program, arguments, others, words = [], [], [], iter(flags)
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if flag == "--post-renderer":
+            program = [value]
+        elif flag == "--post-renderer-args":
+            arguments.append(value if equals else next(words, ""))
+        else:
+            others.append(word)
+    return program and [*program, *arguments], others
+
+
+def post_render(documents: list[Document], command: list[str], chart: str, helm: Helm) -> list[Document]:
+    """Helm 3 shows the program neither hooks nor crds/."""
+    hidden = [each for each in documents if each.hooks or each.in_crds_folder]
+    manifest = join(each for each in documents if not (each.hooks or each.in_crds_folder))
+    program = find_program("the post-renderer", command[0], "post_renderer")
+    output = helm.runner.run([program, *command[1:]], given=manifest.encode())
+    if output.status:
+        raise HelmFailure(f"The post-renderer ended with status {output.status}: {output.stderr.strip()}")
+    return [*parse(output.stdout, f"{chart}/templates/post-rendered.yaml"), *hidden]

@@ -1,0 +1,53 @@
+"""Reads a chart from the place that a task names: a folder, an archive, a tree, a repository or a registry."""
+
+from __future__ import annotations
+
+import os
+
+from .._base.errors import Failure
+from .._helm.client import Helm, HelmFailure
+from .._model.chart import Chart
+from .._model.request import ChartSource
+from .._model.urls import is_url
+from .load import load_chart
+
+
+def read_chart(source: ChartSource, helm: Helm) -> Chart:
+    if not source.reference:
+        raise Failure("chart is missing. Give a folder, an archive, repo/name, a URL or an oci:// reference.")
+    reference, repo_url = os.path.expanduser(source.reference), source.repository
+    if source.tree:
+        return _verified(_built(os.path.expanduser(source.tree), reference, source.version, source, helm), source, helm)
+    if not repo_url and os.path.exists(reference):
+        chart = _verified(helm.once(("chart", reference), lambda: load_chart(reference)), source, helm)
+        unbuilt = source.dependency_update and os.path.isdir(reference)
+        return _built(reference, chart.name, chart.version, source, helm) if unbuilt else chart
+    if not (repo_url or is_url(reference)) and (reference.count("/") != 1 or reference.startswith(("/", "."))):
+        raise Failure(
+            f'Chart "{reference}" does not exist on the target. Correct the path, or for a chart in a repository '
+            "write repo/name or set repo_url."
+        )
+    from .remote import pulled_chart
+
+    return pulled_chart(reference, source.version, repo_url, source.access, helm)
+
+
+def _built(tree: str, name: str, version: str | None, source: ChartSource, helm: Helm) -> Chart:
+    from .build import build_chart
+
+    return build_chart(tree, name, version, helm, source.access, source.repo_url)
+
+
+def _verified(chart: Chart, source: ChartSource, helm: Helm) -> Chart:
+    """The signature is checked here, since the chart that Helm installs may be one that we made from this one."""
+    if source.access.flag("--verify"):
+        from .._helm.pull import verify
+        from .._helm.render import chart_path
+
+        try:
+            verify(chart_path(chart, helm), source.access, helm)
+        except HelmFailure as error:
+            raise Failure(
+                f'Chart "{source.reference}" cannot be verified: {error}. Give a signed archive, and its --keyring.'
+            ) from None
+    return chart

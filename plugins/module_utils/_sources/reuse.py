@@ -1,0 +1,45 @@
+"""Lays a release's values over those of its last revision, as Helm's --reuse-values and its kin do."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from .._base.yaml.writer import write_document
+from .._model import stamp
+from .._model.layers import Layer
+from .._model.manifest import dig
+from .._model.merge import digest
+from .._model.policy import Reuse
+from .._model.record import History, Record
+from .._model.release import ReleaseInputs
+
+_NAME = "reused values"
+
+
+def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) -> ReleaseInputs:
+    record, values = history.current and (history.deployed or history.current), inputs.values
+    if not record or reuse == Reuse.NOTHING or (reuse == Reuse.UNLESS_GIVEN and values.readings[-1]):
+        return inputs
+    kept = _not_replaced(record.payload.get("config") or {}, values.readings[0])
+    declared = {str(x) for path, x in record.secret_values.items() if stamp.was_secret(record.labels, path)}
+    layers = (Layer.inline(_NAME, kept), *values.layers) if kept else values.layers
+    inputs = replace(inputs, values=replace(values, layers=layers, secret_texts=values.secret_texts | declared))
+    return _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else inputs
+
+
+def _not_replaced(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """What the task sets is taken out, or `--set a[1]=x` would edit the old list where Helm replaces it."""
+    maps = (key for key, item in old.items() if isinstance(item, dict) and isinstance(new.get(key), dict))
+    inner = {key: _not_replaced(old[key], new[key]) for key in maps}
+    return {**{key: item for key, item in old.items() if key not in new}, **{k: x for k, x in inner.items() if x}}
+
+
+def _with_old_defaults(inputs: ReleaseInputs, record: Record) -> ReleaseInputs:
+    """The fingerprint says only that the defaults are old ones, since Helm stores them in a form of its own."""
+    chart, old, made = inputs.chart, dig(record.payload, "chart", "values") or {}, record.stamp
+    same_chart = made and made.revision == record.revision and made.fingerprint.chart == digest(chart.digest)
+    if same_chart or [old] == (chart.defaults.documents(4) or [{}]):
+        return inputs
+    with_old = chart.with_files({"values.yaml": write_document(old).encode()})
+    return replace(inputs, chart=with_old, digest=f"{chart.digest} with reused defaults")

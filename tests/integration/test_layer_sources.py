@@ -1,0 +1,97 @@
+"""Values files that come by a relative path, by URL, from SOPS or as a template."""
+
+import hashlib
+import json
+import os
+
+import pytest
+import yaml
+
+from tests.support.sites import failures, write
+
+pytest_plugins = ["tests.support.sites", "tests.support.sops"]
+pytestmark = pytest.mark.helm(3)
+
+
+def test_relative_path_and_url_give_what_plain_helm_gives(app, chart_repository):
+    server = chart_repository(auth=True)
+    write(server.folder / "remote.yaml", "a: remote\nb: remote\n")
+    write(app.module.folder / "local.yaml", "b: local\n")
+    url = server.url.replace("//", "//deployer:open%2C%20s3same@") + "/remote.yaml?token=t0ken-text"
+    options = {"values_files": [url, "local.yaml"], "chart": os.path.relpath(app.chart, app.module.folder)}
+    result = app(**options)
+    assert result["override_files"] == [f"{server.url}/remote.yaml", str(app.module.folder / "local.yaml")]
+    app.helm("install", "plain", app.chart, "-f", url, "-f", app.module.folder / "local.yaml")
+    assert app.seen() == app.seen("plain") == {"a": "remote", "b": "local"}
+    write(server.folder / "remote.yaml", "a: edited\n")
+    assert (app(**options)["reasons"], app.seen()["a"]) == (["the values changed"], "edited")
+    missing = app(values_files=[url.replace("remote", "gone")], fails=True)
+    assert "404" in missing["msg"]
+    assert not any(secret in json.dumps([result, missing]) for secret in ("s3same", "t0ken-text"))
+
+
+@pytest.mark.parametrize("name", ["secrets.yaml", "secrets.json", "secrets.yaml.enc"])
+def test_sops_file_is_decrypted_and_all_its_values_are_secret(any_app, sops, tmp_path, name):
+    values = {"note": "hush-hush", "hosts": [{"name": "quiet-host"}], "port": 54321}
+    options = {"override_files": [sops.encrypt(tmp_path / name, json.dumps(values))], "sops_path": sops.path}
+    any_app(values={"note": "before"})
+    results = [any_app(**options, env=sops.key, diff=True)]
+    assert any_app.seen() == values
+    results += [any_app.module("values_info", {"chart": any_app.chart, **options}, env=sops.key)]
+    results += [any_app(diff=True, check=True), any_app.module("release_info", {"namespace": any_app.namespace})]
+    assert not [secret for secret in ("hush-hush", "quiet-host", "54321") if secret in json.dumps(results)]
+    sops.encrypt(tmp_path / name, json.dumps(values))
+    assert not any_app(**options, env=sops.key)["changed"]
+
+
+def test_ciphertext_is_never_deployed(any_app, sops, tmp_path):
+    file = sops.encrypt(tmp_path / "secrets.yaml", "note: hush-hush\n")
+    stripped = write(tmp_path / "stripped.yaml", file.read_text().partition("sops:")[0])
+    edited = write(tmp_path / "edited.yaml", f"added: 1\n{file.read_text()}")
+    with_key = {"sops_path": sops.path, "env": sops.key}
+    cases = {
+        "sops is not on the target's PATH": {"override_files": [file]},
+        "Give the target the key": {"override_files": [file], "sops_path": sops.path},
+        "sops cannot decrypt it": {"override_files": [edited], **with_key},
+        '"note" is ciphertext': {"override_files": [stripped], **with_key},
+        'values: "note" is ciphertext': {"values": yaml.safe_load(file.read_text())},
+    }
+    for message, options in cases.items():
+        assert message in any_app(**options, fails=True)["msg"]
+    assert any_app.history() == []
+    for_an_operator = {"objects": [{"kind": "SopsSecret", **yaml.safe_load(file.read_text())}]}
+    any_app(values=for_an_operator)
+    assert any_app.seen() == for_an_operator
+
+
+def test_role_renders_templates_once_on_the_controller(helm, site, vault, tmp_path):
+    write(site.charts / "site.yaml.j2", "host: {{ inventory_hostname }}\ntpl: {{ meant_for_helm | to_json }}\n")
+    write(tmp_path / "values" / "token.yaml.j2", '{"digest": "{{ hidden | hash("sha1") }}"}')
+    write(
+        tmp_path / "group_vars" / "all.yml",
+        f"hidden: {vault.inline('hush-hush')}\nmeant_for_helm: !unsafe '{{{{ .Release.Name }}}}'\n",
+    )
+    site.variables["helm_override_files"] = [
+        "{{ app_helm_charts_infra_directory }}/site.yaml.j2",
+        "values/*.j2",
+        {"path": "absent.yaml.j2", "optional": True},
+    ]
+    preview = site(vault.option, check=True, diff=True)
+    site(vault.option)
+    digest = hashlib.sha1(b"hush-hush").hexdigest()
+    assert site.seen() == {"app": {"host": "target", "tpl": "{{ .Release.Name }}", "digest": digest}}
+    explained = site(vault.option, plays="chartlayers.helm.explain")
+    assert "site.yaml.j2" in explained.output
+    assert digest not in preview.output + explained.output
+
+
+def test_template_that_cannot_be_rendered_is_named(site, tmp_path):
+    write(tmp_path / "undefined.yaml.j2", "a: {{ nowhere }}\n")
+    write(site.charts / "values" / "plain.yaml.j2", 'a: "{{ app_name }}"\n')
+    cases = {
+        "undefined": ("undefined.yaml.j2", "undefined.yaml.j2 cannot be templated: 'nowhere' is undefined"),
+        "missing": ("/only/on/the/target.yaml.j2", "must be on the controller"),
+        "glob": ("{{ app_helm_charts_infra_directory }}/values/*", "is a template, which Helm would take"),
+    }
+    run = site(hosts={host: {"helm_override_files": [file]} for host, (file, _) in cases.items()}, fails=True)
+    assert {host: text in failures(run)[host] for host, (_, text) in cases.items()} == dict.fromkeys(cases, True)
