@@ -3,6 +3,7 @@ requires_ansible: ">=2.16.0"
 action_groups:
   # These all take binary_path.
   helm:
+    - bundle_build
     - chart_build
     - helm_install
     - helm_stack

@@ -19,6 +19,7 @@ def setup(_: list[str]) -> int:
     """Install the pinned tools under .dev/. The other commands do so when they need to."""
     provision.development()
     provision.kubernetes()
+    provision.crane()
     provision.sops()
     provision.kubernetes_core()
     for pairing in pairings.selected():

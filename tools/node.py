@@ -10,7 +10,8 @@ from contextlib import ExitStack
 
 from . import busybox_image, node_image
 from .control_plane import ControlPlane
-from .server import Server, free_port, listening
+from .registry import start_registry
+from .server import Server, free_port
 
 _VOLUMES = 30  # each serves one claim
 
@@ -41,10 +42,10 @@ class Node:
         return server
 
     def _start_registry(self) -> int:
-        port, config = free_port(), self._plane.folder / "registry.json"
-        storage = {"filesystem": {"rootdirectory": str(self._plane.folder / "images")}}
-        config.write_text(json.dumps({"version": 0.1, "storage": storage, "http": {"addr": f"127.0.0.1:{port}"}}))
-        self._start("docker-registry", "serve", str(config)).wait_until(lambda: listening(port))
+        port = free_port()
+        self._running.callback(
+            start_registry(node_image.program("docker-registry"), self._plane.folder / "registry", port).stop
+        )
         self.image = busybox_image.push(f"127.0.0.1:{port}")
         return port
 

@@ -39,6 +39,10 @@ def helmfile() -> Path:
     return _conda("helmfile", f"helmfile=={HELMFILE}") / "helmfile"
 
 
+def crane() -> Path:
+    return _conda("crane", "crane==0.21.6") / "crane"
+
+
 def sops() -> Path:
     return _conda("sops", "go-sops==3.13.1") / "sops"
 

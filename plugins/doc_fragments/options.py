@@ -80,6 +80,62 @@ options:
     description: Reach an OCI registry without TLS.
     type: bool
     default: false
+  bundle:
+    description:
+      - The folder on the target that M(chartlayers.helm.bundle_build) made. The chart then comes from there alone.
+      - The other options still say which chart and version is meant.
+    type: str
+    version_added: 1.1.0
+  bundle_checksum:
+    description: The checksum that O(bundle) must have.
+    type: str
+    version_added: 1.1.0
+"""
+
+    CRANE = r"""
+options:
+  crane_path:
+    description: The C(crane) program, which moves and looks up images. By default it is looked for on C(PATH).
+    type: str
+"""
+
+    REGISTRIES = r"""
+options:
+  registries:
+    description:
+      - How C(crane) reaches image registries. One that is not listed gets the login of an OCI chart on its host, or
+        else Docker's stored logins.
+    type: list
+    elements: dict
+    suboptions:
+      host:
+        description: The registry, as C(host[:port]).
+        type: str
+        required: true
+      username:
+        description: The user.
+        type: str
+      password:
+        description: That user's password. C(crane) gets it in a private file.
+        type: str
+      ca_file:
+        description: A CA bundle on the target that the registry's certificate is checked against.
+        type: str
+      plain_http:
+        description: Reach the registry without TLS, or without checking its certificate.
+        type: bool
+        default: false
+"""
+
+    ASSUMED_CLUSTER = r"""
+options:
+  kube_version:
+    description: The version of Kubernetes that the templates see. By default, the one built into Helm.
+    type: str
+  api_versions:
+    description: APIs that the templates see beyond the built-in ones, such as V(monitoring.coreos.com/v1).
+    type: list
+    elements: str
 """
 
     VALUES = r"""

@@ -22,6 +22,8 @@ extends_documentation_fragment:
   - chartlayers.helm.options.reuse
   - chartlayers.helm.options.review
   - chartlayers.helm.options.cluster
+  - chartlayers.helm.options.crane
+  - chartlayers.helm.options.registries
   - chartlayers.helm.options.operation
   - chartlayers.helm.options.drift_ignore
   - chartlayers.helm.engine
@@ -143,6 +145,22 @@ options:
     description: Do not check the values against C(values.schema.json). Needs Helm 3.16.
     type: bool
     default: false
+  image_registry:
+    description:
+      - Point every image at this C(host[:port][/prefix]), where M(chartlayers.helm.bundle_push) puts it.
+      - A warning names what looks like an image but cannot be moved.
+    type: str
+    version_added: 1.1.0
+  ignore_images:
+    description: Names or globs of images that are not moved, looked up, bundled or warned of.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  check_images:
+    description: Before the first write, look up each image of a release that changes, and fail if any is missing.
+    type: bool
+    default: false
+    version_added: 1.1.0
   post_renderer:
     description:
       - A program for Helm 3, or a plugin's name for Helm 4.

@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - chartlayers.helm.options.binary
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
+  - chartlayers.helm.options.assumed_cluster
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -41,13 +42,6 @@ options:
     description: The release's namespace, as the templates see it.
     type: str
     default: default
-  kube_version:
-    description: The version of Kubernetes that the templates see. By default, the one built into Helm.
-    type: str
-  api_versions:
-    description: APIs that the templates see beyond the built-in ones, such as V(monitoring.coreos.com/v1).
-    type: list
-    elements: str
 """
 
 EXAMPLES = r"""
@@ -79,11 +73,11 @@ images:
 from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
-from ..module_utils._ansible.options import BINARY, CHART, VALUES
-from ..module_utils._ansible.requests import sources_of
+from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CHART, VALUES
+from ..module_utils._ansible.requests import assumed_cluster_flags, sources_of
 from ..module_utils._model.record import Key
 from ..module_utils._sources.inputs import read_inputs
-from ..module_utils._transform.images import list_images
+from ..module_utils._transform.images import images_of, rendered_objects
 
 OPTIONS = {
     **BINARY,
@@ -92,17 +86,15 @@ OPTIONS = {
     "split": {"type": "bool", "default": False},
     "name": {"type": "str", "default": "release-name"},
     "namespace": {"type": "str", "default": "default"},
-    "kube_version": {"type": "str"},
-    "api_versions": {"type": "list", "elements": "str"},
+    **ASSUMED_CLUSTER,
 }
 
 
 def images_info(task: Task) -> dict[str, Any]:
     options = task.options
-    flags = [f"--api-versions={version}" for version in options["api_versions"] or ()]
-    flags += [f"--kube-version={options['kube_version']}"] if options["kube_version"] else []
     inputs, key = read_inputs(sources_of(options), task.helm), Key(options["namespace"], options["name"])
-    return {"changed": False, "images": list_images(inputs, key, options["split"], flags, task.helm, task.warn)}
+    objects = rendered_objects(inputs, key, options["split"], assumed_cluster_flags(options), task.helm, task.warn)
+    return {"changed": False, "images": sorted({image for item in objects for image in images_of(item)})}
 
 
 def main() -> None:

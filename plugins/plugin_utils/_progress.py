@@ -1,4 +1,4 @@
-"""Shows the progress of helm_install and helm_stack while they work."""
+"""Shows the progress of a module while it works."""
 
 from __future__ import annotations
 
@@ -6,12 +6,20 @@ import contextvars
 import os
 import secrets
 import threading
+from collections.abc import Mapping
 from typing import Any
 
 from ._compat import run_beside_module
 from ._output import show_progress
 
 _FIRST_LOOK, _INTERVAL = 2.0, 1.0  # seconds; an unchanged run is over before the first look
+
+
+def run_with_progress(action: Any, module: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    if action._task.async_val:
+        return dict(action.run_module(module, options))
+    with Follower(action, action.variables.raw.get("inventory_hostname")) as follower:
+        return dict(action.run_module(module, {**options, "progress_id": follower.progress_id}))
 
 
 class Follower(threading.Thread):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import ssl
 import subprocess
@@ -14,8 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from tools import certificates
-from tools.server import Server, free_port, listening
+from tools import certificates, provision
+from tools.registry import start_registry
+from tools.server import free_port
 
 USERNAME, PASSWORD = "deployer", "open, s3same"
 _BASIC = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
@@ -90,6 +92,31 @@ class Registry:
     username: str = None
     password: str = None
     ca_file: Path = None
+    stop: object = None
+
+    @property
+    def address(self):
+        """This is its host in the name of an image."""
+        return self.host.replace("Localhost", "127.0.0.1")
+
+    @property
+    def crane_environment(self):
+        return {"DOCKER_CONFIG": str(self.folder), "SSL_CERT_FILE": str(self.ca_file or "")}
+
+    @property
+    def access(self):
+        """These are the options that reach it."""
+        return {"username": self.username, "password": self.password, "ca_file": self.ca_file}
+
+    def crane(self, *arguments):
+        command = [provision.crane(), *arguments]
+        return subprocess.run(
+            command, env=self.crane_environment, check=True, capture_output=True, text=True
+        ).stdout.strip()
+
+    def requests(self, pattern):
+        """The requests so far that match, such as "GET /v2/.*/blobs/"."""
+        return re.findall(rf'"({pattern}\S*) HTTP/', (self.folder / "log").read_text())
 
     @property
     def url(self):
@@ -113,11 +140,7 @@ def registry(any_helm, tmp_path_factory):
         def start(secure=False):
             folder, port = tmp_path_factory.mktemp("registry"), free_port()
             started = Registry(any_helm, folder, f"127.0.0.1:{port}")
-            config = {
-                "version": "0.1",
-                "http": {"addr": started.host},
-                "storage": {"filesystem": {"rootdirectory": folder / "data"}},
-            }
+            settings = {}
             if secure:
                 # Helm 3.14 speaks only plain HTTP to "localhost" and to loopback addresses, but not to this spelling.
                 started.host = f"Localhost:{port}"
@@ -125,13 +148,11 @@ def registry(any_helm, tmp_path_factory):
                 started.username, started.password, started.ca_file = USERNAME, PASSWORD, tls.ca
                 htpasswd = [program("htpasswd", "apache2-utils"), "-Bbc", folder / "htpasswd", USERNAME, PASSWORD]
                 subprocess.run(htpasswd, check=True, capture_output=True)
-                config["http"]["tls"] = {"certificate": tls.certificate, "key": tls.key}
-                config["auth"] = {"htpasswd": {"realm": "charts", "path": folder / "htpasswd"}}
-            (folder / "config.yml").write_text(json.dumps(config, default=str).replace('"0.1"', "0.1"))
-            command = [program("docker-registry", "docker-registry"), "serve", folder / "config.yml"]
-            server = Server(command, folder / "log")
-            running.callback(server.stop)
-            server.wait_until(lambda: listening(port))
+                settings["tls"] = {"certificate": tls.certificate, "key": tls.key}
+                settings["auth"] = {"htpasswd": {"realm": "charts", "path": folder / "htpasswd"}}
+                (folder / "config.json").write_text(json.dumps({"auths": {f"127.0.0.1:{port}": {"auth": _BASIC}}}))
+            started.stop = start_registry(program("docker-registry", "docker-registry"), folder, port, **settings).stop
+            running.callback(started.stop)
             return started
 
         yield start

@@ -24,7 +24,7 @@ from .._plan.planner import Planner
 from .._plan.resolve import Stack, resolve
 from .entry import Task
 from .progress import Progress
-from .requests import Options, absolute_path, connection_of, plan_destination, release_requests
+from .requests import Options, absolute_path, checked_parallel, connection_of, plan_destination, release_requests
 from .results import Outcomes, Result, stack_result
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
 
 
 def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:
+    charts = [each for each in charts if not each.bundle]
     if charts and not (task.check_mode or task.options["save_plan"]):
         from .._helm.repositories import update_stored_indexes
 
@@ -60,9 +61,7 @@ def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:
 def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[Result, Outcomes]:
     """Plans and applies the releases that `resolved` returns."""
     options, helm, warn = task.options, task.helm, task.warn
-    parallel = cpu_count() if options["parallel"] is None else options["parallel"]
-    if parallel < 1:
-        raise Failure(f"parallel is {parallel}. Give 1 or more.")
+    parallel = cpu_count() if options["parallel"] is None else checked_parallel(options["parallel"])
     destination = plan_destination(options)
     previews, reviewed = task.check_mode or bool(destination), task.diff or bool(destination)
     progress = Progress(options["progress_id"], helm.runner)

@@ -28,7 +28,28 @@ CHART: Spec = {
     "pass_credentials": {"type": "bool", "default": False, "no_log": False},
     "insecure_skip_tls_verify": {"type": "bool", "default": False, "aliases": ["skip_tls_certs_check"]},
     "plain_http": {"type": "bool", "default": False},
+    "bundle": {"type": "str"},
+    "bundle_checksum": {"type": "str"},
 }
+
+CRANE: Spec = {"crane_path": {"type": "str"}}
+
+REGISTRY_ACCESS: Spec = {
+    "username": {"type": "str"},
+    "password": {"type": "str", "no_log": True},
+    "ca_file": {"type": "str"},
+    "plain_http": {"type": "bool", "default": False},
+}
+
+REGISTRIES: Spec = {
+    "registries": {
+        "type": "list",
+        "elements": "dict",
+        "options": {"host": {"type": "str", "required": True}, **REGISTRY_ACCESS},
+    }
+}
+
+ASSUMED_CLUSTER: Spec = {"kube_version": {"type": "str"}, "api_versions": {"type": "list", "elements": "str"}}
 
 VALUES: Spec = {
     "profile": {"type": "str"},
@@ -130,6 +151,9 @@ POLICY: Spec = {
     "take_ownership": {"type": "bool", "default": False},
     "skip_schema_validation": {"type": "bool", "default": False},
     "post_renderer": {"type": "str"},
+    "image_registry": {"type": "str"},
+    "ignore_images": {"type": "list", "elements": "str"},
+    "check_images": {"type": "bool", "default": False},
     "server_side": {"type": "str", "choices": ["auto", "true", "false"]},
     "force_conflicts": {"type": "bool", "default": True},
 }
@@ -147,6 +171,8 @@ RELEASE: Spec = {
     **REUSE,
     **REVIEW,
     **POLICY,
+    **CRANE,
+    **REGISTRIES,
     "extra_args": {"type": "list", "elements": "str"},
     "split": {"type": "bool", "default": False},
     "keep_layout": {"type": "bool", "default": False},

@@ -14,6 +14,7 @@ from .._base.process import program_digest
 from .._model.clock import duration
 from .._model.download_flags import split_download_flags
 from .._model.drift_rules import DriftIgnoreRule
+from .._model.images import ImagePolicy, Registry, canonical_host, checked_registry
 from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition
 from .._model.record import Key
 from .._model.release import checked_key
@@ -27,7 +28,7 @@ from .._model.request import (
     TemplatedFile,
 )
 from .._model.settings import Setting
-from .._model.urls import is_url
+from .._model.urls import host_of, is_url
 from .extra_args import absorb_extra_args
 from .options import CLUSTER
 from .selection import selected
@@ -58,10 +59,10 @@ def sources_of(options: Options) -> Sources:
         key_file=flags.pop("--key-file", options["repo_key_file"]),
         flags=tuple(flags.items()),
     )
-    update = bool(options.get("dependency_update"))
+    update, bundle = bool(options.get("dependency_update")), (options["bundle"], options["bundle_checksum"])
     return Sources(
         chart=ChartSource(
-            options["chart"], options["version"], options["repo_url"], options["chart_tree"], update, access
+            options["chart"], options["version"], options["repo_url"], options["chart_tree"], update, access, *bundle
         ),
         profile=options["profile"],
         override_files=tuple(map(_place, options["override_files"] or ())),
@@ -173,6 +174,7 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
     return ReleasePolicy(
         helm=helm,
         create_namespace=options["create_namespace"],
+        images=_image_policy(options),
         reuse=reuse_of(options),
         rollback_on_failure=options["rollback_on_failure"],
         fail_fast_after=duration(options["fail_fast_after"], "fail_fast_after") if options["fail_fast"] else None,
@@ -190,6 +192,39 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         drift_ignore=drift_rules(options),
         wait_for=tuple(WaitCondition(*(each[part] for part in WaitCondition._fields)) for each in conditions),
     )
+
+
+def _image_policy(options: Options) -> ImagePolicy:
+    """The login for a chart's registry also serves the images on that host."""
+    registry, registries = options["image_registry"], registries_of(options)
+    url = str(options["chart"] if is_url(str(options["chart"])) else options["repo_url"])
+    if url.startswith("oci://"):
+        login = (options[name] for name in ("repo_username", "repo_password", "repo_ca_file", "plain_http"))
+        registries += (Registry(canonical_host(host_of(url) or ""), *login),)
+    return ImagePolicy(
+        registry=checked_registry(registry, "image_registry") if registry else None,
+        ignored=tuple(options["ignore_images"] or ()),
+        check=options["check_images"],
+        crane_path=options["crane_path"],
+        registries=registries,
+    )
+
+
+def registries_of(options: Options) -> tuple[Registry, ...]:
+    listed = options["registries"] or ()
+    hosts = (checked_registry(each["host"], "A host of registries").partition("/")[0] for each in listed)
+    return tuple(Registry(**{**each, "host": host}) for each, host in zip(listed, hosts))
+
+
+def assumed_cluster_flags(options: Options) -> list[str]:
+    flags = [f"--api-versions={version}" for version in options["api_versions"] or ()]
+    return [*flags, *([f"--kube-version={options['kube_version']}"] if options["kube_version"] else [])]
+
+
+def checked_parallel(parallel: int) -> int:
+    if parallel < 1:
+        raise Failure(f"parallel is {parallel}. Give 1 or more.")
+    return parallel
 
 
 def _split_options(options: Options, namespace: str) -> SplitOptions:

@@ -8,11 +8,11 @@ import shutil
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from .errors import Failure
 from .workspace import Workspace
@@ -60,7 +60,7 @@ class ProcessGroup:
         self._wake = threading.Event()
 
     def start(
-        self, argv: Sequence[str], environment: Mapping[str, str], reads: bool = False
+        self, argv: Sequence[str], environment: Mapping[str, str], reads: bool = False, output: IO[bytes] | None = None
     ) -> subprocess.Popen[bytes]:
         with self._guard:
             self.pause(0)
@@ -77,7 +77,7 @@ class ProcessGroup:
                 return subprocess.Popen(
                     argv,
                     stdin=subprocess.PIPE if reads else subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
+                    stdout=output or subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     env=environment,
                     # Popen's process_group needs Python 3.11. One system call takes no lock that a thread could hold.
@@ -154,13 +154,15 @@ class Runner:
         environment: Mapping[str, str] | None = None,
         meanwhile: Callable[[], None] | None = None,
         given: bytes | None = None,
+        output: Path | None = None,
     ) -> Output:
         """Either the program is `given` its input, or `meanwhile` is called again and again.
 
-        If that fails, the processes of the caller's scope are killed.
+        If that fails, the processes of the caller's scope are killed. What it prints goes to any file `output`.
         """
         group = self._current.get().processes
-        process = group.start(argv, {**self.environment, **(environment or {})}, given is not None)
+        with output.open("wb") if output else nullcontext() as file:
+            process = group.start(argv, {**self.environment, **(environment or {})}, given is not None, file)
         while True:
             with suppress(subprocess.TimeoutExpired):
                 stdout, stderr = process.communicate(given, timeout=_MEANWHILE if meanwhile else None)
@@ -173,7 +175,7 @@ class Runner:
                 process.communicate()
                 raise
         self.pause(0)
-        return Output(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+        return Output(process.returncode, (stdout or b"").decode(errors="replace"), stderr.decode(errors="replace"))
 
     def pause(self, seconds: float) -> None:
         """The caller sleeps, but fails as soon as the run is stopped or its scope is cancelled."""

@@ -67,7 +67,7 @@ class Stage:
         if not self._originals:
             return options
         checksums = {self.path(path): checksum for path, checksum in (options.get("checksums") or {}).items()}
-        return {**self._moved(options), "checksums": checksums}
+        return {**self._moved(options), **({"checksums": checksums} if checksums else {})}
 
     def _moved(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import json
 import secrets
@@ -12,19 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._base.errors import Failure
+from .checksums import file_checksum
 from .files import replace_file
 
 RECORD = ".chartlayers-upload.json"
 
 
 def signature(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    content = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            content.update(block)
-    return f"{path.stat().st_mode & 0o777:o}:{content.hexdigest()[:32]}"
+    return f"{path.stat().st_mode & 0o777:o}:{file_checksum(path)[:32]}" if path.is_file() else None
 
 
 class Upload:

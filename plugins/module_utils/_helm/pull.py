@@ -9,13 +9,12 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from .._base.errors import Failure
+from .._model.images import DOCKER_HUB_NAMES
 from .._model.request import RepositoryAccess
 from .._model.secrecy import Redactor
 from .._model.urls import is_url, shown_url
 from .client import Helm, HelmFailure
 from .repositories import ALIAS, repository_flags, stored_repositories
-
-_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 
 
 def pull(chart: str, version: str | None, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> Path:
@@ -58,7 +57,7 @@ def verify(archive: str, access: RepositoryAccess, helm: Helm) -> None:
 def registry_logins(host: str, username: str, password: str) -> bytes:
     """Returns a config file for Helm and crane. Both look for Docker Hub's login under its first address."""
     login = {"auth": base64.b64encode(f"{username}:{password}".encode()).decode()}
-    hosts = (host, "https://index.docker.io/v1/") if host.lower() in _DOCKER_HUB else (host,)
+    hosts = (host, "https://index.docker.io/v1/") if host.lower() in DOCKER_HUB_NAMES else (host,)
     return json.dumps({"auths": dict.fromkeys(hosts, login)}).encode()
 
 

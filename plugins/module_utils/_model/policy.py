@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from .drift_rules import DriftIgnoreRule
+from .images import ImagePolicy
 from .merge import digest, matches_key
 
 # These flags govern how a change is made, not what comes of it.
@@ -74,6 +75,7 @@ class HelmOptions:
 class ReleasePolicy:
     helm: HelmOptions = field(default_factory=HelmOptions)
     create_namespace: bool = False
+    images: ImagePolicy = field(default_factory=ImagePolicy)
     reuse: Reuse = Reuse.NOTHING
     rollback_on_failure: bool = False
     fail_fast_after: float | None = None  # None without fail_fast
@@ -95,6 +97,6 @@ class ReleasePolicy:
     def digest(self) -> str:
         """The digest covers the options that can change what is deployed."""
         flags = [word for word in self.helm.extra_args if not word.startswith(_WITHOUT_EFFECT)]
-        return digest(
-            [[self.helm.disable_hooks, self.helm.post_renderer_digest, flags], self.convert_legacy, self.crds]
-        )
+        helm = [self.helm.disable_hooks, self.helm.post_renderer_digest, flags]
+        images = [self.images.registry, sorted(self.images.ignored)] if self.images.registry else []
+        return digest([helm, self.convert_legacy, self.crds, *images])

@@ -70,6 +70,8 @@ class ChartSource:
     tree: str | None = None
     dependency_update: bool = False
     access: RepositoryAccess = field(default_factory=RepositoryAccess)
+    bundle: str | None = None  # the chart then comes from there alone
+    bundle_checksum: str | None = None
 
     @property
     def repository(self) -> str | None:

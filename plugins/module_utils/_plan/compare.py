@@ -23,7 +23,7 @@ def differences(record: Record, renderer: Renderer, crds: CrdUpdate) -> tuple[st
     before = History((record.as_revision(record.revision - 1),) if upgrade else ())
     rendered, stored = renderer.render(before, upgrade), [*record.manifest, *record.hooks]
     if not record.stamp:
-        if _digests(rendered.plain) != _digests(stored):
+        if rendered.moves_images or _digests(rendered.plain) != _digests(stored):
             return ("the rendered objects differ from those of the existing release",)
     elif _render_differs(rendered.documents, stored, exact=record.stamp.capabilities is not None):
         return (NEW_CAPABILITIES,)

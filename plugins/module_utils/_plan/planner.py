@@ -60,6 +60,7 @@ class Planner:
         plan, problems = validate(plan, {**others, plan.key: plan}, self._cluster, self._store, self._warn)
         if not problems:
             plan, problems = self._ask_server(plan, {plan.key: plan})
+        problems += self._missing_images(plan)
         if problems:
             raise combined(self._without_secrets(plan, problems))
         plan = self._with_drift({plan.key: plan})[plan.key]
@@ -107,6 +108,7 @@ class Planner:
         def check(key: Key) -> None:
             plan, found = validate(plans[key], plans, self._cluster, self._store, self._warn)
             plans[key], found = (plan, found) if found else self._ask_server(plan, plans)
+            found += self._missing_images(plan)
             problems.extend(f"Release {key}: {each}" for each in self._without_secrets(plan, found))
 
         in_parallel(complete, [plan for plan in plans.values() if plan.action != NONE], parallel)
@@ -132,6 +134,13 @@ class Planner:
         if plan.rendered and plan.release.policy.server_validation:
             problems += oversized_record(plan.rendered, inputs.values, self._helm.major)
         return self.with_masked_answers(plan), problems
+
+    def _missing_images(self, plan: ReleasePlan) -> list[str]:
+        if not plan.release.policy.images.check:
+            return []
+        from .images import missing_images
+
+        return missing_images(plan, self._helm)
 
     def _with_drift(self, plans: Plan) -> Plan:
         watched = [x for x in plans.values() if x.action == NONE or (x.action == UPGRADE and self._all_drift)]

@@ -1,4 +1,4 @@
-"""Renders a release as Helm is about to, sets its CRDs apart and converts old APIs."""
+"""Renders a release as Helm is about to, sets its CRDs apart, converts old APIs and moves images."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ from .._model.layers import Values
 from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owned_by
 from .._model.record import History, Key
 from .._model.release import ReleaseInputs, ReleaseSpec
+from .._transform.image_lookalikes import lookalikes
+from .._transform.images import relocated
 from .._transform.legacy.chart import modernise
 from .._transform.legacy.convert import is_removed
 from .._transform.legacy.in_place import convert_in_place
@@ -42,6 +44,7 @@ class RenderedRelease:
     templated_crds: list[Object]  # those of `crds` that plain Helm would put in the manifest
     conversions: list[dict[str, Any]]
     capabilities: str | None
+    moves_images: bool = False  # `documents` has some in another registry than `plain` has
 
     @property
     def objects(self) -> list[Object]:
@@ -74,7 +77,8 @@ class Renderer:
         capabilities = capabilities_digest(self._inputs, self._cluster)
         chart = self._chart
         resumes = not upgrade and history.current is not None
-        can_wrap = can_wrap or resumes or convert_legacy or chart.mentions(b"CustomResourceDefinition")
+        rewrites = convert_legacy or bool(self._policy.images.registry)
+        can_wrap = can_wrap or resumes or rewrites or chart.mentions(b"CustomResourceDefinition")
         preview = _for_preview(show_notes(chart) if can_wrap else chart, history.next_revision if upgrade else 1)
         output = self._template(preview, upgrade)
         if not can_wrap and any(map(is_crd, objects_of(each for each in output if not each.in_crds_folder))):
@@ -90,6 +94,8 @@ class Renderer:
         else:
             self._refuse_removed(plain)
         _refuse_malformed(converted)
+        unmoved, converted = converted, self._relocated(converted)
+        self._warn_of_lookalikes(converted)
         ordinary = [each for each in converted if not each.in_crds_folder]
         return RenderedRelease(
             chart=chart,
@@ -100,16 +106,34 @@ class Renderer:
             templated_crds=[item for each in ordinary if not each.hooks for item in each.objects if is_crd(item)],
             conversions=conversions,
             capabilities=capabilities,
+            moves_images=unmoved != converted,
         )
 
     def render_with(self, values: Values, history: History, upgrade: bool) -> list[Document]:
         """Render other values, which no schema judges."""
         chart = self._chart.edit_templates(lambda _path, _text: b"{}", "values.schema.json")
         output = self._run(_for_preview(chart, history.next_revision if upgrade else 1), values, upgrade)
-        if not self._policy.convert_legacy:
-            return output
-        siblings = objects_of(output)
-        return [each.holding(self._converted(each, siblings, [])) for each in output]
+        if self._policy.convert_legacy:
+            siblings = objects_of(output)
+            output = [each.holding(self._converted(each, siblings, [])) for each in output]
+        return self._relocated(output)
+
+    def _relocated(self, documents: list[Document]) -> list[Document]:
+        policy = self._policy.images
+        return (
+            [x.holding(relocated(item, policy) for item in x.objects) for x in documents]
+            if policy.registry
+            else documents
+        )
+
+    def _warn_of_lookalikes(self, documents: list[Document]) -> None:
+        registry, ignored = self._policy.images.registry, self._policy.images.ignored
+        if registry and (found := lookalikes(objects_of(documents), lambda name: name.at(registry) == name, ignored)):
+            self._warn(
+                f"Release {self._key}: these look like images, but image_registry cannot move them: "
+                f"{self._inputs.values.redactor.scrub('; '.join(found))}. "
+                "Set them in the values, or list them in ignore_images."
+            )
 
     @cached_property
     def _chart(self) -> Chart:

@@ -1,4 +1,4 @@
-"""Reads a chart from the place that a task names: a folder, an archive, a tree, a repository or a registry."""
+"""Reads a chart from where a task says: a folder, an archive, a tree, a repository, a registry or a bundle."""
 
 from __future__ import annotations
 
@@ -15,6 +15,10 @@ from .load import load_chart
 def read_chart(source: ChartSource, helm: Helm) -> Chart:
     if not source.reference:
         raise Failure("chart is missing. Give a folder, an archive, repo/name, a URL or an oci:// reference.")
+    if source.bundle:
+        from .bundled import bundled_chart
+
+        return bundled_chart(source, source.bundle, helm)
     reference, repo_url = os.path.expanduser(source.reference), source.repository
     if source.tree:
         return _verified(_built(os.path.expanduser(source.tree), reference, source.version, source, helm), source, helm)

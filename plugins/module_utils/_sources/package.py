@@ -39,6 +39,11 @@ def write_folder(chart: Chart, source: Path, folder: Path, check_mode: bool) -> 
         return updated
 
 
+def packed(chart: Chart) -> bytes:
+    """Returns the archive that the chart was read from, or else a new one."""
+    return next(iter(chart.package.values())) if chart.package else _content(chart)
+
+
 def _parts(chart: Chart) -> dict[str, Part]:
     # The rules of .helmignore have been applied. Left in, one for *.tgz would hide the dependencies.
     files = {path: content for path, content in chart.files.items() if path != ".helmignore"}

@@ -12,6 +12,7 @@ from typing import Any
 from ansible.module_utils.common.validation import check_type_list
 from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 
+from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
 from ...module_utils._base.errors import Failure
 from .templates import templated_files, with_templates_found
@@ -120,6 +121,17 @@ class Application:
             for release, own, listed in zip(self._releases, own_files, self.release_files, strict=True)
         ]
 
+    def entries(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
+        """Return the releases that are deployed, each with all its own options and none of the run's."""
+        if self.state == "absent":
+            return []
+        options = self.options(upload)
+        if self.is_stack:
+            releases = filter(self.is_deployed, self.releases(upload, files))
+            return [stack_entry(each, options["defaults"], f'Release "{each["name"]}"') for each in releases]
+        own = {option: value for option, value in options.items() if option not in _OF_THE_STACK}
+        return [{**own, "name": self.release_name, "override_files": list(files)}]
+
     def _variables_of(self, release: Options) -> Variables:
         entry = {"namespace": self._shared["namespace"], **release}
         about = {option: entry.get(option) for option in ("name", "namespace", "chart", "labels")}
@@ -149,6 +161,7 @@ class Application:
             "binary_path": programs and os.path.join(programs, "helm"),
             "kubeconfig": self._variables.get("app_kubeconfig"),
             "context": text("app_kube_context"),
+            "bundle": text("app_bundle"),
             "profile": text("app_helm_profile"),
             "split": self._variables.flag("app_helm_split"),
         }
@@ -206,6 +219,8 @@ class Application:
             source = {"repo_url": text("helm_repository_url")}
         elif text("helm_repository_name") not in (None, "local"):
             source = {"chart": f"{text('helm_repository_name')}/{name}"}
+        elif {**self._shared, **release}.get("bundle") and "application_bundling" not in self._variables.raw:
+            source = {}
         elif not self.is_deployed(release):  # only the chart can tell which releases ONAP's plugin made beside this one
             source = {"chart_tree": text("app_helm_charts_infra_directory")}
         else:

@@ -16,7 +16,13 @@ from .layers import layer_names
 from .variables import Variables
 from .vault import COLLECTIONS, reachable, template_words, vault_texts
 
-_OPTIONS_WITH_VALUES = ("app_helm_options", "app_releases", "helm_extra_install_options", "app_kubeconfig")
+_OPTIONS_WITH_VALUES = (
+    "app_helm_options",
+    "app_releases",
+    "helm_extra_install_options",
+    "app_kubeconfig",
+    "app_bundle_options",
+)
 _NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
 _DECRYPTING = frozenset(("unvault", "sops"))
 _LOOKUPS = frozenset(("lookup", "query", "q"))

@@ -120,6 +120,11 @@ argument_specs:
       application_post_install_role:
         description: A role to run after the deployment.
         type: str
+      app_bundle:
+        description:
+          - The folder of a bundle on the target. Charts then come from it alone.
+          - For the playbook C(chartlayers.helm.bundle), the folder on the controller that it builds.
+        type: str
       app_plan_dir:
         description:
           - The folder on the controller where the playbook C(chartlayers.helm.plan) writes C(<host>.json) and
@@ -149,7 +154,7 @@ argument_specs:
     version_added: 1.0.0
     author: The chartlayers.helm contributors
     description:
-      - Used by the playbooks C(explain) and C(plan), with C(rolespec_validate=false).
+      - Used by the playbooks C(bundle), C(explain) and C(plan), with C(rolespec_validate=false).
       - Takes the variables of C(main). Those below can hold secrets, and apply to both entry points.
     options:
       override:
@@ -174,6 +179,9 @@ argument_specs:
         description: "Helm's flags, each as C({opt: '--timeout 600s'}). By default, a timeout of 1800 seconds."
         type: list
         elements: dict
+      app_bundle_options:
+        description: For the playbook C(chartlayers.helm.bundle), further options of M(chartlayers.helm.bundle_build).
+        type: dict
       app_kubeconfig:
         description: The path of a kubeconfig on the target, or its content. By default, Helm's.
         type: raw

@@ -1,0 +1,38 @@
+---
+- name: Check the inventory
+  ansible.builtin.import_playbook: _require_hosts.yml
+
+- name: Build one bundle for all hosts
+  hosts: "{{ app_hosts | default('infrastructure') }}"
+  gather_facts: false
+  any_errors_fatal: true
+  # The hosts lie across the air gap. Only their variables are used.
+  vars:
+    ansible_connection: local
+    ansible_become: false
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    application_bundling: true
+  tasks:
+    - name: Bundle
+      block:
+        - name: Work out what a deployment would use
+          ansible.builtin.import_role:
+            name: chartlayers.helm.application
+            tasks_from: stage
+            rolespec_validate: false
+
+        - name: Note the host's releases
+          chartlayers.helm._bundle:
+            step: collect
+
+        - name: Build the bundle # noqa: run-once[task]
+          chartlayers.helm._bundle:
+            step: build
+          run_once: true
+          register: app_bundle_result
+      always:
+        - name: Clean up
+          ansible.builtin.import_role:
+            name: chartlayers.helm.application
+            tasks_from: unstage
+            rolespec_validate: false

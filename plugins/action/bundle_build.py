@@ -1,0 +1,16 @@
+"""Runs bundle_build with live progress and masked vault values."""
+
+from __future__ import annotations
+
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._inventory.secrets import deployment_secrets
+from ..plugin_utils._progress import run_with_progress
+
+
+class ActionModule(Action):
+    _supports_async = True
+
+    def work(self) -> Result:
+        options = dict(self._task.args)
+        secrets = [*(options.get("secret_values") or ()), *deployment_secrets(self._task, options, self.variables)]
+        return run_with_progress(self, "chartlayers.helm.bundle_build", {**options, "secret_values": secrets})

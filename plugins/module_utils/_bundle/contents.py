@@ -1,0 +1,117 @@
+"""Works out the charts and images that releases need. It needs no cluster."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from .._base.errors import Failure, Warn, as_failure, gather
+from .._base.threads import in_parallel
+from .._helm.client import Helm
+from .._helm.render import install_flags
+from .._model.bundle import BundledChart, digest_of
+from .._model.chart import Chart
+from .._model.images import ImageName, is_ignored
+from .._model.merge import digest
+from .._model.policy import Reuse
+from .._model.request import ChartSource, ReleaseRequest
+from .._model.urls import is_url
+from .._sources.bundled import find_chart, place_of
+from .._sources.charts import read_chart
+from .._sources.inputs import read_inputs
+from .._sources.layers import refuse_ciphertext
+from .._sources.package import packed
+from .._transform.image_lookalikes import lookalikes
+from .._transform.images import images_of, rendered_objects
+from .._transform.legacy.chart import modernise
+
+
+class Contents(NamedTuple):
+    charts: dict[BundledChart, bytes]
+    images: set[ImageName]
+
+
+class _Needs(NamedTuple):
+    source: ChartSource
+    chart: Chart
+    images: set[str]
+
+
+def contents_of(
+    requests: Sequence[ReleaseRequest], extra_images: Sequence[str], flags: Sequence[str], helm: Helm, warn: Warn
+) -> Contents:
+    """`flags` tell `helm template` what cluster to assume."""
+    extra = {each.strip() for each in extra_images if each.strip()}
+    needs = gather((partial(_needs, each, extra, flags, helm, warn) for each in requests), in_parallel)
+    names = {text: ImageName.parse(text) for text in extra.union(*(each.images for each in needs))}
+    if invalid := sorted(text for text, name in names.items() if name is None):
+        raise Failure(f"These cannot name an image: {', '.join(invalid)}. Correct them, or list them in ignore_images.")
+    return Contents(_charts(needs), {name.pulled for name in names.values() if name})
+
+
+def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm: Helm, warn: Warn) -> _Needs:
+    key, policy = request.key, request.policy
+    try:
+        inputs = read_inputs(request.sources, helm)
+        for layer in inputs.values.layers:
+            refuse_ciphertext(layer)
+        inputs = replace(inputs, chart=modernise(inputs.chart)) if policy.convert_legacy else inputs
+        flags = [*flags, *install_flags(policy.helm, helm.version)]
+
+        def look() -> set[str]:
+            objects = rendered_objects(inputs, key, request.split.enabled, flags, helm, warn)
+            images = {
+                each for item in objects for each in images_of(item) if not is_ignored(each, policy.images.ignored)
+            }
+            carried = {str(name.pulled) for name in map(ImageName.parse, {*images, *extra}) if name}
+            others = lookalikes(objects, lambda name: str(name.pulled) in carried, policy.images.ignored)
+            if others:
+                told = inputs.values.redactor.scrub("; ".join(others))
+                warn(f"Release {key}: these look like images, but are not bundled: {told}. List any in extra_images.")
+            return images
+
+        # Many hosts give a release the same values.
+        same = digest([key, inputs.chart.digest, inputs.values.readings, flags, policy.images.ignored])
+        images = helm.once(("images", same, request.split.enabled), look)
+        if policy.reuse != Reuse.NOTHING:
+            warn(f"Release {key} reuses values, which only its cluster knows. List their images in extra_images.")
+        if any(map(is_url, (*request.sources.override_files, *request.sources.umbrella_files))):
+            warn(f"Release {key} takes values by URL. A bundle holds no values, so the site must reach that URL.")
+        return _Needs(request.sources.chart, read_chart(request.sources.chart, helm), images)
+    except Exception as error:
+        raise Failure(f"Release {key}: {as_failure(error)}") from None
+
+
+def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
+    archives = {each.chart.digest: packed(each.chart) for each in reversed(needs)}
+    paths = {(place_of(each.source), each.chart.digest) for each in needs if _is_path(each.source)}
+    entries = []
+    for source, chart, _ in needs:
+        place = place_of(source)
+        # Only an oci:// reference without a tag or digest leaves the version open.
+        has_version = not place.startswith("oci://") or any(mark in os.path.basename(place) for mark in ":@")
+        fixed = _is_path(source) or (is_url(source.reference or "") and has_version)
+        others = [path for path, content in paths if content != chart.digest]
+        label = _shortest_end(place, others) if _is_path(source) else place
+        entries.append(BundledChart(chart.name, chart.version, digest_of(archives[chart.digest]), label, fixed))
+    for entry, each in zip(entries, needs):
+        if (found := find_chart(entries, each.source)).digest != entry.digest:
+            raise Failure(
+                f'"{place_of(each.source)}" is version {entry.version} for one release, but the site would take '
+                f"{found.version}, which another needs. Pin its version, or build a bundle for each."
+            )
+    return {entry: archives[each.chart.digest] for entry, each in zip(entries, needs)}
+
+
+def _is_path(source: ChartSource) -> bool:
+    return not (source.tree or source.repository) and os.path.exists(os.path.expanduser(source.reference or ""))
+
+
+def _shortest_end(path: str, others: Sequence[str]) -> str:
+    """Returns as many of the path's last steps as tell it from the others."""
+    steps = path.lstrip("/").split("/")
+    ends = ("/".join(steps[start:]) for start in reversed(range(len(steps))))
+    return next((end for end in ends if not any(f"/{other}".endswith(f"/{end}") for other in others)), "/".join(steps))

@@ -1,0 +1,38 @@
+"""Looks up the images of the releases that will change, so that a missing one stops the run before any write."""
+
+from __future__ import annotations
+
+from .._base.threads import in_parallel
+from .._bundle.crane import Crane, CraneFailure
+from .._helm.client import Helm
+from .._model.images import ImageName, is_ignored
+from .._model.manifest import objects_of
+from .._transform.images import images_of
+from .plan import ReleasePlan
+
+_AT_ONCE = 8
+
+
+def missing_images(plan: ReleasePlan, helm: Helm) -> list[str]:
+    """Returns one problem that lists them all, or none."""
+    policy, rendered = plan.release.policy.images, plan.rendered
+    if not (rendered and plan.deploys):
+        return []
+    objects = [*objects_of(rendered.documents), *rendered.crds]
+    images = sorted({each for item in objects for each in images_of(item) if not is_ignored(each, policy.ignored)})
+    crane = helm.once(("crane", policy), lambda: Crane(policy.crane_path, policy.registries, helm.runner))
+
+    def problem(image: str) -> str | None:
+        return helm.once(("image", image, crane), lambda: _problem(image, crane))
+
+    found = [f"\n  {image} {each}" for image, each in zip(images, in_parallel(problem, images, _AT_ONCE)) if each]
+    advice = "Push them, give the registry's login in registries, or list them in ignore_images."
+    return [f"check_images cannot find these images:{''.join(found)}\n{advice}"] if found else []
+
+
+def _problem(image: str, crane: Crane) -> str | None:
+    name = ImageName.parse(image)
+    try:
+        return "is not a valid name" if name is None else None if crane.digest(name) else "is missing"
+    except CraneFailure as error:
+        return f"cannot be looked up: {error}"

@@ -1,0 +1,64 @@
+"""Finds in a bundle the chart that a task names, without the place that the task names."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._base.errors import Failure
+from .._files.bundle_folder import read_index, require_whole
+from .._helm.client import Helm
+from .._model.bundle import BundledChart, digest_of
+from .._model.chart import Chart
+from .._model.request import ChartSource
+from .._model.urls import is_url, shown_url
+from .._model.versions import in_range, parse_version
+from .load import load_chart
+
+
+def place_of(source: ChartSource) -> str:
+    """Returns where the task's chart comes from, in words that are the same on both sides of the air gap."""
+    reference = source.reference or ""
+    if source.repository and not source.tree:
+        return f"{shown_url(source.repository).rstrip('/')}/{reference}"
+    return shown_url(reference) if is_url(reference) else os.path.normpath(reference)
+
+
+def find_chart(charts: Sequence[BundledChart], source: ChartSource) -> BundledChart:
+    """A path matches by its end, since the two machines have other folders. A bare name matches any source."""
+    place, wanted = place_of(source), source.version or (">=0.0.0-0" if source.access.flag("--devel") else "")
+    found = [x for x in charts if x.source == place or (not is_url(place) and place.endswith(f"/{x.source}"))]
+    found = [each for each in found if len(each.source) == max(len(other.source) for other in found)]
+    found = found or [each for each in charts if each.name == place]
+    fitting = [x for x in found if x.fixed or x.version == wanted or in_range(x.version, wanted or "*")]
+    fitting = fitting or ([] if wanted else found)  # a tree's newest chart may be a prerelease
+    best = max(fitting, key=lambda each: parse_version(each.version) or (), default=None)
+    if best is None:
+        held = ", ".join(f"{each.source} {each.version}" for each in found or charts)
+        raise Failure(
+            f'The bundle has no chart "{f"{place} {wanted}".strip()}". It holds: {held or "none"}. '
+            "Correct the task, or build the bundle from it."
+        )
+    rivals = (x for x in fitting if x.fixed or best.fixed or x.source != best.source or x.version == best.version)
+    if other := next((each for each in rivals if each.digest != best.digest), None):
+        raise Failure(
+            f'"{place}" may mean two charts of the bundle: {best.source} {best.version} and {other.source} '
+            f"{other.version}. Name each by its own repository, folder or version, or build a bundle for each."
+        )
+    return best
+
+
+def bundled_chart(source: ChartSource, bundle: str, helm: Helm) -> Chart:
+    folder = Path(os.path.abspath(os.path.expanduser(bundle)))
+    index = helm.once(("bundle", folder, source.bundle_checksum), lambda: read_index(folder, source.bundle_checksum))
+    chosen = find_chart(index.charts, source)
+
+    def load() -> Chart:
+        require_whole(folder, {chosen.path: chosen.digest})
+        content = (folder / chosen.path).read_bytes()
+        if digest_of(content) != chosen.digest:
+            raise Failure(f'"{folder / chosen.path}" changed while it was read. Run again.')
+        return load_chart(str(helm.workspace.file(os.path.basename(chosen.path), content)))
+
+    return helm.once(("bundled", chosen.digest), load)

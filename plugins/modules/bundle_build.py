@@ -1,0 +1,195 @@
+"""Builds a bundle of the charts and images that releases need."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: bundle_build
+short_description: Pack the charts and images of Helm releases for a site without a network
+version_added: 1.1.0
+description:
+  - Writes a folder with each release's chart and its dependencies, the images that they need as one OCI layout, and an
+    index of digests. It holds no values and no credentials, and needs no cluster.
+  - Only what the folder lacks is downloaded, so a second build is C(ok) and a killed one resumes.
+author: The chartlayers.helm contributors
+extends_documentation_fragment:
+  - chartlayers.helm.options
+  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.crane
+  - chartlayers.helm.options.registries
+  - chartlayers.helm.options.assumed_cluster
+attributes:
+  check_mode:
+    description: Reads the charts and the images' manifests, and writes nothing.
+    support: full
+  diff_mode:
+    description: Returns what changed in diff mode.
+    support: none
+options:
+  dest:
+    description: The bundle's folder on the target. Charts and layers that an earlier build left there are removed.
+    type: str
+    required: true
+  releases:
+    description:
+      - Entries as for M(chartlayers.helm.helm_stack). Those that are absent or not enabled are left out.
+      - A release may be listed several times, as with the layers of several sites.
+    type: list
+    elements: dict
+    default: []
+  defaults:
+    description: Options for every entry, as for M(chartlayers.helm.helm_stack).
+    type: dict
+  extra_images:
+    description: Further images, such as those that an operator chooses by itself.
+    type: list
+    elements: str
+  platforms:
+    description:
+      - Of an image with several platforms, carry only these, such as V(linux/amd64). By default, all.
+      - Its tag then has another digest than at the source. An image that is named by digest is always carried whole.
+    type: list
+    elements: str
+  base:
+    description: The folder of an earlier bundle, or a copy of its C(bundle.json). Its images' layers are left out.
+    type: str
+  parallel:
+    description: How many downloads run at once.
+    type: int
+    default: 4
+  secret_values:
+    description: Texts to mask in the result. The vault values that reach the task are added to them.
+    type: list
+    elements: str
+seealso:
+  - module: chartlayers.helm.bundle_push
+"""
+
+EXAMPLES = r"""
+- name: Pack the shop
+  chartlayers.helm.bundle_build:
+    dest: "{{ playbook_dir }}/bundle"
+    releases:
+      - name: shop
+        chart: "{{ playbook_dir }}/charts/shop"
+        override_files: [site.yaml]
+    platforms: [linux/amd64]
+  register: bundle
+"""
+
+RETURN = r"""
+path:
+  description: The bundle's folder.
+  type: str
+  returned: success
+checksum:
+  description: The SHA-256 of C(bundle.json), which holds that of every other file.
+  type: str
+  returned: success
+charts:
+  description: The C(name), C(version), C(source), C(digest) and C(path) in the bundle of each chart.
+  type: list
+  elements: dict
+  returned: success
+images:
+  description: The full C(name) and the C(digest) of each image.
+  type: list
+  elements: dict
+  returned: success
+size:
+  description: The bytes that the images take in the bundle.
+  type: int
+  returned: success
+"""
+
+import re
+from functools import partial
+from typing import Any
+
+from ..module_utils._ansible.entry import Task, run_module
+from ..module_utils._ansible.nested import stack_entry
+from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CRANE, REGISTRIES, RUN, Spec
+from ..module_utils._ansible.progress import Progress
+from ..module_utils._ansible.requests import (
+    absolute_path,
+    assumed_cluster_flags,
+    checked_parallel,
+    registries_of,
+    release_requests,
+)
+from ..module_utils._base.errors import Failure, gather
+from ..module_utils._bundle.build import Builder
+from ..module_utils._bundle.contents import contents_of
+from ..module_utils._bundle.crane import Crane
+from ..module_utils._bundle.folder import BundleFolder
+from ..module_utils._files.bundle_folder import read_index
+from ..module_utils._model.bundle import INDEX, BundleIndex
+
+OPTIONS: Spec = {
+    "dest": {"type": "str", "required": True},
+    "releases": {"type": "list", "elements": "dict", "default": []},
+    "defaults": {"type": "dict"},
+    "extra_images": {"type": "list", "elements": "str"},
+    "platforms": {"type": "list", "elements": "str"},
+    "base": {"type": "str"},
+    "parallel": {"type": "int", "default": 4},
+    "secret_values": RUN["secret_values"],
+    "progress_id": RUN["progress_id"],
+    **ASSUMED_CLUSTER,
+    **BINARY,
+    **CRANE,
+    **REGISTRIES,
+}
+
+
+def build_bundle(task: Task) -> dict[str, Any]:
+    options, helm = task.options, task.helm
+    if not options["dest"].strip():
+        raise Failure("dest is empty. Name a folder for the bundle.")
+    for platform in (each for each in options["platforms"] or () if not re.fullmatch(r"\w+/\w+(/[\w.]+)?", each)):
+        raise Failure(f'platforms holds "{platform}". Write each like linux/amd64 or linux/arm/v7.')
+    dest, parallel = absolute_path(options["dest"]), checked_parallel(options["parallel"])
+    folder, progress = BundleFolder(dest), Progress(options["progress_id"], helm.runner)
+    base = _base(options["base"], folder)
+    entries = gather(
+        partial(stack_entry, entry, options["defaults"] or {}, f"releases[{index}]")
+        for index, entry in enumerate(options["releases"])
+    )
+    # The same entries serve the site, where they name the bundle.
+    requests = release_requests(
+        [{**x, "bundle": None} for x in entries], "default", None, options["secret_values"] or ()
+    )
+    requests = tuple(each for each in requests if each.selected and each.present)
+    if not (requests or options["extra_images"]):
+        raise Failure("There is nothing to bundle. Give releases that are enabled, or extra_images.")
+    registries = [*registries_of(options), *(x for each in requests for x in each.policy.images.registries)]
+    crane = Crane(options["crane_path"], registries, helm.runner)
+    contents = contents_of(requests, options["extra_images"] or (), assumed_cluster_flags(options), helm, task.warn)
+    builder = Builder(folder, crane, options["platforms"] or (), parallel, progress.say)
+    index, changed, size = builder.build(contents, base, task.check_mode)
+    return {
+        "changed": changed,
+        "path": str(dest),
+        "checksum": index.checksum,
+        "charts": [
+            {key: getattr(x, key) for key in ("name", "version", "source", "digest", "path")} for x in index.charts
+        ],
+        "images": [{"name": str(each.name), "digest": each.digest} for each in index.images],
+        "size": size,
+    }
+
+
+def _base(option: str | None, folder: BundleFolder) -> BundleIndex | None:
+    if not option:
+        return None
+    path = absolute_path(option).resolve()
+    if path in (folder.root, folder.root / INDEX):
+        raise Failure("base is dest, so the build would remove that bundle's layers. Choose another dest.")
+    return read_index(path)
+
+
+def main() -> None:
+    run_module(OPTIONS, build_bundle)
+
+
+if __name__ == "__main__":
+    main()
