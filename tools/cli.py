@@ -75,9 +75,9 @@ def cluster(arguments: list[str]) -> int:
 
 
 def benchmark(arguments: list[str]) -> int:
-    """Compare speed with kubernetes.core and helmfile. Or `benchmark explain`, `old-charts`, `plans`, `waiting`."""
+    """Compare speed with kubernetes.core and helmfile. Or name one: bundles, explain, old-charts, plans, waiting."""
     setup([])
-    if arguments[:1] in (["explain"], ["old-charts"], ["plans"], ["waiting"]):
+    if arguments[:1] in (["bundles"], ["explain"], ["old-charts"], ["plans"], ["waiting"]):
         _become(provision.development(), f"benchmarks.{arguments[0].replace('-', '_')}", arguments[1:])
     _become(provision.development(), "benchmarks.speed", arguments)
 

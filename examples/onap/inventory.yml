@@ -1,5 +1,5 @@
 ---
-# Deploys ONAP from the unbuilt "kubernetes" folder of onap/oom. See docs/offline.md for what must be there first.
+# Deploys ONAP from the unbuilt "kubernetes" folder of onap/oom. See docs/source-trees.md for what it needs.
 #
 #   ansible-playbook -i examples/onap/inventory.yml chartlayers.helm.application \
 #     -e app_helm_charts_install_directory=/path/to/oom/kubernetes -e @secrets.yml

@@ -68,7 +68,7 @@ options:
     type: str
     version_added: 1.1.0
   pass_credentials:
-    description: Also send the credentials to other hosts, which the repository's index or a dependency names.
+    description: Also send the credentials when the repository's index points to another host.
     type: bool
     default: false
   insecure_skip_tls_verify:

@@ -115,6 +115,7 @@ def test_stored_login_serves_by_name_and_by_url(app, chart_repository, make_char
     login = ["--username", repository.username, "--password", repository.password]
     app.real_helm.run("repo", "add", "shelf", repository.url, *login)
     others = [{"name": "by-name", "chart": "shelf/app"}, {"name": "by-url", "chart": "app", "repo_url": repository.url}]
+    app.stack(others[0], defaults={"repo_username": "meant", "repo_password": "for-another-server"})
     app.stack(parent, *others, {"name": "app", "chart": f"{repository.url}/app-1.0.0.tgz"})
     assert [app.history(name) for name in ("parent", "by-name", "by-url", "app")] == [["deployed"]] * 4
 
@@ -127,7 +128,8 @@ def test_default_repository_and_its_login_leave_paths_and_other_hosts_alone(any_
     any_app.stack({"name": "local", "chart": any_app.chart}, {"name": "remote", "chart": "app"}, defaults=defaults)
     assert any_app.history("local") == any_app.history("remote") == ["deployed"]
     parent = make_chart({}, "parent", dependencies=[{"name": "app", "version": "1.x", "repository": other.url}])
-    for entry in ({"chart": f"{other.url}/app-1.0.0.tgz"}, {"chart": parent, "dependency_update": True}):
+    elsewhere = [{"chart": f"{other.url}/app-1.0.0.tgz"}, {"chart": "app", "repo_url": other.url}]
+    for entry in (*elsewhere, {"chart": parent, "dependency_update": True}):
         assert "401" in any_app.stack({"name": "third", **entry}, defaults=defaults, fails=True)["msg"]
 
 

@@ -27,7 +27,8 @@ def test_relative_path_and_url_give_what_plain_helm_gives(app, chart_repository)
     assert (app(**options)["reasons"], app.seen()["a"]) == (["the values changed"], "edited")
     missing = app(values_files=[url.replace("remote", "gone")], fails=True)
     assert "404" in missing["msg"]
-    assert not any(secret in json.dumps([result, missing]) for secret in ("s3same", "t0ken-text"))
+    token = app(values_files=[server.url.replace("//", "//t0ken-text@") + "/gone.yaml"], fails=True)
+    assert not any(secret in json.dumps([result, missing, token]) for secret in ("s3same", "t0ken-text"))
 
 
 @pytest.mark.parametrize("name", ["secrets.yaml", "secrets.json", "secrets.yaml.enc"])
@@ -47,12 +48,12 @@ def test_sops_file_is_decrypted_and_all_its_values_are_secret(any_app, sops, tmp
 def test_ciphertext_is_never_deployed(any_app, sops, tmp_path):
     file = sops.encrypt(tmp_path / "secrets.yaml", "note: hush-hush\n")
     stripped = write(tmp_path / "stripped.yaml", file.read_text().partition("sops:")[0])
-    edited = write(tmp_path / "edited.yaml", f"added: 1\n{file.read_text()}")
+    edited = write(tmp_path / "edited.yaml", f"added: by-hand\n{file.read_text()}")
     with_key = {"sops_path": sops.path, "env": sops.key}
     cases = {
         "sops is not on the target's PATH": {"override_files": [file]},
-        "Give the target the key": {"override_files": [file], "sops_path": sops.path},
-        "sops cannot decrypt it": {"override_files": [edited], **with_key},
+        "Failed to get the data key": {"override_files": [file], "sops_path": sops.path},
+        "a value was put in by hand": {"override_files": [edited], **with_key},
         '"note" is ciphertext': {"override_files": [stripped], **with_key},
         'values: "note" is ciphertext': {"values": yaml.safe_load(file.read_text())},
     }
@@ -64,25 +65,36 @@ def test_ciphertext_is_never_deployed(any_app, sops, tmp_path):
     assert any_app.seen() == for_an_operator
 
 
-def test_role_renders_templates_once_on_the_controller(helm, site, vault, tmp_path):
+def test_role_renders_templates_once_on_the_controller(helm, site, vault, chart_repository, tmp_path):
     write(site.charts / "site.yaml.j2", "host: {{ inventory_hostname }}\ntpl: {{ meant_for_helm | to_json }}\n")
     write(tmp_path / "values" / "token.yaml.j2", '{"digest": "{{ hidden | hash("sha1") }}"}')
     write(
         tmp_path / "group_vars" / "all.yml",
+        f"commented: {vault.inline('before-it #x')}\n"
         f"hidden: {vault.inline('hush-hush')}\nmeant_for_helm: !unsafe '{{{{ .Release.Name }}}}'\n",
     )
+    write(tmp_path / "values" / "read.yaml.j2", "read: {{ lookup('file', inventory_dir ~ '/encrypted') }}\n")
+    write(tmp_path / "encrypted", vault.file("from-a-file"))
+    write(tmp_path / "values" / "outer.yaml.j2", "{% include 'inner' %}")
+    write(tmp_path / "values" / "inner", "inner: {{ hidden | replace('-', '+') }}\n")
+    write(tmp_path / "values" / "slice.yaml.j2", "slice: {{ hidden[1:] }}\n")
+    write(tmp_path / "values" / "cut.yaml.j2", "cut: {{ commented }}\n")
+    server = chart_repository()
+    write(server.folder / "remote.yaml", "{}")
     site.variables["helm_override_files"] = [
+        f"{server.url}/remote.yaml?token=t0ken-text",
         "{{ app_helm_charts_infra_directory }}/site.yaml.j2",
         "values/*.j2",
         {"path": "absent.yaml.j2", "optional": True},
     ]
-    preview = site(vault.option, check=True, diff=True)
+    preview = site(vault.option, "-v", check=True, diff=True)
     site(vault.option)
     digest = hashlib.sha1(b"hush-hush").hexdigest()
-    assert site.seen() == {"app": {"host": "target", "tpl": "{{ .Release.Name }}", "digest": digest}}
+    secrets = {"digest": digest, "read": "from-a-file", "inner": "hush+hush", "slice": "ush-hush", "cut": "before-it"}
+    assert site.seen() == {"app": {"host": "target", "tpl": "{{ .Release.Name }}", **secrets}}
     explained = site(vault.option, plays="chartlayers.helm.explain")
     assert "site.yaml.j2" in explained.output
-    assert digest not in preview.output + explained.output
+    assert not [each for each in (*secrets.values(), "t0ken") if each in preview.output + explained.output]
 
 
 def test_template_that_cannot_be_rendered_is_named(site, tmp_path):

@@ -47,6 +47,9 @@ def test_result_has_their_dictionary_and_helms_lines(any_app):
     assert "REVISION: 1" in result["stdout"]
     assert set(result["stdout"].splitlines()) <= set(printed.splitlines())
     assert any_app(values={"password": "correct-horse", "size": 1})["stdout"] == ""
+    any_app.helm("install", "plain", any_app.chart, "--set", "unknown=maybe-secret,size=1")
+    foreign = any_app(name="plain", values={"size": 1}, check=True)["release_status"]
+    assert foreign["release_values"] == {"unknown": "********", "size": 1}
     assert any_app(state="absent", purge=False)["stdout"] == 'release "app" uninstalled\n'
     assert 'no context "typo"' in any_app(context="typo", fails=True)["stderr"]
 

@@ -18,7 +18,7 @@ from tools.layout import KUBERNETES, ROOT, VENV
 pytestmark = pytest.mark.helm(4)
 
 HELM_3, HELM_4 = PAIRINGS[0], PAIRINGS[-1]
-WITH_OWN_TEST = {"ssh_become", "split", "clusters", "plan", "canary"}  # the last needs pods, and is in tests/live
+WITH_OWN_TEST = {"ssh_become", "split", "clusters", "plan", "canary", "offline"}  # the last two are in tests/live
 PLAIN = sorted({path.parent.name for path in ROOT.glob("molecule/*/molecule.yml")} - WITH_OWN_TEST)
 
 

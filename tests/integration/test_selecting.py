@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.releases import VOLUMES, warnings
+from tests.support.releases import SETTINGS, VOLUMES, warnings
 from tests.support.sites import write
 
 pytest_plugins = ["tests.support.sites"]
@@ -65,3 +65,24 @@ def test_role_selects_inherits_and_needs_nothing_of_a_disabled_release(site, tmp
     assert site.seen() == {"web": {"name": "web", "own": 1}}
     site("-e", "app_only=adm*,web")
     assert site.seen()["admin"] == {"name": "admin"}
+
+
+def test_disabled_entry_in_another_environment_gives_no_right_to_prune_there(any_app):
+    def deploy(environment):
+        backup = {"name": "backup", "namespace": f"{any_app.namespace}-prod", "enabled": environment == "prod"}
+        web = {"name": "web", "namespace": f"{any_app.namespace}-{environment}"}
+        return any_app.stack(web, backup, name=any_app.namespace, prune=True)
+
+    assert actions(deploy("prod")) == ["install", "install"]
+    assert actions(deploy("staging")) == ["install", "skipped"]
+    assert actions(deploy("prod")) == ["none", "none"]
+
+
+def test_subcharts_are_selected_by_glob_but_not_by_label(any_app):
+    for name in ("db", "web"):
+        files = {"Chart.yaml": f"{{apiVersion: v2, name: {name}, version: 1.0.0}}", "templates/x.yaml": SETTINGS}
+        any_app.make_chart({f"charts/{name}/{path}": text for path, text in files.items()})
+    any_app(split=True, reset_values=False, values={"a": 1})
+    assert "have no labels" in any_app(split=True, state="absent", only=["name!=db"], fails=True)["msg"]
+    any_app(split=True, state="absent", only=["w*"])
+    assert (any_app.history("app-db"), any_app.history("app-web")) == (["deployed"], [])

@@ -1,4 +1,4 @@
-"""The examples of split umbrellas and offline work, as they are written."""
+"""The examples of split umbrellas and source trees, as they are written."""
 
 import json
 import re
@@ -29,7 +29,9 @@ def test_the_examples_build_list_and_deploy_a_source_tree(playbook, cluster, nam
     write(tree / "db", chart("db", show={}))
     write(tree / "web", chart("web", files={"templates/pod.yaml": POD}))
     write(tmp_path, {"site.yaml": "web: {tag: 2}\n"})
-    tasks = yaml.safe_load(chart_build.EXAMPLES + images_info.EXAMPLES + blocks("offline.md") + blocks("umbrellas.md"))
+    tasks = yaml.safe_load(
+        chart_build.EXAMPLES + images_info.EXAMPLES + blocks("source-trees.md") + blocks("umbrellas.md")
+    )
     run = playbook(tasks, extra_vars={"app_data_path": tmp_path, "shop_namespace": namespace})
     assert (tmp_path / "images.txt").read_text() == "web:2\n"
     assert (run.result("Build the shop")["changed"], run.result("List its images")["images"]) == (False, ["web:2"])

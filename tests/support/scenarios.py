@@ -23,8 +23,8 @@ def scenario_environment(environment, pairing, folder, namespace):
     }
 
 
-def molecule(name):
-    return [VENV / "bin" / "molecule", "--base-config", ROOT / ".config/molecule/config.yml", "test", "-s", name]
+def molecule(name, command="test"):
+    return [VENV / "bin" / "molecule", "--base-config", ROOT / ".config/molecule/config.yml", command, "-s", name]
 
 
 def run_scenario(command, environment):

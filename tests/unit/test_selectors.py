@@ -26,6 +26,7 @@ ENTRIES = [
         (["tier=front", "wave=1"], "web db"),
         (["chart=nginx, namespace==admin"], "web-admin"),
         (["public=true,w*"], "web"),
+        (["public!=True"], "db web-admin"),
         (["chart=post*"], "db"),
     ],
 )
@@ -33,7 +34,9 @@ def test_selectors_choose_by_name_glob_and_label(only, names):
     assert [key.name for (key, _), on in zip(ENTRIES, selected(ENTRIES, only)) if on] == names.split()
 
 
-@pytest.mark.parametrize("selector", ["", "we", "x*", "tier=none", "teir!=front", "tier=front,wave=1", "web,"])
+@pytest.mark.parametrize(
+    "selector", ["", "we", "x*", "tier=none", "teir!=front", "name!=shop/db", "tier=front,wave=1", "web,"]
+)
 def test_selector_that_matches_nothing_is_an_error(selector):
     with pytest.raises(Failure, match=r"Its releases are: web, db.*labels are: chart, name"):
         selected(ENTRIES, ["web", selector])

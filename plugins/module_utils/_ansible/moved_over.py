@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from .._apply.outcome import Outcome
+from .._model import stamp
 from .._model.layers import Values
 from .._model.manifest import dig
+from .._model.merge import scalars
 from .._plan.decide import INSTALL, UNINSTALL, UPGRADE
 from .description import chart_of, masked_values
 
@@ -17,7 +19,11 @@ def release_status(outcome: Outcome) -> dict[str, Any]:
     if not record:
         return {**key._asdict(), "status": "absent", "values": {}, "release_values": {}}
     chart, given = chart_of(record), inputs.values if inputs else Values()
-    values = masked_values(record, given.secret_keys, given.secret_texts, given.declared_secrets)
+    # Only a revision that notes its secret keys tells whether a value that the task no longer gives was one.
+    unknown = () if stamp.SECRET_KEYS in record.labels else scalars(record.payload.get("config") or {})
+    wanted = dict(scalars(given.readings[0]))
+    paths = {*given.declared_secrets, *(path for path, value in unknown if wanted.get(path) != value)}
+    values = masked_values(record, given.secret_keys, given.secret_texts, paths)
     return {
         **key._asdict(),
         "revision": str(record.revision),

@@ -9,6 +9,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._base.errors import Failure
 from .._model.merge import merge
+from .._model.request import ChartSource
 from .._model.urls import host_of
 from .options import POLICY, RELEASE, STACKED, Spec
 
@@ -17,8 +18,7 @@ _ENTRY: Spec = {**RELEASE, **STACKED}
 
 def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: str) -> dict[str, Any]:
     own, shared = _by_name(_ENTRY, given), _by_name(_ENTRY, defaults)
-    elsewhere = host_of(str(own.get("chart")))
-    if elsewhere and shared.get("repo_url") and elsewhere != host_of(shared["repo_url"]):
+    if _is_elsewhere({**shared, **own}, host_of(shared.get("repo_url"))):
         shared = {name: value for name, value in shared.items() if name not in ("repo_username", "repo_password")}
     entry = _validated(_ENTRY, {**shared, **own}, where)
     inherited = [name for name in entry["inherit"] or () if name in own and name in shared]
@@ -26,6 +26,14 @@ def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: st
     for name in inherited:
         entry[name] = merge([lower[name], entry[name]]) if isinstance(entry[name], dict) else lower[name] + entry[name]
     return with_split_options(entry)
+
+
+def _is_elsewhere(entry: Mapping[str, Any], default_host: str | None) -> bool:
+    """Says whether the chart comes from a server that the default login is not meant for."""
+    chart = str(entry.get("chart"))
+    if host := host_of(ChartSource(chart, repo_url=entry.get("repo_url")).repository or chart):
+        return default_host not in (None, host)
+    return chart.count("/") == 1 and not chart.startswith(".")  # Helm has stored that repository, with any login
 
 
 def with_split_options(options: Mapping[str, Any]) -> dict[str, Any]:

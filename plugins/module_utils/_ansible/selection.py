@@ -8,7 +8,7 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._model.record import Key
-from .._model.selectors import label_keys, selects
+from .._model.selectors import exclusions, label_text, selects
 
 
 def selected(entries: Sequence[tuple[Key, Mapping[str, Any]]], only: Collection[str] | None) -> list[bool]:
@@ -16,20 +16,26 @@ def selected(entries: Sequence[tuple[Key, Mapping[str, Any]]], only: Collection[
     labels = [_labels(key, entry) for key, entry in entries]
     known = sorted({name for each in labels for name in each})
     matched = [only is None] * len(entries)
-    for selector in only or ():
+
+    def matches(selector: str) -> list[bool]:
         found = [selects(selector, (key.name, str(key)), own) for (key, _), own in zip(entries, labels)]
-        # With a mistyped key, != would select everything.
-        if not any(found) or not set(label_keys(selector)) <= set(known):
+        if not any(found):
             names = ", ".join(dict.fromkeys(key.name for key, _ in entries))
             raise Failure(
                 f'only names "{selector}", which is not in the stack. Its releases are: {names}. '
                 f"Their labels are: {', '.join(known)}."
             )
+        return found
+
+    for selector in only or ():
+        for excluded in exclusions(selector):  # a mistyped one would select the very release that it is to spare
+            matches(excluded)
+        found = matches(selector)
         matched = [before or now for before, now in zip(matched, found)]
     return [chosen and entry.get("enabled", True) for chosen, (_, entry) in zip(matched, entries)]
 
 
 def _labels(key: Key, entry: Mapping[str, Any]) -> dict[str, str]:
     given = (entry.get("labels") or {}).items()
-    own = {str(name): str(value).lower() if isinstance(value, bool) else str(value) for name, value in given}
+    own = {str(name): label_text(value) for name, value in given}
     return {**key._asdict(), "chart": os.path.basename(str(entry.get("chart")).rstrip("/")), **own}

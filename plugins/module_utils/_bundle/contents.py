@@ -16,7 +16,6 @@ from .._model.bundle import BundledChart, digest_of
 from .._model.chart import Chart
 from .._model.images import ImageName, is_ignored
 from .._model.merge import digest
-from .._model.policy import Reuse
 from .._model.request import ChartSource, ReleaseRequest
 from .._model.urls import is_url
 from .._sources.bundled import find_chart, place_of
@@ -76,7 +75,7 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
         # Many hosts give a release the same values.
         same = digest([key, inputs.chart.digest, inputs.values.readings, flags, policy.images.ignored])
         images = helm.once(("images", same, request.split.enabled), look)
-        if policy.reuse != Reuse.NOTHING:
+        if policy.reuse.applies(bool(inputs.values.readings[-1])):
             warn(f"Release {key} reuses values, which only its cluster knows. List their images in extra_images.")
         if any(map(is_url, (*request.sources.override_files, *request.sources.umbrella_files))):
             warn(f"Release {key} takes values by URL. A bundle holds no values, so the site must reach that URL.")

@@ -32,9 +32,10 @@ def pull(chart: str, version: str | None, repo_url: str | None, access: Reposito
             return _pull(_at_url(chart, access, helm), access, helm)
         return _pull([*_in_repository(chart, repo_url, access, helm), *wanted], access, helm)
     except HelmFailure as error:
-        cause = Redactor([access.password or ""]).scrub(str(error))
+        cause = _without_secrets(error, repo_url or chart, access)
+        place = f" from {shown_url(repo_url)}" if repo_url else ""
         raise Failure(
-            f'Chart "{chart}" cannot be pulled{f" from {repo_url}" if repo_url else ""}: {cause}\n'
+            f'Chart "{shown_url(chart)}" cannot be pulled{place}: {cause}\n'
             "Check its name and version, and repo_username, repo_password, repo_ca_file or plain_http."
         ) from None
 
@@ -42,10 +43,12 @@ def pull(chart: str, version: str | None, repo_url: str | None, access: Reposito
 def download(url: str, helm: Helm) -> Path:
     """Fetches any file as `helm -f URL` would, with Helm's proxies, trusted authorities and downloader plugins."""
     bare, access = _without_login(url, RepositoryAccess())
+    if not urlsplit(bare).path.strip("/") and bare.lower().startswith("http"):
+        raise Failure(f'"{shown_url(url)}" has no path, without which Helm saves no download. Add the file\'s name.')
     try:
         return _pull(_as_repository(bare, {"url": bare}, access, helm), access, helm)
     except HelmFailure as error:
-        cause = Redactor([access.password or "", urlsplit(bare).query]).scrub(str(error))
+        cause = _without_secrets(error, bare, access)
         raise Failure(f'"{shown_url(url)}" cannot be downloaded: {cause}. Check the URL and its login.') from None
 
 
@@ -66,6 +69,12 @@ def _pull(arguments: list[str], access: RepositoryAccess, helm: Helm) -> Path:
     folder = helm.workspace.folder()
     helm.run("pull", *(f"{flag}={value}" for flag, value in access.flags), *arguments, f"--destination={folder}")
     return min(folder.iterdir())  # a provenance file's name is longer
+
+
+def _without_secrets(error: HelmFailure, url: str, access: RepositoryAccess) -> str:
+    """A user's name that stands alone in a URL is a token."""
+    parts = urlsplit(url)
+    return Redactor([access.password or "", parts.username or "", parts.query]).scrub(str(error))
 
 
 def _without_login(url: str, access: RepositoryAccess) -> tuple[str, RepositoryAccess]:
@@ -91,6 +100,7 @@ def _in_repository(chart: str, url: str | None, access: RepositoryAccess, helm: 
         entry = next((each for each in stored if str(each.get("name")) == name), {})
         if not entry:
             raise HelmFailure(f'Helm knows no repository "{name}". Add it with "helm repo add", or set repo_url.')
+        access = replace(access, username=None, password=None) if entry.get("username") else access  # as in Helm
 
     def updated() -> list[str]:
         flags = [f"--repository-cache={helm.workspace.folder()}", *repository_flags(entry, access, helm)]
@@ -105,7 +115,9 @@ def _at_url(url: str, access: RepositoryAccess, helm: Helm) -> list[str]:
         each for each in stored_repositories(access, helm) if url.startswith(f"{each.get('url')}".rstrip("/") + "/")
     )
     owner = max(owners, key=lambda each: len(each["url"]), default=None)
-    if not (owner or access.username):  # Helm may yet find the URL in the cached index of a repository
+    if not (
+        owner or access.username or shown_url(url) != url
+    ):  # Helm may yet find the URL in the cached index of a repository
         return [url, *_tls_flags(access)]
     return [*_as_repository(url, owner or {"url": url}, access, helm), *_tls_flags(access)]
 

@@ -27,6 +27,9 @@ class Reuse(Enum):
     VALUES = auto()
     VALUES_AND_DEFAULTS = auto()
 
+    def applies(self, has_values: bool) -> bool:
+        return self != Reuse.NOTHING and not (self == Reuse.UNLESS_GIVEN and has_values)
+
 
 class WaitCondition(NamedTuple):
     """This is an entry of wait_for."""

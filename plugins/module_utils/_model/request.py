@@ -77,7 +77,10 @@ class ChartSource:
     def repository(self) -> str | None:
         """A path or a URL says where the chart is, although a stack's defaults may name a repository."""
         reference = self.reference or ""
-        return None if reference.startswith(("/", ".", "~")) or is_url(reference) else self.repo_url
+        in_registry = str(self.repo_url).startswith("oci://") and not is_url(reference)  # there a name may have steps
+        return (
+            None if reference.startswith(("/", ".", "~")) or ("/" in reference and not in_registry) else self.repo_url
+        )
 
 
 class TemplatedFile(NamedTuple):

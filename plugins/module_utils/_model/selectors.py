@@ -11,8 +11,14 @@ def selects(selector: str, names: Collection[str], labels: Mapping[str, str]) ->
     return all(_holds(part.strip(), names, labels) for part in selector.split(","))
 
 
-def label_keys(selector: str) -> list[str]:
-    return [part.partition("=")[0].rstrip("!").strip() for part in selector.split(",") if "=" in part]
+def exclusions(selector: str) -> list[str]:
+    """Returns, for each part with !=, a selector of what it leaves out."""
+    return [part.replace("!=", "=", 1) for part in selector.split(",") if "!=" in part]
+
+
+def label_text(value: object) -> str:
+    """Jinja spells a boolean as True, and YAML as true."""
+    return str(value).lower() if str(value) in ("True", "False") else str(value)
 
 
 def _holds(part: str, names: Collection[str], labels: Mapping[str, str]) -> bool:
@@ -20,4 +26,4 @@ def _holds(part: str, names: Collection[str], labels: Mapping[str, str]) -> bool
     if not equals:  # a star does not reach across the slash of namespace/name
         return any(fnmatchcase(name, part) for name in names if ("/" in name) == ("/" in part))
     label = labels.get(key.rstrip("!").strip())
-    return (label is not None and fnmatchcase(label, value.removeprefix("=").strip())) != key.endswith("!")
+    return (label is not None and fnmatchcase(label, label_text(value.removeprefix("=").strip()))) != key.endswith("!")

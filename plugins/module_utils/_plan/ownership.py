@@ -40,7 +40,7 @@ def find_ownership(name: str, instance: str | None, listed: Collection[Key], fou
         lineages[labels.get(stamp.LINEAGE, "")].add(key)
 
     def is_listed(key: Key) -> bool:
-        return key in listed or Key(key.namespace, found[key].get(stamp.UMBRELLA, "")) in listed
+        return _is_among(key, found[key], listed)
 
     def fits(lineage: str) -> bool:
         theirs = {key.namespace for key in lineages[lineage]}
@@ -68,6 +68,10 @@ def find_ownership(name: str, instance: str | None, listed: Collection[Key], fou
     return Ownership(marks, sorted(unlisted - shared), sorted({*shared, *others}))
 
 
+def _is_among(key: Key, labels: Labels, entries: Collection[Key]) -> bool:
+    return key in entries or Key(key.namespace, labels.get(stamp.UMBRELLA, "")) in entries
+
+
 def shared_mark(before: Labels, marks: Labels) -> dict[str, str]:
     """Returns the mark that keeps a stack from pruning a release which another stack may still list.
 
@@ -91,26 +95,32 @@ def prove_ownership(
         return {}, []
     if not re.fullmatch("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?", name):
         raise Failure(f'The stack name "{name}" is not a valid label. Use at most 63 letters, digits, - _ and dots.')
-    listed = {each.key for each in request.releases} | {each.key for each in releases}
+    # A disabled entry may well name another environment's release, so it proves nothing. It only keeps its own.
+    listed = {each.key for each in request.releases if each.enabled} | {each.key for each in releases}
+    disabled = {each.key for each in request.releases if not each.enabled} - listed
     found = _marks_by_release(name, {key.namespace for key in listed}, store)
     ownership = find_ownership(name, request.instance, listed, found)
+    unlisted, unproved = (
+        [key for key in keys if not _is_among(key, found[key], disabled)]
+        for keys in (ownership.unlisted, ownership.unproved)
+    )
     marks: dict[Key, Labels] = {}
     for key in (release.key for release in releases if release.inputs):
         before = store.history(key).marks if store.history(key).current else {}
         marks[key] = {**ownership.marks, **shared_mark(before, ownership.marks)}
         if before.get(stamp.STACK, name) != name:
             warn(f'Release {key} moves from stack "{before[stamp.STACK]}" to "{name}". Neither will prune it.')
-    if found and not listed:
+    if found and not request.releases:
         warn(f'Stack "{name}" lists no releases, so it cannot tell which are its own. Use state: absent.')
-    if ownership.unproved:
+    if unproved:
         warn(
-            f'Stack "{name}" leaves {", ".join(map(str, ownership.unproved))} alone, since they may belong to another '
+            f'Stack "{name}" leaves {", ".join(map(str, unproved))} alone, since they may belong to another '
             "stack or environment. If they are its own and unwanted, list them once with state: absent."
         )
     # The entry that asked to protect a release's data may be the very one that was dropped.
     protect_data = any(policy.protect_data for policy in (request.prune_policy, *(x.policy for x in request.releases)))
     policy = replace(request.prune_policy, protect_data=protect_data)
-    return marks, [ReleaseSpec(key, policy, None, found[key]) for key in ownership.unlisted]
+    return marks, [ReleaseSpec(key, policy, None, found[key]) for key in unlisted]
 
 
 def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:

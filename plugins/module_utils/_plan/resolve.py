@@ -13,7 +13,6 @@ from .._helm.client import Helm
 from .._helm.store import Store
 from .._model import stamp
 from .._model.layers import rounded_integers
-from .._model.policy import Reuse
 from .._model.record import Key
 from .._model.release import ReleaseSpec
 from .._model.request import ReleaseRequest, StackRequest
@@ -83,7 +82,7 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
         layout = Layout(request, inputs, store, helm, warn)
         if not layout.is_split():
             return StackEntry(request, False, (ReleaseSpec(request.key, request.policy, inputs),))
-        if inputs and request.policy.reuse != Reuse.NOTHING:
+        if inputs and request.policy.reuse.applies(bool(inputs.values.readings[-1])):
             raise Failure(
                 "A split umbrella cannot reuse values, since each release stores its own. Give all in layers."
             )

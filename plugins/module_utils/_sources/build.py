@@ -161,7 +161,7 @@ class _Builder:
         given = self._access
         files = RepositoryAccess(flags=tuple(each for each in given.flags if each[0].endswith("-config")))
         own = replace(given, flags=files.flags)
-        trusted = given.pass_credentials or (url and host_of(url) == self._login_host)
+        trusted = url and host_of(url) == self._login_host
         return dict.fromkeys((own if trusted else replace(own, username=None, password=None), files))
 
 

@@ -19,7 +19,7 @@ _NAME = "reused values"
 
 def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) -> ReleaseInputs:
     record, values = history.current and (history.deployed or history.current), inputs.values
-    if not record or reuse == Reuse.NOTHING or (reuse == Reuse.UNLESS_GIVEN and values.readings[-1]):
+    if not (record and reuse.applies(bool(values.readings[-1]))):
         return inputs
     kept = _not_replaced(record.payload.get("config") or {}, values.readings[0])
     declared = {str(x) for path, x in record.secret_values.items() if stamp.was_secret(record.labels, path)}

@@ -35,9 +35,10 @@ def decrypted(layer: Layer, sops_path: str | None, helm: Helm) -> Layer:
     output = helm.runner.run([program, "--decrypt", *options, str(helm.workspace.file("encrypted", text))])
     if output.status:
         cause = " ".join(re.sub(r"(?m)^\s*[|-] ", "", output.stderr).split())
+        cause = re.sub("Input string .* does not match", "a value was put in by hand, and does not match", cause)
         raise Failure(
-            f"{layer.name} is encrypted with SOPS, and sops cannot decrypt it: {cause}\nGive the target the key, "
-            'as by SOPS_AGE_KEY_FILE in the task\'s environment. Change such a file only with "sops edit".'
+            f"{layer.name} is encrypted with SOPS, and sops cannot decrypt it: {cause}\nIf the key is missing, "
+            'give it as by SOPS_AGE_KEY_FILE in the task\'s environment. Change such a file only with "sops edit".'
         )
     return replace(layer, text=plain.read_bytes(), source=None, secret=True)
 

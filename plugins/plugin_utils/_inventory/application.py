@@ -174,6 +174,8 @@ class Application:
         options.update(further)
         if self._variables.get("app_only") is not None:  # it comes from the command line, so it wins
             options["only"] = self._variables.get("app_only")
+        elif "app_only" in self._variables.raw and self.state == "absent":
+            raise Failure("app_only is empty, so every release would be removed. Name some, or write app_only='*'.")
         options["extra_args"] = [*words, *_words("app_helm_options.extra_args", further.get("extra_args"))] or None
         return {option: value for option, value in options.items() if value is not None}
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.yaml.reader import read_stream
+from ...module_utils._model.merge import scalars
 from ...module_utils._model.secrecy import Redactor, secrets_in
 from .._compat import task_source, untemplated_hostvars
 from .layers import layer_names
@@ -31,6 +33,12 @@ _ENCODING = {
     *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
     *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split", "from_json", "from_yaml"),
 }
+_EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_PLAIN_REFERENCE = re.compile(r"""\{\{-?\s*\w+(\.\w+|\[["'][\w.-]+["']\])*(\s*\|\s*(to_json|string))*\s*-?\}\}""")
+# The group is empty if the name is computed.
+_OTHER_TEMPLATE = re.compile(
+    r"""(?:^\{%[-+]?\s*(?:include|import|from|extends)\b|template["']\s*,)\s*(?:["']([^"']*))?"""
+)
 _SOPS_FILES = "*_vars/**/*.sops.*"
 _TOP_KEY = re.compile(r"""^(?:\t"|["']?)(\w+)["']?:""", re.MULTILINE)  # in YAML, or in the JSON that SOPS writes
 
@@ -58,13 +66,39 @@ def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variabl
     return sorted(text for text in texts if json.dumps(text) in everything or Redactor([text]).finds(everything))
 
 
-def renders_a_secret(file: Path, variables: Variables) -> bool:
+def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     """Tell whether the template may hold secrets that `task_secrets` would not find in its result."""
-    source, raw = file.read_text("utf-8-sig", "replace"), variables.raw
-    words = {word for each in reachable([source], raw) for word in template_words(each)}
-    encodes = words & _ENCODING and (vault_texts([source], raw) or words & _sops_variables(variables))
-    others = _of_other_hosts(words, variables)
-    return source.startswith("$ANSIBLE_VAULT;") or bool(encodes or words & _DECRYPTING or others or others is None)
+    expressions, raw = _expressions(file, variables, set()), variables.raw
+    if expressions is None:
+        return True
+    words = {word for each in reachable(expressions, raw) for word in template_words(each)}
+    sops = _sops_variables(variables)
+
+    def secrets_of(used: list[str]) -> set[str]:
+        names = sops.intersection(word for each in reachable(used, raw) for word in template_words(each))
+        return {*vault_texts(used, raw), *(text for name in names for text in _texts_of(raw[name], variables))}
+
+    computed = [each for each in expressions if not _PLAIN_REFERENCE.fullmatch(each)]
+    # YAML may read only a part of a secret that stands unquoted, or make a map of it.
+    values = "\n".join(str(leaf) for _, leaf in scalars(read_stream(rendered, str(file)).documents))
+    broken = any(text in rendered and text not in values for text in secrets_of(expressions))
+    encodes = broken or secrets_of(computed) or (words & _ENCODING and secrets_of(expressions))
+    reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
+    return bool(encodes or reads or words & _DECRYPTING or _of_other_hosts(words, variables) != set())
+
+
+def _expressions(file: Path, variables: Variables, seen: set[Path]) -> list[str] | None:
+    """Return the Jinja of a template and of those that it draws on, or None if one of them cannot be read."""
+    source = file.read_text("utf-8-sig", "replace")
+    found = _EXPRESSION.findall(source)
+    folders = [file.parent, *(each / below for each in variables.search_folders for below in ("templates", ""))]
+    for name in (name for each in found for name in _OTHER_TEMPLATE.findall(each)):
+        other = next((each / name for each in folders if (each / name).is_file()), None)
+        inner = other and ([] if other in seen else _expressions(other, variables, {*seen, file}))
+        if inner is None:
+            return None
+        found = [*found, *inner]
+    return None if source.startswith("$ANSIBLE_VAULT;") else found
 
 
 def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:

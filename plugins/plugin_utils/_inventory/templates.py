@@ -23,9 +23,10 @@ def with_templates_found(entries: Sequence[Any], option: str, variables: Variabl
 def templated_files(entries: Sequence[Any], variables: Variables) -> list[dict[str, Any]]:
     """Render the templates among `entries`, for the option of this name."""
     paths = dict.fromkeys(each["template"] for each in entries if isinstance(each, dict) and "template" in each)
+    texts = {path: variables.render_file(path) for path in paths}
     return [
-        {"path": path, "content": variables.render_file(path), "secret": renders_a_secret(Path(path), variables)}
-        for path in paths
+        {"path": path, "content": text, "secret": renders_a_secret(Path(path), text, variables)}
+        for path, text in texts.items()
     ]
 
 

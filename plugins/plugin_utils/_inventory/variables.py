@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +42,13 @@ class Variables:
     def render_file(self, path: str) -> str:
         return Renderer(self._templar, self.raw).render_file(path)
 
-    def needs_vault_password(self, template: str) -> bool:
+    def needs_vault_password(self, template: str, is_file: bool = False) -> bool:
         """The lookup `file` decrypts in silence. Whether it did shows when it has no password."""
         loader = DataLoader()
         loader.set_basedir(str(self.search_folders[0]))
         try:
-            Renderer(Templar(loader, self.raw), self.raw).render("value", template)
+            renderer = Renderer(Templar(loader, self.raw), self.raw)
+            (renderer.render_file if is_file else partial(renderer.render, "value"))(template)
         except Failure:
             return True
         return False

@@ -8,4 +8,5 @@
     fact: app_helm_final_override_files
     stage: "{{ application_upload.stage | default(omit, true) }}"
   register: application_survey
+  no_log: "{{ application_plan.private_urls }}"
   when: application_plan.present

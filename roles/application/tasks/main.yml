@@ -8,6 +8,7 @@
     - name: Upload the charts
       chartlayers.helm._role_upload:
       register: application_upload
+      no_log: "{{ application_plan.private_urls }}"
       when: application_plan.present
 
     - name: Run the pre-install role

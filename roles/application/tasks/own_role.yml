@@ -12,3 +12,4 @@
   chartlayers.helm._role_upload:
     after: "{{ application_step }}"
   register: application_upload
+  no_log: "{{ application_plan.private_urls }}"

@@ -14,6 +14,7 @@
       chartlayers.helm._role_upload:
         after: override
       register: application_upload
+      no_log: "{{ application_plan.private_urls }}"
       changed_when: false
 
     - name: Stage the override file
