@@ -102,6 +102,7 @@ def test_server_and_token_lie_over_the_context(any_app, admin, nowhere, tmp_path
     env.update(HELM_KUBEAPISERVER=admin.server, HELM_KUBETOKEN=admin.token)
     assert not any_app(namespace=None, env=env)["changed"]
     assert 'User "guest" cannot' in any_app(env={**env, "HELM_KUBEASUSER": "guest"}, fails=True)["msg"]
+    assert "connection refused" in any_app(host=nowhere["server"].removeprefix("https://"), fails=True)["msg"]
     assert 'no context "typo"' in any_app(env={**env, "HELM_KUBECONTEXT": "typo"}, fails=True)["msg"]
 
 

@@ -118,6 +118,7 @@ def _of_pod(environment: Mapping[str, str]) -> tuple[Fields, Fields, str]:
 def _override_cluster(cluster: Fields, options: Connection, variables: Mapping[str, str]) -> Fields:
     cluster = dict(cluster)
     if server := options.host or variables.get("HELM_KUBEAPISERVER"):
+        server = server if "://" in server else f"http://{server}"  # as Helm takes it; kubectl proxy cannot
         cluster.update({"server": server, "tls-server-name": ""})
     if name := variables.get("HELM_KUBETLS_SERVER_NAME"):
         cluster["tls-server-name"] = name
