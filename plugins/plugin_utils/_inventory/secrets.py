@@ -80,7 +80,7 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
 
     computed = [each for each in expressions if not _PLAIN_REFERENCE.fullmatch(each)]
     # YAML may read only a part of a secret that stands unquoted, or make a map of it.
-    values = "\n".join(str(leaf) for _, leaf in scalars(read_stream(rendered, str(file)).documents))
+    values = "\n".join(str(leaf) for _, leaf in scalars(read_stream(rendered, f"What {file} renders").documents))
     broken = any(text in rendered and text not in values for text in secrets_of(expressions))
     encodes = broken or secrets_of(computed) or (words & _ENCODING and secrets_of(expressions))
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
