@@ -17,7 +17,7 @@ BAD_FILES = {
     "a: 1\nb: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  30\n": "line 2: Helm would deploy this !vault value",
 }
 BAD_OPTIONS = [
-    ({"override_files": ["site.yaml"]}, 'override_files[0] "site.yaml" is not an absolute path'),
+    ({"override_files": ["site.yaml"]}, '/site.yaml" does not exist on the target'),
     ({"override_files": ["/no/such.yaml"]}, '"/no/such.yaml" does not exist'),
     ({"override_files": ["/"]}, "is not a file"),
     ({"name": "My_App"}, "not a valid release name"),
@@ -29,7 +29,7 @@ BAD_OPTIONS = [
     ({"kubeconfig": "/no/config"}, "is not a readable file"),
     ({"context": "nowhere"}, "nowhere"),
     ({"create_namespace": False}, "set create_namespace"),
-    ({"extra_args": ["--reuse-values"]}, "The layers alone decide"),
+    ({"extra_args": ["--dry-run"]}, "--check --diff instead"),
     ({"extra_args": ["--no-such-flag"]}, "unknown flag: --no-such-flag"),
     ({"set_values": [{"value": "novalue"}]}, "key=value"),
     ({"only": ["x"]}, "Set split"),

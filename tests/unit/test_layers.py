@@ -1,12 +1,16 @@
 """Layers and --set options, merged as Helm merges them."""
 
 import random
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.threads import Memo
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values, rounded_integers
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest, merge
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.request import ChartSource, Sources
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.layers import read_layer, with_files
 from tests.support.explaining import SEEN, seen_by_helm, write_files
@@ -48,12 +52,12 @@ def test_options_apply_kind_by_kind_over_the_files(helm, make_chart, tmp_path):
     files = write_files(tmp_path, ["list: [{a: 1}, 2]\nmap: {a: 1}\n---\nmap: {b: 2}\n", "a: file\n"])
     settings = (
         Setting("literal", "a=literal"),
-        with_files(Setting("file", f"a={files[1]},b={files[1]}")),
+        with_files(Setting("file", f"a={files[1]},b={files[1]}"), None),
         Setting("string", "b=1,c=1"),
         Setting("raw", "c=2,d=2,list[0].b=2,map.c=3"),
         Setting("json", "d=3,e=3"),
     )
-    values = Values(tuple(read_layer(file, "file") for file in files), settings)
+    values = Values(tuple(Layer(file, Path(file).read_bytes()) for file in files), settings)
 
     assert values.merged(helm.major) == seen_by_helm(helm, make_chart(SEEN), "-f", ",".join(files), *flags(settings))
 
@@ -72,16 +76,14 @@ def test_options_apply_kind_by_kind_over_the_files(helm, make_chart, tmp_path):
 )
 def test_a_bad_option_is_refused_without_quoting_its_value(kind, text, message):
     with pytest.raises(Failure, match=message) as error:
-        Values((), (with_files(Setting(kind, text)),)).merged(3)
+        Values((), (with_files(Setting(kind, text), None),)).merged(3)
     assert "hunter22" not in str(error.value)
 
 
-@pytest.mark.parametrize(
-    ("path", "message"), [("site.yaml", "not an absolute path"), ("{}/none", "does not exist"), ("{}", "not a file")]
-)
+@pytest.mark.parametrize(("path", "message"), [("{}/none", "does not exist"), ("{}", "not a file")])
 def test_a_file_that_cannot_be_a_layer_is_named_with_its_option(path, message, tmp_path):
     with pytest.raises(Failure, match=rf'override_files\[1\] "{path.format(tmp_path)}".* {message}'):
-        read_layer(path.format(tmp_path), "override_files[1]")
+        read_layer(path.format(tmp_path), "override_files[1]", Sources(ChartSource(None)), SimpleNamespace(once=Memo()))
 
 
 def test_a_section_of_an_umbrella_file_keeps_its_lines():

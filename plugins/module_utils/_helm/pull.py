@@ -81,9 +81,7 @@ def _without_login(url: str, access: RepositoryAccess) -> tuple[str, RepositoryA
     try:
         parts = urlsplit(url)
     except ValueError:  # its text may quote a password
-        raise Failure(
-            "The URL of a chart, repository or values file is malformed. Correct its host and port."
-        ) from None
+        raise Failure("A chart's, repository's or file's URL is malformed. Correct its host and port.") from None
     if parts.password is None:
         return url, access
     bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()

@@ -78,7 +78,9 @@ def _missing_namespaces(plan: ReleasePlan, earlier: list[ReleasePlan], cluster: 
     for namespace in sorted(used - coming - {""}):
         with unless_forbidden():
             if cluster.get(NAMESPACE, "", namespace) is None:
-                advice = "set create_namespace: true" if namespace == own else "list the release that creates it in needs"
+                advice = (
+                    "set create_namespace: true" if namespace == own else "list the release that creates it in needs"
+                )
                 yield f'Namespace "{namespace}" does not exist. Create it, or {advice}.'
 
 
