@@ -81,6 +81,7 @@ def test_every_image_that_is_found_is_moved(spec):
         ({"args": ["--helper-image", "library/busybox"]}, "library/busybox"),
         ({"config": 'helper:\n  image: "busybox:1"\n'}, "busybox:1"),
         ({"image": {"repository": "a.b/c"}}, "a.b/c"),
+        ({"containerImage": {"registry": "a.b", "tag": "1"}}, "a.b/*"),
         ({"url": "http://a.b/c:80", "taint": "a.b/gpu:NoSchedule", "imagePullPolicy": "a:b", "db": "host:5432"}, None),
     ],
 )

@@ -23,7 +23,7 @@ def lookalikes(
     found: dict[str, set[str]] = defaultdict(set)
     for item in (each for each in objects if not is_crd(each) and each.get("kind") != "Secret"):
         for text in {*images_of(item), *_candidates(item, "", is_custom(item))}:
-            name = ImageName.parse(text)
+            name = ImageName.parse(text.replace("*", "any/name"))
             if not (is_ignored(text, ignored) or (name and is_settled(name))):
                 found[text].add(f"{item.get('kind')} {name_of(item)}")
     return [f"{text} in {min(places)}{' and others' * (len(places) > 1)}" for text, places in sorted(found.items())]
@@ -39,19 +39,21 @@ def _candidates(value: Any, key: str, custom: bool) -> Iterator[str]:
             is_flag = isinstance(before, str) and before.startswith("-") and "=" not in before
             yield from _candidates(item, before if is_flag else key, custom)
     elif isinstance(value, dict):
-        if custom and IMAGE_KEY.fullmatch(key) and not (value.get("tag") or value.get("digest")):
-            parts = [str(value[part]) for part in ("registry", "repository", "name") if value.get(part)]
-            yield from ["/".join(parts)] if parts else ()
         in_parts = custom and IMAGE_KEY.fullmatch(key)
+        if in_parts:
+            yield from _incomplete(value)
         for name, item in value.items():
-            hint = (
-                str(value.get("name"))
-                if name == "value"
-                else f"{key}.{name}"
-                if not in_parts and name == "repository"
-                else name
-            )
-            yield from _candidates(item, hint, custom)
+            hint = f"{key}.{name}" if name == "repository" and not in_parts else name
+            yield from _candidates(item, str(value.get("name")) if name == "value" else hint, custom)
+
+
+def _incomplete(parts: dict[str, Any]) -> Iterator[str]:
+    """An operator fills in what a custom resource leaves out of an image. A star stands for a missing name."""
+    steps = [str(parts[key]) for key in ("registry", "repository", "name") if parts.get(key)]
+    if steps == [parts.get("registry")]:
+        yield f"{steps[0]}/*"
+    elif steps and not (parts.get("tag") or parts.get("digest")):
+        yield "/".join(steps)
 
 
 def _is_whole_name(word: str) -> bool:
