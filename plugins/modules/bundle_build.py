@@ -164,7 +164,7 @@ def build_bundle(task: Task) -> dict[str, Any]:
     registries = [*registries_of(options), *(x for each in requests for x in each.policy.images.registries)]
     crane = Crane(options["crane_path"], registries, helm.runner)
     contents = contents_of(requests, options["extra_images"] or (), assumed_cluster_flags(options), helm, task.warn)
-    builder = Builder(folder, crane, options["platforms"] or (), parallel, progress.say)
+    builder = Builder(folder, crane, options["platforms"] or (), parallel, progress.say, task.warn)
     index, changed, size = builder.build(contents, base, task.check_mode)
     return {
         "changed": changed,
@@ -181,10 +181,12 @@ def build_bundle(task: Task) -> dict[str, Any]:
 def _base(option: str | None, folder: BundleFolder) -> BundleIndex | None:
     if not option:
         return None
-    path = absolute_path(option).resolve()
-    if path in (folder.root, folder.root / INDEX):
-        raise Failure("base is dest, so the build would remove that bundle's layers. Choose another dest.")
-    return read_index(path)
+    base = read_index(absolute_path(option))
+    if folder.has(INDEX, base.checksum):
+        raise Failure(
+            "base is the bundle in dest, so the build would remove that bundle's layers. Choose another dest."
+        )
+    return base
 
 
 def main() -> None:

@@ -94,7 +94,7 @@ def images_info(task: Task) -> dict[str, Any]:
     options = task.options
     inputs, key = read_inputs(sources_of(options), task.helm), Key(options["namespace"], options["name"])
     objects = rendered_objects(inputs, key, options["split"], assumed_cluster_flags(options), task.helm, task.warn)
-    return {"changed": False, "images": sorted({image for item in objects for image in images_of(item)})}
+    return {"changed": False, "images": sorted({image for item in objects for image in images_of(item, doubtful=True)})}
 
 
 def main() -> None:

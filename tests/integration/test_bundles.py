@@ -19,12 +19,12 @@ def test_images_cross_with_their_digests_and_a_shared_layer_moves_once(gap, regi
     images = [gap.publish("web:1"), gap.publish("db:1", architectures=["amd64", "arm64"])]
     images += [gap.publish("web:1", own="another", registry=secure)]
     digests = [each.crane("digest", image) for each, image in zip((gap.source, gap.source, secure), images)]
+    login = {"registries": [{"host": secure.address, **secure.access}]}
+    assert (gap.build(*images, **login, check=True)["changed"], gap.bundle.exists()) == (True, False)
     assert (
         "UNAUTHORIZED"
         in gap.build(*images, registries=[{"host": secure.address, "ca_file": secure.ca_file}], fails=True)["msg"]
     )
-    login = {"registries": [{"host": secure.address, **secure.access}]}
-    assert (gap.build(*images, **login, check=True)["changed"], gap.bundle.exists()) == (True, False)
     built = gap.build(*images, **login)
     assert built["checksum"] == f"sha256:{hashlib.sha256((gap.bundle / 'bundle.json').read_bytes()).hexdigest()}"
     assert len([x for each in (gap.source, secure) for x in each.requests(rf"GET \S*/blobs/{gap.base['digest']}")]) == 1
@@ -46,11 +46,13 @@ def test_images_cross_with_their_digests_and_a_shared_layer_moves_once(gap, regi
 def test_platforms_narrow_a_tag_but_not_a_digest(gap):
     image = gap.publish("web:1", architectures=["amd64", "arm64", "s390x"])
     whole, amd64 = gap.source.crane("digest", image), gap.source.crane("digest", image, "--platform=linux/amd64")
-    assert "none of the platforms" in gap.build(image, platforms=["linux/riscv64"], fails=True)["msg"]
+    refused = gap.build(image, gap.publish("plain:1"), platforms=["linux/riscv64"], fails=True)
+    assert refused["msg"].count("none of the platforms") == 2
     gap.build(image, f"{image}@{whole}", platforms=["linux/amd64"])
     gap.push()
     assert [gap.site.crane("digest", gap.at_site(each)) for each in (image, f"{image}@{whole}")] == [amd64, whole]
-    gap.build(image, platforms=["linux/amd64", "linux/arm64"])
+    several = gap.build(image, platforms=["linux/amd64", "linux/arm64/v8", "linux/riscv64"])
+    assert "does not exist for linux/riscv64," in warnings(several)
     assert "moves from" in warnings(gap.push())
     listed = json.loads(gap.site.crane("manifest", gap.at_site(image)))["manifests"]
     assert [each["platform"]["architecture"] for each in listed] == ["amd64", "arm64"]
@@ -60,7 +62,10 @@ def test_platforms_narrow_a_tag_but_not_a_digest(gap):
 def test_delta_carries_only_new_layers_and_needs_its_base_at_the_site(gap, tmp_path):
     images = [gap.publish("web:1"), gap.publish("db:1")]
     first = gap.build(*images)
-    assert "base is dest" in gap.build(*images, base=gap.bundle, fails=True)["msg"]
+    assert (
+        "base is the bundle in dest"
+        in gap.build(*images, base=shutil.copy(gap.bundle / "bundle.json", tmp_path), fails=True)["msg"]
+    )
     images = [gap.publish("web:1", own="changed"), gap.publish("new:1")]
     delta = gap.build(*images, dest=tmp_path / "delta", base=shutil.copy(gap.bundle / "bundle.json", tmp_path))
     assert delta["size"] < 10_000 < first["size"]
@@ -121,5 +126,6 @@ def test_killed_build_resumes_and_leaves_other_files_alone(gap, tmp_path):
     assert "whose build has finished" in gap.push(fails=True)["msg"]
     gap.build(*images)
     assert len(gap.source.requests(rf"GET \S*/blobs/{gap.base['digest']}")) == 1
+    assert len(gap.source.requests("GET .*/manifests/")) == len(images)
     gap.push()
     assert sorted(each.name for each in gap.bundle.iterdir()) == ["bundle.json", signature.name, "charts", "images"]

@@ -1,7 +1,9 @@
 """A release that format 1 recorded is understood by every later version. Never regenerate record.json."""
 
+import hashlib
 import json
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.bundle_folder import read_index
 from tests.support.releases import App
 from tools.layout import ROOT
 
@@ -34,3 +36,15 @@ def test_stored_record_is_unchanged_owned_and_upgradable(helm, module, make_char
     assert (upgraded["reasons"], app.seen("stored")["size"]) == (["the values changed"], 4)
     pruned = module("helm_stack", {**stack, "releases": [{**RELEASE, "name": "other", "state": "absent"}]})
     assert (pruned["releases"][1]["kept_crds"], app.history("stored")) == (["widgets.format-1.example.com"], [])
+
+
+def test_stored_index_of_a_bundle_opens_with_its_checksum():
+    index = read_index(CASE / "bundle.json", hashlib.sha256((CASE / "bundle.json").read_bytes()).hexdigest())
+    assert [(each.source, each.version) for each in index.charts] == [("https://charts.example.com/shop", "1.0.0")]
+    assert [str(each.name) for each in (*index.images, *index.base_images)] == ["example.com/web:1"] * 2
+    assert sorted(index.files) == [
+        "charts/shop-1.0.0-cccccccccccccccc.tgz",
+        f"images/blobs/sha256/{'1' * 64}",
+        "images/index.json",
+        "images/oci-layout",
+    ]

@@ -49,6 +49,8 @@ def test_same_entries_take_every_chart_from_the_bundle(app, gap, chart_repositor
     seen = [app.seen(each["name"])["is"] for each in releases]
     assert seen == ["repository 1.1.0", "repository 2.0.0", "other", "registry", "other"]
     assert "has no chart" in app(**{**releases[0], "version": "1.0.0"}, **offline, fails=True)["msg"]
+    for other_chart in ({"chart": "shelf/parent"}, {"chart": "parent", "version": "2.0.0"}):
+        assert "has no chart" in app(**other_chart, **offline, fails=True)["msg"]
     assert "may mean two charts" in app(chart="app", **offline, fails=True)["msg"]
     (gap.bundle / built["charts"][0]["path"]).write_bytes(b"")
     assert "is damaged" in app.stack(*releases, defaults=offline, fails=True)["msg"]

@@ -64,6 +64,9 @@ def test_registry_that_is_not_a_host_and_prefix_is_refused(text):
         {"image": {"repository": "a.b/c", "tag": 1}},
         {"image": {"registry": "a.b", "repository": "c", "tag": "1", "pullPolicy": "Always"}},
         {"image": {"repository": "a.b", "name": "c", "tag": "1"}},
+        {"image": "a.b/c", "version": "1"},
+        {"driver": {"repository": "a.b", "image": "c", "version": "1"}},
+        {"image": "a.b/c:1", "version": "2", "repository": "https://a.b/git"},
         {"volumes": [{"image": {"reference": "a.b/c:1"}}]},
     ],
 )
@@ -81,12 +84,16 @@ def test_every_image_that_is_found_is_moved(spec):
         ({"args": ["--helper-image", "library/busybox"]}, "library/busybox"),
         ({"config": 'helper:\n  image: "busybox:1"\n'}, "busybox:1"),
         ({"image": {"repository": "a.b/c"}}, "a.b/c"),
+        ({"image": "ubuntu-22.04"}, "ubuntu-22.04"),
+        ({"driver": {"repository": "a.b", "image": "c"}}, "a.b/c"),
+        ({"env": [{"name": "IMAGE_STORE_LOGIN", "value": "admin:hunter2"}]}, None),
         ({"containerImage": {"registry": "a.b", "tag": "1"}}, "a.b/*"),
         ({"url": "http://a.b/c:80", "taint": "a.b/gpu:NoSchedule", "imagePullPolicy": "a:b", "db": "host:5432"}, None),
     ],
 )
 def test_what_looks_like_an_image_is_named(spec, found):
     item = {"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": "one"}, "spec": spec}
+    assert relocated(item, ImagePolicy(SITE)) == item
     assert lookalikes([item, {**item, "kind": "Secret"}], lambda _name: False, ()) == [f"{found} in Thing one"] * bool(
         found
     )

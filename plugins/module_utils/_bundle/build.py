@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from .._base.errors import Failure, gather
+from .._base.errors import Failure, Warn, gather
 from .._base.threads import in_parallel
 from .._model.bundle import INDEX, BundledImage, BundleIndex, blob_path, oci_layout
 from .._model.images import ImageName
@@ -18,7 +19,7 @@ from .folder import BundleFolder
 from .manifests import Manifests
 
 T = TypeVar("T")
-_ADVICE = 'Check the name, and give the registry\'s login in registries or by "crane auth login"'
+_ADVICE = "Check its name and platforms, give its login in registries, or list it in ignore_images"
 
 
 class Built(NamedTuple):
@@ -34,10 +35,15 @@ class Builder:
     platforms: Sequence[str]
     parallel: int
     say: Callable[[str], None]  # takes a line of progress
+    warn: Warn
 
     def build(self, contents: Contents, base: BundleIndex | None, check_mode: bool) -> Built:
+        with nullcontext() if check_mode else self.folder.building():
+            return self._build(contents, base, check_mode)
+
+    def _build(self, contents: Contents, base: BundleIndex | None, check_mode: bool) -> Built:
         """The index is written last, so a bundle that has one was finished."""
-        manifests = Manifests(self.crane, self.folder, self.platforms)
+        manifests = Manifests(self.crane, self.folder, self.platforms, self.warn)
         images = self._all([partial(_described, name, manifests) for name in sorted(contents.images, key=str)])
         index = _index(contents, tuple(images), manifests, base)
         texts = {
@@ -48,15 +54,14 @@ class Builder:
         }
         files = {**index.files, INDEX: index.checksum}
         sizes = {digest: size for each in images for digest, size in each.blobs.items() if digest not in index.left_out}
-        with nullcontext() if check_mode else self.folder.building():
-            present = in_parallel(lambda path: self.folder.has(path, files[path]), files)
-            lacking, stale = [path for path, found in zip(files, present) if not found], self.folder.stale(index)
-            if not check_mode:
-                self._download([files[path] for path in lacking if path not in texts], images, sizes)
-                for path in (each for each in lacking if each in texts):
-                    self.folder.write(path, texts[path])
-                for file in stale:
-                    file.unlink()
+        present = in_parallel(lambda path: self.folder.has(path, files[path]), files)
+        lacking, stale = [path for path, found in zip(files, present) if not found], self.folder.stale(index)
+        if not check_mode:
+            self._download([files[path] for path in lacking if path not in texts], images, sizes)
+            for path in (each for each in lacking if each in texts):
+                self.folder.write(path, texts[path])
+            for file in stale:
+                file.unlink()
         return Built(index, bool(lacking or stale), sum(sizes.values()))
 
     def _download(self, digests: list[str], images: Sequence[BundledImage], sizes: dict[str, int]) -> None:
@@ -85,7 +90,8 @@ def _described(name: ImageName, manifests: Manifests) -> BundledImage:
     try:
         return manifests.describe(name)
     except Failure as error:
-        raise Failure(f"Image {name} cannot be pulled: {error}. {_ADVICE}, or list it in ignore_images.") from None
+        advice = "Run again later, to resume" if re.search("TOOMANYREQUESTS|code 429", str(error)) else _ADVICE
+        raise Failure(f"Image {name} cannot be pulled: {error}. {advice}.") from None
 
 
 def _index(

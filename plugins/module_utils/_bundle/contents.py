@@ -18,7 +18,7 @@ from .._model.images import ImageName, is_ignored
 from .._model.merge import digest
 from .._model.request import ChartSource, ReleaseRequest
 from .._model.urls import is_url
-from .._sources.bundled import find_chart, place_of
+from .._sources.bundled import find_chart, is_absolute, place_of
 from .._sources.charts import read_chart
 from .._sources.inputs import read_inputs
 from .._sources.layers import refuse_ciphertext
@@ -53,6 +53,7 @@ def contents_of(
 
 def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm: Helm, warn: Warn) -> _Needs:
     key, policy = request.key, request.policy
+    ignored = [each for own in (policy, *request.split.policies.values()) for each in own.images.ignored]
     try:
         inputs = read_inputs(request.sources, helm)
         for layer in inputs.values.layers:
@@ -62,18 +63,16 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
 
         def look() -> set[str]:
             objects = rendered_objects(inputs, key, request.split.enabled, flags, helm, warn)
-            images = {
-                each for item in objects for each in images_of(item) if not is_ignored(each, policy.images.ignored)
-            }
+            images = {each for item in objects for each in images_of(item) if not is_ignored(each, ignored)}
             carried = {str(name.pulled) for name in map(ImageName.parse, {*images, *extra}) if name}
-            others = lookalikes(objects, lambda name: str(name.pulled) in carried, policy.images.ignored)
+            others = lookalikes(objects, lambda name: str(name.pulled) in carried, ignored)
             if others:
                 told = inputs.values.redactor.scrub("; ".join(others))
                 warn(f"Release {key}: these look like images, but are not bundled: {told}. List any in extra_images.")
             return images
 
         # Many hosts give a release the same values.
-        same = digest([key, inputs.chart.digest, inputs.values.readings, flags, policy.images.ignored])
+        same = digest([key, inputs.chart.digest, inputs.values.readings, flags, ignored])
         images = helm.once(("images", same, request.split.enabled), look)
         if policy.reuse.applies(bool(inputs.values.readings[-1])):
             warn(f"Release {key} reuses values, which only its cluster knows. List their images in extra_images.")
@@ -94,7 +93,7 @@ def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
         has_version = not place.startswith("oci://") or any(mark in os.path.basename(place) for mark in ":@")
         fixed = _is_path(source) or (is_url(source.reference or "") and has_version)
         others = [path for path, content in paths if content != chart.digest]
-        label = _shortest_end(place, others) if _is_path(source) else place
+        label = _shortest_end(place, others) if is_absolute(place) else place
         entries.append(BundledChart(chart.name, chart.version, digest_of(archives[chart.digest]), label, fixed))
     for entry, each in zip(entries, needs):
         if (found := find_chart(entries, each.source)).digest != entry.digest:

@@ -14,8 +14,9 @@ from .._helm.pull import registry_logins
 from .._model.images import ImageName, Registry
 from .._model.secrecy import Redactor
 
-# Some registries answer for a repository that does not exist yet as for one that is forbidden.
-_ABSENT = re.compile("MANIFEST_UNKNOWN|NAME_UNKNOWN|NOT_FOUND|code 404|DENIED|requested resource is not authorized")
+_ABSENT = re.compile("MANIFEST_UNKNOWN|NAME_UNKNOWN|NOT_FOUND|code 404")
+# Some registries answer like this for a repository that does not exist yet.
+_HIDDEN = re.compile("access to the resource is denied|requested resource is not authorized")
 
 
 class CraneFailure(Failure):
@@ -24,13 +25,13 @@ class CraneFailure(Failure):
 
 class Crane:
     def __init__(self, path: str | None, registries: Iterable[Registry], runner: Runner) -> None:
-        """Of two `registries` with one host, the first counts."""
+        """Of two `registries` with one host, the first with a login counts."""
         self._path, self._runner, self._once = find_program("crane", path, "crane_path"), runner, Memo()
-        self._registries = {each.host: each for each in reversed(list(registries))}
+        self._registries = sorted(registries, key=lambda each: not each.username)
 
     def run(self, host: str, *arguments: str, output: Path | None = None) -> str:
         """The arguments name images on `host` alone. What crane prints is returned, or goes to the file `output`."""
-        registry = self._registries.get(host) or Registry(host)
+        registry = next((each for each in self._registries if each.host == host), Registry(host))
         environment = self._once(host, lambda: self._environment(registry))
         command = [self._path, *arguments, *(["--insecure"] if registry.plain_http else [])]
         done = self._runner.run(command, environment, output=output)
@@ -45,12 +46,12 @@ class Crane:
         self.run(image.host, "manifest", str(image), output=file)
         return file.read_bytes()
 
-    def digest(self, image: ImageName) -> str | None:
-        """Returns None if the registry does not have the image."""
+    def digest(self, image: ImageName, to_push: bool = False) -> str | None:
+        """Returns None if the registry lacks the image. If it will not say, an attempt `to_push` can tell."""
         try:
             return self.run(image.host, "digest", str(image.pulled)).strip()
         except CraneFailure as error:
-            if _ABSENT.search(str(error)):
+            if _ABSENT.search(str(error)) or (to_push and _HIDDEN.search(str(error))):
                 return None
             raise
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from .._base.errors import Failure
 from .._files.bundle_folder import flaw, read_index
 from .._files.files import writing_in
-from .._model.bundle import BLOBS, INDEX, BundleIndex, blob_path
+from .._model.bundle import BLOBS, INDEX, BundleIndex, blob_path, digest_of
 
 _DRAFTS = ".chartlayers-building"  # it also marks the folder of an unfinished first build as ours
 _OURS = re.compile(rf"charts/.*-[0-9a-f]{{16}}\.tgz|{BLOBS}/[0-9a-f]{{64}}")
@@ -21,7 +21,8 @@ _OURS = re.compile(rf"charts/.*-[0-9a-f]{{16}}\.tgz|{BLOBS}/[0-9a-f]{{64}}")
 class BundleFolder:
     def __init__(self, root: Path) -> None:
         """Refuses a folder that holds anything but a bundle, since a build removes what the bundle no longer needs."""
-        self.root = root.resolve()
+        self.root, self._is_building = root.resolve(), False
+        self.is_new = not (self.root / BLOBS).exists()
         if self.root.exists() and not self.root.is_dir():
             raise Failure(f'dest "{root}" is a file. Name a folder for the bundle.')
         taken = [name for name in (INDEX, "charts", "images") if os.path.lexists(self.root / name)]
@@ -42,14 +43,24 @@ class BundleFolder:
         with writing_in(self.root):
             for path in (_DRAFTS, "charts", BLOBS):
                 (self.root / path).mkdir(parents=True, exist_ok=True)
+            self._is_building = True
             yield
             shutil.rmtree(self.root / _DRAFTS)
 
     def has(self, path: str, digest: str) -> bool:
         return flaw(self.root, path, digest) is None
 
-    def small_blob(self, digest: str) -> bytes | None:
-        return (self.root / blob_path(digest)).read_bytes() if self.has(blob_path(digest), digest) else None
+    def manifest(self, digest: str) -> bytes | None:
+        """Returns one that the bundle has, or that an unfinished build kept."""
+        files = (self.root / path for path in (blob_path(digest), _kept(digest)))
+        return next(
+            (text for text in (x.read_bytes() for x in files if x.is_file()) if digest_of(text) == digest), None
+        )
+
+    def keep_manifest(self, text: bytes) -> None:
+        """Registries limit how many manifests they hand out, so the next attempt must not ask again."""
+        if self._is_building:
+            (self.root / _kept(digest_of(text))).write_bytes(text)
 
     @contextmanager
     def draft(self, path: str) -> Iterator[Path]:
@@ -70,3 +81,7 @@ class BundleFolder:
         """Returns the files of earlier builds that `index` does not list."""
         found = {str(file.relative_to(self.root)) for x in ("charts", BLOBS) for file in (self.root / x).glob("*")}
         return [self.root / path for path in sorted(found - index.files.keys()) if _OURS.fullmatch(path)]
+
+
+def _kept(digest: str) -> str:
+    return f"{_DRAFTS}/manifest-{digest.partition(':')[2]}"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .._base.errors import Failure
+from .._base.errors import Failure, Warn
 from .._model.bundle import BundledImage, digest_of
 from .._model.images import DIGEST, ImageName
 from .crane import Crane
@@ -18,8 +18,8 @@ _NOT_DISTRIBUTED = re.compile("foreign|nondistributable")  # Windows' base layer
 
 
 class Manifests:
-    def __init__(self, crane: Crane, folder: BundleFolder, platforms: Sequence[str]) -> None:
-        self._crane, self._folder, self._platforms = crane, folder, platforms
+    def __init__(self, crane: Crane, folder: BundleFolder, platforms: Sequence[str], warn: Warn) -> None:
+        self._crane, self._folder, self._platforms, self._warn = crane, folder, platforms, warn
         self.texts: dict[str, bytes] = {}  # of each manifest that was read, by digest
         self.layers: set[str] = set()
         self.configs: set[str] = set()
@@ -34,9 +34,12 @@ class Manifests:
         return BundledImage(name, digest, manifest.get("mediaType") or kind, self._blobs(name, digest, 0))
 
     def _read(self, name: ImageName) -> str:
-        text = name.digest and (self.texts.get(name.digest) or self._folder.small_blob(name.digest))
+        # Asking for a digest does not count towards a registry's limit.
+        digest = name.digest or (None if self._folder.is_new else self._crane.digest(name))
+        text = digest and (self.texts.get(digest) or self._folder.manifest(digest))
         if not text:
             text = self._crane.manifest(name)
+            self._folder.keep_manifest(text)
         self.texts[digest_of(text)] = text
         return digest_of(text)
 
@@ -51,9 +54,16 @@ class Manifests:
     def _narrowed(self, name: ImageName, digest: str) -> str:
         manifest = self._parsed(digest)
         listed = manifest.get("manifests") or []
-        kept = [x for x in listed if any(f"{_platform(x)}/".startswith(f"{each}/") for each in self._platforms)]
-        if listed and not kept:
-            raise Failure(f"it has none of the platforms, but {', '.join(map(_platform, listed))}")
+        own = [_platform(each.get("platform") or {}) for each in listed]
+        own = own or [
+            _platform(json.loads(self._crane.run(name.host, "config", str(name._replace(tag=None, digest=digest)))))
+        ]
+        lacking = [wanted for wanted in self._platforms if not any(_fits(each, wanted) for each in own)]
+        if len(lacking) == len(self._platforms):
+            raise Failure(f"it has none of the platforms, but {', '.join(own)}")
+        if lacking:
+            self._warn(f"Image {name} does not exist for {', '.join(lacking)}, so it will not run on such nodes.")
+        kept = [each for each, platform in zip(listed, own) if any(_fits(platform, x) for x in self._platforms)]
         if kept == listed:
             return digest
         if len(kept) == 1:
@@ -82,6 +92,10 @@ def _digest(descriptor: dict[str, Any]) -> str:
     return str(descriptor["digest"])
 
 
-def _platform(descriptor: dict[str, Any]) -> str:
-    platform = descriptor.get("platform") or {}
-    return "/".join(str(platform[part]) for part in ("os", "architecture", "variant") if platform.get(part))
+def _platform(parts: dict[str, Any]) -> str:
+    return "/".join(str(parts[part]) for part in ("os", "architecture", "variant") if parts.get(part))
+
+
+def _fits(platform: str, wanted: str) -> bool:
+    """Without a variant, any will do. That of arm64 is v8 unless it is named."""
+    return f"{platform}/".startswith(f"{wanted}/") or (platform.endswith("/arm64") and wanted == f"{platform}/v8")

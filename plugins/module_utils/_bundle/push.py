@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,18 +37,9 @@ def plan_uploads(missing: Sequence[BundledImage], held: Sequence[BundledImage], 
     known = [Upload(each, (), -1) for each in held]
     for image in missing:
         wanted, donors = dict(image.blobs), []
-
-        def gain(other: Upload, wanted: dict[str, int] = wanted, image: BundledImage = image) -> tuple[bool, int, int]:
-            shared = wanted.keys() & other.image.blobs.keys()
-            size = sum(_WORTH_MOUNTING if each in index.left_out else 0 for each in shared) + sum(
-                map(wanted.__getitem__, shared)
-            )
-            return size >= _WORTH_MOUNTING and other.image.name.repository == image.name.repository, size, -other.wave
-
-        while (best := max(known, key=gain, default=None)) and gain(best)[1] >= _WORTH_MOUNTING:
-            donors.append(best)
-            for digest in best.image.blobs:
-                wanted.pop(digest, None)
+        while offers := [(worth, each) for each in known if (worth := _worth(each, image, wanted, index))]:
+            donors.append(max(offers, key=lambda offer: offer[0])[1])
+            wanted = {digest: size for digest, size in wanted.items() if digest not in donors[-1].image.blobs}
         if index.left_out & wanted.keys():
             raise Failure(
                 f"Image {image.name} needs layers that this bundle leaves out, and the registry lacks them. "
@@ -55,6 +47,15 @@ def plan_uploads(missing: Sequence[BundledImage], held: Sequence[BundledImage], 
             )
         known.append(Upload(image, tuple(x.image for x in donors), max((x.wave + 1 for x in donors), default=0)))
     return sorted(known[len(held) :], key=lambda each: each.wave)
+
+
+def _worth(donor: Upload, image: BundledImage, wanted: dict[str, int], index: BundleIndex) -> tuple[int, ...] | None:
+    """A registry that links no layers has the whole donor sent again. So most of a donor must be of use."""
+    shared = wanted.keys() & donor.image.blobs.keys()
+    size, whole = sum(wanted[each] for each in shared), sum(donor.image.blobs.values())
+    beside = donor.image.name.repository == image.name.repository
+    useful = shared & index.left_out or (size >= _WORTH_MOUNTING and (beside or size * 2 >= whole))
+    return (beside, size, -donor.wave, -whole) if useful else None
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ class Pusher:
 
     def _digests(self, names: Sequence[ImageName]) -> list[str | None]:
         try:
-            return in_parallel(self.crane.digest, names, self.parallel)
+            return in_parallel(partial(self.crane.digest, to_push=True), names, self.parallel)
         except CraneFailure as error:
             raise Failure(
                 f"The registry cannot be asked what it has: {error}. "

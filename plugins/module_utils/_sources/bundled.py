@@ -25,13 +25,24 @@ def place_of(source: ChartSource) -> str:
     return shown_url(reference) if is_url(reference) else os.path.normpath(reference)
 
 
+def is_absolute(place: str) -> bool:
+    return place.startswith(("/", "~"))
+
+
 def find_chart(charts: Sequence[BundledChart], source: ChartSource) -> BundledChart:
-    """A path matches by its end, since the two machines have other folders. A bare name matches any source."""
+    """An absolute path matches by its end, since the two machines differ. A bare name matches any source."""
     place, wanted = place_of(source), source.version or (">=0.0.0-0" if source.access.flag("--devel") else "")
-    found = [x for x in charts if x.source == place or (not is_url(place) and place.endswith(f"/{x.source}"))]
+    found = [
+        x for x in charts if x.source == place or (x.fixed and is_absolute(place) and place.endswith(f"/{x.source}"))
+    ]
     found = [each for each in found if len(each.source) == max(len(other.source) for other in found)]
     found = found or [each for each in charts if each.name == place]
-    fitting = [x for x in found if x.fixed or x.version == wanted or in_range(x.version, wanted or "*")]
+    is_name = "/" not in (
+        source.reference or ""
+    )  # as for Helm, only a path or a URL makes the version count for nothing
+    fitting = [
+        x for x in found if (x.fixed and not is_name) or x.version == wanted or in_range(x.version, wanted or "*")
+    ]
     fitting = fitting or ([] if wanted else found)  # a tree's newest chart may be a prerelease
     best = max(fitting, key=lambda each: parse_version(each.version) or (), default=None)
     if best is None:

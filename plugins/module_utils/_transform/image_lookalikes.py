@@ -9,10 +9,12 @@ from typing import Any
 
 from .._model.images import ImageName, is_ignored
 from .._model.manifest import Object, is_crd, name_of
-from .images import IMAGE_KEY, images_of, is_custom
+from .._model.secrecy import looks_secret
+from .images import images_of, is_custom, name_parts, version_in
 
 _WORD = re.compile(r"[\w.:/@+-]+")
-_AFTER_THE_WORD_IMAGE = re.compile(r"""(?i)image[\w.-]{0,40}["']?[ \t]*[=:][ \t]*["']?([\w.:/@+-]+)""")
+_AFTER_THE_WORD_IMAGE = re.compile(r"""(?i)(image[\w.-]{0,40})["']?[ \t]*[=:][ \t]*["']?([\w.:/@+-]+)""")
+_OF_A_LOGIN = re.compile("(?i)login|user|auth")  # "user:password" reads like "name:tag"
 _OF_AN_IMAGE = re.compile(r"(?i)image(?![_.-]?pull)")
 
 
@@ -22,7 +24,7 @@ def lookalikes(
     """Returns each text that is not settled, with an object that holds it. What a Secret holds is never quoted."""
     found: dict[str, set[str]] = defaultdict(set)
     for item in (each for each in objects if not is_crd(each) and each.get("kind") != "Secret"):
-        for text in {*images_of(item), *_candidates(item, "", is_custom(item))}:
+        for text in {*images_of(item, doubtful=True), *_candidates(item, "", is_custom(item))}:
             name = ImageName.parse(text.replace("*", "any/name"))
             if not (is_ignored(text, ignored) or (name and is_settled(name))):
                 found[text].add(f"{item.get('kind')} {name_of(item)}")
@@ -31,7 +33,8 @@ def lookalikes(
 
 def _candidates(value: Any, key: str, custom: bool) -> Iterator[str]:
     if isinstance(value, str):
-        hinted = {*_AFTER_THE_WORD_IMAGE.findall(value), *([value.strip()] if _OF_AN_IMAGE.search(key) else ())}
+        named = [*_AFTER_THE_WORD_IMAGE.findall(value), *([(key, value.strip())] if _OF_AN_IMAGE.search(key) else ())]
+        hinted = (text for name, text in named if not (looks_secret(name) or _OF_A_LOGIN.search(name)))
         yield from (each for each in hinted if re.search("[/:]", each) and ImageName.parse(each))
         yield from filter(_is_whole_name, _WORD.findall(value) if "/" in value else ())
     elif isinstance(value, list):
@@ -39,21 +42,13 @@ def _candidates(value: Any, key: str, custom: bool) -> Iterator[str]:
             is_flag = isinstance(before, str) and before.startswith("-") and "=" not in before
             yield from _candidates(item, before if is_flag else key, custom)
     elif isinstance(value, dict):
-        in_parts = custom and IMAGE_KEY.fullmatch(key)
-        if in_parts:
-            yield from _incomplete(value)
-        for name, item in value.items():
-            hint = f"{key}.{name}" if name == "repository" and not in_parts else name
-            yield from _candidates(item, str(value.get("name")) if name == "value" else hint, custom)
-
-
-def _incomplete(parts: dict[str, Any]) -> Iterator[str]:
-    """An operator fills in what a custom resource leaves out of an image. A star stands for a missing name."""
-    steps = [str(parts[key]) for key in ("registry", "repository", "name") if parts.get(key)]
-    if steps == [parts.get("registry")]:
-        yield f"{steps[0]}/*"
-    elif steps and not (parts.get("tag") or parts.get("digest")):
-        yield "/".join(steps)
+        steps = name_parts(value, key) if custom else []
+        # An operator fills in what a custom resource leaves out of an image. A star stands for a missing name.
+        if steps == ["registry"] or (steps and not version_in(value)):
+            yield "/".join([*(value[step] for step in steps), *["*"] * (steps == ["registry"])])
+        for name in value.keys() - set(steps):
+            hint = {"value": str(value.get("name")), "repository": f"{key}.{name}"}.get(name) or name
+            yield from _candidates(value[name], hint, custom)
 
 
 def _is_whole_name(word: str) -> bool:

@@ -16,9 +16,9 @@ from .._model.record import Key
 from .._model.release import ReleaseInputs
 
 _CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
-IMAGE_KEY = re.compile(r"(image|.*Image)(Name)?")
+_IMAGE_KEY = re.compile(r"(image|.*Image)(Name)?")
 _REFERENCE = re.compile(r"\w[\w.:/@+-]*")
-_PARTS = ("registry", "repository", "name")
+_IMAGE_VOLUME = ("volumes", "image", "reference")
 
 
 def rendered_objects(
@@ -49,14 +49,15 @@ def rendered_objects(
     return [item for found in in_parallel(objects, releases) for item in found]
 
 
-def images_of(item: Object) -> list[str]:
+def images_of(item: Object, doubtful: bool = False) -> list[str]:
+    """A `doubtful` one is a mere word in a custom resource, which may as well name the disk of a virtual machine."""
     found: list[str] = []
 
     def note(image: str) -> str:
         found.append(image)
         return image
 
-    _with_images(item, note)
+    _with_images(item, note, doubtful)
     return found
 
 
@@ -71,43 +72,57 @@ def relocated(item: Object, policy: ImagePolicy) -> Object:
             else image
         )
 
-    return _with_images(item, moved)
+    return _with_images(item, moved, doubtful=False)
 
 
 def is_custom(item: Object) -> bool:
     return "." in group_of(item) and not group_of(item).endswith(".k8s.io")
 
 
-def _with_images(item: Object, change: Callable[[str], str]) -> Object:
+def _with_images(item: Object, change: Callable[[str], str], doubtful: bool) -> Object:
     """A custom resource has no fixed shape, so there any field that is named like an image counts."""
     custom = is_custom(item)
 
     def walk(value: Any, key: str, parent: str, above: str) -> Any:
-        by_name = custom and IMAGE_KEY.fullmatch(key)
-        by_place = (parent in _CONTAINER_LISTS and key == "image") or (above, parent, key) == (
-            "volumes",
-            "image",
-            "reference",
-        )
-        if isinstance(value, str) and (by_name or by_place) and _REFERENCE.fullmatch(value.strip()):
-            new = change(value.strip())
-            return value if new == value.strip() else new
+        by_name = custom and _IMAGE_KEY.fullmatch(key)
+        by_place = (parent in _CONTAINER_LISTS and key == "image") or (above, parent, key) == _IMAGE_VOLUME
+        if isinstance(value, str) and _REFERENCE.fullmatch(image := value.strip()):
+            counts = by_place or (by_name and (doubtful or re.search("[/:@]", image)))
+            return new if counts and (new := change(image)) != image else value
         if isinstance(value, list):
             return [walk(each, key, parent, above) if isinstance(each, (dict, list)) else each for each in value]
         if not isinstance(value, dict) or key in ("metadata", "labels", "annotations"):
             return value
-        value = _with_parts(value, change) if by_name else value
-        return {name: walk(each, name, key, parent) for name, each in value.items()}
+        steps = name_parts(value, key) if custom else []
+        value = _with_parts(value, steps, change)
+        return {name: each if name in steps else walk(each, name, key, parent) for name, each in value.items()}
 
     return item if is_crd(item) else dict(walk(item, "", "", ""))
 
 
-def _with_parts(parts: Mapping[str, Any], change: Callable[[str], str]) -> Mapping[str, Any]:
-    """An image may be given in parts. With no tag or digest, its operator chooses one that we cannot know."""
-    version = "".join(f"{mark}{parts[key]}" for mark, key in ((":", "tag"), ("@", "digest")) if parts.get(key))
-    keys = [key for key in _PARTS if parts.get(key)]
-    image = "/".join(str(parts[key]) for key in keys) + version
-    if not (version and set(keys) - {"registry"} and _REFERENCE.fullmatch(image)):
-        return parts
-    new, rest = change(image), "".join(f"/{parts[key]}" for key in keys[1:]) + version
-    return {**parts, keys[0]: new.removesuffix(rest)} if new != image and new.endswith(rest) else parts
+def name_parts(fields: Mapping[str, Any], key: str) -> list[str]:
+    """Returns those of the fields under `key` that together give the name of an image, if it is given in parts."""
+    texts = {name: text for name, text in fields.items() if text and isinstance(text, str) and "://" not in text}
+    places = [name for name in ("registry", "repository") if name in texts]
+    lacks_version = "image" in texts and not re.search("[:@][^/]*$", texts["image"])
+    if lacks_version and key not in _CONTAINER_LISTS and (places or version_in(fields)):
+        return [*places, "image"]
+    return (
+        [*places, *(["name"] if "name" in texts else [])] if _IMAGE_KEY.fullmatch(key) and "image" not in texts else []
+    )
+
+
+def version_in(fields: Mapping[str, Any]) -> str:
+    """Returns the tag and digest among an image's parts, as they follow its name."""
+    given = (fields.get("tag") or fields.get("version"), fields.get("digest"))
+    return "".join(f"{mark}{each}" for mark, each in zip("@@" if ":" in str(given[0]) else ":@", given) if each)
+
+
+def _with_parts(fields: Mapping[str, Any], steps: list[str], change: Callable[[str], str]) -> Mapping[str, Any]:
+    """With no tag or digest, the image's operator chooses one that we cannot know."""
+    version = version_in(fields) if steps else ""
+    image = "/".join(fields[key] for key in steps) + version
+    if not (version and steps != ["registry"] and _REFERENCE.fullmatch(image)):
+        return fields
+    new, rest = change(image), "".join(f"/{fields[key]}" for key in steps[1:]) + version
+    return {**fields, steps[0]: new.removesuffix(rest)} if new != image and new.endswith(rest) else fields
