@@ -7,6 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_list
+
 from ..module_utils._base.errors import Failure
 from ..module_utils._files.stage import Stage
 from ..plugin_utils._action import Action, Result
@@ -16,6 +18,7 @@ from ..plugin_utils._output import show_report
 from ..plugin_utils._progress import run_with_progress
 
 _NEEDS = ".chartlayers-releases.json"
+_ADDING_UP = ("releases", "secret_values", "extra_images", "registries", "platforms")
 
 
 class ActionModule(Action):
@@ -30,24 +33,22 @@ class ActionModule(Action):
         upload, files = self.variables.raw["application_upload"], self.variables.raw["application_survey"].get("files")
         application, stage = Application(self.variables), Stage(upload["stage"])
         entries = application.entries(upload, files or [])
-        secrets = deployment_secrets(self._task, {"releases": entries}, self.variables)
-        needs = {"releases": [stage.with_copies(each) for each in entries], "secret_values": secrets}
-        Path(stage.root, _NEEDS).write_text(json.dumps(needs))
-        return {}
-
-    def _build(self) -> Result:
-        dest, raw = self.variables.text("app_bundle"), self.variables.raw
-        if not dest:
+        if not (dest := self.variables.text("app_bundle")):
             raise Failure(
                 "app_bundle is not set. Name the bundle's folder on the controller, as by -e app_bundle=bundle."
             )
-        options: dict[str, Any] = {**self.variables.mapping("app_bundle_options"), "releases": [], "secret_values": []}
-        for host in raw["ansible_play_hosts_all"]:
-            needs = json.loads(Path(raw["hostvars"][host]["application_upload"]["stage"], _NEEDS).read_bytes())
-            options.update({name: options[name] + items for name, items in needs.items()})
-        options["secret_values"] += deployment_secrets(self._task, options, self.variables)
+        options = {**self.variables.mapping("app_bundle_options"), "dest": dest}
+        options["releases"] = [stage.with_copies(each) for each in entries]
+        options["secret_values"] = deployment_secrets(self._task, options, self.variables)
+        Path(stage.root, _NEEDS).write_text(json.dumps(options))
+        return {}
+
+    def _build(self) -> Result:
+        raw = self.variables.raw
+        stages = (raw["hostvars"][host]["application_upload"]["stage"] for host in raw["ansible_play_hosts_all"])
+        options = _for_all([json.loads(Path(stage, _NEEDS).read_bytes()) for stage in stages])
         # The module would start a relative path in the playbook's folder, which is inside this collection.
-        paths = {"dest": dest, "base": options.get("base")}
+        paths = {name: options.get(name) for name in ("dest", "base")}
         options.update({name: os.path.abspath(os.path.expanduser(path)) for name, path in paths.items() if path})
         helm = os.path.join(self.variables.text("helm_bin_dir") or "/nowhere", "helm")  # it is meant for the site
         options = {**({"binary_path": helm} if os.path.isfile(helm) else {}), **options}
@@ -55,3 +56,19 @@ class ActionModule(Action):
         counts = f"{len(result['charts'])} charts, {len(result['images'])} images, {result['size'] / 1e6:.0f} MB"
         show_report(f"Bundle {result['path']}: {counts}\nChecksum: {result['checksum']}\n")
         return result
+
+
+def _for_all(hosts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return the options of a bundle that serves each of the hosts."""
+    options = {}
+    for name in sorted({name for host in hosts for name in host}):
+        given = [host.get(name) for host in hosts]
+        if name in _ADDING_UP:
+            options[name] = [item for each in given for item in check_type_list(each or [])]
+        elif given.count(given[0]) == len(given):
+            options[name] = given[0]
+        else:
+            variable = "app_bundle" if name == "dest" else f"app_bundle_options.{name}"
+            raise Failure(f"The hosts differ in {variable}. Give one for all with -e, or build for each with --limit.")
+    takes_all = not all(host.get("platforms") for host in hosts)
+    return {**options, "platforms": [] if takes_all else sorted(set(options["platforms"]))}

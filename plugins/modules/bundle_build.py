@@ -156,7 +156,10 @@ def build_bundle(task: Task) -> dict[str, Any]:
     )
     # The same entries serve the site, where they name the bundle.
     requests = release_requests(
-        [{**x, "bundle": None} for x in entries], "default", None, options["secret_values"] or ()
+        [{**x, "bundle": None, "bundle_checksum": None} for x in entries],
+        "default",
+        None,
+        options["secret_values"] or (),
     )
     requests = tuple(each for each in requests if each.selected and each.present)
     if not (requests or options["extra_images"]):

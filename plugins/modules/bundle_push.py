@@ -87,7 +87,7 @@ from ..module_utils._ansible.requests import absolute_path, checked_parallel
 from ..module_utils._base.errors import Failure
 from ..module_utils._bundle.crane import Crane
 from ..module_utils._bundle.push import Pusher, target_of
-from ..module_utils._files.bundle_folder import read_index, require_whole
+from ..module_utils._files.bundle_folder import read_index, require_checksum, require_whole
 from ..module_utils._model.images import Registry, checked_registry
 
 OPTIONS: Spec = {
@@ -106,7 +106,8 @@ def push_bundle(task: Task) -> dict[str, Any]:
     registry, folder = checked_registry(options["registry"], "registry"), absolute_path(options["src"])
     access = Registry(registry.partition("/")[0], **{name: options[name] for name in REGISTRY_ACCESS})
     crane, progress = Crane(options["crane_path"], [access], runner), Progress(options["progress_id"], runner)
-    index = read_index(folder, options["checksum"])
+    index = read_index(folder)
+    require_checksum(index, folder, options["checksum"])
     progress.say(f"Verifying {len(index.files)} files")
     require_whole(folder, index.files)
     pusher = Pusher(folder, index, registry, crane, runner.workspace, checked_parallel(options["parallel"]))

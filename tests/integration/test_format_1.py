@@ -39,7 +39,8 @@ def test_stored_record_is_unchanged_owned_and_upgradable(helm, module, make_char
 
 
 def test_stored_index_of_a_bundle_opens_with_its_checksum():
-    index = read_index(CASE / "bundle.json", hashlib.sha256((CASE / "bundle.json").read_bytes()).hexdigest())
+    index = read_index(CASE)
+    assert index.checksum == "sha256:" + hashlib.sha256((CASE / "bundle.json").read_bytes()).hexdigest()
     assert [(each.source, each.version) for each in index.charts] == [("https://charts.example.com/shop", "1.0.0")]
     assert [str(each.name) for each in (*index.images, *index.base_images)] == ["example.com/web:1"] * 2
     assert sorted(index.files) == [

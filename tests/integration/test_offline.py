@@ -39,6 +39,7 @@ def test_same_entries_take_every_chart_from_the_bundle(app, gap, chart_repositor
     built = gap.build(releases=[*releases, {"name": "off", "enabled": False}], defaults={"bundle": gap.bundle})
     assert not any(word in content for content in tree(gap.bundle).values() for word in (b"s3same", b"correct-horse"))
     app.stack(releases[0], releases[-1])
+    assert "differs" not in warnings(app.stack(releases[-1], defaults={"bundle": gap.bundle}))
     for server in (repository, other, gap.source):
         server.stop()
     shutil.rmtree(parent)
@@ -49,7 +50,11 @@ def test_same_entries_take_every_chart_from_the_bundle(app, gap, chart_repositor
     seen = [app.seen(each["name"])["is"] for each in releases]
     assert seen == ["repository 1.1.0", "repository 2.0.0", "other", "registry", "other"]
     assert "has no chart" in app(**{**releases[0], "version": "1.0.0"}, **offline, fails=True)["msg"]
-    for other_chart in ({"chart": "shelf/parent"}, {"chart": "parent", "version": "2.0.0"}):
+    for other_chart in (
+        {"chart": "shelf/parent"},
+        {"chart": "parent", "version": "2.0.0"},
+        {"chart": f"{releases[2]['chart']}?ref=2"},
+    ):
         assert "has no chart" in app(**other_chart, **offline, fails=True)["msg"]
     assert "may mean two charts" in app(chart="app", **offline, fails=True)["msg"]
     (gap.bundle / built["charts"][0]["path"]).write_bytes(b"")
@@ -87,6 +92,14 @@ def test_check_images_lists_all_that_are_missing_before_any_write(any_app, gap):
     assert re.findall(r"(\S+) is missing", message) == list(map(gap.at_site, absent))
     assert any_app.cluster.get("namespace", any_app.namespace) is None
     any_app.stack(releases[0], defaults=defaults)
+    gap.publish("web:1", own="changed")
+    gap.build(releases=[{**releases[0], "chart": gap.chart}])
+    any_app.make_chart({}, version="2.0.0")
+    forgotten = any_app.stack({**releases[0], "name": "new"}, defaults={**defaults, "bundle": gap.bundle}, fails=True)
+    assert f"{gap.at_site(present)} is not the bundle's" in forgotten["msg"]
+    assert f"chart app 1.0.0, but {gap.chart} (2.0.0) differs" in warnings(forgotten)
+    assert "bundle is not" in any_app(bundle_checksum="0" * 64, fails=True)["msg"]
+    any_app.make_chart({})
     gap.site.stop()
     assert not any_app.stack(releases[0], defaults=defaults)["changed"]
     assert "cannot be looked up" in any_app.stack(releases[1], defaults=defaults, fails=True)["msg"]
@@ -98,7 +111,6 @@ def test_playbook_bundles_for_hosts_that_it_cannot_reach(helm, site, gap, closed
     write(site.charts / "site.yaml", json.dumps({"images": {"common": gap.publish("common:1")}}))
     write(tmp_path / "group_vars" / "all.yml", f"override__secret: {{note: {vault.inline('hush-hush')}}}\n")
     site.variables.update(app_bundle=gap.bundle, helm_override_files=["{{ app_data_path }}/helm_charts/site.yaml"])
-    site.variables["app_bundle_options"] = {"extra_images": [gap.publish("extra:1")]}
     far = {
         "ansible_connection": "ssh",
         "ansible_host": "127.0.0.1",
@@ -106,6 +118,7 @@ def test_playbook_bundles_for_hosts_that_it_cannot_reach(helm, site, gap, closed
         "ansible_become": True,
     }
     hosts = {host: {**far, "override": {"images": {"own": image}}} for host, image in images.items()}
+    hosts["west"]["app_bundle_options"] = {"extra_images": [gap.publish("extra:1")]}
     run = site("-v", vault.option, plays="chartlayers.helm.bundle", hosts=hosts)
     names = [each["name"].partition("/")[2] for each in gap.index()["images"]]
     assert names == ["common:1", "east:1", "extra:1", "west:1"]

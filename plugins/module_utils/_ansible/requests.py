@@ -207,6 +207,7 @@ def _image_policy(options: Options) -> ImagePolicy:
         check=options["check_images"],
         crane_path=options["crane_path"],
         registries=registries,
+        bundle=options["bundle"],
     )
 
 

@@ -89,6 +89,8 @@ class Pusher:
     def push(self, uploads: Sequence[Upload], say: Callable[[str], None]) -> dict[ImageName, str | None]:
         """Returns the error of each image, or None if it was pushed."""
         ended = {(each.image.name, each.image.digest): threading.Event() for each in uploads}
+        # Docker's registry may refuse a manifest while another push links the same layer into that repository.
+        turns = {each.image.name.repository: threading.Lock() for each in uploads}
         errors: dict[ImageName, str | None] = {}
 
         def push_one(upload: Upload) -> None:
@@ -97,7 +99,8 @@ class Pusher:
                 for donor in upload.donors:  # it was handed to a worker before this one
                     if event := ended.get((donor.name, donor.digest)):
                         event.wait()
-                self._push(upload)
+                with turns[image.name.repository]:
+                    self._push(upload)
                 errors[image.name] = None
             except CraneFailure as error:
                 errors[image.name] = str(error)

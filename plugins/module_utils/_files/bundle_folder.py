@@ -14,19 +14,21 @@ _LARGEST_INDEX = 64 * 2**20
 _MOST_NAMED = 10
 
 
-def read_index(place: Path, checksum: str | None = None) -> BundleIndex:
+def read_index(place: Path) -> BundleIndex:
     """`place` is the bundle's folder, or a copy of its index."""
     file = place if place.is_file() else place / INDEX
     if not file.is_file():
         raise Failure(f'"{file}" does not exist on the target. Name the folder of a bundle whose build has finished.')
     with file.open("rb") as content:
-        index = BundleIndex.parse(content.read(_LARGEST_INDEX), str(file))
+        return BundleIndex.parse(content.read(_LARGEST_INDEX), str(file))
+
+
+def require_checksum(index: BundleIndex, folder: Path, checksum: str | None) -> None:
     if checksum is not None and checksum.strip().lower() not in (index.checksum, index.checksum.partition(":")[2]):
         raise Failure(
-            f'"{file}" has the checksum {index.checksum}, not "{checksum.strip()}". '
+            f'"{folder / INDEX}" has the checksum {index.checksum}, not "{checksum.strip()}". '
             "It belongs to another bundle, or was changed. Get the bundle that the checksum is for."
         )
-    return index
 
 
 def flaw(folder: Path, path: str, digest: str) -> str | None:

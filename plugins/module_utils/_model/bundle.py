@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._base.errors import Failure
@@ -67,7 +68,7 @@ class BundleIndex:
         layout = {f"images/{name}": digest_of(content) for name, content in oci_layout(self.images).items()}
         return {**{each.path: each.digest for each in self.charts}, **layout, **blobs}
 
-    @property
+    @cached_property
     def text(self) -> bytes:
         def images(listed: tuple[BundledImage, ...]) -> list[dict[str, Any]]:
             return [{**each._asdict(), "name": str(each.name)} for each in listed]
@@ -77,7 +78,7 @@ class BundleIndex:
         about = {"kind": "chartlayers.helm bundle", "format": FORMAT, "base": base if self.base else None}
         return f"{json.dumps({**about, **document}, indent=1, sort_keys=True)}\n".encode()
 
-    @property
+    @cached_property
     def checksum(self) -> str:
         return digest_of(self.text)
 

@@ -76,6 +76,7 @@ class ImagePolicy:
     check: bool = False
     crane_path: str | None = None
     registries: tuple[Registry, ...] = ()
+    bundle: str | None = None  # its digests are those that the registry must have
 
 
 def canonical_host(host: str) -> str:

@@ -7,6 +7,7 @@ from .._bundle.crane import Crane, CraneFailure
 from .._helm.client import Helm
 from .._model.images import ImageName, is_ignored
 from .._model.manifest import objects_of
+from .._sources.bundled import bundle_index
 from .._transform.images import images_of
 from .plan import ReleasePlan
 
@@ -22,17 +23,21 @@ def missing_images(plan: ReleasePlan, helm: Helm) -> list[str]:
     images = sorted({each for item in objects for each in images_of(item) if not is_ignored(each, policy.ignored)})
     crane = helm.once(("crane", policy), lambda: Crane(policy.crane_path, policy.registries, helm.runner))
 
+    carried = bundle_index(policy.bundle, helm).images if policy.bundle and policy.registry else ()
+    expected = {each.name.at(policy.registry or ""): each.digest for each in carried}
+
     def problem(image: str) -> str | None:
-        return helm.once(("image", image, crane), lambda: _problem(image, crane))
+        name = ImageName.parse(image)
+        if name is None:
+            return "is not a valid name"
+        try:
+            found = helm.once(("image", name, crane), lambda: crane.digest(name))
+        except CraneFailure as error:
+            return f"cannot be looked up: {error}"
+        return (
+            "is missing" if not found else "is not the bundle's" if expected.get(name.pulled, found) != found else None
+        )
 
     found = [f"\n  {image} {each}" for image, each in zip(images, in_parallel(problem, images, _AT_ONCE)) if each]
     advice = "Push them, give the registry's login in registries, or list them in ignore_images."
     return [f"check_images cannot find these images:{''.join(found)}\n{advice}"] if found else []
-
-
-def _problem(image: str, crane: Crane) -> str | None:
-    name = ImageName.parse(image)
-    try:
-        return "is not a valid name" if name is None else None if crane.digest(name) else "is missing"
-    except CraneFailure as error:
-        return f"cannot be looked up: {error}"

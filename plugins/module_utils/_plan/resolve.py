@@ -79,6 +79,7 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
                 refuse_ciphertext(layer)
             for warning in rounded_integers(inputs.values.readings[-1]):
                 warn(f"Release {request.key}: {warning}")
+            _warn_of_stale_bundle(request, helm, warn)
         layout = Layout(request, inputs, store, helm, warn)
         if not layout.is_split():
             return StackEntry(request, False, (ReleaseSpec(request.key, request.policy, inputs),))
@@ -91,6 +92,19 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
         return StackEntry(request, True, *split_releases(layout, store, helm))
     except Exception as error:
         raise Failure(f"Release {request.key}: {as_failure(error)}") from None
+
+
+def _warn_of_stale_bundle(request: ReleaseRequest, helm: Helm, warn: Warn) -> None:
+    source = request.sources.chart
+    if source.bundle:
+        from .._sources.bundled import bundled_chart, differing_original
+
+        bundled = bundled_chart(source, source.bundle, helm)
+        if original := differing_original(source, bundled, helm):
+            warn(
+                f"Release {request.key} takes the bundle's chart {bundled.name} {bundled.version}, but {original.origin} "
+                f"({original.version}) differs from it. If that one is meant, build the bundle again."
+            )
 
 
 def _ordered(

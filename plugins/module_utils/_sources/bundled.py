@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .._base.errors import Failure
-from .._files.bundle_folder import read_index, require_whole
+from .._files.bundle_folder import read_index, require_checksum, require_whole
+from .._files.chart_tree import find_charts
 from .._helm.client import Helm
-from .._model.bundle import BundledChart, digest_of
+from .._model.bundle import BundledChart, BundleIndex, digest_of
 from .._model.chart import Chart
+from .._model.merge import digest
 from .._model.request import ChartSource
 from .._model.urls import is_url, shown_url
 from .._model.versions import in_range, parse_version
@@ -22,7 +25,10 @@ def place_of(source: ChartSource) -> str:
     reference = source.reference or ""
     if source.repository and not source.tree:
         return f"{shown_url(source.repository).rstrip('/')}/{reference}"
-    return shown_url(reference) if is_url(reference) else os.path.normpath(reference)
+    if not is_url(reference):
+        return os.path.normpath(reference)
+    query = reference.partition("?")[2]  # it may choose the version, and may hold a token
+    return shown_url(reference) + (f"?{digest(query)[:8]}" if query else "")
 
 
 def is_absolute(place: str) -> bool:
@@ -60,9 +66,31 @@ def find_chart(charts: Sequence[BundledChart], source: ChartSource) -> BundledCh
     return best
 
 
+def bundle_index(bundle: str, helm: Helm) -> BundleIndex:
+    return helm.once(("bundle", bundle), lambda: read_index(_folder(bundle)))
+
+
+def _folder(bundle: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(bundle)))
+
+
+def differing_original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart | None:
+    """Returns the chart that the task names on the target, if it is there and is not the one that was bundled."""
+    paths = [] if source.repository else [os.path.expanduser(source.reference or "")]
+    if source.tree:
+        tree = os.path.expanduser(source.tree)
+        found = helm.once(("charts", tree), lambda: find_charts(tree)[0]) if os.path.isdir(tree) else ()
+        paths = [each.path for each in found if each.name == source.reference and not each.vendored]
+    with suppress(Failure):  # what cannot be read is not needed
+        originals = [load_chart(path) for path in paths if os.path.exists(path)]
+        if not any(Chart(each.files).digest == Chart(bundled.files).digest for each in originals):
+            return next(iter(originals), None)
+    return None
+
+
 def bundled_chart(source: ChartSource, bundle: str, helm: Helm) -> Chart:
-    folder = Path(os.path.abspath(os.path.expanduser(bundle)))
-    index = helm.once(("bundle", folder, source.bundle_checksum), lambda: read_index(folder, source.bundle_checksum))
+    folder, index = _folder(bundle), bundle_index(bundle, helm)
+    require_checksum(index, folder, source.bundle_checksum)
     chosen = find_chart(index.charts, source)
 
     def load() -> Chart:

@@ -19,6 +19,8 @@ def read_chart(source: ChartSource, helm: Helm) -> Chart:
         from .bundled import bundled_chart
 
         return bundled_chart(source, source.bundle, helm)
+    if source.bundle_checksum:
+        raise Failure("bundle_checksum is set, but bundle is not, so nothing would be checked. Set bundle.")
     reference, repo_url = os.path.expanduser(source.reference), source.repository
     if source.tree:
         return _verified(_built(os.path.expanduser(source.tree), reference, source.version, source, helm), source, helm)
