@@ -26,6 +26,7 @@ from .markdown import table
 
 _IMAGES, _BASES = 50, 5
 _BASE_SHARE = 0.25  # of all the bytes
+_TAR_LOOP = """n=0; mkdir "$0"; for image; do n=$((n + 1)); crane pull "$image" "$0/$n.tar" || exit; done"""
 # Each image has a layout of its own, for `crane push`, but all share their blobs. So no layer is downloaded twice.
 _PULL_LOOP = """n=0; mkdir -p "$0/blobs"; for image; do n=$((n + 1)); mkdir "$0/$n"; ln -s ../blobs "$0/$n/blobs"
 crane pull --format=oci "$image" "$0/$n" || exit; done"""
@@ -77,11 +78,13 @@ class Rig:
     def round(self) -> dict[str, tuple[float, float]]:
         loop, bundle = self.folder / "loop", self.folder / "bundle"
         shutil.rmtree(bundle, ignore_errors=True)
-        results = {"pull loop": self.measure(["sh", "-c", _PULL_LOOP, loop, *self.images])}
+        results = {"pull to archives": self.measure(["sh", "-c", _TAR_LOOP, loop, *self.images])}
+        shutil.rmtree(loop)
+        results["pull to one layout"] = self.measure(["sh", "-c", _PULL_LOOP, loop, *self.images])
         with ExitStack() as running:
             site = self.registry(running)
             targets = [each.replace(self.source, site) for each in self.images]
-            results["push loop"] = self.measure(["sh", "-c", _PUSH_LOOP, loop, *targets])
+            results["push"] = self.measure(["sh", "-c", _PUSH_LOOP, loop, *targets])
         shutil.rmtree(loop)
         results["bundle_build"] = self.task("bundle_build", dest=bundle, extra_images=self.images)
         with ExitStack() as running:
@@ -98,17 +101,12 @@ def main() -> None:
         rig = Rig(Path(name), arguments.megabytes, running)
         rounds = [rig.round() for _ in range(arguments.rounds)]
         seconds = {what: statistics.median(each[what][0] for each in rounds) for what in rounds[0]}
-        rows = [
-            (
-                ours,
-                f"{seconds[ours]:.1f}",
-                f"{seconds[loop]:.1f}",
-                f"{seconds[loop] / seconds[ours]:.2f}",
-                f"{max(each[ours][1] for each in rounds):.0f}",
-            )
-            for ours, loop in (("bundle_build", "pull loop"), ("bundle_push", "push loop"))
-        ]
-        print(table(("Module", "Seconds", "Loop of crane", "Times as fast", "Peak MB"), rows))
+        rows = []
+        for loop in ("pull to archives", "pull to one layout", "push"):
+            ours = "bundle_push" if loop == "push" else "bundle_build"
+            memory, ratio = max(each[ours][1] for each in rounds), seconds[loop] / seconds[ours]
+            rows.append((ours, f"{seconds[ours]:.1f}", f"{memory:.0f}", loop, f"{seconds[loop]:.1f}", f"{ratio:.2f}"))
+        print(table(("Module", "Seconds", "Peak MB", "Loop of crane", "Its seconds", "Times as fast"), rows))
         rig.publish(0)
         rig.task("bundle_build", dest=rig.folder / "delta", base=rig.folder / "bundle", extra_images=rig.images)
         size = sum(each.stat().st_size for each in (rig.folder / "delta").rglob("*") if each.is_file())

@@ -60,7 +60,7 @@ class ActionModule(Action):
 
 def _for_all(hosts: list[dict[str, Any]]) -> dict[str, Any]:
     """Return the options of a bundle that serves each of the hosts."""
-    options = {}
+    options: dict[str, Any] = {}
     for name in sorted({name for host in hosts for name in host}):
         given = [host.get(name) for host in hosts]
         if name in _ADDING_UP:

@@ -102,8 +102,8 @@ def _warn_of_stale_bundle(request: ReleaseRequest, helm: Helm, warn: Warn) -> No
         bundled = bundled_chart(source, source.bundle, helm)
         if original := differing_original(source, bundled, helm):
             warn(
-                f"Release {request.key} takes the bundle's chart {bundled.name} {bundled.version}, but {original.origin} "
-                f"({original.version}) differs from it. If that one is meant, build the bundle again."
+                f"Release {request.key} takes the bundle's chart {bundled.name} {bundled.version}, but "
+                f"{original.origin} ({original.version}) differs from it. If that one is meant, build the bundle again."
             )
 
 
