@@ -23,13 +23,13 @@ site:
         repo_url: "{{ sources.repository }}"
         values:
           image: "{{ sources.images.open }}"
-          probe: test $ORIGIN = open
+          probe: test $ORIGIN = open-{{ app_name }}
       - name: web
         chart: "{{ sources.oci_chart }}"
         plain_http: true
         needs: [db]
         values:
           image: "{{ sources.images.private }}"
-          probe: test $ORIGIN = private
+          probe: test $ORIGIN = private-{{ app_name }}
           hook:
-            script: test $ORIGIN = private
+            script: test $ORIGIN = private-{{ app_name }}

@@ -16,7 +16,11 @@ def test_stack_crosses_the_air_gap(
 ):
     repository, registries = chart_repository(), {"open": registry(), "private": registry(secure=True)}
     repository.publish(ROOT / "molecule/charts/pods")
-    images = {name: busybox_image.push(each.address, name, each.crane_environment) for name, each in registries.items()}
+    # Each run has images of its own, or the node would have them already.
+    images = {
+        name: busybox_image.push(each.address, f"{name}-{namespace}", each.crane_environment)
+        for name, each in registries.items()
+    }
     sources = {
         "repository": repository.url,
         "oci_chart": registries["open"].publish(ROOT / "molecule/charts/pods"),
