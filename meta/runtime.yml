@@ -17,4 +17,3 @@ action_groups:
     - helm_stack
     - release_info
     - release_rollback
-    - values_info

@@ -266,7 +266,7 @@ release_status:
     - It has C(name), C(namespace), C(status) and C(release_values) or C(values). If the release exists, it also has
       C(revision), C(chart), C(updated) and C(app_version) or C(appversion).
   type: dict
-  returned: unless the input was refused
+  returned: success
   version_added: 1.1.0
 stdout:
   description: After a change, the release's name, namespace, status, revision and masked notes, as Helm prints them.
@@ -399,11 +399,12 @@ def install(task: Task) -> dict[str, Any]:
     stack, outcomes = deploy(task, [with_split_options(task.options)], StackRequest())
     result = {name: value for name, value in stack.pop("releases")[0].items() if name not in ("failed", "msg")}
     result.update((name, value) for name, value in stack.items() if "releases" in result or name in ("diff", "plan"))
+    unless_failed(result, outcomes)  # Ansible prints a failed result whole, so that one has no values
     if own := outcomes.get(Key(result["namespace"], result["name"])):
-        with suppress(Failure):  # the record that cannot be read may be the very error
+        with suppress(Failure):  # a record that cannot be read need not fail a task that could do without it
             result["release_status"] = release_status(own)
-    done = result["changed"] and not (task.check_mode or "plan" in result or any(x.error for x in outcomes.values()))
-    return unless_failed({**result, "stdout": printed(result) if done else "", "stderr": ""}, outcomes)
+    done = result["changed"] and not (task.check_mode or "plan" in result)
+    return {**result, "stdout": printed(result) if done else "", "stderr": ""}
 
 
 def install_with_stderr(task: Task) -> dict[str, Any]:

@@ -12,6 +12,7 @@ description:
   - Returns the values that the chart's templates see under the installed Helm, the layer and line that set each,
     and the mistakes in the layers that Helm accepts silently.
   - It changes nothing, and needs a cluster and C(kubectl) only for reused values.
+  - It is not in the group C(chartlayers.helm.cluster), so for those the task itself names the cluster.
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary

@@ -117,3 +117,4 @@ def test_wait_for_jobs_holds_a_change_and_cleanup_on_fail_removes_what_it_added(
     any_app.add(job=JOB)
     result = any_app(wait=True, wait_for_jobs=True, cleanup_on_fail=True, timeout=2, fails=True)
     assert (result["status"], any_app.uid("job", "work")) == ("failed", None)
+    assert "release_status" not in result, "a failed result is printed without -v"

@@ -93,7 +93,8 @@ def test_check_images_lists_all_that_are_missing_before_any_write(any_app, gap):
     assert any_app.cluster.get("namespace", any_app.namespace) is None
     any_app.stack(releases[0], defaults=defaults)
     gap.publish("web:1", own="changed")
-    gap.build(releases=[{**releases[0], "chart": gap.chart}])
+    named_at_site = {"name": "own", "values": {"images": {"main": f"{gap.prefix}/not/at/the/source:1"}}}
+    gap.build(releases=[releases[0], named_at_site], defaults={**defaults, "chart": gap.chart})
     any_app.make_chart({}, version="2.0.0")
     forgotten = any_app.stack({**releases[0], "name": "new"}, defaults={**defaults, "bundle": gap.bundle}, fails=True)
     assert f"{gap.at_site(present)} is not the bundle's" in forgotten["msg"]

@@ -54,6 +54,7 @@ def contents_of(
 def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm: Helm, warn: Warn) -> _Needs:
     key, policy = request.key, request.policy
     ignored = [each for own in (policy, *request.split.policies.values()) for each in own.images.ignored]
+    ignored += [f"{policy.images.registry}/*"] if policy.images.registry else []  # the values name it at the site
     try:
         inputs = read_inputs(request.sources, helm)
         for layer in inputs.values.layers:

@@ -106,9 +106,8 @@ class Pusher:
                 errors[image.name] = str(error)
             finally:
                 ended[image.name, image.digest].set()
-            say(
-                f"{len(errors)} of {len(uploads)}: {self._target(image)} {'failed' if errors[image.name] else 'pushed'}"
-            )
+            outcome = "failed" if errors[image.name] else "pushed"
+            say(f"{len(errors)} of {len(uploads)}: {self._target(image)} {outcome}")
 
         in_parallel(push_one, uploads, self.parallel)
         return errors

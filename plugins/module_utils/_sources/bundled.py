@@ -43,9 +43,7 @@ def find_chart(charts: Sequence[BundledChart], source: ChartSource) -> BundledCh
     ]
     found = [each for each in found if len(each.source) == max(len(other.source) for other in found)]
     found = found or [each for each in charts if each.name == place]
-    is_name = "/" not in (
-        source.reference or ""
-    )  # as for Helm, only a path or a URL makes the version count for nothing
+    is_name = "/" not in (source.reference or "")  # as in Helm, a path or a URL outranks the version
     fitting = [
         x for x in found if (x.fixed and not is_name) or x.version == wanted or in_range(x.version, wanted or "*")
     ]
