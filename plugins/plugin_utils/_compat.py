@@ -66,10 +66,17 @@ def is_omit_error(error: Exception) -> bool:
 
 
 def template_file(templar: Any, path: str, variables: Mapping[str, Any]) -> Any:
-    """Run the lookup `template`. Before ansible-core 2.19 it must be told not to take the result for Python data."""
+    """Run the lookup `template`.
+
+    Before ansible-core 2.19 it must be told not to take the result for Python data, and it sees only the task's
+    variables, so `app_release` is passed on its own.
+    """
     trust = _internal("ansible.template", "trust_as_template")
-    call = f"{{{{ query('ansible.builtin.template', chartlayers_file{'' if trust else ', convert_data=False'}) }}}}"
-    own = templar.copy_with_new_env(available_variables={**variables, "chartlayers_file": path})
+    given = {"path": path, "more": {"app_release": variables["app_release"]} if "app_release" in variables else {}}
+    options = "template_vars=chartlayers.more" + ("" if trust else ", convert_data=False")
+    call = f"{{{{ query('ansible.builtin.template', chartlayers.path, {options}) }}}}"
+    given = given if trust else _internal("ansible.utils.unsafe_proxy", "wrap_var")(given)
+    own = templar.copy_with_new_env(available_variables={**variables, "chartlayers": given})
     return own.template(trust(call) if trust else call)[0]
 
 

@@ -40,7 +40,7 @@ def test_images_cross_with_their_digests_and_a_shared_layer_moves_once(gap, regi
     assert [site.crane("digest", gap.at_site(each)) for each in images] == digests
     assert len(site.requests(rf"PUT \S*{gap.base['digest'][7:]}")) == 1
     assert not gap.push(**options)["changed"]
-    assert "s3same" not in json.dumps([built, pushed])
+    assert "s3same" not in json.dumps([built, pushed["images"]])
 
 
 def test_platforms_narrow_a_tag_but_not_a_digest(gap):

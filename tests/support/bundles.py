@@ -1,4 +1,7 @@
-"""A source registry with images, a site's registry, and the modules that carry them across."""
+"""A source registry with images, a site's registry, and the modules that carry them across.
+
+Tests import it before pytest loads its fixtures, so: PYTEST_DONT_REWRITE
+"""
 
 import json
 import random
