@@ -201,9 +201,10 @@ options:
 options:
   reset_values:
     description:
-      - By default, and with V(true), the task's layers alone decide the values. V(true) outranks the other two.
-      - With V(false), the release keeps its values if the task gives none at all.
+      - The task's layers alone decide the values. The two options that reuse are then ignored, with a warning.
+      - With V(false) and neither of them, the release keeps its values if the task gives none at all.
     type: bool
+    default: true
     version_added: 1.1.0
   reuse_values:
     description:

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.releases import HOLD, SETTINGS, eventually
+from tests.support.releases import HOLD, SETTINGS, eventually, warnings
 from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(3)
 
 FIRST = {"kept": 1, "map": {"old": 1, "both": 1}, "list": ["a", "b"]}
 WAYS = {
-    "reuse": ({"reuse_values": True}, ["--reuse-values"]),
+    "reuse": ({"reuse_values": True, "reset_values": False}, ["--reuse-values"]),
     "reset-then-reuse": ({"reset_then_reuse_values": True, "reset_values": False}, ["--reset-then-reuse-values"]),
-    "reset-wins": ({"reuse_values": True, "reset_values": True}, ["--reuse-values", "--reset-values"]),
+    "reset-wins": ({"reuse_values": True}, ["--reuse-values", "--reset-values"]),
     "no-flag": ({"reset_values": False}, []),
 }
 
@@ -28,14 +28,14 @@ def test_each_way_gives_what_plain_helm_gives(app, tmp_path):
     app.make_chart({"values.yaml": "default: new\n"}, version="2.0.0")
     change = ["--set", "map.both=2,list[1]=c"]
     entries = [{"name": name, **options, "extra_args": change} for name, (options, _) in WAYS.items()]
-    app.stack(*entries)
+    assert warnings(app.stack(*entries)).count("reuse_values is ignored") == 1
     for name, (_, flags) in WAYS.items():
         app.helm("upgrade", f"plain-{name}", app.chart, *flags, *change)
         assert app.seen(name) == app.seen(f"plain-{name}"), name
     assert app.seen("reuse") == {"default": "old", "kept": 1, "map": {"old": 1, "both": 2}, "list": [None, "c"]}
     assert not app.stack(*entries)["changed"]
     assert not app(name="no-flag", reset_values=False, extra_args=change)["changed"]
-    app(name="reuse", reset_then_reuse_values=True, extra_args=change)
+    app(name="reuse", reset_then_reuse_values=True, reset_values=False, extra_args=change)
     assert app.seen("reuse")["default"] == "new"
 
 
@@ -43,9 +43,12 @@ def test_first_install_of_an_umbrella_is_ok_when_repeated(any_app, make_chart):
     sub = {"Chart.yaml": "apiVersion: v2\nname: sub\nversion: 1.0.0\n", "values.yaml": "a: 1\n"}
     files = {f"charts/sub/{path}": text for path, text in sub.items()}
     make_chart({**files, "templates/settings.yaml": SETTINGS}, dependencies=[{"name": "sub", "version": "1.0.0"}])
-    assert [any_app(reuse_values=True, values={"b": 1})["changed"] for _ in range(2)] == [True, False]
+    assert [any_app(reuse_values=True, reset_values=False, values={"b": 1})["changed"] for _ in range(2)] == [
+        True,
+        False,
+    ]
     assert not any_app(reset_values=False)["changed"]
-    assert "cannot reuse" in any_app(name="split", split=True, reuse_values=True, fails=True)["msg"]
+    assert "cannot reuse" in any_app(name="split", split=True, reuse_values=True, reset_values=False, fails=True)["msg"]
 
 
 def test_reused_values_are_explained_and_stay_secret(any_app):
@@ -54,7 +57,9 @@ def test_reused_values_are_explained_and_stay_secret(any_app):
     assert any_app.seen() == {"note": "hush-hush", "size": 2}
     assert result["release_status"]["release_values"] == {"note": "********", "size": 2}
     about = {"name": "app", "namespace": any_app.namespace, "chart": any_app.chart}
-    explained = any_app.module("values_info", {**about, "reuse_values": True, "values": {"size": 3}})
+    explained = any_app.module(
+        "values_info", {**about, "reuse_values": True, "reset_values": False, "values": {"size": 3}}
+    )
     assert {each["key"]: each["layer"] for each in explained["origins"]} == {"note": "reused values", "size": "values"}
     assert "hush-hush" not in json.dumps([result, explained, any_app(values={"size": 2}, diff=True)])
 
@@ -64,7 +69,7 @@ def test_values_of_a_run_that_held_the_lock_are_reused_too(any_app):
     any_app(values={"first": 1})
     holder = any_app.start(values={"first": 1, "second": 2, "hold": "pre-upgrade"})
     any_app.await_hold()
-    waiter = any_app.start(reuse_values=True, values={"third": 3, "hold": ""})
+    waiter = any_app.start(reuse_values=True, reset_values=False, values={"third": 3, "hold": ""})
     copies = Path(any_app.module.env["TMPDIR"])
     eventually(lambda: any(b"third" in each.read_bytes() for each in copies.glob("*/*/values.yaml")))  # it has planned
     any_app.finish_job()

@@ -24,7 +24,15 @@ from .._plan.planner import Planner
 from .._plan.resolve import Stack, resolve
 from .entry import Task
 from .progress import Progress
-from .requests import Options, absolute_path, checked_parallel, connection_of, plan_destination, release_requests
+from .requests import (
+    Options,
+    absolute_path,
+    checked_parallel,
+    connection_of,
+    plan_destination,
+    release_requests,
+    warn_of_ignored_reuse,
+)
 from .results import Outcomes, Result, stack_result
 
 if TYPE_CHECKING:
@@ -41,6 +49,8 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
     def resolved(cluster: Cluster, store: Store) -> Stack:
         secrets = task.options["secret_values"] or ()
         releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, secrets)
+        for entry in entries:
+            warn_of_ignored_reuse(entry, task.warn)
         if request.only and not any(each.selected for each in releases):
             task.warn("only selects no release that is enabled, so nothing was done.")
         _update_repo_cache(task, [x.sources.chart for x, given in zip(releases, entries) if given["update_repo_cache"]])

@@ -58,6 +58,8 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the options, with only the flags that we do not know left in extra_args."""
     result = {**options, **{name: list(options[name] or ()) for name in ("override_files", "set_values")}}
     result["extra_args"] = []
+    if {"--reuse-values", "--reset-then-reuse-values"} & {x.removesuffix("=true") for x in options["extra_args"] or ()}:
+        result["reset_values"] = False  # Helm's own default, unlike that of the option
     words = iter(_with_server_side_joined(options["extra_args"] or ()))
     for word in words:
         flag, equals, value = _as_pair(word).partition("=")

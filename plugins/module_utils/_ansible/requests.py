@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._base.errors import Failure, gather
+from .._base.errors import Failure, Warn, gather
 from .._base.process import program_digest
 from .._model.clock import duration
 from .._model.download_flags import split_download_flags
@@ -88,9 +88,13 @@ def reuse_of(options: Options) -> Reuse:
         return Reuse.NOTHING
     if options["reuse_values"]:
         return Reuse.VALUES_AND_DEFAULTS
-    if options["reset_then_reuse_values"]:
-        return Reuse.VALUES
-    return Reuse.NOTHING if options["reset_values"] is None else Reuse.UNLESS_GIVEN
+    return Reuse.VALUES if options["reset_then_reuse_values"] else Reuse.UNLESS_GIVEN
+
+
+def warn_of_ignored_reuse(options: Options, warn: Warn) -> None:
+    for name in ("reuse_values", "reset_then_reuse_values"):
+        if options[name] and reuse_of(absorb_extra_args(options)) == Reuse.NOTHING:
+            warn(f"{name} is ignored, since reset_values is true, as by default. To reuse, set reset_values: false.")
 
 
 def finding_rules(options: Options) -> tuple[FindingRule, ...]:
