@@ -58,8 +58,7 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the options, with only the flags that we do not know left in extra_args."""
     result = {**options, **{name: list(options[name] or ()) for name in ("override_files", "set_values")}}
     result["extra_args"] = []
-    if {"--reuse-values", "--reset-then-reuse-values"} & {x.removesuffix("=true") for x in options["extra_args"] or ()}:
-        result["reset_values"] = False  # Helm's own default, unlike that of the option
+    result.update(_helms_default(options["extra_args"] or ()))
     words = iter(_with_server_side_joined(options["extra_args"] or ()))
     for word in words:
         flag, equals, value = _as_pair(word).partition("=")
@@ -81,6 +80,12 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
         elif flag not in _NEEDLESS:
             result["extra_args"].append(f"{flag}={value}" if flag == "--cascade" else word)
     return result
+
+
+def _helms_default(words: Iterable[str]) -> dict[str, bool]:
+    """A flag that reuses values works by itself, since Helm, unlike our option, does not reset them by default."""
+    reuses = any(re.fullmatch("--(reset-then-)?reuse-values(=true)?", word) for word in words)
+    return {"reset_values": False} if reuses else {}
 
 
 def _with_server_side_joined(words: Iterable[str]) -> list[str]:
