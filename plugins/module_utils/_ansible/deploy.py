@@ -116,8 +116,10 @@ def _too_large(stack: Stack, store: Store) -> Iterator[str]:
     """These lines must show before the work, which may seem to hang."""
     for each in stack.releases:
         count = each.inputs.chart.count if each.inputs and not each.inputs.umbrella else 0
-        record = store.history(each.key).deployed if count >= _LARGE_UMBRELLA else None
-        if count >= _LARGE_UMBRELLA and not (record and record.stamp and record.stamp.fingerprint == each.fingerprint):
+        if count < _LARGE_UMBRELLA:
+            continue
+        record = store.history(each.key).deployed
+        if not (record and record.stamp and record.stamp.fingerprint == each.fingerprint):
             yield (
                 f"Release {each.key}: Helm is about to get an umbrella of {count} charts whole, which can take many "
                 "minutes and overflow its record. For a new release, set split (app_helm_split in the role)."

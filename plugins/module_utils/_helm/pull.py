@@ -113,9 +113,8 @@ def _at_url(url: str, access: RepositoryAccess, helm: Helm) -> list[str]:
         each for each in stored_repositories(access, helm) if url.startswith(f"{each.get('url')}".rstrip("/") + "/")
     )
     owner = max(owners, key=lambda each: len(each["url"]), default=None)
-    if not (
-        owner or access.username or shown_url(url) != url
-    ):  # Helm may yet find the URL in the cached index of a repository
+    # Helm may yet find such a URL in the cached index of a repository.
+    if not (owner or access.username or shown_url(url) != url):
         return [url, *_tls_flags(access)]
     return [*_as_repository(url, owner or {"url": url}, access, helm), *_tls_flags(access)]
 

@@ -34,9 +34,9 @@ def missing_images(plan: ReleasePlan, helm: Helm) -> list[str]:
             found = helm.once(("image", name, crane), lambda: crane.digest(name))
         except CraneFailure as error:
             return f"cannot be looked up: {error}"
-        return (
-            "is missing" if not found else "is not the bundle's" if expected.get(name.pulled, found) != found else None
-        )
+        if not found:
+            return "is missing"
+        return None if expected.get(name.pulled, found) == found else "is not the bundle's"
 
     found = [f"\n  {image} {each}" for image, each in zip(images, in_parallel(problem, images, _AT_ONCE)) if each]
     advice = "Push them, give the registry's login in registries, or list them in ignore_images."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from .._base.errors import Failure
@@ -80,7 +81,7 @@ def differing_original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart
         found = helm.once(("charts", tree), lambda: find_charts(tree)[0]) if os.path.isdir(tree) else ()
         paths = [each.path for each in found if each.name == source.reference and not each.vendored]
     with suppress(Failure):  # what cannot be read is not needed
-        originals = [load_chart(path) for path in paths if os.path.exists(path)]
+        originals = [helm.once(("chart", path), partial(load_chart, path)) for path in paths if os.path.exists(path)]
         if not any(Chart(each.files).digest == Chart(bundled.files).digest for each in originals):
             return next(iter(originals), None)
     return None

@@ -81,8 +81,9 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     computed = [each for each in expressions if not _PLAIN_REFERENCE.fullmatch(each)]
     # YAML may read only a part of a secret that stands unquoted, or make a map of it.
     values = "\n".join(str(leaf) for _, leaf in scalars(read_stream(rendered, f"What {file} renders").documents))
-    broken = any(text in rendered and text not in values for text in secrets_of(expressions))
-    encodes = broken or secrets_of(computed) or (words & _ENCODING and secrets_of(expressions))
+    secrets = secrets_of(expressions)
+    broken = any(text in rendered and text not in values for text in secrets)
+    encodes = broken or secrets_of(computed) or (words & _ENCODING and secrets)
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
     return bool(encodes or reads or words & _DECRYPTING or _of_other_hosts(words, variables) != set())
 
