@@ -1,7 +1,7 @@
 ---
 namespace: chartlayers
 name: helm
-version: 1.1.0
+version: 1.2.0
 description: Deploy Helm applications from layered overrides, with true change reports, previews and recovery.
 readme: README.md
 authors:

@@ -340,6 +340,20 @@ options:
     description: Have Helm replace objects instead of patching them.
     type: bool
     default: false
+  protect_data:
+    description:
+      - Fail before any write if the run would delete or replace a volume claim, a volume or a Namespace, leave a
+        StatefulSet's claims behind, or draw a new random password beside a volume.
+      - It is on unless the release has C(state=absent). Set it to V(true) to protect such a release too.
+    type: bool
+    version_added: 1.1.0
+  allow_deletes:
+    description:
+      - The data that the run may delete, leave behind or regenerate in spite of O(protect_data).
+      - Each entry is C(Kind/name), such as V(PersistentVolumeClaim/cache-*). A refusal prints the list to give.
+    type: list
+    elements: str
+    version_added: 1.2.0
 """
 
     DRIFT_IGNORE = r"""

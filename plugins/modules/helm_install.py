@@ -93,13 +93,6 @@ options:
     type: bool
     default: false
     version_added: 1.1.0
-  protect_data:
-    description:
-      - Fail before any write if the run would delete a volume claim, a volume or a Namespace.
-      - Otherwise a warning names them.
-    type: bool
-    default: false
-    version_added: 1.1.0
   strict_values:
     description: Fail before any change if the values have findings. Otherwise they warn.
     type: bool

@@ -147,7 +147,7 @@ def deploy_stack(task: Task) -> dict[str, Any]:
         instance=options["instance"],
         only=None if options["only"] is None else tuple(options["only"]),
         prune=options["prune"],
-        prune_policy=policy_of({**absorb_extra_args(defaults), "wait_for": None}, ""),
+        prune_policy=policy_of({**absorb_extra_args(defaults), "wait_for": None, "state": options["state"]}, ""),
     )
     result, outcomes = deploy(task, entries, request)
     return unless_failed(result, outcomes)

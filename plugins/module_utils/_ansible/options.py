@@ -121,6 +121,8 @@ OPERATION: Spec = {
     "disable_hooks": {"type": "bool", "default": False, "aliases": ["disable_hook"]},
     "history_max": {"type": "int"},
     "force": {"type": "bool", "default": False},
+    "protect_data": {"type": "bool"},
+    "allow_deletes": {"type": "list", "elements": "str"},
 }
 
 # How a release is deployed. split_options takes these for one subchart.
@@ -130,7 +132,6 @@ POLICY: Spec = {
     "cleanup_on_fail": {"type": "bool", "default": False},
     "wait_for_jobs": {"type": "bool", "default": False},
     "test": {"type": "bool", "default": False},
-    "protect_data": {"type": "bool", "default": False},
     "strict_values": {"type": "bool", "default": False},
     "server_validation": {"type": "bool", "default": True},
     "drift": {"type": "str", "choices": ["report", "repair", "ignore"], "default": "report"},

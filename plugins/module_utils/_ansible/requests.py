@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -145,7 +146,7 @@ def _key(given: Options, default_namespace: str) -> Key:
 
 def release_request(given: Options, default_namespace: str, chosen: bool = True) -> ReleaseRequest:
     options, key = absorb_extra_args(given), _key(given, default_namespace)
-    policy, split = ReleasePolicy(), SplitOptions()
+    policy, split = ReleasePolicy(protect_data=bool(options["protect_data"])), SplitOptions()
     try:
         if chosen:  # an entry that is left out may be incomplete
             policy, split = policy_of(options, key.namespace), _split_options(options, key.namespace)
@@ -184,7 +185,8 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         fail_fast_after=duration(options["fail_fast_after"], "fail_fast_after") if options["fail_fast"] else None,
         test=options["test"],
         cleanup_on_fail=options["cleanup_on_fail"],
-        protect_data=options["protect_data"],
+        protect_data=_protects_data(options),
+        allow_deletes=_allowed_deletes(options),
         take_over_after=None if patience is None else duration(patience, "take_over_after"),
         strict_values=options["strict_values"],
         ignore_findings=finding_rules(options),
@@ -196,6 +198,24 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         drift_ignore=drift_rules(options),
         wait_for=tuple(WaitCondition(*(each[part] for part in WaitCondition._fields)) for each in conditions),
     )
+
+
+def _protects_data(options: Options) -> bool:
+    """Whoever writes state: absent has asked for the removal."""
+    if options["protect_data"] is None:
+        return bool(options["state"] == "present")
+    return bool(options["protect_data"])
+
+
+def _allowed_deletes(options: Options) -> tuple[str, ...]:
+    entries = tuple(each.strip() for each in options["allow_deletes"] or () if each.strip())
+    for entry in entries:
+        if not re.fullmatch(r"[A-Za-z0-9*?]+/[^/\s]+", entry):
+            raise Failure(
+                f'allow_deletes holds "{entry}", which is not Kind/name. '
+                "Write it like PersistentVolumeClaim/data, with no namespace."
+            )
+    return entries
 
 
 def _image_policy(options: Options) -> ImagePolicy:

@@ -84,7 +84,8 @@ class ReleasePolicy:
     fail_fast_after: float | None = None  # None without fail_fast
     test: bool = False
     cleanup_on_fail: bool = False
-    protect_data: bool = False
+    protect_data: bool = True
+    allow_deletes: tuple[str, ...] = ()  # each is Kind/name, with globs
     take_over_after: float | None = None
     strict_values: bool = False
     ignore_findings: tuple[FindingRule, ...] = ()
