@@ -25,7 +25,7 @@ CAPABILITIES = _PREFIX + "capabilities"
 SECRET_KEYS = _PREFIX + "secret-keys"
 SPARED = _PREFIX + "spared"  # an annotation of the stored chart
 CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label
-# Rendered text goes into a subchart of this name, since Helm stores no subchart's files and a record holds 1 MiB.
+# A generated chart has its templates in a folder of this name. Up to version 1.1.0 they were in such a subchart.
 RENDERED_SUBCHART = "chartlayers-rendered"
 
 
@@ -74,5 +74,5 @@ def was_secret(labels: Mapping[str, str], path: tuple[str, ...]) -> bool:
 
 
 def original_source(source: str) -> str:
-    """Returns the template that a stored document came from, also if it went through the rendered subchart."""
-    return re.sub(rf"^[^/]+/charts/{RENDERED_SUBCHART}/templates/", "", source)
+    """Returns the template that a stored document came from, also if it went through a generated chart."""
+    return re.sub(rf"^[^/]+/(charts/{RENDERED_SUBCHART}/templates|templates/{RENDERED_SUBCHART})/", "", source)

@@ -16,6 +16,7 @@ from .compare import differences
 from .crds import CrdUpdate
 from .decide import COMPARE, UNINSTALL, UPGRADE
 from .findings import with_findings
+from .helm_chart import with_chart_for_helm
 from .observe import removed_apis
 from .plan import ReleasePlan
 from .render import Renderer
@@ -41,14 +42,15 @@ def plan_change(
         mistakes = helm.once((chart, values), lambda: find_mistakes(chart, values, helm.major))
         plan = with_findings(plan, mistakes, warn)
         try:
-            rendered = Renderer(release, inputs, cluster, helm, warn).render(history, plan.action == UPGRADE)
+            render = Renderer(release, inputs, cluster, helm, warn).render(history, plan.action == UPGRADE)
         except HelmFailure as error:
             if not (needs_changed and inputs.reads_cluster and re.search("execution error|executing ", str(error))):
                 raise
             warn(f"Release {plan.key} can be checked only after the releases that it needs. {error}")
             return plan
-        plan = with_findings(plan, printed_exponents(objects_of(rendered.documents), chart, values, helm.major), warn)
-        crds = CrdUpdate(release, history, cluster, store, warn).run(rendered.crds)
+        plan = with_findings(plan, printed_exponents(objects_of(render.documents), chart, values, helm.major), warn)
+        crds = CrdUpdate(release, history, cluster, store, warn).run(render.crds)
+        rendered = with_chart_for_helm(render, release, history, crds.changes, cluster, helm.major)
         plan = replace(plan, rendered=rendered, crd_changes=tuple(crds.changes), held_crds=tuple(crds.held.values()))
     if replaces:
         shipped = set(map(name_of, plan.rendered.crds)) if plan.rendered else set()

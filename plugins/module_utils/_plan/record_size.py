@@ -8,7 +8,9 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
+from .._model.chart import Chart
 from .._model.layers import Values
+from .._model.manifest import Document
 from .render import RenderedRelease
 
 _LIMIT = 1 << 20
@@ -17,19 +19,15 @@ _BASE64 = 4 / 3
 _MOST_NAMED = 3
 
 
+def fits(chart: Chart, manifest: list[Document], values: Values, helm_major: int) -> bool:
+    """Says whether the record is sure to fit."""
+    return _size(_parts(chart, manifest, values, helm_major)) * _MARGIN <= _LIMIT
+
+
 def oversized_record(rendered: RenderedRelease, values: Values, helm_major: int) -> Iterator[str]:
-    """Helm stores the top chart's files, the user's values and all that is rendered, but no subchart's files."""
-    wrapped, keeps_crds = rendered.documents != rendered.plain, rendered.chart.mentions(b'"crds/')
-    parts = [
-        (path, base64.b64encode(content))
-        for path, content in ({} if wrapped else rendered.chart.files).items()
-        if path not in ("Chart.yaml", "values.yaml") and (keeps_crds or not path.startswith("crds/"))
-    ]
-    parts.append(("values.yaml", _as_stored(rendered.chart.defaults.documents(helm_major))))
-    parts.append(("your values", _as_stored(values.merged(helm_major))))
-    parts += ((f"what {each.source} renders", _as_stored(each.text)) for each in rendered.documents)
-    whole = b"".join(content for _, content in parts)
-    if len(whole) * _BASE64 <= _LIMIT or (size := len(zlib.compress(whole, 9)) * _BASE64) <= _LIMIT * _MARGIN:
+    parts = _parts(rendered.chart, rendered.manifest, values, helm_major)
+    size = _size(parts)
+    if size <= _LIMIT * _MARGIN:
         return
     sizes: Counter[str] = Counter()
     for name, content in parts:
@@ -40,6 +38,23 @@ def oversized_record(rendered: RenderedRelease, values: Values, helm_major: int)
         f"The largest parts are {largest}. "
         "List the files that no template reads in .helmignore, move large ones to a subchart, or set split: true."
     )
+
+
+def _parts(chart: Chart, manifest: list[Document], values: Values, helm_major: int) -> list[tuple[str, bytes]]:
+    """Helm stores the top chart's files, the user's values and all that is rendered, but no subchart's files."""
+    files = ((path, content) for path, content in chart.files.items() if path not in ("Chart.yaml", "values.yaml"))
+    return [
+        *((path, base64.b64encode(content)) for path, content in files),
+        ("values.yaml", _as_stored(chart.defaults.documents(helm_major))),
+        ("your values", _as_stored(values.merged(helm_major))),
+        *((f"what {each.source} renders", _as_stored(each.text)) for each in manifest),
+    ]
+
+
+def _size(parts: list[tuple[str, bytes]]) -> float:
+    """What fits even without compression is not compressed."""
+    whole = b"".join(content for _, content in parts)
+    return _BASE64 * (len(whole) if len(whole) * _BASE64 * _MARGIN <= _LIMIT else len(zlib.compress(whole, 9)))
 
 
 def _as_stored(value: object) -> bytes:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from .._base.errors import Failure, Warn, gather
 from .._explain.findings import schema_findings
 from .._helm.client import Helm, HelmFailure
+from .._helm.post_renderer import split_post_renderer
 from .._helm.render import install_flags, render, show_crd_hooks
 from .._kube.cluster import Cluster
 from .._model.chart import Chart
@@ -24,38 +24,42 @@ from .._transform.images import relocated
 from .._transform.legacy.chart import modernise
 from .._transform.legacy.convert import is_removed
 from .._transform.legacy.in_place import convert_in_place
-from .._transform.wrapper import is_notes, show_notes
+from .._transform.preview import Probed, for_preview, split_probe, with_probe
 from .capabilities import capabilities_digest
+from .observe import removed_apis
+from .post_render import post_rendered
 from .resume import resumed
 
 _METADATA_MAPS = (("metadata", "labels"), ("metadata", "annotations"))
 _POSITION = re.compile(r"\d+")
-_OWN_SOURCE = re.compile(rb"^# Source:", re.MULTILINE)
 _TESTS = frozenset(("test", "test-success", "test-failure"))
 
 
 @dataclass(frozen=True)
-class RenderedRelease:
-    chart: Chart  # the one that was rendered
+class Render:
+    source: Chart  # the chart that was rendered
     plain: list[Document]  # as plain Helm would store them
     documents: list[Document]  # what Helm will hold: converted, and without CRDs
-    notes: list[Document] | None  # None if they were not rendered, since no chart was expected to be generated
+    probed: Probed
     crds: list[Object]  # CRDs, and whatever else is in crds/. We apply these, not Helm.
     templated_crds: list[Object]  # those of `crds` that plain Helm would put in the manifest
     conversions: list[dict[str, Any]]
     capabilities: str | None
-    moves_images: bool = False  # `documents` has some in another registry than `plain` has
+    moves_images: bool  # `documents` has some in another registry than `plain` has
 
     @property
     def objects(self) -> list[Object]:
         return objects_of(each for each in self.documents if not each.hooks)
 
-    @property
-    def can_wrap(self) -> bool:
-        return self.notes is not None
-
     def hooks(self, action: str) -> list[Document]:
         return [each for each in self.documents if each.hooks & {f"pre-{action}", f"post-{action}"}]
+
+
+@dataclass(frozen=True)
+class RenderedRelease(Render):
+    chart: Chart  # the very one that Helm gets
+    generated: bool  # `chart` holds rendered text in place of templates
+    manifest: list[Document]  # what Helm will store: `documents`, with the fields and CRDs that must stay as they are
 
 
 def without_tests(documents: list[Document]) -> list[Document]:
@@ -71,22 +75,19 @@ class Renderer:
     def merged_values(self) -> dict[str, Any]:
         return self._inputs.values.merged(self._helm.major)
 
-    def render(self, history: History, upgrade: bool, can_wrap: bool = False) -> RenderedRelease:
+    def render(self, history: History, upgrade: bool) -> Render:
         """Renders the revision that would follow `history`."""
         convert_legacy = self._policy.convert_legacy
         capabilities = capabilities_digest(self._inputs, self._cluster)
-        chart = self._chart
-        resumes = not upgrade and history.current is not None
-        rewrites = convert_legacy or bool(self._policy.images.registry)
-        can_wrap = can_wrap or resumes or rewrites or chart.mentions(b"CustomResourceDefinition")
-        preview = _for_preview(show_notes(chart) if can_wrap else chart, history.next_revision if upgrade else 1)
-        output = self._template(preview, upgrade)
-        if not can_wrap and any(map(is_crd, objects_of(each for each in output if not each.in_crds_folder))):
-            return self.render(history, upgrade, can_wrap=True)  # a template took the CRD from a file
-        converted = plain = [each for each in output if not is_notes(each)]
+        preview = with_probe(for_preview(self._chart, self._revision(history, upgrade)))
+        raw, probed = split_probe(self._template(preview, upgrade))
+        converted = plain = self._post_rendered(raw)
 
-        if resumes:
-            converted = resumed(plain, partial(self._template, preview), self._key, history, self._cluster, self._warn)
+        def again(as_upgrade: bool) -> list[Document]:
+            return self._post_rendered(split_probe(self._template(preview, as_upgrade))[0])
+
+        if not upgrade and history.current is not None:
+            converted = resumed(plain, again, self._key, history, self._cluster, self._warn)
         conversions: list[dict[str, Any]] = []
         if convert_legacy:
             siblings = objects_of(converted)
@@ -97,11 +98,11 @@ class Renderer:
         unmoved, converted = converted, self._relocated(converted)
         self._warn_of_lookalikes(converted)
         ordinary = [each for each in converted if not each.in_crds_folder]
-        return RenderedRelease(
-            chart=chart,
+        return Render(
+            source=self._chart,
             plain=[each for each in plain if not each.in_crds_folder],
             documents=[each.holding(item for item in each.objects if not is_crd(item)) for each in ordinary],
-            notes=list(filter(is_notes, output)) if can_wrap else None,
+            probed=probed,
             crds=[item for each in converted for item in _crds_in(each, self._key)],
             templated_crds=[item for each in ordinary if not each.hooks for item in each.objects if is_crd(item)],
             conversions=conversions,
@@ -112,11 +113,23 @@ class Renderer:
     def render_with(self, values: Values, history: History, upgrade: bool) -> list[Document]:
         """Render other values, which no schema judges."""
         chart = self._chart.edit_templates(lambda _path, _text: b"{}", "values.schema.json")
-        output = self._run(_for_preview(chart, history.next_revision if upgrade else 1), values, upgrade)
+        output = self._post_rendered(self._run(for_preview(chart, self._revision(history, upgrade)), values, upgrade))
         if self._policy.convert_legacy:
             siblings = objects_of(output)
             output = [each.holding(self._converted(each, siblings, [])) for each in output]
         return self._relocated(output)
+
+    def _revision(self, history: History, upgrade: bool) -> int:
+        """Helm renders every install as revision 1, also one that follows a failed install."""
+        if not upgrade:
+            return 1
+        base = history.deployed or history.current
+        if self._policy.convert_legacy and base and removed_apis(base, self._cluster):
+            return history.next_revision + 1  # a revision with the converted manifest comes first
+        return history.next_revision
+
+    def _post_rendered(self, documents: list[Document]) -> list[Document]:
+        return post_rendered(documents, self._key, self._policy.helm, self._chart.name, self._cluster, self._helm)
 
     def _relocated(self, documents: list[Document]) -> list[Document]:
         policy = self._policy.images
@@ -140,7 +153,8 @@ class Renderer:
         return show_crd_hooks(modernise(self._inputs.chart) if self._policy.convert_legacy else self._inputs.chart)
 
     def _run(self, chart: Chart, values: Values, upgrade: bool) -> list[Document]:
-        flags = [*self._cluster.kubeconfig.helm_flags, *install_flags(self._policy.helm, self._helm.version)]
+        _, flags = split_post_renderer(install_flags(self._policy.helm, self._helm.version))
+        flags += self._cluster.kubeconfig.helm_flags
         flags += ["--is-upgrade"] if upgrade else []
         return render(chart, values, self._helm, self._key.name, self._key.namespace, flags, live=True)
 
@@ -193,16 +207,6 @@ def _refuse_malformed(documents: list[Document]) -> None:
                         f"{document.source}: {'.'.join(path)} of {item.get('kind')} {name_of(item)} is not a map. "
                         "Correct the template or its values."
                     )
-
-
-def _for_preview(chart: Chart, revision: int) -> Chart:
-    # A file in crds/ that `helm template` once made would pass for the template that its comment names.
-    chart = chart.edit_templates(lambda _path, text: _OWN_SOURCE.sub(b"# From:", text), "crds/")
-    # `helm template` always renders revision 1. `.Release` is a map, so a template can correct it.
-    if revision == 1 or not chart.mentions(b"Release.Revision"):
-        return chart
-    prefix = b'{{ if kindIs "map" . }}{{ with .Release }}{{ $_ := set . "Revision" %d }}{{ end }}{{ end }}' % revision
-    return chart.edit_templates(lambda path, text: text if posixpath.basename(path)[0] == "_" else prefix + text)
 
 
 def _crds_in(document: Document, key: Key) -> list[Object]:

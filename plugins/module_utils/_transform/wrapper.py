@@ -1,48 +1,65 @@
-"""A chart that emits text that is already rendered.
+"""A chart that emits text that is already rendered, and is otherwise stored as the user's chart would be.
 
 A post-renderer cannot stand in for it: Helm 3 does not show hooks to one, and Helm 4 wants a plugin.
 """
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 from .._base.yaml.writer import write_document
 from .._model.chart import Chart
-from .._model.manifest import Document, annotations_of
+from .._model.manifest import Document
 from .._model.stamp import RENDERED_SUBCHART
+from .preview import NOTES, Probed
 
-_NOTES = "templates/chartlayers-notes.yaml"
-_NOTES_TEMPLATE = b"""apiVersion: v1
-kind: ConfigMap
-metadata: {name: notes, annotations: {chartlayers.helm/notes: x}}
-data: {text: "{{ include (print .Template.BasePath "/NOTES.txt") . | b64enc }}"}
-"""
+_DEFINING_VALUES = ("Chart.yaml", "requirements.yaml", "values.yaml")
+_EMPTY_CHART = write_document({"apiVersion": "v2", "name": RENDERED_SUBCHART, "version": "1.0.0"}).encode()
 
 
-def show_notes(chart: Chart) -> Chart:
-    """`helm template` prints no notes. This makes them a document, which `is_notes` finds."""
-    return chart.with_files({_NOTES: _NOTES_TEMPLATE}) if "templates/NOTES.txt" in chart.files else chart
-
-
-def is_notes(document: Document) -> bool:
-    """A post-renderer may rename the object and drop the comment that names its source."""
-    return any("chartlayers.helm/notes" in annotations_of(item) for item in document.objects)
-
-
-def wrap(chart: Chart, documents: Iterable[Document]) -> Chart:
-    """It keeps the name, version and defaults of `chart`, so the release looks as it would have."""
-    own = {"Chart.yaml": chart.files["Chart.yaml"], "values.yaml": chart.files.get("values.yaml", b"")}
-    texts: dict[str, list[str]] = defaultdict(list)
+def wrap(chart: Chart, documents: Iterable[Document], probed: Probed) -> Chart:
+    """The subcharts stay, without templates, since Helm stores their defaults for `upgrade --reuse-values`."""
+    parts: dict[str, list[str]] = defaultdict(list)
     for document in documents:
-        if is_notes(document):
-            own["templates/NOTES.txt"] = b'{{ b64dec "%s" }}' % document.objects[0]["data"]["text"].encode()
-        elif document.objects:
-            texts[document.source].append(document.text.removesuffix("\n"))
-    files = {"Chart.yaml": write_document({"apiVersion": "v2", "name": RENDERED_SUBCHART, "version": "1.0.0"}).encode()}
-    for number, (source, parts) in enumerate(texts.items()):
-        # Read from a file, the text is not a template, so {{ }} in it stays as it is.
-        files[f"text/{number}"] = "\n---\n".join(parts).encode() + b"\n"
-        files[f"templates/{source}"] = b'{{ .Files.Get "text/%d" }}' % number
-    return Chart(own, {RENDERED_SUBCHART: Chart(files)}).with_metadata(dependencies=[])
+        if document.objects:
+            parts[document.source].append(document.text.removesuffix("\n"))
+    texts = {f"{RENDERED_SUBCHART}/{source}": "\n---\n".join(each) + "\n" for source, each in parts.items()}
+    shell = _without_templates(chart)
+    if NOTES in chart.files:
+        # Helm renders no file that starts with an underscore. This one tells later runs what to mask in the notes.
+        shell = shell.with_files({"templates/_NOTES.txt": chart.files[NOTES]})
+    if probed.notes:
+        texts["NOTES.txt"] = probed.notes
+    return _emitting(shell, texts, probed.subcharts)
+
+
+def _without_templates(root: Chart) -> Chart:
+    @cache
+    def visit(chart: Chart) -> Chart:
+        files = {name: chart.files[name] for name in _DEFINING_VALUES if name in chart.files}
+        return Chart(files, {folder: visit(subchart) for folder, subchart in chart.subcharts.items()})
+
+    return visit(root)
+
+
+def _emitting(shell: Chart, texts: dict[str, str], enabled: Sequence[str]) -> Chart:
+    """The texts are files of a subchart, which Helm does not store, and in which {{ }} stays as it is.
+
+    An enabled subchart holds them if there is one. Helm would add a section for a new one to the stored defaults.
+    """
+    files = {f"{RENDERED_SUBCHART}/{number}": text.encode() for number, text in enumerate(texts.values())}
+    if enabled:
+        holder = enabled[0]
+        name = next((each["name"] for each in shell.dependencies if each.get("alias") == holder), holder)
+        holders = {folder: each.with_files(files) for folder, each in shell.subcharts.items() if each.name == name}
+    else:
+        holder = RENDERED_SUBCHART
+        holders = {holder: Chart({"Chart.yaml": _EMPTY_CHART, **files})}
+    templates = {
+        f"templates/{path}": f'{{{{ (index .Subcharts {json.dumps(holder)}).Files.Get "{file}" }}}}'.encode()
+        for path, file in zip(texts, files)
+    }
+    return Chart({**shell.files, **templates}, {**shell.subcharts, **holders})
