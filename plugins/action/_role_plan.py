@@ -12,6 +12,7 @@ from ..plugin_utils._inventory.application import Application, list_variable
 from ..plugin_utils._inventory.layers import layer_names
 from ..plugin_utils._inventory.machine import FACT, host_folder
 from ..plugin_utils._inventory.own_roles import own_roles
+from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._inventory.vault import reachable, template_words
 
 
@@ -19,6 +20,7 @@ class ActionModule(Action):
     def work(self) -> Result:
         if self._variables_use_facts():
             self._gather_facts()
+        check_spelling("application", self._task, self.variables, self._display.warning)
         application = Application(self.variables)
         present = application.state == "present"
         roles = own_roles(self.variables) if present else {}

@@ -10,6 +10,7 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._base.text import table
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._output import show_report
 
 _SHOWN = (
@@ -35,6 +36,7 @@ class ActionModule(Action):
 
     def _read(self) -> Result:
         """A split umbrella's releases are known by their label, so each namespace is read whole, and once."""
+        check_spelling("application", self._task, self.variables, self._display.warning)
         found: dict[str, list[Result]] = {}
         releases = []
         for name, options in Application(self.variables).places():

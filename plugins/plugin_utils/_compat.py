@@ -116,6 +116,18 @@ def variables_of_hosts(task: Any, patterns: Sequence[Any]) -> dict[str, Mapping[
     return {}
 
 
+def variables_of_play(task: Any, fallback: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return what the play's keyword `hosts` sees, or `fallback` if Ansible cannot say."""
+    with suppress(AttributeError, TypeError):
+        return dict(task.get_variable_manager().get_vars(play=task.get_play()))
+    return fallback
+
+
+def role_parameters(task: Any) -> list[str]:
+    """Return the names that stand beside the task's role under a play's `roles`, as far as Ansible says."""
+    return list(getattr(task._role, "_role_params", ()))
+
+
 def untemplated_hostvars(hostvars: Any) -> Iterator[Mapping[str, Any]] | None:
     """Return every host's variables as they were written, or None if Ansible cannot say."""
     return map(hostvars.raw_get, hostvars) if hasattr(hostvars, "raw_get") else None

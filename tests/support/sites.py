@@ -32,7 +32,8 @@ def local_hosts(hosts, **shared):
 
 
 def failures(run):
-    return {result["host"]: result["msg"] for result in run.results if result["failed"]}
+    """The message of each host's first failure."""
+    return {result["host"]: result["msg"] for result in reversed(run.results) if result["failed"]}
 
 
 def validating(pairing):

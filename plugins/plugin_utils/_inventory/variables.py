@@ -17,7 +17,7 @@ from ...module_utils._base.errors import Failure
 from .._compat import source_file
 from .render import OMITTED, Renderer
 
-_ROLES = Path(__file__).resolve().parents[3] / "roles"
+ROLES = Path(__file__).resolve().parents[3] / "roles"
 _KINDS: dict[type, str] = {dict: "a dictionary", list: "a list", str: "a text"}
 
 
@@ -63,8 +63,8 @@ class Variables:
         if name not in self.raw:
             return True
         if (file := source_file(self.raw[name])) is not None:
-            return bool(file) and Path(file).resolve().is_relative_to(_ROLES)
-        defaults = (yaml.safe_load(path.read_bytes()) for path in _ROLES.glob("*/defaults/main.yml"))
+            return bool(file) and Path(file).resolve().is_relative_to(ROLES)
+        defaults = (yaml.safe_load(path.read_bytes()) for path in ROLES.glob("*/defaults/main.yml"))
         return any(name in each and each[name] == self.raw[name] for each in defaults)
 
     def text(self, name: str) -> str | None:

@@ -2,7 +2,7 @@
 - name: Converge the application
   chartlayers.helm.helm_install:
     name: "{{ app_helm_release_name | default(app_name, true) | string }}"
-    override_files: "{{ application_survey.files | default([]) }}"
+    override_files: "{{ application_survey.files if application_plan.present else [] }}"
     more_options: "{{ lookup('chartlayers.helm.inventory', 'options', upload=application_upload) }}"
     checksums: "{{ application_checksums }}"
     stage: "{{ application_upload.stage | default(omit, true) }}"

@@ -4,7 +4,7 @@
     name: "{{ app_helm_release_name | default(app_name, true) | string }}"
     releases: >-
       {{ lookup('chartlayers.helm.inventory', 'releases',
-                upload=application_upload, files=application_survey.files | default([])) }}
+                upload=application_upload, files=application_survey.files if application_plan.present else []) }}
     more_options: "{{ lookup('chartlayers.helm.inventory', 'options', upload=application_upload) }}"
     checksums: "{{ application_checksums }}"
     stage: "{{ application_upload.stage | default(omit, true) }}"

@@ -14,8 +14,9 @@
       chartlayers.helm._role_upload:
         after: override
       register: application_upload
-      no_log: "{{ application_plan.private_urls }}"
+      no_log: "{{ application_plan.private_urls | default(false) }}"
       changed_when: false
+      when: application_checked
 
     - name: Stage the override file
       chartlayers.helm.override_file:
@@ -24,7 +25,7 @@
         stage: "{{ application_upload.stage }}"
       register: application_override
       changed_when: false
-      when: application_plan.generate
+      when: application_uploaded and application_plan.generate
 
     - name: Compose the list of override files
       ansible.builtin.import_tasks: list.yml

@@ -1,0 +1,116 @@
+"""Finds variables that were meant for the roles, and that Ansible would pass over in silence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from typing import Any
+
+import yaml
+from ansible.module_utils.common.yaml import SafeLoader
+
+from ...module_utils._base.errors import Failure, Warn
+from ...module_utils._explain.nearest import Speller
+from .._compat import role_parameters
+from .layers import layer_names
+from .variables import ROLES, Variables
+from .vault import template_words
+
+# These choose the cluster or the namespace. Each has the other names that people give it.
+_PLACING = {
+    "app_kubeconfig": r"app_(helm_)?(kube|k8s|kubernetes)_?(config|conf|cfg)(_file|_path)?",
+    "app_kube_context": r"app_(helm_)?((kube|k8s|kubernetes|kubeconfig)_)?context",
+    "app_kubernetes_namespace": r"app_(helm_)?((kube|k8s|release)_)?namespace",
+}
+# The user's own roles may well have variables of these names.
+_COMMON = ("app_namespace", "app_context")
+_SHORTEST = len("app_only") + 1  # app_game and app_note are no typos of app_name
+
+
+@cache
+def _variables_of(role: str) -> dict[str, frozenset[str]]:
+    """Return the names that each entry point of one of our roles takes."""
+    specs = yaml.load((ROLES / role / "meta/argument_specs.yml").read_bytes(), SafeLoader)["argument_specs"]
+    return {
+        entry: frozenset(x for name, option in spec["options"].items() for x in (name, *option.get("aliases", ())))
+        for entry, spec in specs.items()
+    }
+
+
+def check_spelling(role: str, task: Any, variables: Variables, warn: Warn) -> None:
+    """Fail for a variable whose loss would deploy the wrong thing or to the wrong place, and warn of the others."""
+    known = {name for names in _variables_of(role).values() for name in names}
+    if task.ignore_errors:  # Ansible's own check of the parameters has failed too, but stopped nothing
+        unknown = sorted(set(role_parameters(task)) - _variables_of(role)["main"])
+        if unknown:
+            raise Failure(f"The role {role} has no parameter {', '.join(unknown)}. Correct it, or put it under vars.")
+    inventory = _Inventory(task, variables, known)
+    inventory.refuse_dotted()
+    for name, meant in inventory.misspelt():
+        if meant not in _PLACING:
+            warn(f"{name} is ignored. Did you mean {meant}?")
+        elif inventory.would_move(name, meant):
+            raise Failure(
+                f"{name} is not a variable of the role, so the deployment could go to the wrong place. "
+                f'Rename it to {meant}. If it serves another purpose, rename it, or set {meant}: "{{{{ {name} }}}}".'
+            )
+
+
+class _Inventory:
+    def __init__(self, task: Any, variables: Variables, known: Collection[str]) -> None:
+        self._task, self._variables = task, variables
+        self._known = {*known, *layer_names(variables)}
+        self._speller = Speller(name for name in known if len(name) >= _SHORTEST or name == "override")
+        self._others = ["".join(name) for name in variables.raw if isinstance(name, str) and name not in self._known]
+
+    def refuse_dotted(self) -> None:
+        """`-e override.api.tag=x` makes a variable with dots in its name."""
+        for name in (*self._others, *layer_names(self._variables)):
+            start, *keys = re.split(r"[.\[]", name.replace("]", ""))
+            if keys and (start in self._known or name in self._known):
+                nested = "".join(f'{{"{key}": ' for key in (start, *keys)) + "..." + "}" * (len(keys) + 1)
+                raise Failure(f"{name} is not a key of {start}, but a variable of its own. Write -e '{nested}'.")
+
+    def misspelt(self) -> Iterator[tuple[str, str]]:
+        """A variable that a template reads has a purpose, whatever its name."""
+        for name in sorted(self._others):
+            meant = self._meant(name)
+            if meant and name not in self._mentioned:
+                yield name, meant
+
+    def would_move(self, name: str, meant: str) -> bool:
+        variables = self._variables
+        if name in _COMMON and not variables.is_default(meant):
+            return False
+        return variables.get(name) not in (None, variables.get(meant))
+
+    def _meant(self, name: str) -> str | None:
+        for meant, pattern in _PLACING.items():
+            if meant in self._known and re.fullmatch(pattern, name):
+                return meant
+        if typo := self._speller.likely_typo(name):
+            return typo
+        layer = re.fullmatch("over+ides?_+(.+)", name)
+        prefix = self._variables.text("override_layer_prefix")
+        if layer and prefix and isinstance(self._variables.raw[name], Mapping):
+            return prefix + layer[1]
+        return None
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        values = (value for name, value in self._variables.raw.items() if name not in ("hostvars", "vars", "groups"))
+        task = self._task
+        return set(_words([*values, task.environment, task.module_defaults, task.get_play().module_defaults]))
+
+
+def _words(values: Iterable[Any]) -> Iterator[str]:
+    pending, seen = list(values), set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, (dict, list)):
+            if id(value) not in seen:
+                seen.add(id(value))
+                pending.extend(value.values() if isinstance(value, dict) else value)
+        else:
+            yield from template_words(value)
