@@ -91,7 +91,7 @@ def faults(arguments: list[str]) -> int:
 def histories(arguments: list[str]) -> int:
     """Run random histories beside plain Helm, and check that nothing is lost."""
     setup([])
-    _become(provision.development(), "benchmarks.histories", arguments)
+    _become(provision.development(), "tests.histories", arguments)
 
 
 def fuzz(arguments: list[str]) -> int:

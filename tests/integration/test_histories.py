@@ -12,7 +12,7 @@ SEEDS = range(8)
 
 def test_random_histories_lose_nothing_on_either_helm(tmp_path):
     options = [f"--seed={SEEDS.start}", f"--runs={len(SEEDS)}", "--no-shrink", "--verbose", f"--save={tmp_path}"]
-    command = [sys.executable, "-m", "benchmarks.histories", *options]
+    command = [sys.executable, "-m", "tests.histories", *options]
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", check=False)
 
@@ -25,7 +25,7 @@ def test_random_histories_lose_nothing_on_either_helm(tmp_path):
 
 def test_a_port_that_only_a_failed_revision_had_is_removed(tmp_path):
     history = ROOT / "tests" / "cases" / "ports-of-a-failed-revision.json"
-    command = [sys.executable, "-m", "benchmarks.histories", f"--replay={history}", f"--save={tmp_path}"]
+    command = [sys.executable, "-m", "tests.histories", f"--replay={history}", f"--save={tmp_path}"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", check=False)
     assert "passed 3 steps" in done.stdout, done.stdout + done.stderr

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.histories import twin
-from benchmarks.histories.draw import draw
-from benchmarks.histories.history import (
+from tests.histories import twin
+from tests.histories.draw import draw
+from tests.histories.history import (
     CONFIG,
     NAMESPACE,
     RESOURCE,
@@ -18,12 +18,12 @@ from benchmarks.histories.history import (
     Release,
     Step,
 )
-from benchmarks.histories.invariants import INVARIANTS, Evidence, breaches
-from benchmarks.histories.ownership import Ownership
-from benchmarks.histories.plain import Done
-from benchmarks.histories.shrink import shrink
-from benchmarks.histories.state import Live, Revision, State
-from benchmarks.histories.steps import ACTIONS
+from tests.histories.invariants import INVARIANTS, Evidence, breaches
+from tests.histories.ownership import Ownership
+from tests.histories.plain import Done
+from tests.histories.shrink import shrink
+from tests.histories.state import Live, Revision, State
+from tests.histories.steps import ACTIONS
 
 WEB, API = "prod/web", "prod/api"
 DISK, LOGIN, SETTINGS = Ref(VOLUME, "prod", "a"), Ref(SECRET, "prod", "a"), Ref(CONFIG, "prod", "a")

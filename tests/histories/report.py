@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ..markdown import table
+from benchmarks.markdown import table
+
 from .run import Outcome, Taken
 
 
