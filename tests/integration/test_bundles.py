@@ -129,3 +129,24 @@ def test_killed_build_resumes_and_leaves_other_files_alone(gap, tmp_path):
     assert len(gap.source.requests("GET .*/manifests/")) == len(images)
     gap.push()
     assert sorted(each.name for each in gap.bundle.iterdir()) == ["bundle.json", signature.name, "charts", "images"]
+
+
+@pytest.mark.parametrize("links", [True, False], ids=["linked", "link-refused"])
+def test_no_part_of_an_image_lands_in_a_repository_whose_images_lack_it(gap, tmp_path, links):
+    images = [gap.publish("private:1"), gap.publish("public:1")]
+    refusing = write(tmp_path / "crane", f'#!/bin/sh\n[ "$1" != copy ] && exec {provision.crane()} "$@"\n')
+    refusing.chmod(0o700)
+    options = {} if links else {"crane_path": refusing}
+    gap.build(*images)
+    gap.push(**options)
+    images.append(gap.publish("later:1"))
+    delta = gap.build(*images, dest=tmp_path / "delta", base=shutil.copy(gap.bundle / "bundle.json", tmp_path))
+    gap.push(src=delta["path"], **options)
+
+    listed = json.loads((tmp_path / "delta/bundle.json").read_text())["images"]
+    everything = {digest for image in listed for digest in image["blobs"]}
+    for image in listed:
+        repository = gap.at_site(image["name"]).removesuffix(":1").partition("/")[2]
+        folder = next(gap.site.folder.rglob(f"repositories/{repository}"))
+        assert {f"sha256:{link.parent.name}" for link in folder.rglob("link")} & everything == set(image["blobs"])
+    assert len(gap.site.requests(rf"PUT \S*{gap.base['digest'][7:]}")) == (1 if links else 3)

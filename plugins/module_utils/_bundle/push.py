@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,8 +15,10 @@ from .._base.workspace import Workspace
 from .._model.bundle import BundledImage, BundleIndex, oci_layout
 from .._model.images import ImageName
 from .crane import Crane, CraneFailure
+from .links import write_link
 
 _WORTH_MOUNTING = 4 * 2**20
+_SMALLEST_LINKED = 2**16  # a smaller blob may be a manifest, which cannot be linked as a layer
 
 
 class Upload(NamedTuple):
@@ -50,12 +51,10 @@ def plan_uploads(missing: Sequence[BundledImage], held: Sequence[BundledImage], 
 
 
 def _worth(donor: Upload, image: BundledImage, wanted: dict[str, int], index: BundleIndex) -> tuple[int, ...] | None:
-    """A registry that links no layers has the whole donor sent again. So most of a donor must be of use."""
     shared = wanted.keys() & donor.image.blobs.keys()
-    size, whole = sum(wanted[each] for each in shared), sum(donor.image.blobs.values())
+    size = sum(wanted[each] for each in shared)
     beside = donor.image.name.repository == image.name.repository
-    useful = shared & index.left_out or (size >= _WORTH_MOUNTING and (beside or size * 2 >= whole))
-    return (beside, size, -donor.wave, -whole) if useful else None
+    return (beside, size, -donor.wave) if shared & index.left_out or size >= _WORTH_MOUNTING else None
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Pusher:
         found = self._digests(list(map(self._target, images)))
         missing = [image for image, digest in zip(images, found) if digest != image.digest]
         earlier = self.index.base_images if missing else ()
-        still_there = self._digests([self._by_digest(each, each) for each in earlier])
+        still_there = self._digests([self._in_repository_of(each, each.digest) for each in earlier])
         held = [*(each for each in images if each not in missing), *(x for x, at in zip(earlier, still_there) if at)]
         uploads = plan_uploads(missing, held, self.index)
         for image, digest in zip(images, found):
@@ -90,7 +89,7 @@ class Pusher:
         """Returns the error of each image, or None if it was pushed."""
         ended = {(each.image.name, each.image.digest): threading.Event() for each in uploads}
         # Docker's registry may refuse a manifest while another push links the same layer into that repository.
-        turns = {each.image.name.repository: threading.Lock() for each in uploads}
+        turns = {x.name.repository: threading.Lock() for each in uploads for x in (each.image, *each.donors)}
         errors: dict[ImageName, str | None] = {}
 
         def push_one(upload: Upload) -> None:
@@ -99,8 +98,7 @@ class Pusher:
                 for donor in upload.donors:  # it was handed to a worker before this one
                     if event := ended.get((donor.name, donor.digest)):
                         event.wait()
-                with turns[image.name.repository]:
-                    self._push(upload)
+                self._push(upload, turns)
                 errors[image.name] = None
             except CraneFailure as error:
                 errors[image.name] = str(error)
@@ -112,22 +110,43 @@ class Pusher:
         in_parallel(push_one, uploads, self.parallel)
         return errors
 
-    def _push(self, upload: Upload) -> None:
-        image, target = upload.image, self._target(upload.image)
-        for donor in (each for each in upload.donors if each.name.repository != image.name.repository):
-            # A registry looks for a layer only in the image's own repository. A copy within it links the donor's
-            # layers there, and sends none. If that is refused, the push sends them, or says what it lacks.
-            with suppress(CraneFailure):
-                self.crane.run(
-                    target.host, "copy", str(self._by_digest(donor, donor)), str(self._by_digest(donor, image))
-                )
-        layout = self.workspace.folder()
+    def _push(self, upload: Upload, turns: Mapping[str, threading.Lock]) -> None:
+        image, target, layout = upload.image, self._target(upload.image), self.workspace.folder()
         for name, content in oci_layout((image,)).items():
             (layout / name).write_bytes(content)
-        (layout / "blobs").symlink_to(self.folder / "images" / "blobs")
-        pushed = self.crane.run(target.host, "push", str(layout), str(target)).strip().rpartition("@")[2]
+        blobs = layout / "blobs" / "sha256"
+        blobs.mkdir(parents=True)
+        for name in (digest.partition(":")[2] for digest in image.blobs.keys() - self.index.left_out):
+            (blobs / name).symlink_to(self.folder / "images" / "blobs" / "sha256" / name)
+        wanted = dict(image.blobs)
+        for donor in upload.donors:
+            shared = {digest: wanted.pop(digest) for digest in donor.blobs if digest in wanted}
+            if donor.name.repository == image.name.repository or self._link(shared, donor, image, turns):
+                continue
+            for digest in shared.keys() & self.index.left_out:  # the push sends the others from the bundle
+                source = self._in_repository_of(donor, digest)
+                self.crane.run(target.host, "blob", str(source), output=blobs / digest.partition(":")[2])
+        with turns[image.name.repository]:
+            pushed = self.crane.run(target.host, "push", str(layout), str(target)).strip().rpartition("@")[2]
         if pushed != image.digest:
             raise CraneFailure(f"it arrived as {pushed}, so the bundle has changed since it was verified")
+
+    def _link(
+        self, shared: dict[str, int], donor: BundledImage, image: BundledImage, turns: Mapping[str, threading.Lock]
+    ) -> bool:
+        """Says whether the registry has linked the shared layers into the image's repository."""
+        layers = {x: size for x, size in shared.items() if x in self.index.left_out or size >= _SMALLEST_LINKED}
+        layout = self.workspace.folder()
+        digest = write_link(layout, layers)
+        source, target = (self._in_repository_of(each, digest) for each in (donor, image))
+        try:
+            with turns[donor.name.repository]:
+                self.crane.run(source.host, "push", str(layout), str(source))
+            with turns[image.name.repository]:
+                self.crane.run(source.host, "copy", str(source), str(target))
+        except CraneFailure:
+            return False
+        return True
 
     def _digests(self, names: Sequence[ImageName]) -> list[str | None]:
         try:
@@ -141,5 +160,5 @@ class Pusher:
     def _target(self, image: BundledImage) -> ImageName:
         return target_of(image, self.registry)
 
-    def _by_digest(self, image: BundledImage, in_repository_of: BundledImage) -> ImageName:
-        return self._target(in_repository_of)._replace(tag=None, digest=image.digest)
+    def _in_repository_of(self, image: BundledImage, digest: str) -> ImageName:
+        return self._target(image)._replace(tag=None, digest=digest)

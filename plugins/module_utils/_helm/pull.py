@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import ipaddress
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -136,5 +137,18 @@ def _tls_flags(access: RepositoryAccess) -> list[str]:
 def _registry_flags(chart: str, access: RepositoryAccess, helm: Helm) -> list[str]:
     if not access.username:
         return []
+    if not access.plain_http and helm.version < (3, 18) and _is_loopback(urlsplit(chart).netloc):
+        raise HelmFailure(
+            "Helm before 3.18 reaches this host only by plain HTTP, which would send the password in the clear. "
+            "Install a newer Helm, or set plain_http: true."
+        )
     content = registry_logins(urlsplit(chart).netloc, access.username, access.password or "")
     return [f"--registry-config={helm.workspace.file('config.json', content)}"]
+
+
+def _is_loopback(host: str) -> bool:
+    """As those Helms judge it, which know the name only in lower case."""
+    try:
+        return ipaddress.ip_address(urlsplit(f"//{host}").hostname or "").is_loopback
+    except ValueError:
+        return host.partition(":")[0] == "localhost"
