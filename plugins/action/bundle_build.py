@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..plugin_utils._action import Action, Result
-from ..plugin_utils._inventory.secrets import deployment_secrets
+from ..plugin_utils._inventory.secrets import deployment_secrets, listed_secrets
 from ..plugin_utils._progress import run_with_progress
 
 
@@ -12,5 +12,5 @@ class ActionModule(Action):
 
     def work(self) -> Result:
         options = dict(self._task.args)
-        secrets = [*(options.get("secret_values") or ()), *deployment_secrets(self._task, options, self.variables)]
+        secrets = [*listed_secrets(options), *deployment_secrets(self._task, options, self.variables)]
         return run_with_progress(self, "chartlayers.helm.bundle_build", {**options, "secret_values": secrets})

@@ -11,7 +11,7 @@ from ._action import Action
 from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import without_aliases
 from ._inventory.layers import inventory_layers, variables_by_key
-from ._inventory.secrets import deployment_secrets
+from ._inventory.secrets import deployment_secrets, listed_secrets
 from ._output import show_report
 from ._progress import Follower
 
@@ -26,7 +26,7 @@ class DeployAction(Action):
         options = self.options()
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
         if secrets := deployment_secrets(self._task, options, self.variables):
-            options["secret_values"] = [*(options.get("secret_values") or ()), *secrets]
+            options["secret_values"] = [*listed_secrets(options), *secrets]
         if (self._task.diff or options.get("save_plan")) and self._follows_generated_file():
             file = self.variables.target_path("app_helm_override_file")
             options.setdefault("layer_names", {file: variables_by_key(inventory_layers(self.variables))})

@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from .._base.search import Search
 from .merge import KeyPath, matches_key, scalars
 
 MASK = "********"
@@ -86,6 +87,7 @@ def secret_data(objects: Iterable[Mapping[str, Any]]) -> Iterator[str]:
 
 def declared_leaves(value: Any, keys: Collection[str], texts: Collection[str]) -> dict[KeyPath, Any]:
     """Return the scalars that lie under one of the dotted `keys`, or that are or contain one of `texts`."""
+    texts = frozenset(texts)
     redactor = Redactor(texts)
     return {
         path: leaf
@@ -148,17 +150,38 @@ class Redactor:
         self.secrets = frozenset(secret for secret in secrets if len(secret) >= _SHORTEST)
 
     @cached_property
-    def _spellings(self) -> list[str]:
-        return sorted({each for secret in self.secrets for each in _spellings(secret)}, key=lambda x: (-len(x), x))
+    def _spelt(self) -> dict[str, set[str]]:
+        """The secrets that each spelling stands for."""
+        spelt: dict[str, set[str]] = {}
+        for secret in self.secrets:
+            for spelling in _spellings(secret):
+                spelt.setdefault(spelling, set()).add(secret)
+        return spelt
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self._spelt)
 
     def finds(self, text: str) -> bool:
-        return any(spelling in text for spelling in self._spellings)
+        return any(self._search.matches(text))
+
+    def found_in(self, text: str) -> set[str]:
+        return {secret for spelling in self._search.found_in(text) for secret in self._spelt[spelling]}
 
     def scrub(self, text: str, keep_lines: bool = False) -> str:
-        for spelling in self._spellings:
-            if spelling in text:
-                text = text.replace(spelling, MASK + f"\n{MASK}" * (spelling.count("\n") if keep_lines else 0))
-        return _URL_PASSWORD.sub(rf"\1{MASK}", text)
+        """Secrets that overlap get one mask, so that no part of either is left."""
+        spans: list[list[int]] = []
+        for start, spelling in self._search.matches(text):
+            if spans and start < spans[-1][1]:
+                spans[-1][1] = max(spans[-1][1], start + len(spelling))
+            else:
+                spans.append([start, start + len(spelling)])
+        parts, done = [], 0
+        for start, end in spans:
+            line_breaks = text.count("\n", start, end) if keep_lines else 0
+            parts += [text[done:start], MASK, f"\n{MASK}" * line_breaks]
+            done = end
+        return _URL_PASSWORD.sub(rf"\1{MASK}", "".join([*parts, text[done:]]))
 
 
 def _spellings(secret: str) -> Iterator[str]:

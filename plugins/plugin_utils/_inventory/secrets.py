@@ -6,17 +6,29 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_list
+
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.search import Search
 from ...module_utils._base.yaml.reader import read_stream
 from ...module_utils._model.merge import scalars
 from ...module_utils._model.secrecy import Redactor, secrets_in
 from .._compat import task_source, untemplated_hostvars
 from .layers import layer_names
 from .variables import Variables
-from .vault import COLLECTIONS, reachable, template_words, vault_texts
+from .vault import (
+    NOT_WRITTEN,
+    is_from_vault,
+    is_long_number,
+    reachable,
+    template_words,
+    vault_texts,
+    with_vault_stand_ins,
+)
 
 _OPTIONS_WITH_VALUES = (
     "app_helm_options",
@@ -25,7 +37,6 @@ _OPTIONS_WITH_VALUES = (
     "app_kubeconfig",
     "app_bundle_options",
 )
-_NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
 _DECRYPTING = frozenset(("unvault", "sops"))
 _LOOKUPS = frozenset(("lookup", "query", "q"))
 # What these filters make of a secret no longer contains it.
@@ -47,13 +58,24 @@ def task_secrets(task: Any, variables: Variables) -> frozenset[str]:
     """A fact keeps no trace of where its text came from, so all of the host's vault values count."""
     raw, source = variables.raw, task_source(task)
     roots = [source, task.module_defaults, *map(raw.get, (*_OPTIONS_WITH_VALUES, *layer_names(variables)))]
-    texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in _NOT_WRITTEN}], raw)}
+    texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in NOT_WRITTEN}], raw)}
     sops = _sops_variables(variables)
     texts.update(each for name in sops for each in _texts_of(raw[name], variables))
+    tracer = _Tracer(variables, sops)
     for template in {each for each in reachable(roots, raw) if template_words(each)}:
-        texts.update(_from_template(template, sops, variables))
+        texts.update(tracer.secrets_made_by(template))
+    with suppress(Failure):  # the deployment will name what is wrong with this variable
+        texts.update(listed_secrets(variables.mapping("app_helm_options")))
     # If Ansible does not tell how the task was written, any of its texts may have come from a vault.
     return frozenset(texts if source is not None else {*texts, *secrets_in(task.args, secret=True)})
+
+
+def listed_secrets(options: Mapping[str, Any]) -> list[str]:
+    """Read the option secret_values as the module will."""
+    try:
+        return [str(each) for each in check_type_list(options.get("secret_values") or [])]
+    except TypeError:
+        raise Failure("secret_values is not a list. Give a list of the texts to mask.") from None
 
 
 def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variables) -> list[str]:
@@ -63,7 +85,8 @@ def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variabl
         with suppress(Failure):  # such a layer is in no file
             used.append(variables.get(name))
     everything = json.dumps(used, default=str, ensure_ascii=False, skipkeys=True)
-    return sorted(text for text in texts if json.dumps(text) in everything or Redactor([text]).finds(everything))
+    whole = Search(map(json.dumps, texts)).found_in(everything)  # this finds the short ones too
+    return sorted({*map(json.loads, whole), *Redactor(texts).found_in(everything)})
 
 
 def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
@@ -107,20 +130,53 @@ def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
     hosts = untemplated_hostvars(variables.raw.get("hostvars")) if "hostvars" in words else ()
     if hosts is None:
         return None
-    named = (
-        ({name: host[name] for name in host if name in words and name not in _NOT_WRITTEN}, host) for host in hosts
-    )
+    named = (({name: host[name] for name in host if name in words and name not in NOT_WRITTEN}, host) for host in hosts)
     return {text for values, host in named for text in vault_texts([values], host)}
 
 
-def _from_template(template: str, sops: set[str], variables: Variables) -> set[str]:
-    words, raw = set(template_words(template)), variables.raw
-    mentioned = words.union(*map(template_words, reachable([template], raw)))
-    others = _of_other_hosts(words, variables)
-    encodes = words & _ENCODING and (others or mentioned & (sops | _DECRYPTING) or vault_texts([template], raw))
-    reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(template)
-    is_secret = others is None or encodes or reads or words & _DECRYPTING
-    return {*(others or ()), *(_texts_of(template, variables) if is_secret else ())}
+class _Tracer:
+    """Finds what a variable's template makes of secrets: a slice, an encoding, or whatever else Jinja can compute."""
+
+    def __init__(self, variables: Variables, sops: set[str]) -> None:
+        self._variables, self._sops = variables, sops
+
+    def secrets_made_by(self, template: str) -> set[str]:
+        variables, raw, words = self._variables, self._variables.raw, set(template_words(template))
+        others = _of_other_hosts(words, variables)
+        reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(template)
+        if others is None or reads or words & _DECRYPTING:
+            return {*(others or ()), *_texts_of(template, variables)}
+        if is_from_vault(template):  # the text around its expressions is secret
+            return {*others, *_texts_of(template, variables)}
+        if all(map(_PLAIN_REFERENCE.fullmatch, _EXPRESSION.findall(template))):
+            return others  # its result contains each secret whole
+        mentioned = words.union(*map(template_words, reachable([template], raw)))
+        others |= _of_other_hosts(mentioned, variables) or set()
+        if not (others or mentioned & (self._sops | _DECRYPTING) or vault_texts([template], raw)):
+            return set()
+        try:
+            result = variables.render("value", template)
+        except Failure:  # then it is in no value
+            return others
+        # A lookup must not run with stand-ins, as it may write a file or log in somewhere. Nor do other hosts get any.
+        traced = None if others or mentioned & _LOOKUPS else self._differing(template, result)
+        if traced is None:
+            traced = [result] if words & _ENCODING or not isinstance(result, (dict, list)) else []
+        leaves = (leaf for _, leaf in scalars(traced) if isinstance(leaf, str) or (leaf and is_long_number(leaf)))
+        return {*others, *(str(leaf).strip() for leaf in leaves)} - {""}
+
+    def _differing(self, template: str, result: Any) -> list[Any] | None:
+        """Return the scalars of `result` that stand-ins change, or None if the template does not work with those."""
+        try:
+            twin = dict(scalars(self._with_stand_ins.render("value", template)))
+        except Failure:
+            return None
+        differing = (leaf for path, leaf in scalars(result) if twin.get(path) != leaf)
+        return [leaf for leaf in differing if f"'{leaf}'" not in template and f'"{leaf}"' not in template]
+
+    @cached_property
+    def _with_stand_ins(self) -> Variables:
+        return self._variables.of(with_vault_stand_ins(self._variables.raw, self._sops))
 
 
 def _texts_of(raw: Any, variables: Variables) -> Iterator[str]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from ansible.errors import AnsibleError
+
+from ...module_utils._model.stand_ins import stand_in
 from .._compat import may_be_inline_vault, source_file
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
@@ -16,6 +19,7 @@ _NUMBERS = (int, float, datetime.date)
 _SHORTEST_NUMBER = 4  # a 1 or an 80 in a vault would mask every other
 # These hold all variables. What a template takes from them, it also names.
 COLLECTIONS = ("hostvars", "vars")
+NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
 
 
 def template_words(raw: Any) -> list[str]:
@@ -47,17 +51,59 @@ def _with_keys(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[t
             pending.extend((variables[w], names[w]) for w in template_words(raw) if w in names and w not in COLLECTIONS)
 
 
+def is_from_vault(raw: Any, key: Any = "") -> bool:
+    """`key` is the one above the scalar `raw`."""
+    if isinstance(raw, _NUMBERS):
+        return is_long_number(raw) and _may_be_encrypted(source_file(raw) or source_file(key))
+    return may_be_inline_vault(raw) or (isinstance(raw, str) and _may_be_encrypted(source_file(raw)))
+
+
+def is_long_number(value: Any) -> bool:
+    return not isinstance(value, bool) and len(str(value)) >= _SHORTEST_NUMBER
+
+
 def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:
     """Return the text of each inline vault value, and of each value in an encrypted file, that `roots` may use."""
     texts: set[str] = set()
     for raw, key in _with_keys(roots, variables):
-        if isinstance(raw, _NUMBERS):
-            if not isinstance(raw, bool) and len(str(raw)) >= _SHORTEST_NUMBER:
-                texts.update([str(raw)] if _may_be_encrypted(source_file(raw) or source_file(key)) else ())
-        elif may_be_inline_vault(raw) or (isinstance(raw, str) and _may_be_encrypted(source_file(raw))):
-            with suppress(Exception):  # what cannot be decrypted cannot be shown
+        if is_from_vault(raw, key):
+            with suppress(AnsibleError):  # what cannot be decrypted cannot be shown
                 texts.add("".join(str(raw)).strip())
     return frozenset(texts - {""})
+
+
+def with_vault_stand_ins(variables: Mapping[str, Any], decrypted: Collection[str]) -> dict[str, Any]:
+    """Return the variables with a stand-in for each vault value, and for all values of the `decrypted` variables."""
+    copies: dict[tuple[int, bool], Any] = {}  # YAML's aliases may repeat a map any number of times
+
+    def replaced(raw: Any, key: Any, secret: bool) -> Any:
+        if not isinstance(raw, (Mapping, list)):
+            return _stand_in(raw) if secret or is_from_vault(raw, key) else raw
+        if (id(raw), secret) not in copies:
+            copy = copies[id(raw), secret] = {} if isinstance(raw, Mapping) else []
+            if isinstance(copy, dict):
+                copy.update((name, replaced(raw[name], name, secret)) for name in raw)
+            else:
+                copy.extend(replaced(item, key, secret) for item in raw)
+        return copies[id(raw), secret]
+
+    return {
+        name: raw if name in NOT_WRITTEN else replaced(raw, name, name in decrypted) for name, raw in variables.items()
+    }
+
+
+def _stand_in(raw: Any) -> Any:
+    if raw is None or isinstance(raw, bool) or template_words(raw):
+        return raw
+    if isinstance(raw, datetime.date):
+        return raw + datetime.timedelta(days=400)
+    if isinstance(raw, _NUMBERS):
+        return (int if isinstance(raw, int) else float)(re.sub(r"\d", lambda x: str(int(x[0]) % 9 + 1), f"{raw:.0f}"))
+    try:
+        text = "".join(str(raw))
+    except AnsibleError:  # what cannot be decrypted cannot be shown
+        return raw
+    return re.sub(r"\{(?=[{%#])", "{ ", stand_in(text))  # before ansible-core 2.19, any text may be a template
 
 
 @cache

@@ -1,0 +1,79 @@
+"""Which of the inventory's values are masked in the generated file's diff and by the playbook `explain`."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from ansible.parsing.dataloader import DataLoader
+from ansible.parsing.vault import VaultSecret
+from ansible.template import Templar
+
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import task_secrets
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.variables import Variables
+from tests.support.playbooks import LOCALHOST
+from tests.support.sites import VAULT_PASSWORD, validating, write
+
+pytest_plugins = ["tests.support.sites"]
+
+pytestmark = pytest.mark.helm(3)
+
+VAULT = "word: correct-horse-battery\npin: 98765432\nurl: 'db://{{ host }}/staple'\n"
+
+
+@pytest.fixture
+def made_secret(vault, tmp_path, pairing):
+    """Returns the texts that become secret because `override` is this template.
+
+    Loading Ansible's filters starts a process, which only a test with `pairing` may.
+    """
+
+    def secrets(override):
+        loader = DataLoader()
+        loader.set_vault_secrets([("default", VaultSecret(VAULT_PASSWORD.encode()))])
+        plain = {"override": override, "host": "db.example.com", "db": {"user": "anna", "word": "{{ word }}"}}
+        files = [write(tmp_path / "vault.yml", vault.file(VAULT)), write(tmp_path / "plain.yml", json.dumps(plain))]
+        loaded = (loader.load_from_file(str(file), trusted_as_template=True) for file in files)
+        raw = {name: value for each in loaded for name, value in each.items()}
+        task = SimpleNamespace(get_ds=dict, module_defaults=[], args={})
+        return task_secrets(task, Variables(Templar(loader), raw))
+
+    return lambda template: secrets(template) - secrets("nothing")
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("{{ word[:7] }}", {"correct"}),
+        ("id-{{ db.word[8:13] }}", {"id-horse"}),
+        ("{{ word | reverse }}", {"yrettab-esroh-tcerroc"}),
+        ("{{ word.partition('-') | last }}", {"horse-battery"}),
+        ("{{ pin // 1000 }}", {"98765"}),
+        ("{{ db | combine({'short': word[:7]}) }}", {"correct"}),
+        ("{{ lookup('vars', 'word')[:7] }}", {"correct"}),
+        ("{{ {'correct-horse-battery': 'known'}[word] ~ word[:3] }}", {"knowncor"}),
+        ("{{ url }}", {"db://db.example.com/staple"}),
+        ("{{ db.user | upper }}", set()),
+        ("{{ 'large' if word is match('correct') else 'small' }}", set()),
+        ("{{ word | length }}", set()),
+    ],
+)
+def test_what_a_template_makes_of_a_vault_value_is_secret_and_nothing_else_is(made_secret, template, expected):
+    assert made_secret(template) == expected
+
+
+@pytest.mark.parametrize("listed", [["named-staple"], "named-staple"], ids=["list", "string"])
+def test_a_listed_text_and_a_slice_show_in_neither_the_diff_nor_explain(playbook, make_chart, vault, tmp_path, listed):
+    layers = {
+        "override__10_low": {"old": "x-named-staple"},
+        "override": {"old": "new", "named": "x-named-staple", "sliced": "{{ word[8:] }}", "plain": "readable"},
+    }
+    variables = {"app_name": "app", "app_data_path": str(tmp_path / "target"), "app_helm_chart": str(make_chart({}))}
+    variables["app_helm_options"] = {"secret_values": listed}
+    write(tmp_path / "group_vars/all/plain.yml", json.dumps({**layers, **variables}))
+    write(tmp_path / "group_vars/all/inline.yml", f"word: {vault.inline('correct-horse-battery')}")
+    generate = {"hosts": "all", "gather_facts": False, "roles": ["chartlayers.helm.override"]}
+    for plays in ([generate], "chartlayers.helm.explain"):
+        run = playbook(plays, vault.option, inventory=LOCALHOST, diff=True, env=validating(playbook.pairing))
+        shown = run.output + json.dumps(run.results)
+        assert [word for word in ("staple", "battery", "readable") if word in shown] == ["readable"]
+    assert "horse-battery" in next((tmp_path / "target").rglob("*.yaml")).read_text()
