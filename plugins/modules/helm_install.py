@@ -255,8 +255,8 @@ status:
   sample: deployed
 release_status:
   description:
-    - What C(kubernetes.core.helm) returns as C(status), with secrets masked.
-    - It has C(name), C(namespace), C(status) and C(release_values) or C(values). If the release exists, it also has
+    - What C(kubernetes.core.helm) returns as C(status), without the values.
+    - It has C(name), C(namespace) and C(status). If the release exists, it also has
       C(revision), C(chart), C(updated) and C(app_version) or C(appversion).
   type: dict
   returned: success
@@ -392,7 +392,7 @@ def install(task: Task) -> dict[str, Any]:
     stack, outcomes = deploy(task, [with_split_options(task.options)], StackRequest())
     result = {name: value for name, value in stack.pop("releases")[0].items() if name not in ("failed", "msg")}
     result.update((name, value) for name, value in stack.items() if "releases" in result or name in ("diff", "plan"))
-    unless_failed(result, outcomes)  # Ansible prints a failed result whole, so that one has no values
+    unless_failed(result, outcomes)
     if own := outcomes.get(Key(result["namespace"], result["name"])):
         with suppress(Failure):  # a record that cannot be read need not fail a task that could do without it
             result["release_status"] = release_status(own)

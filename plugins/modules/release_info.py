@@ -31,6 +31,7 @@ options:
     description:
       - Further dotted keys to mask, with all below them. C(*) stands for any text.
       - Keys that look secret are always masked, and so are those that were secret when this collection deployed them.
+      - So is each value that stands in one of the release's Secrets.
     type: list
     elements: str
   secret_values:

@@ -10,6 +10,7 @@ from ansible.module_utils.common.yaml import HAS_LIBYAML
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._ansible.discreet import Result, failed, result_of
+from ..module_utils._ansible.masking import shown
 from ..module_utils._base.errors import Failure
 from ._compat import quick_packing
 from ._inventory.variables import Variables
@@ -40,7 +41,7 @@ class Action(ActionBase):  # type: ignore[misc]
         if not (self._task.until or self._task.retries):
             self._task.args = {}  # callbacks get the templated options along with the result, and may print them
         extras = {"ansible_facts": self._facts, "warnings": self._warnings}
-        return {**result, **{key: value for key, value in extras.items() if value}}
+        return {**shown(result, ()), **{key: value for key, value in extras.items() if value}}
 
     def add_facts(self, facts: Mapping[str, Any]) -> None:
         self._facts.update(facts)

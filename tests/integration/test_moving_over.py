@@ -41,15 +41,11 @@ def test_result_has_their_dictionary_and_helms_lines(any_app):
     any_app.make_chart({"templates/NOTES.txt": "Log in with {{ .Values.password }}."}, appVersion="7")
     result = any_app(values={"password": "correct-horse", "size": 1}, replace=True)
     (listed,) = json.loads(any_app.helm("list", "-o", "json").stdout)
-    assert {key: result["release_status"][key] for key in listed} == {**listed, "updated": ANY}
-    assert result["release_status"]["release_values"] == {"password": "********", "size": 1}
+    assert result["release_status"] == {**listed, "updated": ANY, "appversion": "7"}
     printed = any_app.helm("status", "app").stdout.replace("correct-horse", "********")
     assert "REVISION: 1" in result["stdout"]
     assert set(result["stdout"].splitlines()) <= set(printed.splitlines())
     assert any_app(values={"password": "correct-horse", "size": 1})["stdout"] == ""
-    any_app.helm("install", "plain", any_app.chart, "--set", "unknown=maybe-secret,size=1")
-    foreign = any_app(name="plain", values={"size": 1}, check=True)["release_status"]
-    assert foreign["release_values"] == {"unknown": "********", "size": 1}
     assert any_app(state="absent", purge=False)["stdout"] == 'release "app" uninstalled\n'
     assert 'no context "typo"' in any_app(context="typo", fails=True)["stderr"]
 

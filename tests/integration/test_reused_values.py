@@ -55,7 +55,8 @@ def test_reused_values_are_explained_and_stay_secret(any_app):
     any_app(values={"note": "hush-hush", "size": 1}, secret_keys=["note"])
     result = any_app(extra_args=["--reuse-values"], values={"size": 2}, diff=True)
     assert any_app.seen() == {"note": "hush-hush", "size": 2}
-    assert result["release_status"]["release_values"] == {"note": "********", "size": 2}
+    (stored,) = any_app.module("release_info", {"namespace": any_app.namespace})["releases"]
+    assert stored["values"] == {"note": "********", "size": 2}
     about = {"name": "app", "namespace": any_app.namespace, "chart": any_app.chart}
     explained = any_app.module(
         "values_info", {**about, "reuse_values": True, "reset_values": False, "values": {"size": 3}}

@@ -15,6 +15,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model import sta
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.masked_pair import masked_pair
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import matches_key
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.secrecy import MASK, Redactor, without_dumps
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.secrets import Secrets
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.stand_ins import stand_in
 from ansible_collections.chartlayers.helm.plugins.module_utils._plan.diff import with_version_labels
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._plans.page import LIMIT, plan_page
@@ -33,7 +34,7 @@ SPELLINGS = [
 def test_what_is_shown_does_not_depend_on_the_secrets(old, new, spell):
     def shown(old, new):
         sides = ({"data": {"file": f"user=anna\nlogin= {spell(each)}"}} for each in (old, new, stand_in(new)))
-        return masked_pair(*sides, Redactor(()))
+        return masked_pair(*sides, Secrets())
 
     assert shown(f"a{old}", f"b{new}") == shown("first", "second")
     assert shown("first", "second")[1]["data"]["file"].startswith("user=anna\nlogin= ")
@@ -69,7 +70,7 @@ def test_an_object_that_the_server_quotes_is_cut_out(dump):
 
 def test_a_checksum_is_masked_since_a_short_secret_could_be_guessed_from_it():
     old, new = ({"annotations": {"checksum/secret": each * 64}} for each in "ab")
-    assert masked_pair(old, new, None, Redactor(()))[1] == {"annotations": {"checksum/secret": f"{MASK} (changed)"}}
+    assert masked_pair(old, new, None, Secrets())[1] == {"annotations": {"checksum/secret": f"{MASK} (changed)"}}
 
 
 @pytest.mark.parametrize(

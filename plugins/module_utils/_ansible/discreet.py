@@ -9,7 +9,8 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._base.errors import Failure, as_failure
-from .masking import shown
+from .._base.text import one_line
+from .masking import names_in, shown
 
 Result = dict[str, Any]
 
@@ -46,7 +47,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
         (self.fail_json if result.pop("failed", False) else self.exit_json)(**result)
 
     def warn(self, warning: str, **details: Any) -> None:
-        super().warn(self._shown({"msg": warning})["msg"], **details)
+        super().warn(one_line(self._shown({"msg": warning})["msg"]), **details)
 
     def exit_json(self, **result: Any) -> None:
         super().exit_json(**{**self._shown(result), "invocation": _HIDDEN})
@@ -67,4 +68,6 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
 
     def _shown(self, result: Result) -> Result:
         options = getattr(self, "params", None) or {}
-        return shown(result, map(str, options.get("secret_values") or ()), options.get("stage"))
+        releases = [options, *(each for each in options.get("releases") or () if isinstance(each, dict))]
+        names = names_in([{key: each.get(key) for key in ("name", "namespace")} for each in releases])
+        return shown(result, map(str, options.get("secret_values") or ()), options.get("stage"), names)

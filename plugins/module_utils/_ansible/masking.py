@@ -2,27 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from .._model.secrecy import Redactor
+from .._base.text import printable
+from .._model.secrets import Secrets
+from .._model.urls import is_url
 
-# A word in an encrypted file may also be a release's name or state, on which playbooks depend.
-_NOT_VALUES = ("name", "namespace", "status", "action", "override_files", "kind", "digests", "health")
+# A word in an encrypted file may also be the name of a release, a chart or an object.
+_NAMES = ("name", "namespace", "kind", "chart", "chart_version", "app_version", "appversion", "umbrella", "version")
+# Playbooks depend on these, which hold no value either.
+_NOT_VALUES = (
+    *_NAMES,
+    *("status", "action", "health", "state", "revision", "updated", "blocked_by", "kept_crds", "digests"),
+    *("override_files", "path", "checksum", "digest", "target"),
+)
+_USERS_OWN = ("values", "final_values", "value")  # below these, a key such as "name" is the user's
+_PRINTED = ("msg", "stderr", "diff", "summary")  # Ansible or our action writes these to a terminal as they are
 
 
-def shown(result: dict[str, Any], secrets: Iterable[str], stage: str | None = None) -> dict[str, Any]:
+def shown(
+    result: dict[str, Any], texts: Iterable[str], stage: str | None = None, names: Iterable[str] = ()
+) -> dict[str, Any]:
+    """A secret that is a part of one of the `names`, or of a name in the result, stays."""
     if stage:
-        result = _rewrite(result, lambda text: text.replace(str(stage), ""), ())
-    redactor = Redactor(secrets)
-    if not redactor.secrets:
-        return result
-    return dict(_rewrite(result, redactor.scrub, _NOT_VALUES))
+        result = _rewrite(result, lambda text: text.replace(str(stage), ""))
+    if texts := set(texts):
+        result = _masked(result, Secrets(texts, names=[*names, *names_in(result)]))
+    return {key: _rewrite(value, printable) if key in _PRINTED else value for key, value in result.items()}
 
 
-def _rewrite(value: Any, change: Callable[[str], str], spared: tuple[str, ...]) -> Any:
+def names_in(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            if key in _NAMES and isinstance(item, str):
+                yield item
+            elif key not in _USERS_OWN:
+                yield from names_in(item)
+    elif isinstance(value, (list, tuple)):
+        for item in value:
+            yield from names_in(item)
+
+
+def _masked(value: Any, secrets: Secrets) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _masked_field(key, item, secrets) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_masked(item, secrets) for item in value]
+    return secrets.mask_text(value) if isinstance(value, str) else value
+
+
+def _masked_field(key: str, value: Any, secrets: Secrets) -> Any:
+    if key in _USERS_OWN:
+        return _rewrite(value, secrets.mask_text)
+    if key == "override_files":  # a server may take its token in the URL's path
+        return [secrets.mask_text(each) if is_url(each) else each for each in value]
+    return value if key in _NOT_VALUES else _masked(value, secrets)
+
+
+def _rewrite(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
-        return {key: item if key in spared else _rewrite(item, change, spared) for key, item in value.items()}
-    return [_rewrite(item, change, spared) for item in value] if isinstance(value, (list, tuple)) else value
+        return {key: _rewrite(item, change) for key, item in value.items()}
+    return [_rewrite(item, change) for item in value] if isinstance(value, (list, tuple)) else value

@@ -5,25 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from .._apply.outcome import Outcome
-from .._model import stamp
-from .._model.layers import Values
 from .._model.manifest import dig
-from .._model.merge import scalars
 from .._plan.decide import INSTALL, UNINSTALL, UPGRADE
-from .description import chart_of, masked_values
+from .description import chart_of
 
 
 def release_status(outcome: Outcome) -> dict[str, Any]:
-    """Returns the dictionary that kubernetes.core calls `status`. Its values are empty if there is no release."""
-    record, inputs, key = outcome.history.current, outcome.plan.release.inputs, outcome.plan.key
+    """Returns the dictionary that kubernetes.core calls `status`, without the values. Any of them may be a secret."""
+    record, key = outcome.history.current, outcome.plan.key
     if not record:
-        return {**key._asdict(), "status": "absent", "values": {}, "release_values": {}}
-    chart, given = chart_of(record), inputs.values if inputs else Values()
-    # Only a revision that notes its secret keys tells whether a value that the task no longer gives was one.
-    unknown = () if stamp.SECRET_KEYS in record.labels else scalars(record.payload.get("config") or {})
-    wanted = dict(scalars(given.readings[0]))
-    paths = {*given.declared_secrets, *(path for path, value in unknown if wanted.get(path) != value)}
-    values = masked_values(record, given.secret_keys, given.secret_texts, paths)
+        return {**key._asdict(), "status": "absent"}
+    chart = chart_of(record)
     return {
         **key._asdict(),
         "revision": str(record.revision),
@@ -31,7 +23,6 @@ def release_status(outcome: Outcome) -> dict[str, Any]:
         "chart": f"{chart['chart']}-{chart['chart_version']}",
         "updated": dig(record.payload, "info", "last_deployed"),
         **dict.fromkeys(("app_version", "appversion"), chart["app_version"] or ""),
-        **dict.fromkeys(("values", "release_values"), values),
     }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.process import Runner
+from .._base.text import one_line
 
 _POLL = 0.25
 
@@ -27,7 +28,7 @@ class Progress:
     def say(self, line: str) -> None:
         if self._path:
             with self._path.open("a", encoding="utf-8") as file:
-                file.write(line + "\n")
+                file.write(one_line(line) + "\n")
 
     def _stop_with_playbook(self, path: Path) -> None:
         """Left running, a Helm whose playbook is gone would hold the release against the next run until its timeout."""

@@ -17,7 +17,8 @@ from .._model.health import has_health
 from .._model.manifest import Object, Ref, dig, objects_of
 from .._model.record import History, Record
 from .._model.release import checked_key
-from .description import chart_of, health_report, masked_values, notes_of, secrets_of
+from .._model.stored_secrets import stored_secrets
+from .description import chart_of, health_report, masked_notes, notes_of
 from .entry import Task
 from .requests import Options, connection_of, drift_rules
 
@@ -50,16 +51,18 @@ def _report(
     record, rules = history.records[-1], drift_rules(options)
     own = {ref: live[ref] for ref, _ in pairs if ref in live and has_health(ref)}
     found = {each.ref: each.health._replace(reason=each.reason) for each in unready_objects(pairs, own, rules, mirror)}
-    declared = options["secret_keys"] or (), options["secret_values"] or ()
-    texts = None if options["show_secrets"] else set(map(str, secrets_of(record, *declared).values()))
+    values, notes = record.payload.get("config") or {}, notes_of(record)
+    if not options["show_secrets"]:
+        secrets = stored_secrets(record, options["secret_keys"] or (), options["secret_values"] or ())
+        values, notes = secrets.mask_tree(values), masked_notes(record, secrets)
     return {
         **record.key._asdict(),
         **_revision(record),
         "umbrella": record.labels.get(stamp.UMBRELLA),
-        "notes": notes_of(record, texts),
+        "notes": notes,
         **health_report(found if history.current else None),
         "history": list(map(_revision, history.records)),
-        "values": (record.payload.get("config") or {}) if texts is None else masked_values(record, *declared),
+        "values": values,
         "drift": _drift(record, pairs, live, mirror.cluster, options),
     }
 

@@ -10,11 +10,13 @@ from .._apply.outcome import Outcome
 from .._base.errors import Failure
 from .._base.text import table
 from .._model.health import FAILED, PROGRESSING, READY
+from .._model.layers import Values
 from .._model.record import Key
+from .._model.stored_secrets import stored_secrets
 from .._model.urls import shown_url
 from .._plan.decide import NONE, REPAIR, TEST, UPGRADE
 from .._plan.resolve import Stack, StackEntry
-from .description import chart_of, health_report, notes_of
+from .description import chart_of, health_report, masked_notes, notes_of
 
 Result = dict[str, Any]
 Outcomes = Mapping[Key, Outcome]
@@ -67,8 +69,11 @@ def _release_result(outcome: Outcome) -> Result:
 def _stored(outcome: Outcome) -> Result:
     record, inputs = outcome.history.current, outcome.plan.release.inputs
     with suppress(Failure):  # the record that cannot be read may be the very error
-        secrets = inputs.values.redactor.secrets if inputs else ()
-        return {**chart_of(record), "notes": notes_of(record, secrets)}
+        notes = notes_of(record)
+        if record and notes:
+            given = inputs.values if inputs else Values()
+            notes = masked_notes(record, stored_secrets(record, given.secret_keys, given.redactor.secrets))
+        return {**chart_of(record), "notes": notes}
     return {}
 
 

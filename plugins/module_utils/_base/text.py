@@ -1,11 +1,30 @@
-"""Lays out tables and diffs."""
+"""Lays out tables and diffs, and keeps the text of charts and values from steering a terminal."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
+
+# These would steer a terminal, or reorder what a reviewer sees.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    """Escape line breaks too, so that no part of the text can pass for a line of ours."""
+    return printable(text).replace("\n", "\\n")
+
+
+def quoted_lines(text: str) -> str:
+    """Mark each line after the first as a part of someone else's message."""
+    return text.replace("\n", "\n  | ")
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    rows = [list(map(one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
 

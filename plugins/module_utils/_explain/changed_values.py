@@ -55,7 +55,7 @@ def variable_of(layer: str, key: str, release: str, values: Values, names: Layer
 
 def with_origins(after: str, before: str, changed: Sequence[ChangedValue], same_chart: bool) -> str:
     """Comment on each new line that shows a changed value, if only one of them can be meant."""
-    known = set(before.split("\n"))
+    known, changed = set(before.split("\n")), [each for each in changed if each.texts]
 
     def commented(line: str) -> str:
         name, _, shown = line.partition(": ") if ": " in line else ("", "", line.strip().removeprefix("- "))

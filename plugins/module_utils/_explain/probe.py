@@ -8,6 +8,7 @@ import json
 from typing import Any, NamedTuple
 
 from .._base.errors import Failure
+from .._base.text import quoted_lines
 from .._helm.client import Helm, HelmFailure
 from .._helm.render import chart_path, value_flags
 from .._model.chart import Chart
@@ -38,7 +39,8 @@ def probe(chart: Chart, values: Values, helm: Helm) -> Seen:
         for layer in values.layers:
             if helm.major > 3 and layer.text.startswith(codecs.BOM_UTF16_LE):
                 raise Failure(f"{layer.name} is UTF-16, which Helm 4 cannot read. Save it as UTF-8.") from None
-        raise Failure(f'Helm refuses the values of "{chart.name}": {values.redactor.scrub(str(error))}') from None
+        cause = quoted_lines(values.redactor.scrub(str(error)))
+        raise Failure(f'Helm refuses the values of "{chart.name}": {cause}') from None
 
 
 def _stripped(chart: Chart, keep: tuple[str, ...], done: dict[Chart, Chart]) -> Chart:

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from .._base.errors import Failure
+from .._base.text import quoted_lines
 from .._model.chart import Chart
 from .._model.download_flags import split_download_flags
 from .._model.layers import Layer, Values
@@ -113,7 +114,7 @@ def render(
         output = helm.run(*arguments, *value_flags(values, helm))
     except HelmFailure as error:
         message = _without_secrets(str(error), arguments, values, helm)
-        raise HelmFailure(f'Chart "{chart.name}" does not render: {message}') from None
+        raise HelmFailure(f'Chart "{chart.name}" does not render: {quoted_lines(message)}') from None
     if re.search("skipping unknown hook.*crd-install", output.stderr):
         raise Failure(
             f'Chart "{chart.name}" computes a crd-install hook, which Helm would drop. '

@@ -11,7 +11,8 @@ from .._base.errors import Failure
 from .._model.clock import seconds_at
 from .._model.manifest import Object, Ref, dig, name_of
 from .._model.pods import Trouble, secrets_used_by
-from .._model.secrecy import Redactor, mask_inline, secret_data
+from .._model.secrecy import mask_inline, secret_data
+from .._model.secrets import Secrets
 from .cluster import POD, SECRET, Cluster, Kind
 from .mirror import Mirror
 from .rollout import Unready
@@ -56,7 +57,7 @@ def read_log(trouble: Trouble, cluster: Cluster) -> Log | None:
 
 
 def diagnose(
-    unready: Sequence[Unready], named: Ref | None, saved: Logs, since: float, mirror: Mirror, redactor: Redactor
+    unready: Sequence[Unready], named: Ref | None, saved: Logs, since: float, mirror: Mirror, secrets: Secrets
 ) -> list[str]:
     """The error has already `named` one object. `saved` holds the logs of hooks that Helm may have deleted."""
     rest = [each for each in unready if each.ref != named]
@@ -68,9 +69,8 @@ def diagnose(
     troubles = {key: each for key, each in troubles.items() if each.exit or key[:2] not in ended}
     chosen = sorted(troubles, key=lambda key: not troubles[key].exit)[:_CONTAINERS]
     logs = {key: read_log(troubles[key], mirror.cluster) or saved.get(key) for key in chosen}
-    names = " ".join(str(each.ref) for each in unready)
-    others = (text for log in logs.values() if log for text in log.secrets if text not in names)
-    scrub = Redactor({*redactor.secrets, *others}).scrub
+    given_to_pods = (text for log in logs.values() if log for text in log.secrets)
+    scrub = secrets.plus(given_to_pods, names=(str(each.ref) for each in unready)).mask_text
     details = {each.troubles[0].detail: each.troubles[0] for each in unready[:_OBJECTS] if each.troubles}
     lines += [f"Pod {name_of(x.pod)} says: {detail}" for detail, x in details.items() if detail]
     for key, log in logs.items():

@@ -6,8 +6,9 @@ import re
 from typing import Any, NamedTuple
 
 from .manifest import Object
-from .secrecy import MASK, Redactor, holds_secret, mask_inline
-from .stand_ins import counterpart, traced_lines
+from .secrecy import MASK, holds_secret, mask_inline
+from .secrets import Secrets
+from .stand_ins import counterparts, traced_lines
 
 _CHANGED = " (changed)"
 _IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "generateName"), ("metadata", "namespace"))
@@ -22,18 +23,18 @@ class _Sides(NamedTuple):
 
 
 def masked_pair(
-    old: Object, new: Object, twin: Object | None, redactor: Redactor, hide_all: bool = False
+    old: Object, new: Object, twin: Object | None, secrets: Secrets, hide_all: bool = False
 ) -> tuple[Object, Object]:
-    """`twin` is None if no secret can have reached `new`. `redactor` knows the stand-ins too."""
+    """`twin` is None if no secret can have reached `new`. `secrets` knows the stand-ins too."""
     sides = _Sides(old, new, new if twin is None else twin)
     is_secret = "Secret" in (old.get("kind"), new.get("kind"))
-    before, after = (_Side(is_new, is_secret, redactor).shown(sides, secret=hide_all) for is_new in (False, True))
+    before, after = (_Side(is_new, is_secret, secrets).shown(sides, secret=hide_all) for is_new in (False, True))
     return before, after
 
 
 class _Side:
-    def __init__(self, is_new: bool, is_secret: bool, redactor: Redactor) -> None:
-        self._is_new, self._is_secret, self._redactor = is_new, is_secret, redactor
+    def __init__(self, is_new: bool, is_secret: bool, secrets: Secrets) -> None:
+        self._is_new, self._is_secret, self._secrets = is_new, is_secret, secrets
 
     def shown(self, sides: _Sides, path: tuple[str, ...] = (), secret: bool = False) -> Any:
         value = sides.new if self._is_new else sides.old
@@ -47,7 +48,7 @@ class _Side:
                 for key in sorted(value)
             }
         if isinstance(value, list):
-            entries = (_Sides(*(counterpart(item, i, each) for each in sides)) for i, item in enumerate(value))
+            entries = map(_Sides, *(counterparts(value, each) for each in sides))
             return [self.shown(each, (*path, ""), secret) for each in entries]
         if value is None or isinstance(value, bool) or path in _IDENTITY:
             return value
@@ -74,12 +75,12 @@ class _Side:
         as_new = dict(traced)
         old_lines = (old or "").split("\n")
         starts = {as_new[real].partition(MASK)[0] for real in as_new.keys() - old_lines if as_new[real] != real}
-        lines = zip(old_lines, self._scrubbed(old or "").split("\n"))
-        return "\n".join(
-            as_new.get(real)
-            or min((start + MASK for start in starts if real.startswith(start)), key=len, default=scrubbed)
-            for real, scrubbed in lines
-        )
+        lengths = sorted(set(map(len, starts)))
+
+        def masked_line(real: str, scrubbed: str) -> str:
+            return as_new.get(real) or next((real[:n] + MASK for n in lengths if real[:n] in starts), scrubbed)
+
+        return "\n".join(map(masked_line, old_lines, self._scrubbed(old or "").split("\n")))
 
     def _traced(self, text: str, twin: str | None) -> list[tuple[str, str]]:
         """Return each line with its masked form."""
@@ -87,4 +88,4 @@ class _Side:
         return list(zip(text.split("\n"), (start + MASK * bool(rest) for start, rest in parts)))
 
     def _scrubbed(self, text: str) -> str:
-        return mask_inline(self._redactor.scrub(text, keep_lines=True))
+        return mask_inline(self._secrets.mask_text(text, keep_lines=True))

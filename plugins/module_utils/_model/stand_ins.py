@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import json
 import re
 import string
 from collections.abc import Collection, Iterator
@@ -60,13 +61,31 @@ def twins(real: list[Document], other: list[Document]) -> Iterator[tuple[Object,
             yield item, as_stored(left.pop(index)) if left else {}
 
 
-def counterpart(item: Any, index: int, others: Any) -> Any:
-    """Return the entry of the list `others` that has the name of `item`, or for an entry without one its place."""
-    if not isinstance(others, list) or others[index : index + 1] == [item] or item in others:
-        return item if isinstance(others, list) else None
-    if isinstance(item, dict) and "name" in item:
-        return next((each for each in others if isinstance(each, dict) and each.get("name") == item["name"]), None)
-    return others[index] if index < len(others) else None
+def counterparts(items: list[Any], others: Any) -> list[Any]:
+    """Return for each item the entry of the list `others` that equals it, or else has its name, or else its place."""
+    if not isinstance(others, list):
+        return [None] * len(items)
+    if items == others:
+        return items
+    equal = set(map(_as_text, others))
+    named = {_as_text(each["name"]): each for each in reversed(others) if _has_name(each)}
+
+    def counterpart(index: int, item: Any) -> Any:
+        if _as_text(item) in equal:
+            return item
+        if _has_name(item):
+            return named.get(_as_text(item["name"]))
+        return others[index] if index < len(others) else None
+
+    return [counterpart(index, item) for index, item in enumerate(items)]
+
+
+def _has_name(item: Any) -> bool:
+    return isinstance(item, dict) and "name" in item
+
+
+def _as_text(item: Any) -> str:
+    return json.dumps(item, sort_keys=True, default=str)
 
 
 def traced_lines(text: str, twin: str | None) -> Iterator[tuple[str, str]]:
@@ -85,8 +104,8 @@ def fragments(value: Any, twin: Any) -> Iterator[str]:
         for key, item in value.items():
             yield from fragments(item, twin.get(key))
     elif isinstance(value, list) and isinstance(twin, list):
-        for index, item in enumerate(value):
-            yield from fragments(item, counterpart(item, index, twin))
+        for item, other in zip(value, counterparts(value, twin)):
+            yield from fragments(item, other)
     elif isinstance(value, str) and isinstance(twin, str) and value != twin:
         yield from (rest for _, rest in traced_lines(value, twin) if len(rest) >= _LONG_ENOUGH)
         for token in _TOKENS:  # the earlier chart may have put other text around it

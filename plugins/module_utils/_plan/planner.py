@@ -18,7 +18,7 @@ from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
-from .._model.secrecy import Redactor
+from .._model.secrets import Secrets
 from .decide import NEW_CAPABILITIES, NONE, UPGRADE
 from .findings import with_stack_findings
 from .observe import Observer, with_tests
@@ -72,11 +72,11 @@ class Planner:
         """Return the error's message without the release's secrets."""
         return self._without_secrets(plan, [str(as_failure(error))])[0]
 
-    def redactor(self, plan: ReleasePlan, record: Record) -> Redactor:
+    def redactor(self, plan: ReleasePlan, record: Record) -> Secrets:
         """Return what masks the release's secrets, with those that Helm generated for `record`."""
         from .secrets import ReleaseSecrets
 
-        return ReleaseSecrets(plan, self._cluster, self._helm, record).for_messages
+        return ReleaseSecrets.of(plan, self._cluster, self._helm, record).for_messages
 
     def with_masked_answers(self, plan: ReleasePlan) -> ReleasePlan:
         """The server's words about an object that it did not validate may quote a value."""

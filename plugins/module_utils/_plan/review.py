@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .._base.errors import Warn
+from .._base.text import one_line
 from .._base.yaml.writer import write_document
 from .._explain.changed_values import ChangedValue, LayerNames, changed_values, variable_of, with_origins
 from .._explain.finding import Finding
@@ -43,7 +44,7 @@ class Review:
 
 def prepared(title: str, lines: list[str]) -> Diff:
     """Ansible prints `prepared` as it is. The other keys are there for playbooks that read them from every entry."""
-    return {**_diff(title, "", ""), "prepared": "".join(f"{line}\n" for line in lines)}
+    return {**_diff(title, "", ""), "prepared": "".join(f"{one_line(line)}\n" for line in lines)}
 
 
 def review(plan: ReleasePlan, full: bool, names: LayerNames, cluster: Cluster, helm: Helm, warn: Warn) -> Review:
@@ -54,7 +55,7 @@ def review(plan: ReleasePlan, full: bool, names: LayerNames, cluster: Cluster, h
     for each in plan.findings if inputs else ():
         variable = inputs and variable_of(each.layer, each.key, plan.key.name, inputs.values, names)
         findings.append(each._replace(layer=variable, line=None) if variable else each)
-    secrets = ReleaseSecrets(plan, cluster, helm)
+    secrets = ReleaseSecrets.of(plan, cluster, helm)
     writer = _Writer(plan, secrets, values)
     diffs = list(map(writer.whole, changes)) if full else writer.compact(changes)
     if secrets.untraced:
@@ -104,4 +105,4 @@ class _Writer:
 
 
 def _diff(title: str, before: str, after: str) -> Diff:
-    return {"before_header": title, "after_header": title, "before": before, "after": after}
+    return {"before_header": one_line(title), "after_header": one_line(title), "before": before, "after": after}

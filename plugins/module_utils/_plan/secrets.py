@@ -19,27 +19,42 @@ from .._model.manifest import Document, Object, name_of, objects_of
 from .._model.merge import KeyPath, matches_key, merge, scalars
 from .._model.record import Record
 from .._model.secrecy import Redactor, declared_leaves, secret_data, secret_leaves, secrets_in, without_dumps
+from .._model.secrets import Secrets
 from .._model.stand_ins import fragments, stand_in, twins, with_stand_ins
+from .._model.stored_secrets import encoded_secret_data, reaching_a_secret
 from .decide import INSTALL
 from .plan import ReleasePlan
 from .render import Renderer
 
-_Secrets = Mapping[KeyPath, Any]
+_Leaves = Mapping[KeyPath, Any]
+# A Secret also holds words such as "admin" or "production". Masking those everywhere would garble a diff.
+_SHORTEST_IN_A_DIFF = 12
 
 
 def without_secrets(messages: list[str], plan: ReleasePlan, cluster: Cluster, helm: Helm) -> list[str]:
-    redactor = plan.release.inputs.values.redactor if plan.release.inputs else Redactor(())
-    with suppress(Failure):  # the record that cannot be read may be the very error
-        redactor = ReleaseSecrets(plan, cluster, helm).for_messages
-    return [redactor.scrub(without_dumps(each)) for each in messages]
+    try:
+        secrets = ReleaseSecrets.of(plan, cluster, helm).for_messages
+    except Failure:  # the record that cannot be read may be the very error
+        secrets = Secrets(plan.release.inputs.values.redactor.secrets if plan.release.inputs else (), names=plan.key)
+    return [secrets.mask_text(without_dumps(each)) for each in messages]
 
 
 class ReleaseSecrets:
-    def __init__(self, plan: ReleasePlan, cluster: Cluster, helm: Helm, made: Record | None = None) -> None:
-        """`made` is the revision that this run has made, if it has got that far."""
+    def __init__(self, plan: ReleasePlan, cluster: Cluster, helm: Helm, records: tuple[Record, ...]) -> None:
         self._plan, self._cluster, self._helm, self._inputs = plan, cluster, helm, plan.release.inputs
-        self._records = [*plan.history.possibly_live, *filter(None, (plan.target, made))]
+        self._records = records
         self.untraced: str | None = None  # what the user must know if the stand-ins did not render
+
+    @classmethod
+    def of(cls, plan: ReleasePlan, cluster: Cluster, helm: Helm, made: Record | None = None) -> ReleaseSecrets:
+        """Return the same value for as long as the release's render and revisions are the same, since it costs renders.
+
+        `made` is the revision that this run has made, if it has got that far.
+        """
+        records = (*plan.history.possibly_live, *filter(None, (plan.target, made)))
+        # The value holds the plan, which keeps the render's id from being used again.
+        key = ("secrets", plan.release, plan.action, id(plan.rendered), records)
+        return helm.once(key, lambda: cls(plan, cluster, helm, records))
 
     def twin(self, item: Object) -> Object | None:
         """Return what `item` of the new revision renders as with stand-ins, or None if there is no secret."""
@@ -52,22 +67,29 @@ class ReleaseSecrets:
         return not self._inputs and (self._plan.release.policy.has_secret_keys or any(declared))
 
     @cached_property
-    def for_diffs(self) -> Redactor:
+    def for_diffs(self) -> Secrets:
         """This knows the stand-ins too, so that two texts which differ by a plain secret alone become the same."""
         known = {*self._known, *(x for each in self._records for x in self._old_fragments(each))}
         plain = Redactor(known)
-        return self._sparing_names({*known, *map(stand_in, known), *(x for x in self._fragments if not plain.finds(x))})
+        spelt = (each for each in self._fragments if not plain.finds(each))
+        held = (each for each in self._held if len(each) >= _SHORTEST_IN_A_DIFF and "\n" not in each)
+        return Secrets({*known, *map(stand_in, known), *spelt, *held}, names=self._names)
 
     @cached_property
-    def for_messages(self) -> Redactor:
-        data = [x.get(key) for x in self._objects if x.get("kind") == "Secret" for key in ("data", "stringData")]
-        found = {*secrets_in(data, secret=True), *secret_data(self._objects), *secrets_in(self._objects)}
-        return self._sparing_names({*self._known, *found, *(self._fragments if self._plan.rendered else ())})
+    def for_messages(self) -> Secrets:
+        found = {*self._held, *encoded_secret_data(self._objects), *secrets_in(self._objects)}
+        return Secrets({*self._known, *found, *(self._fragments if self._plan.rendered else ())}, names=self._names)
 
-    def _sparing_names(self, secrets: set[str]) -> Redactor:
-        """A Secret often holds a name, such as "postgres". Masking that would hide which object is meant."""
-        names = " ".join([*self._plan.key, *map(name_of, self._objects)])
-        return Redactor(each for each in secrets if each not in names)
+    @cached_property
+    def _names(self) -> list[str]:
+        return [*self._plan.key, *map(name_of, self._objects)]
+
+    @cached_property
+    def _held(self) -> set[str]:
+        """This is the data of the release's Secrets, and each value that is a part of it."""
+        values = [each.payload.get("config") for each in self._records]
+        values += self._inputs.values.readings if self._inputs else []
+        return {*secret_data(self._objects), *map(str, reaching_a_secret(values, self._objects).values())}
 
     @cached_property
     def _objects(self) -> list[Object]:
@@ -106,7 +128,7 @@ class ReleaseSecrets:
         return {id(item): (item, twin) for item, twin in twins(real, other or [])}
 
     @cached_property
-    def _in_defaults(self) -> tuple[dict[str, Any], _Secrets]:
+    def _in_defaults(self) -> tuple[dict[str, Any], _Leaves]:
         """Return the defaults that secret_keys names and no layer replaces, as a layer and by their paths."""
         if not (self._inputs and self._inputs.values.secret_keys):
             return {}, {}
@@ -114,7 +136,7 @@ class ReleaseSecrets:
         named = _named(_all_defaults(self._inputs.chart), values.secret_keys)
         return named, declared_leaves(merge([named, values.readings[-1]]), values.secret_keys, ())
 
-    def _secrets_of(self, record: Record) -> _Secrets:
+    def _secrets_of(self, record: Record) -> _Leaves:
         config, values = record.payload.get("config") or {}, self._inputs.values if self._inputs else Values()
         secret = {path: x for path, x in scalars(config) if x and x is not True and path in values.declared_secrets}
         declared = declared_leaves(config, values.secret_keys, values.secret_texts)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from .._base.text import table
+from .._base.text import one_line, table
 from .decide import NONE, TEST
 from .review import Review
 
@@ -27,7 +27,7 @@ def summary(reviews: Sequence[Review], full: bool) -> list[str]:
     }
     for title, items in sections.items():
         lines += ["", f"{title}:", *(f"  {item}" for item in items)] if items else []
-    return lines
+    return list(map(one_line, lines))
 
 
 def _row(review: Review) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...module_utils._base.text import one_line
 from .inventory import Entry
 
 _VALUE_WIDTH, _SHADOW_WIDTH, _HINT_WIDTH = 40, 24, 100
@@ -42,7 +43,7 @@ def lay_out(title: str, origins: Sequence[Entry], findings: Sequence[Entry], key
         _aligned([(short, f"= {layer}") for layer, short in sorted(names.items()) if short != layer]),
         [line for finding in findings for line in _finding(finding)] or ["No findings."],
     ]
-    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+    return "\n\n".join("\n".join(map(one_line, part)) for part in parts if part) + "\n"
 
 
 def _short_names(layers: set[str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._output import printable
+from ...module_utils._base.text import printable
 
 LIMIT = 60_000  # characters; GitHub takes 65,536
 _FOR_NOTES = 3000  # of the limit, this much is kept for the heading and for saying what was cut

@@ -1,0 +1,43 @@
+"""Finds the secrets that a release's values and objects show by themselves, with no chart to render."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from .manifest import Object, objects_of
+from .merge import KeyPath, scalars
+from .record import Record
+from .secrecy import Redactor, declared_leaves, secret_data, secrets_in
+from .secrets import Secrets
+
+
+def stored_secrets(record: Record, keys: Collection[str], texts: Collection[str]) -> Secrets:
+    """`keys` and `texts` name secrets that the record may not know of."""
+    config, objects = record.payload.get("config") or {}, objects_of([*record.manifest, *record.hooks])
+    values = {**record.secret_values, **declared_leaves(config, keys, texts), **reaching_a_secret(config, objects)}
+    return Secrets({*texts, *map(str, values.values()), *secret_data(objects)}, values, record.key)
+
+
+def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:
+    """Return the values that stand in the data of a Secret, whole or as a part, in any common spelling."""
+    held = {*secret_data(objects), *encoded_secret_data(objects)}
+    if not held:
+        return {}
+    leaves = {path: x for path, x in scalars(values) if x is not None and not isinstance(x, bool)}
+    everything = "\n".join(held)
+    found = Redactor(str(each).strip() for each in leaves.values()).found_in(everything)
+    # A value that is too short for that search counts if it is a whole word. A number must be the whole entry.
+    words = set(re.findall(r"\w+", everything))
+    return {
+        path: leaf
+        for path, leaf in leaves.items()
+        if (text := str(leaf).strip()) and (text in found or text in held or leaf in words)
+    }
+
+
+def encoded_secret_data(objects: Iterable[Object]) -> Iterator[str]:
+    for item in objects:
+        if item.get("kind") == "Secret":
+            yield from secrets_in(item.get("data"), secret=True)

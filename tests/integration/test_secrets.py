@@ -1,0 +1,64 @@
+"""What results and `release_info` show of a release's secrets, and what its record remembers of them."""
+
+import json
+
+import pytest
+
+from tests.support.sites import write
+
+pytestmark = pytest.mark.helm(4)
+
+MASK = "********"
+SECRET = """apiVersion: v1
+kind: Secret
+metadata: {name: db}
+data:
+  whole: {{ b64enc .Values.whole }}
+  encoded: {{ .Values.encoded }}
+stringData:
+  url: db://anna:{{ urlquery .Values.part }}@db/{{ .Values.short }}
+  number: {{ quote .Values.number }}
+"""
+REACHING = {"whole": "correct-horse", "encoded": "c3RhcGxlLXdvcmQ=", "part": "bat/tery&", "short": "x7", "number": 4711}
+
+
+def stored_values(app):
+    (release,) = app.module("release_info", {"namespace": app.namespace})["releases"]
+    return release["values"]
+
+
+def test_a_deployment_returns_no_value_and_release_info_masks_those_that_reach_a_secret(any_app):
+    any_app.make_chart({"templates/secret.yaml": SECRET, "templates/NOTES.txt": "Log in with {{ .Values.part }}."})
+    values = {**REACHING, "colour": "turquoise", "size": 2}
+    results = [any_app(values=values), any_app(values=values), any_app.stack({"name": "app", "values": values})]
+    assert any_app.seen() == values
+    assert [each for each in ("horse", "c3RhcGxl", "tery", "turquoise") if each in json.dumps(results)] == []
+    assert stored_values(any_app) == {**values, **dict.fromkeys(REACHING, MASK)}
+    diff = json.dumps(any_app(values={**values, "whole": "another-horse"}, check=True, diff=True))
+    assert ("horse" in diff, "turquoise" in diff) == (False, True)
+
+
+def test_a_vault_value_that_equals_a_name_leaves_the_name_in_the_result(any_app):
+    any_app.make_chart({}, name="shop", version="1.2.3", appVersion="seven")
+    names = ["shop", "1.2.3", "seven", "store", any_app.namespace]
+    options = {"name": "store", "chart": any_app.chart.with_name("shop"), "secret_values": [*names, "correct-horse"]}
+    result = any_app(**options, diff=True)
+    assert (result["chart"], result["chart_version"], result["app_version"]) == ("shop", "1.2.3", "seven")
+    assert MASK not in json.dumps(result)
+    any_app.make_chart({"templates/no.yaml": "{{ fail .Values.word }}"}, name="shop")
+    message = any_app(**options, values={"word": "correct-horse"}, fails=True)["msg"]
+    assert (f"Release {any_app.namespace}/store" in message, "horse" in message) == (True, False)
+
+
+def test_control_characters_of_a_chart_or_a_key_stay_text(any_app, tmp_path):
+    forged = "a\x1b[2J\u202e\nNo release changes."
+    any_app()
+    file = write(tmp_path / "site.yaml", json.dumps({forged: forged}))
+    result = any_app(override_files=[file], diff=True, save_plan=tmp_path / "plan.json")
+    printed = [text for entry in result["diff"] for text in entry.values()]
+    assert r"a\x1b[2J\u202e\nNo release changes." in result["diff"][0]["prepared"]
+    any_app.add(refusing="{{ fail .Values.why }}")
+    printed += [*result["plan"]["summary"], any_app(values={"why": forged}, fails=True)["msg"]]
+    lines = "\n".join(printed).split("\n")
+    assert [line for line in lines if "\x1b" in line or "\u202e" in line or line.startswith("No release")] == []
+    assert "No release changes." in printed[-1]
