@@ -160,7 +160,8 @@ options:
   set_values:
     description:
       - Helm's C(--set) options, which win over all other layers.
-      - Not for secrets. Other users of the target can see them on Helm's command line.
+      - Helm gets their values in private files. Only an integer of the type V(raw) stands on its command line, since
+        Helm takes an integer in no other way. A secret integer is refused, so give it the type V(string).
     type: list
     elements: dict
     suboptions:
@@ -201,10 +202,10 @@ options:
 options:
   reset_values:
     description:
-      - The task's layers alone decide the values. The two options that reuse are then ignored, with a warning.
+      - By default the task's layers alone decide the values, unless one of the two options that reuse values is set.
+        V(true) beside one of them is an error.
       - With V(false) and neither of them, the release keeps its values if the task gives none at all.
     type: bool
-    default: true
     version_added: 1.1.0
   reuse_values:
     description:

@@ -158,7 +158,7 @@ from typing import Any
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
 from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, STAGE, VALUES
-from ..module_utils._ansible.requests import connection_of, finding_rules, reuse_of, sources_of, warn_of_ignored_reuse
+from ..module_utils._ansible.requests import connection_of, finding_rules, reuse_of, sources_of
 from ..module_utils._base.errors import Failure
 from ..module_utils._explain.report import explain
 from ..module_utils._helm.store import Store
@@ -190,7 +190,6 @@ OPTIONS = {
 
 def values_info(task: Task) -> dict[str, Any]:
     options = absorb_extra_args(task.options)
-    warn_of_ignored_reuse(options, task.warn)
     sources, ignored = sources_of(options), finding_rules(options)
     if sources.umbrella_files and not sources.section:
         raise Failure("umbrella_files needs name. Give the name of the release whose section applies.")

@@ -32,7 +32,13 @@ def test_every_spelling_of_a_short_flag_is_known(words):
 
 @pytest.mark.parametrize(
     ("word", "advice"),
-    [("--dry-run=server", "--check"), ("--kube-context=x", "context"), ("--set", "no value"), ("--set a", "own list")],
+    [
+        ("--set-strng=a=b", "no flag --set-strng. In"),
+        ("--dry-run=server", "--check"),
+        ("--kube-context=x", "context"),
+        ("--set", "no value"),
+        ("--set a", "own list"),
+    ],
 )
 def test_flags_that_would_bypass_the_engine_are_refused(word, advice):
     with pytest.raises(Failure, match=advice):

@@ -31,7 +31,6 @@ from .requests import (
     connection_of,
     plan_destination,
     release_requests,
-    warn_of_ignored_reuse,
 )
 from .results import Outcomes, Result, stack_result
 
@@ -49,8 +48,6 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
     def resolved(cluster: Cluster, store: Store) -> Stack:
         secrets = task.options["secret_values"] or ()
         releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, secrets)
-        for entry in entries:
-            warn_of_ignored_reuse(entry, task.warn)
         if request.only and not any(each.selected for each in releases):
             task.warn("only selects no release that is enabled, so nothing was done.")
         _update_repo_cache(task, [x.sources.chart for x, given in zip(releases, entries) if given["update_repo_cache"]])

@@ -58,7 +58,6 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the options, with only the flags that we do not know left in extra_args."""
     result = {**options, **{name: list(options[name] or ()) for name in ("override_files", "set_values")}}
     result["extra_args"] = []
-    result.update(_helms_default(options["extra_args"] or ()))
     words = iter(_with_server_side_joined(options["extra_args"] or ()))
     for word in words:
         flag, equals, value = _as_pair(word).partition("=")
@@ -82,12 +81,6 @@ def absorb_extra_args(options: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _helms_default(words: Iterable[str]) -> dict[str, bool]:
-    """A flag that reuses values works by itself, since Helm, unlike our option, does not reset them by default."""
-    reuses = any(re.fullmatch("--(reset-then-)?reuse-values(=true)?", word) for word in words)
-    return {"reset_values": False} if reuses else {}
-
-
 def _with_server_side_joined(words: Iterable[str]) -> list[str]:
     """To `helm upgrade` the flag has a value, and to `helm install` it is a switch. Both know =true and =false."""
     joined: list[str] = []
@@ -108,6 +101,8 @@ def _as_pair(word: str) -> str:
 def _refuse_if_unusable(flag: str) -> None:
     if flag.startswith("-") and " " in flag:
         raise Failure(f'"{flag.split()[0]} ..." in extra_args is several words. Give each word as its own list item.')
+    if flag.startswith("--set") and flag not in _SETTINGS:
+        raise Failure(f"Helm has no flag {flag}. In extra_args, write one of: {', '.join(_SETTINGS)}.")
     for start, advice in _REFUSED.items():
         if flag.startswith(start):
             raise Failure(f"{flag} cannot be used in extra_args. {advice}.")

@@ -76,7 +76,7 @@ VALUES: Spec = {
 }
 
 REUSE: Spec = {
-    "reset_values": {"type": "bool", "default": True},
+    "reset_values": {"type": "bool"},
     "reuse_values": {"type": "bool"},
     "reset_then_reuse_values": {"type": "bool", "default": False},
 }

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._base.errors import Failure, Warn, gather
+from .._base.errors import Failure, gather
 from .._base.process import program_digest
 from .._model.clock import duration
 from .._model.download_flags import split_download_flags
@@ -84,18 +84,15 @@ def _place(file: str) -> str:
 
 
 def reuse_of(options: Options) -> Reuse:
-    """The options outrank each other as Helm's flags do."""
-    if options["reset_values"]:
-        return Reuse.NOTHING
+    """reuse_values outranks reset_then_reuse_values, as among Helm's flags."""
+    reusing = [name for name in ("reuse_values", "reset_then_reuse_values") if options[name]]
+    if reusing and options["reset_values"]:
+        raise Failure(f"{reusing[0]} keeps the earlier values, and reset_values drops them. Remove one of the two.")
     if options["reuse_values"]:
         return Reuse.VALUES_AND_DEFAULTS
-    return Reuse.VALUES if options["reset_then_reuse_values"] else Reuse.UNLESS_GIVEN
-
-
-def warn_of_ignored_reuse(options: Options, warn: Warn) -> None:
-    for name in ("reuse_values", "reset_then_reuse_values"):
-        if options[name] and reuse_of(absorb_extra_args(options)) == Reuse.NOTHING:
-            warn(f"{name} is ignored, since reset_values is true, as by default. To reuse, set reset_values: false.")
+    if options["reset_then_reuse_values"]:
+        return Reuse.VALUES
+    return Reuse.UNLESS_GIVEN if options["reset_values"] is False else Reuse.NOTHING
 
 
 def finding_rules(options: Options) -> tuple[FindingRule, ...]:

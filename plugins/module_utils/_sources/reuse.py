@@ -1,4 +1,4 @@
-"""Lays a release's values over those of its last revision, as Helm's --reuse-values and its kin do."""
+"""Lays a release's values over those of its last good revision, as Helm's --reuse-values and its kin do."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _NAME = "reused values"
 
 
 def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) -> ReleaseInputs:
-    record, values = history.current and (history.deployed or history.current), inputs.values
+    record, values = history.current and history.last_good, inputs.values
     if not (record and reuse.applies(bool(values.readings[-1]))):
         return inputs
     kept = _not_replaced(record.payload.get("config") or {}, values.readings[0])

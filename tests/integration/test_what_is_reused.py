@@ -1,0 +1,32 @@
+"""An option that reuses values works by itself, and takes them only from a good revision."""
+
+import pytest
+
+from tests.support.releases import REFUSED
+
+pytestmark = pytest.mark.helm(3)
+
+
+@pytest.mark.parametrize("option", ["reuse_values", "reset_then_reuse_values"])
+def test_an_option_reuses_by_itself_and_contradicts_reset_values(option, any_app):
+    any_app(values={"first": 1})
+    any_app(values={"second": 2}, **{option: True})
+    refused = any_app(values={"third": 3}, reset_values=True, fails=True, **{option: True})
+    assert f"{option} keeps the earlier values, and reset_values drops them" in refused["msg"]
+    assert any_app.seen() == {"first": 1, "second": 2}
+
+
+def test_values_of_a_revision_that_failed_its_tests_are_not_reused(any_app):
+    any_app.add(refused=REFUSED)
+    any_app(values={"db": "right"}, test=True)
+    any_app(values={"db": "wrong", "refuse": "test"}, test=True, fails=True)
+    assert any_app.seen()["db"] == "wrong"
+    any_app(values={"other": 1}, reset_then_reuse_values=True)
+    assert any_app.seen() == {"db": "right", "other": 1}
+
+
+def test_nothing_is_reused_from_a_failed_first_install(any_app):
+    any_app.add(refused=REFUSED)
+    any_app(values={"db": "wrong", "refuse": "post-install"}, fails=True)
+    any_app(values={"other": 1}, reuse_values=True)
+    assert any_app.seen() == {"other": 1}
