@@ -163,7 +163,8 @@ options:
     description:
       - Further words for C(helm install) and C(helm upgrade). A flag that has an option here sets that option.
       - Those for the download, such as C(--devel), C(--verify) and C(--registry-config), go to C(helm pull).
-      - Not for secrets. Other users of the target can see them on Helm's command line.
+      - A C(--set) flag becomes an entry of O(set_values). A flag that has no option here stands on Helm's command line,
+        which other users of the target can read.
     type: list
     elements: str
   split:

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.releases import HOLD, SETTINGS, eventually, warnings
+from tests.support.releases import HOLD, SETTINGS, eventually
 from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(3)
 
 FIRST = {"kept": 1, "map": {"old": 1, "both": 1}, "list": ["a", "b"]}
 WAYS = {
-    "reuse": ({"reuse_values": True, "reset_values": False}, ["--reuse-values"]),
+    "reuse": ({"reuse_values": True}, ["--reuse-values"]),
     "reset-then-reuse": ({"reset_then_reuse_values": True, "reset_values": False}, ["--reset-then-reuse-values"]),
-    "reset-wins": ({"reuse_values": True}, ["--reuse-values", "--reset-values"]),
+    "reset": ({"reset_values": True}, ["--reset-values"]),
     "no-flag": ({"reset_values": False}, []),
 }
 
@@ -28,7 +28,7 @@ def test_each_way_gives_what_plain_helm_gives(app, tmp_path):
     app.make_chart({"values.yaml": "default: new\n"}, version="2.0.0")
     change = ["--set", "map.both=2,list[1]=c"]
     entries = [{"name": name, **options, "extra_args": change} for name, (options, _) in WAYS.items()]
-    assert warnings(app.stack(*entries)).count("reuse_values is ignored") == 1
+    app.stack(*entries)
     for name, (_, flags) in WAYS.items():
         app.helm("upgrade", f"plain-{name}", app.chart, *flags, *change)
         assert app.seen(name) == app.seen(f"plain-{name}"), name

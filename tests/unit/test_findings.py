@@ -225,20 +225,6 @@ def test_inline_values_and_set_options_are_checked_and_have_no_line():
     }
 
 
-@pytest.mark.parametrize(("size", "helm_major", "found"), [(4096, 4, 1), (8192, 4, 1), (4095, 4, 0), (4096, 3, 0)])
-def test_a_last_line_that_helm_4_drops_is_found(size, helm_major, found):
-    text = "debug: false\n" + "nameOverride: ".ljust(size, "x")
-    assert [each[:4] for each in findings(text, helm_major=helm_major)] == [
-        ("last_line_dropped", "", "/1.yaml", 2)
-    ] * found
-
-
-@pytest.mark.parametrize(("helm_major", "kinds"), [(3, []), (4, ["encoding"])])
-def test_utf_16_that_helm_4_cannot_read_is_found(helm_major, kinds):
-    values = Values((Layer("/1.yaml", "\ufeffdebug: false\n".encode("utf-16-le")),))
-    assert [each.kind for each in find_mistakes(chart(), values, helm_major)] == kinds
-
-
 def test_a_finding_is_one_line_that_quotes_no_value():
     found = findings('nameOverride: 0123456\nimage: hunter22\n"two\\nlines": hunter22\n')
     assert [str(each).partition(": ")[0] for each in found] == [f"/1.yaml, line {line}" for line in (1, 2, 3)]

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.helm(4)
 CASES = json.loads((Path(__file__).parent.parent / "cases/layering.json").read_text())
 # The cases were recorded with Helm 3.19, which treats a null for a subchart differently.
 CHANGED_IN_3_18 = ("subchart-null-from-file", "subchart-null-key-only-in-parent")
+MISREAD_BY_HELM_4 = ("encoding", "file-end")  # Helm gets such a file written anew
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -27,7 +28,7 @@ def test_final_values_are_what_the_recorded_chart_saw(case, helm, make_chart, tm
         files = {"charts/sub/Chart.yaml": sub, "charts/sub/values.yaml": case["subchart_values"]}
         make_chart(files, dependencies=[{"name": "sub", "version": "1.0.0"}])
     files = write_files(tmp_path, case["files"], case.get("encoding", "utf-8"))
-    expected = case[f"helm{helm.major}"]
+    expected = case["helm3" if case["kind"] in MISREAD_BY_HELM_4 else f"helm{helm.major}"]
     if helm.version.startswith("3.14.") and case["name"] in CHANGED_IN_3_18:
         (chart / "templates").mkdir()
         (chart / "templates/seen.yaml").write_text(PRINT)

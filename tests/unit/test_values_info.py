@@ -5,7 +5,6 @@ import json
 import pytest
 import yaml
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.modules.values_info import EXAMPLES
 from tests.support.explaining import explained, write_files
 
@@ -152,15 +151,6 @@ def test_a_broken_schema_is_a_finding(helm, make_chart):
     result = explained(helm, make_chart({"values.yaml": "a: 1", "values.schema.json": "{"}))
 
     assert [(each["kind"], each["layer"]) for each in result["findings"]] == [("schema_violation", "app/values.yaml")]
-
-
-def test_utf_16_is_read_or_named_as_the_cause(helm, make_chart, tmp_path):
-    chart, files = make_chart({"values.yaml": "a: 1"}), write_files(tmp_path, ["\ufeffa: 2\r\n"], "utf-16-le")
-    if helm.major == 3:
-        assert explained(helm, chart, override_files=files)["final_values"] == {"a": 2}
-    else:
-        with pytest.raises(Failure, match=r"1\.yaml is UTF-16, which Helm 4 cannot read\. Save it as UTF-8"):
-            explained(helm, chart, override_files=files)
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import base64
-import codecs
 import json
 from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .._base.text import quoted_lines
 from .._helm.client import Helm, HelmFailure
-from .._helm.render import chart_path, value_flags
+from .._helm.render import chart_path
+from .._helm.value_flags import value_flags
 from .._model.chart import Chart
 from .._model.layers import Values
 from .schema import HEADING
@@ -36,9 +36,6 @@ def probe(chart: Chart, values: Values, helm: Helm) -> Seen:
                 raise
             return Seen(_ask(_stripped(chart, _DECIDES_VALUES, {}), values, helm), str(error))
     except HelmFailure as error:
-        for layer in values.layers:
-            if helm.major > 3 and layer.text.startswith(codecs.BOM_UTF16_LE):
-                raise Failure(f"{layer.name} is UTF-16, which Helm 4 cannot read. Save it as UTF-8.") from None
         cause = quoted_lines(values.redactor.scrub(str(error)))
         raise Failure(f'Helm refuses the values of "{chart.name}": {cause}') from None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,11 +15,6 @@ from .overriding import SPELLING_HINT
 def writing_mistakes(layer: Layer, helm_major: int) -> Iterator[Finding]:
     yield from _several_documents(layer, helm_major)
     yield from _key_mistakes(layer)
-    if helm_major > 3 and layer.loses_last_line:
-        hint = "Helm 4 drops a last line of a multiple of 4096 bytes that has no newline. End the file with a newline."
-        yield Finding("last_line_dropped", "", layer.name, layer.text.count(b"\n") + 1, hint)
-    if helm_major > 3 and layer.text.startswith(codecs.BOM_UTF16_LE):
-        yield Finding("encoding", "", layer.name, 1, "Helm 4 cannot read UTF-16. Save the file as UTF-8.")
 
 
 def _several_documents(layer: Layer, helm_major: int) -> Iterator[Finding]:

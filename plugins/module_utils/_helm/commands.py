@@ -11,7 +11,8 @@ from .._model.layers import Values
 from .._model.policy import HelmOptions
 from .._model.record import Key
 from .client import Helm
-from .render import chart_path, install_flags, value_flags
+from .render import chart_path, install_flags
+from .value_flags import value_flags
 
 
 class Commands:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from .._base.errors import Failure
@@ -17,10 +15,10 @@ from .._model.layers import Layer, Values
 from .._model.manifest import Document, parse
 from .._model.policy import HelmOptions
 from .._model.secrecy import Redactor, secret_leaves
-from .._model.settings import Setting
 from .._model.stand_ins import stand_in, with_stand_ins, without_differing_words
 from .client import Helm, HelmFailure
 from .post_renderer import post_render, split_post_renderer
+from .value_flags import value_flags
 
 _CRD_HOOK = re.compile(rb"""(helm\.sh/hook["']?\s*[:"' ][^\n]*?)crd-install""")
 
@@ -45,31 +43,6 @@ def write_chart(chart: Chart, folder: Path) -> Path:
     for path, content in files.items():
         path.write_bytes(content)
     return folder
-
-
-def value_flags(values: Values, helm: Helm) -> list[str]:
-    """Returns flags that name private copies. Each ends with its original's path, for Helm's messages."""
-
-    def copy(path: str, content: bytes) -> str:
-        def write() -> str:
-            target = Path(f"{helm.workspace.folder()}/{os.path.normpath(f'/{path}').lstrip('/')}")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(content)
-            return str(target)
-
-        return helm.once(("copy", path, content), write)
-
-    def copy_of(setting: Setting, path: str) -> str:
-        return copy(path, setting.files[path])
-
-    flags = []
-    for layer in values.layers:
-        path = copy(layer.path or "values.yaml", layer.text)
-        # Helm reads the argument of -f as a line of CSV.
-        flags += ["-f", '"' + path.replace('"', '""') + '"' if re.search('[,"\r\n]', path) else path]
-    for setting in values.settings:
-        flags += [setting.flag, setting.with_paths(partial(copy_of, setting))]
-    return flags
 
 
 def show_crd_hooks(chart: Chart) -> Chart:

@@ -79,7 +79,8 @@ class ReleaseSpec:
         whole_numbers = (
             [path for path, value in scalars(readings) if isinstance(value, Int64)] if values.settings else []
         )
-        cut_short = [index for index, layer in enumerate(values.layers) if layer.loses_last_line]
+        # Releases hold fingerprints with this part, from when Helm 4 lost the last line of these layers.
+        cut_short = [index for index, layer in enumerate(values.layers) if layer.fills_helms_buffer]
         return Fingerprint(
             chart=digest(self.inputs.digest or self.inputs.chart.digest),
             # With the key in it, the digest does not even show that two releases have the same values.

@@ -1,10 +1,10 @@
-"""Helm's --set family. Helm applies them itself; we follow along to know the merged values."""
+"""Helm's --set family. We apply these options as Helm would, so that their values stay off its command line."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Union
 
@@ -23,6 +23,8 @@ _MAX_INDEX = 65536  # Helm's limit
 _MAX_NESTING = 31  # Helm's limit
 _KEY = re.compile(r"((?:\\.|[^\\=,])+)=", re.DOTALL)
 _LITERAL_KEY = re.compile(r"([^=]+)=")
+_NAME = r"(?:\\.|[^\\.\[])+(?:\[\d{1,9}\])*"
+_WELL_FORMED = re.compile(rf"{_NAME}(?:\.{_NAME})*", re.DOTALL)
 _STEP = re.compile(r"\[(\d{1,9})\]|((?:\\.|[^\\.\[])+)", re.DOTALL)
 _VALUE = re.compile(r"\{((?:\\.|[^\\}])*)\},?|((?:\\.|[^\\,])*)\\?,?", re.DOTALL)
 _ITEM = re.compile(r"(?:^|,)((?:\\.|[^\\,])*)", re.DOTALL)
@@ -31,6 +33,12 @@ _INTEGER = re.compile(r"0|[-+][0-9]{1,19}|[1-9][0-9]{0,18}")
 
 class Int64(int):
     """This is a number from --set. A template prints it as 10000000, and the same number from a file as 1e+07."""
+
+
+class FileText(str):
+    """This is what --set-file read. Helm passes on `content` even if it is not UTF-8."""
+
+    content: bytes
 
 
 @dataclass(frozen=True)
@@ -52,27 +60,28 @@ class Setting:
             key = (_LITERAL_KEY if literal else _KEY).match(self.text, position)
             if not key:
                 raise self.refusal("has a part that is not key=value. Write a comma inside a value as \\,")
-            steps = _STEP.findall(key[1].replace("\\", "\\\\") if literal else key[1])
-            address = tuple(int(index) if index else _unescape(name) for index, name in steps)
+            spelling = key[1].replace("\\", "\\\\") if literal else key[1]
+            address = tuple(int(index) if index else _unescape(name) for index, name in _STEP.findall(spelling))
             too_far = any(isinstance(step, int) and step > _MAX_INDEX for step in address)
-            if too_far or not address or isinstance(address[0], int) or len(address) > _MAX_NESTING:
+            if too_far or not _WELL_FORMED.fullmatch(spelling) or len(address) > _MAX_NESTING:
                 raise self.refusal("has a key that Helm does not accept. Pass it as values instead")
             value, position = self._value(key.end())
             yield address, value
 
-    def with_paths(self, moved: Callable[[str], str]) -> str:
-        """Returns the option's argument, with the path of each file replaced by what `moved` gives for it."""
+    def applied_to(self, values: dict[str, Any]) -> dict[str, Any]:
+        for address, value in self.assignments():
+            if conflict := _conflict(values, address):
+                raise self.refusal(f'reaches into "{key_of(conflict)}", which has another type. Set that key whole')
+            values = assign(values, address, value)
+        return values
 
-        def path(spelling: str) -> str:
-            return re.sub(r"([\\,}])", r"\\\1", moved(_unescape(spelling)))
-
-        parts, position = [], 0
+    def paths(self) -> Iterator[str]:
+        """Yields the files that the option names."""
+        position = 0
         while self.kind == "file" and (key := _KEY.match(self.text, position)):
             value = self._value_at(key.end())
-            paths = path(value[2]) if value[1] is None else "{%s}" % ",".join(map(path, _ITEM.findall(value[1])))  # noqa: UP031
-            parts.append(key[0] + paths)
+            yield from map(_unescape, [value[2]] if value[1] is None else _ITEM.findall(value[1]))
             position = value.end()
-        return ",".join(parts) or self.text
 
     def refusal(self, problem: str) -> Failure:
         key = re.match(r"[\w.\\/[\]-]+(?==)", self.text)  # anything else may be a secret
@@ -105,7 +114,9 @@ class Setting:
 
     def _typed(self, text: str) -> Any:
         if self.kind == "file":
-            return self.files[text].decode(errors="replace")
+            read = FileText(self.files[text].decode(errors="replace"))
+            read.content = self.files[text]
+            return read
         if self.kind == "string":
             return text
         if _INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63:
@@ -130,6 +141,30 @@ def assign(container: Any, address: Address, value: Any) -> Any:
     items += [None] * (step + 1 - len(items))
     items[step] = assign(items[step], rest, value)
     return items
+
+
+def key_of(address: Address) -> str:
+    """Returns the address as an option spells it."""
+    steps = (f"[{step}]" if isinstance(step, int) else "." + re.sub(r"([\\.,=\[])", r"\\\1", step) for step in address)
+    return "".join(steps).removeprefix(".")
+
+
+def escaped(value: str) -> str:
+    return re.sub(r"([\\,}])", r"\\\1", value)
+
+
+def _conflict(values: Any, address: Address) -> Address:
+    """Returns where the address takes a value for a map or a list that it is not. Helm refuses that."""
+    for depth, step in enumerate(address):
+        if isinstance(step, int) and isinstance(values, list):
+            values = values[step] if step < len(values) else None
+        elif isinstance(step, str) and isinstance(values, dict):
+            values = values.get(step)
+        elif values is None or (isinstance(step, str) and isinstance(address[depth - 1], int)):
+            return ()  # Helm does replace an item of a list by a map
+        else:
+            return address[:depth]
+    return ()
 
 
 def _unescape(text: str) -> str:

@@ -31,6 +31,11 @@ def read_layer(path: str, option: str, sources: Sources, helm: Helm) -> Layer:
             layer = Layer(name, _content(_downloaded(path, helm), option), name, secret=secret)
         else:
             layer = Layer(path, _content(path, option), path)
+        if path.endswith(".gotmpl") and b"{{" in layer.text:
+            raise Failure(
+                f"{layer.name} is a template of helmfile, which Helm would take for plain values. Translate it to "
+                'Jinja and name it ".j2", or name it ".yaml" if its braces are meant for the chart.'
+            )
         plain = layer if templated or not path.endswith(".j2") else _without_jinja(layer)
         plain = with_sops_decrypted(plain, sources, helm)
         return _without_jinja(plain) if plain is not layer and path.endswith(".j2") else plain
@@ -78,15 +83,11 @@ def _content(path: str, option: str) -> bytes:
 def with_files(setting: Setting, helm: Helm) -> Setting:
     """Returns the setting with the content of each file that it names."""
     files = {}
-
-    def read(path: str) -> str:
+    for path in setting.paths():
         try:
             files[path] = Path(_downloaded(path, helm) if is_url(path) else path).read_bytes()
         except OSError as error:
             raise setting.refusal(f'cannot read "{path}": {error.strerror}. Give a file on the target') from None
-        return path
-
-    setting.with_paths(read)
     return replace(setting, files=files)
 
 
