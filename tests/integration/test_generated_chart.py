@@ -49,8 +49,8 @@ def umbrella(app, persistence):
 
 
 def test_reuse_values_by_hand_keeps_the_defaults_of_a_subchart(app):
-    umbrella(app, "true")
     app.add(crd=crd(app.group))
+    umbrella(app, "true")
     app(values={"a": 1})
     claim = app.uid("pvc", "data")
     assert claim
@@ -62,13 +62,14 @@ def test_reuse_values_by_hand_keeps_the_defaults_of_a_subchart(app):
 
 @pytest.mark.parametrize("enabled", [True, False])
 def test_helm_reports_the_values_and_dependencies_of_a_plain_install(app, enabled):
-    umbrella(app, "false")
     app.add(crd=when('eq .Release.Name "app"', crd(app.group)))
+    umbrella(app, "false")
     app(values={"store": {"enabled": enabled}})
     app.helm("install", "twin", app.chart, "--set", f"store.enabled={str(enabled).lower()}")
     assert is_generated(app)
     ours, plain = (json.loads(stored(app, "values", "--all", "-o", "json", name=name)) for name in ("app", "twin"))
     assert ours == plain
+    assert ("taken" in ours) == enabled
     ours, plain = (json.loads(stored(app, "metadata", "-o", "json", name=name)) for name in ("app", "twin"))
     assert ours.get("dependencies") == plain.get("dependencies")
 
