@@ -45,13 +45,13 @@ class Stream(NamedTuple):
     tags: list[tuple[str, int]]  # tags that Helm ignores, such as !vault, with their lines
 
 
-def read_stream(text: bytes | str, name: str, located: bool = False) -> Stream:
-    """With `located`, every map is a `Located`."""
+def read_stream(text: bytes | str, name: str, located: bool = False, verbatim: bool = False) -> Stream:
+    """With `located`, every map is a `Located`. With `verbatim`, a number or boolean is the text that spells it."""
     if len(text) > MAX_BYTES:
         raise Failure(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB. Split it into several files.")
     yaml = pyyaml()
     try:
-        return _Builder(yaml.parse(text, Loader=yaml.CBaseLoader), name, located).stream()
+        return _Builder(yaml.parse(text, Loader=yaml.CBaseLoader), name, located, verbatim).stream()
     except yaml.MarkedYAMLError as error:
         cause = " ".join(filter(None, (error.problem, error.context)))
         line = error.problem_mark.line + 1
@@ -85,8 +85,8 @@ class _Anchor(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], name: str, located: bool) -> None:
-        self._events, self._name, self._located = events, name, located
+    def __init__(self, events: Iterator[Any], name: str, located: bool, verbatim: bool) -> None:
+        self._events, self._name, self._located, self._verbatim = events, name, located, verbatim
         self._yaml = pyyaml()
         self._anchors: dict[str, _Anchor] = {}
         self._tags: list[tuple[str, int]] = []
@@ -166,7 +166,7 @@ class _Builder:
         value = resolve(event.value)
         if isinstance(value, float) and not math.isfinite(value):
             raise self._refuse(event, "Helm accepts neither .inf nor .nan. Quote the value.")
-        return value
+        return event.value if self._verbatim and value is not None else value
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = Located() if self._located else {}
