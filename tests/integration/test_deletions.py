@@ -134,12 +134,12 @@ def test_deletes_is_the_same_in_check_mode_and_protect_data_refuses_before_any_w
     app.kubectl("annotate", "pvc", "kept", "helm.sh/resource-policy=keep")
     for state in ("present", "absent"):
         refused = app.stack({"name": "first"}, {"name": "app", "state": state, "protect_data": True}, fails=True)
-        assert f"would delete PersistentVolumeClaim {app.namespace}/data, and protect_data" in refused["msg"]
+        assert f"delete PersistentVolumeClaim {app.namespace}/data\n" in refused["msg"]
     assert (app.history("first"), app.history()) == ([], ["deployed"])
-    preview, result = app(check=True), app()
+    preview, result = app(check=True, protect_data=False), app(protect_data=False)
     assert preview["deletes"] == result["deletes"]
     assert deleted(result) == ["ConfigMap note", "PersistentVolumeClaim data"]
-    assert f"deletes data: PersistentVolumeClaim {app.namespace}/data" in warnings(preview)
+    assert f"loses data. The plan is to delete PersistentVolumeClaim {app.namespace}/data" in warnings(preview)
     assert (app.uid("pvc", "data"), bool(app.uid("pvc", "kept"))) == (None, True)
 
 
@@ -147,7 +147,7 @@ def test_protect_data_on_an_entry_covers_the_stacks_prune(any_app):
     any_app.add(volumes=VOLUMES)
     stack, web = {"name": any_app.namespace, "prune": True}, {"name": "web", "protect_data": True}
     any_app.stack(web, {"name": "db", "protect_data": True, "values": {"volumes": ["data"]}}, **stack)
-    assert "and protect_data is set" in any_app.stack(web, **stack, fails=True)["msg"]
+    assert "PersistentVolumeClaim/data" in any_app.stack(web, **stack, fails=True)["msg"]
     assert any_app.uid("pvc", "data")
 
 
@@ -278,7 +278,10 @@ def test_former_owner_does_not_delete_an_adopted_volume_and_its_new_owner_can(ap
     uid = app.uid("pvc", "data")
     app(name="new", values={"volumes": ["data"]}, take_ownership=True)
     assert (app(name="old")["deletes"], app.uid("pvc", "data")) == ([], uid)
-    assert (deleted(app(name="new")), app.uid("pvc", "data")) == (["PersistentVolumeClaim data"], None)
+    assert (deleted(app(name="new", allow_deletes=["*/data"])), app.uid("pvc", "data")) == (
+        ["PersistentVolumeClaim data"],
+        None,
+    )
 
 
 def test_volume_moves_within_a_split_umbrella_in_place(app, tmp_path):

@@ -5,12 +5,13 @@ import shutil
 
 import pytest
 
-from tests.support.releases import DEPLOYMENT, REFUSED, SECRET, VOLUMES, crd, eventually
+from tests.support.releases import DEPLOYMENT, REFUSED, SECRET, VOLUMES, crd, eventually, hook, when
 from tools.layout import ROOT
 
 pytestmark = pytest.mark.helm(3)
 
 VALUES = {"password": "1234", "volumes": ["kept"], "image": "web:2"}
+ALLOWED = {"allow_deletes": ["PersistentVolumeClaim/old"]}
 
 
 @pytest.fixture
@@ -22,21 +23,22 @@ def plan(tmp_path):
 def test_a_plan_is_applied_from_another_folder_and_again(app, plan, tmp_path):
     app.add(volumes=VOLUMES)
     app(values={"volumes": ["kept", "old"]})
-    saved = app(values=VALUES, save_plan=plan)
+    saved = app(values=VALUES, save_plan=plan, **ALLOWED)
     assert (saved["changed"], app.history(), plan.stat().st_mode & 0o777) == (True, ["deployed"], 0o600)
     [release] = json.loads(plan.read_text())["releases"]
     assert (release["revision"], release["deletes"], saved["plan"]["releases"]) == (1, saved["deletes"], [release])
 
     moved = shutil.move(app.chart, tmp_path / "elsewhere")
     plan.write_bytes(b"\xef\xbb\xbf" + plan.read_bytes().replace(b"\n", b"\r\n"))
-    assert app(values=VALUES, chart=moved, require_plan=plan)["changed"]
-    assert not app(values=VALUES, chart=moved, require_plan=plan)["changed"]
+    applying = {"values": VALUES, "chart": moved, "require_plan": plan, **ALLOWED}
+    assert app(**applying)["changed"]
+    assert not app(**applying)["changed"]
     assert (app.seen(), app.history()) == (VALUES, ["superseded", "deployed"])
     record = app.get("secret", "sh.helm.release.v1.app.v2")["metadata"]["labels"]
     assert record["chartlayers.helm/values"] not in plan.read_text()
 
     app.helm("rollback", "app", "1")
-    assert "since left revision 3" in app(values=VALUES, chart=moved, require_plan=plan, fails=True)["msg"]
+    assert "since left revision 3" in app(**applying, fails=True)["msg"]
 
 
 def test_each_thing_that_moved_is_named_and_nothing_is_written(any_app, plan):
@@ -44,10 +46,10 @@ def test_each_thing_that_moved_is_named_and_nothing_is_written(any_app, plan):
     app.add(volumes=VOLUMES, deployment=DEPLOYMENT)
     app(values={"volumes": ["kept", "old"]})
     app.kubectl("annotate", "pvc", "old", "helm.sh/resource-policy=keep")
-    app(values=VALUES, save_plan=plan)
+    app(values=VALUES, save_plan=plan, **ALLOWED)
 
     def refusal(**options):
-        return app(**{"values": VALUES, **options}, require_plan=plan, fails=True)["msg"]
+        return app(**{"values": VALUES, **ALLOWED, **options}, require_plan=plan, fails=True)["msg"]
 
     assert "the values changed" in refusal(values={**VALUES, "password": "1235"})
     assert "the options changed" in refusal(force=True, server_validation=False)
@@ -78,6 +80,41 @@ def test_a_plan_that_failed_halfway_is_finished_by_the_next_run(any_app, plan, r
     finished = app.stack(*releases, **options, require_plan=plan)
     assert [each["action"] for each in finished["releases"]] == ["none", "upgrade", "uninstall"]
     assert not app.stack(*releases, **options, require_plan=plan)["changed"]
+
+
+def test_a_plan_lists_the_hooks_and_binds_the_options_that_decide_what_runs(any_app, plan):
+    app = any_app
+    app.add(farewell=hook("pre-delete"), check=hook("test"))
+    app()
+    assert app(state="absent", disable_hooks=True, save_plan=plan)["plan"]["releases"][0]["hooks"] == []
+    assert "its options changed: disable_hooks" in app(state="absent", require_plan=plan, fails=True)["msg"]
+    saved = app(state="absent", save_plan=plan)["plan"]
+    assert saved["releases"][0]["hooks"] == [{"kind": "ConfigMap", "name": "pre-delete"}]
+    app(values={"a": 1}, wait=True, save_plan=plan)
+    assert "its options changed: test" in app(values={"a": 1}, test=True, require_plan=plan, fails=True)["msg"]
+    assert [app.get("configmap", name) for name in ("pre-delete", "test")] == [None, None]
+
+
+def test_a_plan_may_delete_what_its_own_failed_attempt_made(any_app, plan):
+    app = any_app
+    app.add(named="apiVersion: v1\nkind: ConfigMap\nmetadata: {name: migrate-{{ .Release.Revision }}}\n")
+    app.add(refused=REFUSED.replace("nowhere", f"{app.namespace}-late"))
+    app()
+    values = {"refuse": "post-upgrade"}
+    app(values=values, save_plan=plan)
+    app(values=values, require_plan=plan, fails=True)
+    app.cluster.kubectl("create", "namespace", f"{app.namespace}-late")
+    app(values=values, require_plan=plan)
+    assert [bool(app.get("configmap", f"migrate-{number}")) for number in (1, 2, 3)] == [False, False, True]
+
+
+def test_a_release_that_is_planned_again_may_not_claim_anothers_object(any_app):
+    app = any_app
+    shared = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: shared}\n"
+    app.add(shared=when('or .Values.first (lookup "v1" "ConfigMap" .Release.Namespace "first")', shared))
+    second = {"name": "second", "needs": ["first"], "take_ownership": True}
+    assert "both claim ConfigMap" in app.stack({"name": "first", "values": {"first": True}}, second, fails=True)["msg"]
+    assert app.get("configmap", "shared")["metadata"]["annotations"]["meta.helm.sh/release-name"] == "first"
 
 
 def test_a_release_that_moves_while_the_run_waits_is_refused(any_app, plan):

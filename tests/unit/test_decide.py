@@ -118,7 +118,7 @@ def test_a_wanted_release_is_ok_only_if_it_is_deployed_and_proved_equal(observed
 WANTED = ReleaseSpec(Key("shop", "web"), ReleasePolicy(), ReleaseInputs(Chart({"Chart.yaml": b"name: a"}), Values()))
 ROLLED_BACK = replace(WANTED, inputs=None, revision=1)
 WAITS = {"wait_for": (WaitCondition("Job", "a", "shop"),)}
-CHANGE = "LOCK WRITE_CRDS VALIDATE END_PENDING MARK HAND_OVER CLEAR_FAILED DEPLOY RECONCILE"
+CHANGE = "LOCK UNDO_EDITS WRITE_CRDS VALIDATE END_PENDING MARK HAND_OVER CLEAR_FAILED DEPLOY RECONCILE"
 
 
 def stored(status="deployed", revision=1, **labels):
@@ -137,18 +137,23 @@ def plan_of(history, release=WANTED, facts=None, **policy):
     [
         (plan_of(stored()), ""),
         (plan_of(stored(), **WAITS), "WAIT"),
+        (plan_of(stored(**{stamp.UNPROVEN: "1"}), **WAITS), "LOCK UNDO_EDITS WAIT APPROVE"),
+        (plan_of(stored(**{stamp.UNPROVEN: "2"})), ""),
         (plan_of(stored(**{stamp.STACK: "left"})), "LABEL"),
         (plan_of(stored(**{stamp.FORMAT_LABEL: ""}), facts={"differences": ()}), "LABEL"),
-        (plan_of(stored(), facts={"drift": ("edited",)}, drift="repair"), "LOCK REPAIR"),
+        (plan_of(stored(), facts={"drift": ("edited",)}, drift="repair"), "LOCK UNDO_EDITS REPAIR"),
         (plan_of(stored(), helm=HelmOptions(wait=True), test=True), "WAIT"),
-        (plan_of(stored(), facts={"untested": True}, helm=HelmOptions(wait=True), test=True), "LOCK WAIT TEST"),
-        (plan_of(History(), helm=HelmOptions(wait=True), test=True), f"{CHANGE} WAIT TEST"),
-        (plan_of(stored(), ROLLED_BACK), "LOCK END_PENDING HAND_OVER RESTORE RECONCILE"),
+        (
+            plan_of(stored(), facts={"untested": True}, helm=HelmOptions(wait=True), test=True),
+            "LOCK UNDO_EDITS WAIT TEST",
+        ),
+        (plan_of(History(), helm=HelmOptions(wait=True), test=True), f"{CHANGE} WAIT TEST APPROVE"),
+        (plan_of(stored(), ROLLED_BACK), "LOCK UNDO_EDITS END_PENDING HAND_OVER RESTORE RECONCILE APPROVE"),
         (plan_of(stored(), ROLLED_BACK, facts={"is_target": True}, helm=HelmOptions(wait=True)), "WAIT"),
-        (plan_of(History()), CHANGE),
-        (plan_of(History(), create_namespace=True, **WAITS), f"CREATE_NAMESPACE {CHANGE} WAIT"),
-        (plan_of(stored("failed"), create_namespace=True), CHANGE),
-        (plan_of(stored(), replace(WANTED, inputs=None), **WAITS), "LOCK END_PENDING HAND_OVER UNINSTALL"),
+        (plan_of(History()), f"{CHANGE} APPROVE"),
+        (plan_of(History(), create_namespace=True, **WAITS), f"CREATE_NAMESPACE {CHANGE} WAIT APPROVE"),
+        (plan_of(stored("failed"), create_namespace=True), f"{CHANGE} APPROVE"),
+        (plan_of(stored(), replace(WANTED, inputs=None), **WAITS), "LOCK UNDO_EDITS END_PENDING HAND_OVER UNINSTALL"),
         (plan_of(History(), replace(WANTED, inputs=None), **WAITS), ""),
     ],
 )

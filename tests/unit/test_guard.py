@@ -8,7 +8,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model import sta
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.manifest import Ref, annotated, owned_by
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import Key
-from ansible_collections.chartlayers.helm.plugins.module_utils._plan.guard import Cause, Leaving, OtherReleases, judge
+from ansible_collections.chartlayers.helm.plugins.module_utils._plan.guard import Afterwards, Cause, Leaving, judge
 from ansible_collections.chartlayers.helm.plugins.module_utils._plan.ownership import find_ownership, shared_mark
 
 OURS, OTHER = Key("shop", "web"), Key("shop", "db")
@@ -21,15 +21,17 @@ OWNED = owned_by({}, *OURS)
 
 
 def stays(ref, cause, live=OWNED, stored=None, **others):
-    return judge(Leaving(ref, stored or {}, cause), live, OURS, OtherReleases(**others)).stays
+    return not judge(Leaving(ref, stored or {}, cause), live, OURS, Afterwards(**others)).goes
 
 
-@pytest.mark.parametrize("cause", Cause)
+@pytest.mark.parametrize("cause", [each for each in Cause if each != Cause.UNDO_ADOPTED])
 def test_what_is_shared_kept_or_not_proved_ours_always_stays(cause):
     assert not stays(MAP, cause)
     assert stays(CRD, cause)
     assert stays(HOME, cause)
     assert stays(MAP, cause, holders={MAP: OTHER})
+    assert stays(MAP, cause, users={MAP: RESOURCE})
+    assert stays(MAP, cause, hooks={MAP})
     assert stays(FAR, cause, namespaces={"far"})
     for live in (annotated(OWNED, KEEP), owned_by({}, *OTHER), owned_by({}, "far", "web"), {"metadata": {}}):
         assert stays(MAP, cause, live)
@@ -39,6 +41,13 @@ def test_what_is_shared_kept_or_not_proved_ours_always_stays(cause):
 def test_data_goes_only_where_helm_would_delete_it_and_no_other_release_may_want_it(ref):
     assert [stays(ref, cause) for cause in (Cause.UPGRADE, Cause.UNINSTALL, Cause.CLEAN_UP)] == [False, False, True]
     assert stays(ref, Cause.UPGRADE, incomplete=True)
+
+
+@pytest.mark.parametrize("cause", Cause)
+@pytest.mark.parametrize("ref", [VOLUME, FAR, Ref("", "PersistentVolume", "", "a")])
+def test_no_cause_lets_a_volume_go_unprotected(cause, ref):
+    verdict = judge(Leaving(ref, {}, cause), OWNED, OURS, Afterwards())
+    assert verdict.goes == verdict.protected
 
 
 def test_policy_in_the_manifest_counts_as_it_does_for_helm():

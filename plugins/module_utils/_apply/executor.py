@@ -17,6 +17,7 @@ from .._plan.plan import Step
 from .operation import Operation, Run
 from .outcome import Outcome
 from .schedule import run_in_order
+from .steps.approve import approve
 from .steps.clean_up import clean_up
 from .steps.clear_failed import clear_failed
 from .steps.create_namespace import create_namespace
@@ -27,11 +28,13 @@ from .steps.hand_over import hand_over
 from .steps.label import label
 from .steps.lock import lock
 from .steps.mark import mark
+from .steps.mark_failed import mark_failed
 from .steps.reconcile import reconcile
 from .steps.repair import repair
 from .steps.restore import restore
 from .steps.roll_back import roll_back
 from .steps.test import test
+from .steps.undo_edits import undo_edits
 from .steps.uninstall import uninstall
 from .steps.validate import validate
 from .steps.wait import wait
@@ -40,6 +43,7 @@ from .steps.write_crds import write_crds
 STEPS: dict[Step, Callable[[Operation], None]] = {
     Step.CREATE_NAMESPACE: create_namespace,
     Step.LOCK: lock,
+    Step.UNDO_EDITS: undo_edits,
     Step.WRITE_CRDS: write_crds,
     Step.VALIDATE: validate,
     Step.END_PENDING: end_pending,
@@ -54,9 +58,17 @@ STEPS: dict[Step, Callable[[Operation], None]] = {
     Step.LABEL: label,
     Step.WAIT: wait,
     Step.TEST: test,
+    Step.APPROVE: approve,
+    Step.MARK_FAILED: mark_failed,
     Step.DIAGNOSE: diagnose,
     Step.ROLL_BACK: roll_back,
     Step.CLEAN_UP: clean_up,
+}
+_AFTER_FAILURE = {
+    Step.MARK_FAILED: "marking the revision as bad",
+    Step.DIAGNOSE: "the search for the cause",
+    Step.ROLL_BACK: "the rollback",
+    Step.CLEAN_UP: "the clean-up",
 }
 
 
@@ -66,7 +78,8 @@ def execute(run: Run, parallel: int) -> dict[Key, Outcome]:
 
     def work(key: Key) -> bool:
         plan, started, error = run.plans[key], time.monotonic(), None
-        operation = Operation(plan, run, any(outcomes[need].changed for need in plan.release.needs))
+        needs = (outcomes[need] for need in plan.release.needs)
+        operation = Operation(plan, run, any(each.changed or each.plan.takes_effect for each in needs))
         if plan.action != NONE:
             run.say(f"{key}: {plan.action} started")
         try:
@@ -100,15 +113,14 @@ def _run_steps(operation: Operation) -> None:
         if Step.END_PENDING in done:  # until then, the release itself is untouched
             _after_failure(operation)
         elif step in (Step.WAIT, Step.TEST):
-            with suppress(Failure):
-                diagnose(operation)
+            _attempt(Step.DIAGNOSE, operation)
         raise Failure("\n".join([str(as_failure(error)), *operation.notes])) from None
 
 
 def _has_new_capabilities(operation: Operation) -> bool:
     """A release that was in sync may not be so once those that it needs have brought an API."""
     inputs, before = operation.plan.release.inputs, operation.plan.observed.capabilities
-    if not (operation.needs_changed and operation.plan.action == NONE and inputs and before):
+    if not (operation.needs_have_run and operation.plan.action == NONE and inputs and before):
         return False
     operation.cluster.rediscover()
     return capabilities_digest(inputs, operation.cluster) != before
@@ -116,16 +128,18 @@ def _has_new_capabilities(operation: Operation) -> bool:
 
 def _after_failure(operation: Operation) -> None:
     for step in operation.plan.on_failure:
-        try:
-            STEPS[step](operation)
-        except Exception as error:
-            operation.notes.append(
-                f"Then {'the rollback' if step == Step.ROLL_BACK else 'this'} failed too: {as_failure(error)}"
-            )
-            break
+        _attempt(step, operation)
     operation.changed |= operation.writer.has_written
     with suppress(Failure):
         operation.deleted = [each for each in operation.deleted if _is_gone(each, operation.cluster)]
+
+
+def _attempt(step: Step, operation: Operation) -> None:
+    """No step after a failure depends on another, so a report that fails never costs the rollback."""
+    try:
+        STEPS[step](operation)
+    except Exception as error:
+        operation.notes.append(f"Then {_AFTER_FAILURE[step]} failed too: {as_failure(error)}")
 
 
 def _is_gone(verdict: Verdict, cluster: Cluster) -> bool:

@@ -44,9 +44,9 @@ class Run:
 class Operation:
     """Its fields stay true as the steps go on, so they also tell what a failed operation did."""
 
-    def __init__(self, plan: ReleasePlan, run: Run, needs_changed: bool) -> None:
+    def __init__(self, plan: ReleasePlan, run: Run, needs_have_run: bool) -> None:
         self.plan, self.run, self.key, self.policy = plan, run, plan.key, plan.release.policy
-        self.needs_changed = needs_changed  # releases that this one needs have changed since it was planned
+        self.needs_have_run = needs_have_run  # since it was planned, releases that it needs have changed or waited
         self.cluster, self.writer = run.cluster, ClusterWriter(run.cluster)
         self.revisions = RevisionEditor(run.store, run.cluster, self.writer)
         self.commands = Commands(run.helm, run.cluster.kubeconfig.helm_flags, plan.key, self.policy.helm)
@@ -56,7 +56,8 @@ class Operation:
         self.verdicts: list[Verdict] = []  # the guard's last word on the objects that leave
         self.deleted: list[Verdict] = []
         self.revision: int | None = None  # the one that Helm was asked to make
-        self.last_good: Record | None = None  # the one before it
+        self.previous: Record | None = None  # the last one that Helm applied before it
+        self.last_good: Record | None = None  # the last one before it that passed its gates
         self.notes: list[str] = []  # these follow the error's message
         self.started = run.cluster.api.now() // 1  # the server's timestamps are whole seconds
         self.rejected = False  # the revision did not become ready, or failed its tests
@@ -87,7 +88,7 @@ class Operation:
     def accept(self, verdicts: list[Verdict]) -> None:
         """Warns of the objects that stay, and counts the others as deleted."""
         warn_of_kept(self.key, verdicts, self.run.warn)
-        self.deleted += [each for each in verdicts if not each.stays]
+        self.deleted = list({each.ref: each for each in (*self.deleted, *verdicts) if each.goes}.values())
 
     def claim(self, status: str, revision: int) -> dict[str, str]:
         """Returns the label that tells the next holder of the Lease that this pending revision was ours."""

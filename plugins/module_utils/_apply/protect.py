@@ -1,59 +1,53 @@
 """Keeps Helm from deleting what the guard says is to stay.
 
-An upgrade or a rollback spares an object that has the keep policy in the cluster. An uninstall reads the policy from
-the latest manifest alone.
+Such an object is withheld from the release's own stored manifest while Helm works. A keep policy on the object itself
+would be shared with every other release that is about to lose it, and any of them might take it off too early.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from .._base.errors import Failure
-from .._kube.api import ApiFailure
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
 from .._kube.writer import ClusterWriter
-from .._model.manifest import RESOURCE_POLICY, Object, annotations_of, is_kept, name_of, owner_of
-from .._model.record import Key
+from .._model.manifest import RESOURCE_POLICY, Document, Object, is_kept, name_of, objects_of, owner_of
+from .._model.record import Key, Record
 from .._plan.guard import Cause, Verdict
-from .._plan.plan import ReleasePlan
+from .operation import Operation
 
 # Helm removes what it wrote itself once that leaves the manifest, so the policy is written under another name.
 _MANAGER = "chartlayers"
 
 
 @contextmanager
-def protecting(
-    plan: ReleasePlan, verdicts: Sequence[Verdict], cluster: Cluster, writer: ClusterWriter
+def deleting_only(
+    verdicts: Sequence[Verdict],
+    base: Record,
+    wanted: Iterable[Object],
+    operation: Operation,
+    lent: Iterable[Document] = (),
 ) -> Iterator[None]:
-    """Gives the objects that are to stay the keep policy for as long as Helm works, and shared ones for good."""
+    """Of the objects that `base` holds and that are not `wanted`, Helm deletes just those that the verdicts let go."""
+    cluster, namespace = operation.cluster, operation.key.namespace
+    held, kept = (dict(cluster.identify(each, namespace)) for each in (objects_of(base.manifest), wanted))
+    going = {each.ref for each in verdicts if each.goes and each.cause != Cause.HOOK}
+    with operation.revisions.edited_for_helm(base, held.keys() - kept.keys() - going, lent):
+        yield
+
+
+@contextmanager
+def protecting_shared_objects(operation: Operation) -> Iterator[None]:
+    plan = operation.plan
     crds = {name for record in plan.history.records for name in record.templated_crds}
     crds.update(map(name_of, plan.rendered.templated_crds if plan.rendered else ()))
-    marked = []
     try:
-        for verdict in verdicts:
-            if verdict.stays and verdict.cause != Cause.CLEAN_UP and verdict.live and not is_kept(verdict.live):
-                _keep(verdict, verdict.live, cluster, writer)
-                marked.append(verdict.live)
-        protect_crds_and_namespace(plan.key, crds, cluster, writer)
+        protect_crds_and_namespace(plan.key, crds, operation.cluster, operation.writer)
         yield
     finally:
-        for live in marked:
-            with suppress(Failure):  # a policy that is left behind deletes nothing
-                _set_policy(live, annotations_of(live).get(RESOURCE_POLICY), writer)
         with suppress(Failure):  # Helm may have removed the policy from an object whose chart dropped it
-            protect_crds_and_namespace(plan.key, crds, cluster, writer)
-
-
-def _keep(verdict: Verdict, live: Object, cluster: Cluster, writer: ClusterWriter) -> None:
-    try:
-        _set_policy(live, "keep", writer)
-    except ApiFailure as error:
-        if not error.not_found and cluster.may_delete(live):
-            raise Failure(
-                f"Helm would delete {verdict.ref}, and it cannot be marked to be kept: {error}. "
-                f"Annotate it with {RESOURCE_POLICY}=keep, and run again."
-            ) from None
+            protect_crds_and_namespace(plan.key, crds, operation.cluster, operation.writer)
 
 
 def protect_crds_and_namespace(key: Key, crds: Collection[str], cluster: Cluster, writer: ClusterWriter) -> None:
@@ -70,8 +64,4 @@ def protect_crds_and_namespace(key: Key, crds: Collection[str], cluster: Cluster
     for live in found:
         with unless_forbidden():
             if not is_kept(live):
-                _set_policy(live, "keep", writer)
-
-
-def _set_policy(live: Object, policy: str | None, writer: ClusterWriter) -> None:
-    writer.patch(live, {"metadata": {"annotations": {RESOURCE_POLICY: policy}}}, _MANAGER)
+                writer.patch(live, {"metadata": {"annotations": {RESOURCE_POLICY: "keep"}}}, _MANAGER)

@@ -11,7 +11,8 @@ from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
 from .._model import stamp
-from .._model.manifest import RESOURCE_POLICY, Document, Object, Ref, annotated, join, objects_of, parse
+from .._model.manifest import Document, Object, Ref, join, parse
+from .._model.manifest_edits import edited
 from .._model.record import PENDING, History, Record
 from .._plan.stored import served
 from .._transform.legacy.convert import is_removed
@@ -25,9 +26,9 @@ class RevisionEditor:
         self._store, self._cluster, self._writer = store, cluster, writer
 
     def label(self, record: Record, labels: Mapping[str, str | None]) -> None:
-        edited = record.edited(labels)
-        if edited.labels != record.labels:
-            self._save(edited)
+        labelled = record.edited(labels)
+        if labelled.labels != record.labels:
+            self._save(labelled)
 
     def mark(self, history: History, marks: Mapping[str, str]) -> bool:
         """Puts the marks on every revision, since a rollback copies an old one's labels. It says if it wrote."""
@@ -46,7 +47,7 @@ class RevisionEditor:
         return History((*history.records[:-1], failed))
 
     def fail_deployed(self, history: History, unfinished: Iterable[Record]) -> History:
-        """Helm took the revision for a success. As a failed one, it is never the last good revision of a rollback."""
+        """Helm took the revision for a success. As a failed one, it is no success to `helm history` either."""
         # That success has also made Helm call the failed revision before it superseded, as if it had been good.
         bad = {each.revision for each in unfinished}
         earlier = [
@@ -65,55 +66,38 @@ class RevisionEditor:
         if not (base and _rewrite(base, self._served, hooks=False)):
             return False
         changes = _rewrite(base, lambda item: _served_in_place(item, base, self._cluster))
-        renewed = base.edited(**changes).with_status(base.status, f"Revision {base.revision} in the APIs now served")
+        renewed = base.edited({stamp.UNPROVEN: str(history.next_revision) if base.unproven else None}, **changes)
+        renewed = renewed.with_status(base.status, f"Revision {base.revision} in the APIs now served")
         self._save(renewed.as_revision(history.next_revision))
         if base.status == "deployed":
             self._save(base.with_status("superseded", base.payload["info"].get("description", "")))
         return True
 
+    def modernise_for_uninstall(self, latest: Record, labels: Mapping[str, str]) -> Record:
+        """Helm cannot uninstall a manifest with an API that is gone either."""
+        return self._save(latest.edited(labels, **_rewrite(latest, self._served)))
+
     @contextmanager
-    def completed_for_rollback(self, failed: Record, target: Record) -> Iterator[None]:
-        """Lends the target's objects to the failed revision, since Helm 3 cannot roll back one that it lacks."""
-        cluster, namespace = self._cluster, failed.key.namespace
-        known = dict(cluster.identify(objects_of(failed.manifest), namespace))
-        missing = _edited(target.manifest, lambda item: None if cluster.ref(item, namespace) in known else item)
-        if not objects_of(missing):
+    def edited_for_helm(self, base: Record, withheld: Container[Ref], lent: Iterable[Document] = ()) -> Iterator[None]:
+        """Changes the manifest that Helm starts from, for as long as the block lasts."""
+        namespace = base.key.namespace
+        manifest = edited(base.manifest_text, lambda item: self._cluster.ref(item, namespace) in withheld, lent)
+        if manifest == base.manifest_text:
             yield
             return
-        with self._with_manifest(failed, join([*failed.manifest, *missing])):
-            yield
-
-    @contextmanager
-    def keeping_all_but(self, going: Container[Ref], latest: Record) -> Iterator[None]:
-        """Gives the other objects the keep policy in the manifest, for as long as Helm uninstalls the release."""
-
-        def kept(stored: Object) -> Object | None:
-            item = self._served(stored)
-            stays = item and self._cluster.ref(item, latest.key.namespace) not in going
-            return annotated(item, {RESOURCE_POLICY: "keep"}) if item and stays else item
-
-        usable = latest.edited(**_rewrite(latest, self._served))
-        marked = _edited(usable.manifest, kept)
-        # Helm reads the policy from the top of a document, so each item of a List becomes a document.
-        texts = (Document(each.source, "", ()).holding([item]) for each in marked for item in each.objects)
-        if marked == usable.manifest:
-            self._save(usable)
-            yield
-            return
-        with self._with_manifest(usable, join(texts)):
-            yield
-
-    @contextmanager
-    def _with_manifest(self, record: Record, manifest: str) -> Iterator[None]:
-        """The edit lasts only as long as the block. Left in place, it would change what Helm by hand deletes."""
-        self._save(record.edited(manifest=manifest))
         try:
+            self._save(base.edited(manifest=manifest))
             yield
         finally:
-            with suppress(Failure):
-                for left in self._store.reread(record.key).records:
-                    if left.revision == record.revision:
-                        self._save(left.edited(manifest=record.payload.get("manifest") or ""))
+            with suppress(Failure):  # then the next run does it
+                self.undo_edits(self._store.reread(base.key))
+
+    def undo_edits(self, history: History) -> bool:
+        """Left in place, an edit would change what Helm by hand deletes. This says if it found one."""
+        records = [each for each in history.records if each.has_edits]
+        for record in records:
+            self._save(record.edited(manifest=record.manifest_text))
+        return bool(records)
 
     def _served(self, item: Object) -> Object | None:
         return served(item, self._cluster)

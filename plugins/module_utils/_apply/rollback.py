@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from .._model.manifest import Object, Ref, owner_of
+from .._kube.cluster import Cluster
+from .._model import stamp
+from .._model.manifest import Document, Object, Ref, objects_of, owner_of
 from .._model.record import Key, Record
 from .._plan.guard import Verdict
 from .._plan.stored import stored_objects
 from .operation import Operation
 from .owners import restore_owners
-from .protect import protecting
+from .protect import deleting_only, protecting_shared_objects
 from .watch import watching
 
 
@@ -20,16 +22,26 @@ def return_to(operation: Operation, target: Record, verdicts: Sequence[Verdict],
     restored = cluster.live(stored_objects(target, cluster).items()).items()
     foreign = {ref: live for ref, live in restored if live and _is_adopted(operation, ref, live)}
     foreign.update((ref, live) for ref, live in operation.plan.existing.items() if owner_of(live) != key)
-    completed = operation.revisions.completed_for_rollback(operation.history.records[-1], target)
-    # The new revision takes its labels from the target.
-    operation.revisions.label(target, {**labels, **operation.claim("pending-rollback", revision)})
+    # The new revision takes its labels from the target, which must not gain or lose its own good name by that.
+    unproven = f"{target.revision}.{revision}" if target.unproven else str(revision)
+    claim = operation.claim("pending-rollback", revision)
+    operation.revisions.label(target, {**labels, **claim, stamp.UNPROVEN: unproven})
+    latest = operation.history.records[-1]
+    guarded = deleting_only(verdicts, latest, objects_of(target.manifest), operation, _lacking(latest, target, cluster))
     watched = watching(operation, revision, [*target.manifest, *target.hooks], stops=revision == operation.revision)
     try:
-        with completed, protecting(operation.plan, verdicts, operation.cluster, operation.writer), watched:
+        with guarded, protecting_shared_objects(operation), watched:
             operation.commands.rollback(target.revision, target.server_side)
     finally:
         restore_owners(foreign, key, cluster, operation.writer)
         operation.reread()
+
+
+def _lacking(latest: Record, target: Record, cluster: Cluster) -> list[Document]:
+    """Helm 3 cannot roll back an object that the latest revision lacks, so these are lent to it."""
+    namespace = latest.key.namespace
+    known = dict(cluster.identify(objects_of(latest.manifest), namespace))
+    return [x.holding(item for item in x.objects if cluster.ref(item, namespace) not in known) for x in target.manifest]
 
 
 def _is_adopted(operation: Operation, ref: Ref, live: Object) -> bool:

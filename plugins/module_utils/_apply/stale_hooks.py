@@ -8,10 +8,9 @@ from .._kube.cluster import Cluster
 from .._kube.waiting import wait_until
 from .._kube.writer import ClusterWriter
 from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_crd, is_kept, objects_of, owner_of
-from .._plan.guard import hook_holds_data, is_volume, may_hold_data
+from .._plan.examination import hook_holds_data
+from .._plan.guard import DELETE_AFTER, REPLACE_BEFORE, delete_policy, is_volume, may_hold_data
 from .._plan.plan import ReleasePlan
-
-_DEFAULT_POLICY = "before-hook-creation"
 
 
 def delete_stale_hooks(hooks: Sequence[Document], plan: ReleasePlan, cluster: Cluster, writer: ClusterWriter) -> None:
@@ -29,13 +28,13 @@ def delete_blocking_hooks(
     blocking = {
         ref: item
         for ref, item in cluster.identify(objects_of(hooks), namespace)
-        if ref in earlier and not is_volume(ref) and not is_crd(item) and _DEFAULT_POLICY not in delete_policy(item)
+        if ref in earlier and not is_volume(ref) and not is_crd(item) and REPLACE_BEFORE not in delete_policy(item)
     }
 
     def may_go(ref: Ref, live: Object) -> bool:
         if HOOK not in annotations_of(live) or owner_of(live) not in (plan.key, ("", "")):
             return False
-        if "hook-succeeded" in delete_policy(live):  # Helm would have deleted it, had the run gone on
+        if DELETE_AFTER in delete_policy(live):  # Helm would have deleted it, had the run gone on
             return not is_kept(live)
         return not (may_hold_data(ref) or hook_holds_data(ref, earlier[ref], live, namespace, cluster))
 
@@ -47,7 +46,3 @@ def delete_blocking_hooks(
         return ", ".join(f"{ref} is still there" for ref, live in cluster.live(left).items() if live)
 
     wait_until(obstacle, options.timeout, cluster)
-
-
-def delete_policy(hook: Object) -> str:
-    return str(annotations_of(hook).get(f"{HOOK}-delete-policy", _DEFAULT_POLICY))

@@ -34,7 +34,7 @@ class Store:
             listed = self._namespaces.get(key.namespace)
             releases = self._load(key.namespace, f"{_RECENT},name={key.name}") if listed is None else listed
             recent = releases.get(key.name, History())
-            return recent if recent.position[1] == "deployed" else self.reread(key)
+            return recent if recent.latest and recent.latest.is_good else self.reread(key)
 
         return self._histories(key, load)
 

@@ -14,6 +14,7 @@ from .._base.yaml.writer import write_document
 Object = dict[str, Any]
 
 HOOK = "helm.sh/hook"
+TEST_EVENTS = frozenset(("test", "test-success", "test-failure"))
 RESOURCE_POLICY = "helm.sh/resource-policy"
 OWNER_NAME = "meta.helm.sh/release-name"
 OWNER_NAMESPACE = "meta.helm.sh/release-namespace"
@@ -122,6 +123,11 @@ def annotated(item: Object, extra: dict[str, str]) -> Object:
 
 def name_of(item: Object) -> str:
     return str(dig(item, "metadata", "name") or "")
+
+
+def hook_name(item: Object) -> str:
+    """The server completes the name of a hook that has generateName."""
+    return name_of(item) or f"{dig(item, 'metadata', 'generateName')}*"
 
 
 def group_of(item: Object) -> str:

@@ -17,6 +17,7 @@ from . import stamp
 from .clock import seconds_at
 from .fields import Field, ListKey, with_value
 from .manifest import Document, Object, dig, is_crd, name_of, objects_of, parse
+from .manifest_edits import unedited
 from .merge import KeyPath, scalars
 from .secrecy import secret_leaves
 
@@ -73,6 +74,16 @@ class Record:
         return self.labels.get(stamp.CLAIM) == stamp.claim(self.status, self.revision)
 
     @property
+    def unproven(self) -> bool:
+        """A run of ours made the revision, and no run has yet seen it become ready and pass its tests."""
+        return str(self.revision) in self.labels.get(stamp.UNPROVEN, "").split(".")
+
+    @property
+    def is_good(self) -> bool:
+        """The status alone does not tell: a later success or a failed rollback makes any revision superseded."""
+        return self.status in ("deployed", "superseded") and not self.unproven
+
+    @property
     def written_at(self) -> float:
         """The time is by the server's clock."""
         metadata = self.secret["metadata"]
@@ -93,6 +104,17 @@ class Record:
         return self.payload.get("apply_method") == "ssa"
 
     @cached_property
+    def manifest_text(self) -> str:
+        return unedited(self.payload.get("manifest") or "")
+
+    @property
+    def has_edits(self) -> bool:
+        """A run is working on the release, or was killed before it could undo its edits of the manifest."""
+        with suppress(Failure):  # an old revision that cannot be read
+            return self.manifest_text != (self.payload.get("manifest") or "")
+        return False
+
+    @cached_property
     def manifest(self) -> list[Document]:
         """The objects are as the chart rendered them, and the texts as Helm stored them."""
         spared = json.loads(dig(self.payload, "chart", "metadata", "annotations", stamp.SPARED) or "[]")
@@ -105,7 +127,7 @@ class Record:
 
         return [
             replace(each, source=stamp.original_source(each.source), objects=tuple(map(as_rendered, each.objects)))
-            for each in parse(self.payload.get("manifest") or "", f"revision {self.revision} of {self.key}")
+            for each in parse(self.manifest_text, f"revision {self.revision} of {self.key}")
         ]
 
     @cached_property
@@ -137,8 +159,9 @@ class Record:
 
     def repeats(self, other: Record) -> bool:
         """Says whether a rollback from this revision to the other would change nothing."""
-        parts = (("manifest",), ("config",), ("chart", "metadata"))
-        return all(dig(self.payload, *part) == dig(other.payload, *part) for part in parts)
+        parts = (("config",), ("chart", "metadata"))
+        same_inputs = all(dig(self.payload, *part) == dig(other.payload, *part) for part in parts)
+        return same_inputs and self.manifest_text == other.manifest_text
 
     @cached_property
     def secret_values(self) -> dict[KeyPath, Any]:
@@ -156,7 +179,7 @@ class Record:
     @property
     def templated_crds(self) -> list[str]:
         """Returns the names of the CRDs in the manifest, which Helm counts as the release's own."""
-        found = self.manifest if "CustomResourceDefinition" in (self.payload.get("manifest") or "") else []
+        found = self.manifest if "CustomResourceDefinition" in self.manifest_text else []
         return [name_of(item) for item in objects_of(found) if is_crd(item)]
 
     def ships(self, crd: str) -> bool:
@@ -198,7 +221,7 @@ class Record:
 
 @dataclass(frozen=True)
 class History:
-    """The revisions are oldest first. When the latest revision is deployed, the superseded ones may be missing."""
+    """The revisions are oldest first. When the latest revision is good, the superseded ones may be missing."""
 
     records: tuple[Record, ...] = ()
 
@@ -233,15 +256,28 @@ class History:
         return next((record for record in reversed(self.records) if record.status == "deployed"), None)
 
     @property
+    def last_applied(self) -> Record | None:
+        """Returns the last revision that Helm took for a success, whether or not it passed its gates."""
+        earlier = (record for record in reversed(self.records) if record.status == "superseded")
+        return self.deployed or next(earlier, None)
+
+    @property
     def last_good(self) -> Record | None:
-        good = (record for record in reversed(self.records) if record.status == "superseded")
-        return self.deployed or next(good, None)
+        """Returns the last revision that passed its gates, since the release was last installed."""
+        if self.deployed and self.deployed.is_good:
+            return self.deployed
+        for record in reversed(self.records):
+            if dig(record.payload, "info", "deleted"):  # a new install calls an uninstalled revision superseded
+                return None
+            if record.is_good:
+                return record
+        return None
 
     @property
     def unfinished(self) -> list[Record]:
-        """Returns the attempts since the last good revision. Any part of each may have reached the cluster."""
+        """Returns the attempts since the last that Helm applied. Any part of each may have reached the cluster."""
         ends = (record.revision for record in self.records if record.status == "uninstalled")
-        since = max([self.last_good.revision if self.last_good else 0, *ends])
+        since = max([self.last_applied.revision if self.last_applied else 0, *ends])
         return [record for record in self.records if record.revision > since]
 
     @property
@@ -258,4 +294,4 @@ class History:
         if latest.status == "deployed":
             return False
         ours = latest.stamp and latest.stamp.revision == latest.revision
-        return latest.labels.get(stamp.ACTION) == "install" if ours else self.last_good is None
+        return latest.labels.get(stamp.ACTION) == "install" if ours else self.last_applied is None

@@ -14,6 +14,7 @@ FORMAT_LABEL = _PREFIX + "format"
 ACTION = _PREFIX + "action"
 CLAIM = _PREFIX + "claim"
 ASKED_FOR = _PREFIX + "asked-for"  # the revision that release_rollback made, as against rollback_on_failure
+UNPROVEN = _PREFIX + "unproven"  # the revisions, joined by dots, that have yet to pass their gates
 STACK = _PREFIX + "stack"
 LINEAGE = _PREFIX + "lineage"
 INSTANCE = _PREFIX + "instance"

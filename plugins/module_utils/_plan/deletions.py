@@ -1,69 +1,111 @@
-"""Works out which objects leave a release, and asks the guard about them."""
+"""Works out which objects leave a release and why, and asks the guard about them."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
 from .._base.errors import Warn
 from .._kube.cluster import Cluster
-from .._model.manifest import Ref
-from .._model.record import Key
-from .decide import INSTALL, ROLLBACK, UNINSTALL
-from .guard import LEFT_BY_FAILURE, UNPLANNED, Cause, Leaving, OtherReleases, Verdict, examine, is_edited, may_hold_data
+from .._model.drift_rules import REPLICAS
+from .._model.manifest import Document, Object, Ref, objects_of, owner_of
+from .._model.record import Key, Record
+from .._model.references import references
+from .claims import claims_lost_by_scaling, is_stateful_set, ordinal_of, stranded_claims
+from .decide import REPAIR, ROLLBACK, UNINSTALL, UPGRADE
+from .examination import examine, examine_hooks
+from .guard import Afterwards, Cause, Fate, Leaving, Verdict
 from .plan import Plan, ReleasePlan
 from .stored import stored_objects
 
-
-def other_releases(plan: ReleasePlan, plans: Plan, cluster: Cluster) -> OtherReleases:
-    holders = {ref: key for key, each in plans.items() for ref, _ in cluster.identify(each.objects, key.namespace)}
-    present = (key.namespace for key, each in plans.items() if each.release.inputs)
-    return OtherReleases(
-        holders,
-        frozenset(need for need in plan.release.needs if plans[need].action == UNINSTALL),
-        frozenset({*(ref.namespace for ref in holders), *present}),
-        plan.release.has_unselected_siblings or any(each.deferred for each in plans.values()),
-    )
+_CAUSES = {UPGRADE: Cause.UPGRADE, UNINSTALL: Cause.UNINSTALL, ROLLBACK: Cause.ROLLBACK}
 
 
 def find_deletions(
     plan: ReleasePlan, plans: Plan, cluster: Cluster, planned: Container[Ref] | None = None
 ) -> list[Verdict]:
-    history = plan.history
-    if plan.deferred or not history.current or not (plan.deploys or plan.action in (UNINSTALL, ROLLBACK)):
+    """Returns the verdicts on all that the plan's action deletes or leaves. With `planned`, nothing else may leave."""
+    if plan.deferred:
         return []
-    causes = dict.fromkeys(history.possibly_live, Cause.CLEAN_UP)
-    if plan.action == UNINSTALL:
-        causes[history.current] = Cause.UNINSTALL
-    elif plan.action == ROLLBACK:
-        causes[history.current] = Cause.ROLLBACK
-    elif plan.action != INSTALL:
-        causes[history.deployed or history.current] = Cause.UPGRADE
-    wanted = dict(cluster.identify(plan.objects, plan.key.namespace))
-    leaving = [
-        Leaving(ref, item, causes[record])
-        for record in sorted(causes, key=lambda each: causes[each] != Cause.CLEAN_UP)  # the last for an object counts
-        for ref, item in stored_objects(record, cluster).items()
-        if ref not in wanted
-    ]
-    verdicts = examine(leaving, plan.key, other_releases(plan, plans, cluster), cluster, planned) if leaving else []
-    return _keeping_data(verdicts, leaving) if plan.action == ROLLBACK else verdicts
+    verdicts = examine_hooks(objects_of(plan.hooks), plan.key, cluster)
+    if plan.action == REPAIR:
+        scaled = {each.ref: each.wanted for each in plan.drift if REPLICAS in each.fields and not each.obstacle}
+        return [*verdicts, *claims_lost_by_scaling(scaled, scaled, cluster)]
+    if not (plan.base and (plan.deploys or plan.action in _CAUSES)):
+        return verdicts
+    if leaving := _leaving(plan, plan.base, cluster):
+        after = _afterwards(plan, plan.objects, plan.all_hooks, leaving, plans, cluster)
+        examined = examine(leaving, plan.key, after, cluster, planned)
+        verdicts += [*examined, *stranded_claims(examined, after, cluster)]
+    written = objects_of(x for x in plan.rendered.manifest if not x.hooks) if plan.rendered else plan.objects
+    wanted = dict(cluster.identify(written, plan.key.namespace))
+    return [*verdicts, *claims_lost_by_scaling(wanted, stored_objects(plan.base, cluster), cluster)]
 
 
-def _keeping_data(verdicts: list[Verdict], leaving: list[Leaving]) -> list[Verdict]:
-    """What a later revision added has been in use, and whoever rolls back in a hurry does not mean to lose it."""
-    stored, why = {each.ref: each.stored for each in leaving}, "it may hold data. Delete it if it is unused"
+def deletions_after_failure(
+    plan: ReleasePlan, plans: Plan, failed: Record, target: Record, cluster: Cluster
+) -> list[Verdict]:
+    """Returns the verdicts on the objects that the release holds after the `failed` upgrade, but `target` lacks."""
+    wanted, made = stored_objects(target, cluster), stored_objects(failed, cluster)
+    earlier = stored_objects(plan.history.last_applied, cluster) if plan.history.last_applied else {}
 
-    def judged(each: Verdict) -> Verdict:
-        # A StatefulSet may go, since the guard has kept any that would take a volume along.
-        holds_data = may_hold_data(each.ref) and each.ref.kind != "StatefulSet"
-        edited = each.live and each.ref in stored and is_edited(stored[each.ref], each.live)
-        is_ours = each.why == LEFT_BY_FAILURE or ((not each.stays or each.why == UNPLANNED) and (holds_data or edited))
-        return each._replace(stays=True, why=why) if is_ours else each
+    def cause(ref: Ref) -> Cause:
+        if ref not in made:
+            return Cause.CLEAN_UP
+        if ref in plan.existing and owner_of(plan.existing[ref]) != plan.key:
+            return Cause.UNDO_ADOPTED
+        return Cause.UNDO_EXISTING if ref in plan.existing or ref in earlier else Cause.UNDO
 
-    return list(map(judged, verdicts))
+    leaving = [Leaving(ref, item, cause(ref)) for ref, item in {**earlier, **made}.items() if ref not in wanted]
+    return examine(leaving, plan.key, _afterwards(plan, wanted.values(), (), leaving, plans, cluster), cluster)
 
 
 def warn_of_kept(key: Key, verdicts: Iterable[Verdict], warn: Warn) -> None:
     for each in verdicts:
-        if each.why:
+        if each.fate == Fate.STAYS and each.why:
             warn(f"Release {key}: {each.ref} is not deleted, since {each.why}.")
+
+
+def _leaving(plan: ReleasePlan, base: Record, cluster: Cluster) -> list[Leaving]:
+    """Helm looks at `base` alone, and an install at no earlier revision at all."""
+    wanted = dict(cluster.identify(plan.objects, plan.key.namespace))
+    records = [(each, Cause.CLEAN_UP) for each in plan.history.possibly_live]
+    if plan.action in _CAUSES:
+        records.append((base, _CAUSES[plan.action]))
+    found = {ref: Leaving(ref, x, cause) for each, cause in records for ref, x in stored_objects(each, cluster).items()}
+    return [each for ref, each in found.items() if ref not in wanted]
+
+
+def _afterwards(
+    plan: ReleasePlan,
+    objects: Iterable[Object],
+    hooks: Iterable[Document],
+    leaving: list[Leaving],
+    plans: Plan,
+    cluster: Cluster,
+) -> Afterwards:
+    """`objects` and `hooks` are those of the revision that the release goes to."""
+    held = {key: cluster.identify(each.objects, key.namespace) for key, each in plans.items()}
+    holders = {ref: key for key, pairs in held.items() for ref, _ in pairs}
+    own = cluster.identify([*objects, *objects_of(hooks)], plan.key.namespace)
+    # Whoever writes state: absent asks for the removal, whatever else refers to the release's objects.
+    is_asked_for = plan.action == UNINSTALL and not plan.release.pruned
+    using = [] if is_asked_for else [*own, *(pair for key in held if key != plan.key for pair in held[key])]
+    after_deletions = {f"post-{plan.action}"}
+    early = (each for each in hooks if each.hooks & {f"pre-{plan.action}", *after_deletions} != after_deletions)
+    present = (key.namespace for key, each in plans.items() if each.release.inputs)
+    return Afterwards(
+        holders=holders,
+        users=_users(using, leaving),
+        hooks=frozenset(dict(cluster.identify(objects_of(early), plan.key.namespace))),
+        gone_before=frozenset(need for need in plan.release.needs if plans[need].action == UNINSTALL),
+        namespaces=frozenset({*(ref.namespace for ref in holders), *present}),
+        incomplete=plan.release.has_unselected_siblings or any(each.deferred for each in plans.values()),
+    )
+
+
+def _users(objects: list[tuple[Ref, Object]], leaving: list[Leaving]) -> Mapping[Ref, Ref]:
+    users = {used: ref for ref, item in objects for used in references(item, ref.namespace)}
+    for ref, item in objects:
+        if is_stateful_set(ref):
+            users.update((each.ref, ref) for each in leaving if ordinal_of(each.ref, ref, item) is not None)
+    return users

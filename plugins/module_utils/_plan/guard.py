@@ -1,34 +1,24 @@
-"""The one guard on deletion. It asks each object that is about to leave a release whose it is, and whether it stays."""
+"""The one guard on data. It judges each object that a run is about to delete, by the cause and by what it holds.
+
+This file does no I/O. `examination` reads the cluster for it, and `protection` refuses a run by its verdicts.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from .._kube.cluster import CLAIM, NAMESPACE, Cluster
+from .._kube.cluster import CLAIM, NAMESPACE
 from .._model.fields import as_stored
-from .._model.manifest import (
-    HOOK,
-    RESOURCE_POLICY,
-    Object,
-    Ref,
-    annotations_of,
-    dig,
-    is_kept,
-    is_terminating,
-    name_of,
-    owner_of,
-)
+from .._model.manifest import HOOK, RESOURCE_POLICY, TEST_EVENTS, Object, Ref, annotations_of, is_kept, owner_of
 from .._model.record import Key
-from .dependants import WITH_DATA, find_dependants
 
-LEFT_BY_FAILURE = "it is left from a failed revision, and may hold data. Delete it if it is unused"
-UNPLANNED = "the plan did not list it"
 _VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
 _STATELESS_GROUPS = ("networking.k8s.io", "rbac.authorization.k8s.io", "admissionregistration.k8s.io")
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+REPLACE_BEFORE, DELETE_AFTER = "before-hook-creation", "hook-succeeded"
 
 
 class Cause(Enum):
@@ -36,8 +26,58 @@ class Cause(Enum):
 
     UPGRADE = auto()  # Helm deletes what the new manifest lacks
     UNINSTALL = auto()  # Helm deletes what the latest manifest holds
-    ROLLBACK = auto()  # Helm deletes what only the failed revision holds
-    CLEAN_UP = auto()  # Helm would overlook it
+    HOOK = auto()  # Helm deletes whatever has the name of a hook that it is about to run
+    ROLLBACK = auto()  # the user asked for a revision that lacks it
+    UNDO = auto()  # this run's upgrade has failed, and the object is one that it created
+    UNDO_EXISTING = auto()  # or one that was there before the run
+    UNDO_ADOPTED = auto()  # or one that it took over
+    CLEAN_UP = auto()  # only a revision that Helm would overlook holds it
+
+
+class Content(Enum):
+    """Says what would be lost with an object."""
+
+    VOLUME = auto()  # a claim, a volume or a Namespace
+    SECRET = auto()  # it may be the key to a volume
+    STATEFUL_SET = auto()
+    RESOURCE = auto()  # an operator may delete volumes along with a custom resource
+    EDITS = auto()  # someone has changed what a ConfigMap holds
+    UNKNOWN = auto()  # we may not read it
+    NOTHING = auto()
+
+
+class Rule(Enum):
+    GOES = auto()
+    PROTECTED = auto()  # it goes only if the user allows that
+    STAYS = auto()
+    STAYS_BESIDE_DATA = auto()
+
+
+class Fate(Enum):
+    STAYS = auto()
+    DELETED = auto()
+    STRANDED = auto()  # a claim stays, but the StatefulSet that used it goes
+    REGENERATED = auto()  # the object gets a new random password
+
+
+_DATA = (Content.VOLUME, Content.SECRET, Content.STATEFUL_SET, Content.RESOURCE)
+# An object goes unless its cause's row says otherwise.
+RULES: Mapping[Cause, Mapping[Content, Rule]] = {
+    Cause.UPGRADE: {Content.VOLUME: Rule.PROTECTED},
+    Cause.UNINSTALL: {Content.VOLUME: Rule.PROTECTED},
+    Cause.HOOK: {Content.VOLUME: Rule.PROTECTED},
+    # What a later revision added has been in use, and whoever rolls back in a hurry does not mean to lose it.
+    Cause.ROLLBACK: dict.fromkeys((Content.VOLUME, Content.SECRET, Content.RESOURCE, Content.EDITS), Rule.STAYS),
+    Cause.UNDO: {Content.VOLUME: Rule.STAYS, Content.SECRET: Rule.STAYS_BESIDE_DATA},
+    Cause.UNDO_EXISTING: dict.fromkeys((*_DATA, Content.EDITS), Rule.STAYS),
+    Cause.UNDO_ADOPTED: dict.fromkeys(Content, Rule.STAYS),
+    Cause.CLEAN_UP: dict.fromkeys((*_DATA, Content.EDITS, Content.UNKNOWN), Rule.STAYS),
+}
+_LEFT_BY_FAILURE = "it is left from a failed revision, and may hold data. Delete it if it is unused"
+_WHY_IT_STAYS = {
+    Cause.ROLLBACK: "it may hold data. Delete it if it is unused",
+    Cause.UNDO_ADOPTED: "it was there before this release took it over",
+}
 
 
 class Leaving(NamedTuple):
@@ -48,36 +88,40 @@ class Leaving(NamedTuple):
 
 class Verdict(NamedTuple):
     ref: Ref
-    cause: Cause | None  # None for a volume claim that goes with its owner or its namespace
+    cause: Cause | None  # None for what follows from another object's change, such as a claim that goes with its owner
     live: Object | None  # None if we may not read it
-    stays: bool = False
-    why: str = ""  # it stays; empty where users expect that
+    fate: Fate = Fate.DELETED
+    why: str = ""  # it stays, where users do not expect that; or, for data, what brings its fate about
+    protected: bool = False  # protect_data refuses this fate, unless allow_deletes names the object
     new_owner: Key | None = None  # the release of this run that is to hold it
 
-    def kept(self, why: str) -> Verdict:
+    @property
+    def goes(self) -> bool:
+        return self.fate == Fate.DELETED
+
+    def kept(self, why: str = "") -> Verdict:
         """An object that already stays keeps its first reason."""
-        return self if self.stays else self._replace(stays=True, why=why)
+        return self._replace(fate=Fate.STAYS, why=why, protected=False) if self.goes else self
 
 
 @dataclass(frozen=True)
-class OtherReleases:
-    """Tells what the releases of this run will hold when it is over."""
+class Afterwards:
+    """Tells what the releases of this run will hold and use when it is over."""
 
     holders: Mapping[Ref, Key] = field(default_factory=dict)
+    users: Mapping[Ref, Ref] = field(default_factory=dict)  # for each object that is referred to, one that does so
+    hooks: frozenset[Ref] = frozenset()  # those of this release that Helm would not make again after its deletions
     gone_before: frozenset[Key] = frozenset()  # those that are uninstalled before this release's turn
     namespaces: frozenset[str] = frozenset()
     incomplete: bool = False  # a release that is not rendered yet may want more
 
 
 def is_volume(ref: Ref) -> bool:
-    """Says whether it is what protect_data protects: a volume claim, a volume or a Namespace."""
     return not ref.group and ref.kind in _VOLUMES
 
 
 def may_hold_data(ref: Ref) -> bool:
-    """A StatefulSet or a custom resource may take volumes with it, and a Secret may be the key to one."""
-    custom = "." in ref.group and ref.group not in _STATELESS_GROUPS
-    return custom or is_volume(ref) or ref.kind in ("Secret", "StatefulSet")
+    return _content_by_kind(ref) is not None
 
 
 def is_edited(stored: Object, live: Object) -> bool:
@@ -86,98 +130,78 @@ def is_edited(stored: Object, live: Object) -> bool:
     return any((live.get(part) or {}) != (written.get(part) or {}) for part in parts)
 
 
-def hook_holds_data(ref: Ref, stored: Object, live: Object, namespace: str, cluster: Cluster) -> bool:
-    """Says whether deleting a hook's object could lose what running the hook again would not bring back."""
-    if is_kept(live) or is_edited(stored, live) or (may_hold_data(ref) and ref.kind != "Secret"):
-        return True
-    return any(find_dependants({ref: live}, WITH_DATA, namespace, cluster))
+def delete_policy(hook: Object) -> str:
+    return str(annotations_of(hook).get(f"{HOOK}-delete-policy") or REPLACE_BEFORE)
 
 
-def judge(leaving: Leaving, live: Object | None, key: Key, others: OtherReleases) -> Verdict:
-    """Decides on one object, and does no I/O."""
-    ref, stored, cause = leaving
-    stays = Verdict(ref, cause, live, stays=True)
-    if ref[:2] == _CRD or ref == Ref("", NAMESPACE.name, "", key.namespace):
-        return stays
-    new_owner = others.holders.get(ref)
-    if new_owner and new_owner != key:
-        return stays._replace(new_owner=new_owner)
-    if is_kept(live or {}) or (cause != Cause.UPGRADE and is_kept(stored)):
-        return stays
-    if cause == Cause.UNINSTALL and RESOURCE_POLICY in annotations_of(stored):  # Helm spares it whatever the value
-        return stays
-    if live and owner_of(live) != key:
-        namespace, name = owner_of(live)
-        return stays._replace(why=f"it belongs to release {namespace}/{name}" if name else "it belongs to no release")
-    overlooked = cause == Cause.CLEAN_UP and (may_hold_data(ref) or not live or is_edited(stored, live))
-    if overlooked or (cause == Cause.ROLLBACK and is_volume(ref)):
-        return stays._replace(why=LEFT_BY_FAILURE)
-    if others.incomplete and may_hold_data(ref):
-        return stays._replace(why="a release that is not rendered yet may take it over. Delete it if none does")
-    if ref[:2] == ("", NAMESPACE.name) and ref.name in others.namespaces:
-        return stays._replace(why="a release still has objects in it")
-    return Verdict(ref, cause, live)
+def rule_for(leaving: Leaving, live: Object | None) -> Rule:
+    return RULES[leaving.cause].get(_content(leaving, live), Rule.GOES)
 
 
-def examine(
-    leaving: Iterable[Leaving],
-    key: Key,
-    others: OtherReleases,
-    cluster: Cluster,
-    planned: Container[Ref] | None = None,
-) -> list[Verdict]:
-    """Returns a verdict on each object that exists, and on the volume claims that would go with one.
+def judge(leaving: Leaving, live: Object | None, key: Key, after: Afterwards, beside_data: bool = False) -> Verdict:
+    """Decides on an object that leaves a manifest. `beside_data` says that a volume or the like leaves with it."""
+    ref, _, cause = leaving
+    rule = rule_for(leaving, live)
+    verdict = Verdict(ref, cause, live, protected=rule == Rule.PROTECTED)
+    if (new_owner := after.holders.get(ref, key)) != key and not _is_shared(ref, key):
+        return verdict.kept()._replace(new_owner=new_owner)
+    if _is_shared(ref, key) or _has_keep_policy(leaving, live) or ref in after.hooks:
+        return verdict.kept()
+    if live and (owner := Key(*owner_of(live))) != key:
+        return verdict.kept(f"it belongs to release {owner}" if owner.name else "it belongs to no release")
+    if rule == Rule.STAYS or (rule == Rule.STAYS_BESIDE_DATA and beside_data):
+        return verdict.kept(_WHY_IT_STAYS.get(cause, _LEFT_BY_FAILURE))
+    why = _why_still_needed(ref, after)
+    return verdict.kept(why) if why else verdict
 
-    With `planned`, nothing else may go.
+
+def judge_hook(hook: Leaving, live: Object, key: Key) -> Verdict | None:
+    """Decides on the object that has the name of a hook, or returns None if Helm leaves it or it is mere scratch.
+
+    Helm obeys neither an owner nor the keep policy here, so all that can spare the object is to refuse the run.
     """
-    unique = {each.ref: each for each in leaving if each.ref.name}
-    found = cluster.live((ref, each.stored) for ref, each in unique.items())
-    present = (ref for ref in unique if ref not in found or (found[ref] and not is_terminating(found[ref] or {})))
-    verdicts = {ref: judge(unique[ref], found.get(ref), key, others) for ref in present}
-    for ref in [ref for ref in verdicts if planned is not None and ref not in planned]:
-        verdicts[ref] = verdicts[ref].kept(UNPLANNED)
-    return _with_dependants(_with_namespaces_in_use(verdicts, key, others, cluster), key, cluster, planned)
+    if hook.ref[:2] == _CRD or not any(each in delete_policy(hook.stored) for each in (REPLACE_BEFORE, DELETE_AFTER)):
+        return None
+    events = set(str(annotations_of(live).get(HOOK, "")).replace(",", " ").split())
+    if events and (DELETE_AFTER in delete_policy(live) or events <= TEST_EVENTS):
+        return None
+    is_anothers = may_hold_data(hook.ref) and owner_of(live) not in (key, ("", ""))
+    protected = is_anothers or rule_for(hook, live) == Rule.PROTECTED
+    return Verdict(hook.ref, hook.cause, live, why="a hook of that name replaces it", protected=protected)
 
 
-def _with_namespaces_in_use(
-    verdicts: Mapping[Ref, Verdict], key: Key, others: OtherReleases, cluster: Cluster
-) -> dict[Ref, Verdict]:
-    result, kept_in = dict(verdicts), {ref.namespace for ref, each in verdicts.items() if each.stays}
-    for ref, each in verdicts.items():
-        if ref[:2] != ("", NAMESPACE.name) or each.stays:
-            continue
-        if ref.name in kept_in:
-            result[ref] = each.kept("objects in it are to stay")
-        elif why := _reason_to_keep_namespace(ref.name, key, others, cluster):
-            result[ref] = each.kept(why)
-    return result
+def _content_by_kind(ref: Ref) -> Content | None:
+    if is_volume(ref):
+        return Content.VOLUME
+    if "." in ref.group and ref.group not in _STATELESS_GROUPS:
+        return Content.RESOURCE
+    return {"Secret": Content.SECRET, "StatefulSet": Content.STATEFUL_SET}.get(ref.kind)
 
 
-def _with_dependants(
-    verdicts: Mapping[Ref, Verdict], key: Key, cluster: Cluster, planned: Container[Ref] | None
-) -> list[Verdict]:
-    """Keeps the owners of data that must stay, and adds the volume claims that go with theirs."""
-    result, going = dict(verdicts), {ref: each.live for ref, each in verdicts.items() if not each.stays}
-    asked_for = {ref for ref in going if verdicts[ref].cause in (Cause.UPGRADE, Cause.UNINSTALL)}
-    kinds = [CLAIM] if asked_for == going.keys() else WITH_DATA
-    dependants = [each for each in find_dependants(going, kinds, key.namespace, cluster) if each.ref not in going]
-    for ref, live, owners in dependants:
-        unplanned = is_volume(ref) and planned is not None and ref not in planned
-        if not owners <= asked_for or is_kept(live) or ref in verdicts or unplanned:
-            result.update({owner: result[owner].kept(f"{ref} would go with it") for owner in owners})
-    claims = [each for each in dependants if is_volume(each.ref)]
-    lost = {ref: live for ref, live, owners in claims if not any(result[owner].stays for owner in owners)}
-    return [*result.values(), *(Verdict(ref, None, live) for ref, live in lost.items())]
+def _content(leaving: Leaving, live: Object | None) -> Content:
+    if by_kind := _content_by_kind(leaving.ref):
+        return by_kind
+    if live is None:
+        return Content.UNKNOWN
+    return Content.EDITS if is_edited(leaving.stored, live) else Content.NOTHING
 
 
-def _reason_to_keep_namespace(namespace: str, key: Key, others: OtherReleases, cluster: Cluster) -> str:
-    """Returns why the namespace must stay, or the empty text."""
-    for item in cluster.contents(namespace):
-        labels = dig(item, "metadata", "labels") or {}
-        is_record = item["kind"] == "Secret" and labels.get("owner") == "helm"
-        owner = (namespace, labels.get("name")) if is_record else owner_of(item)
-        if owner[1] and owner != key and owner not in others.gone_before:
-            return f"release {owner[0]}/{owner[1]} has objects in it"
-        if is_kept(item) and HOOK not in annotations_of(item):
-            return f"{item['kind']} {name_of(item)} in it is to be kept"
+def _is_shared(ref: Ref, key: Key) -> bool:
+    return ref[:2] == _CRD or ref == Ref("", NAMESPACE.name, "", key.namespace)
+
+
+def _has_keep_policy(leaving: Leaving, live: Object | None) -> bool:
+    """An upgrade reads the policy in the cluster alone. An uninstall spares an object whatever its stored value."""
+    if leaving.cause == Cause.UNINSTALL and RESOURCE_POLICY in annotations_of(leaving.stored):
+        return True
+    return is_kept(live or {}) or (leaving.cause != Cause.UPGRADE and is_kept(leaving.stored))
+
+
+def _why_still_needed(ref: Ref, after: Afterwards) -> str:
+    if ref in after.users:
+        return f"{after.users[ref]} still refers to it"
+    if after.incomplete and may_hold_data(ref):
+        return "a release that is not rendered yet may take it over. Delete it if none does"
+    if ref[:2] == ("", NAMESPACE.name) and ref.name in after.namespaces:
+        return "a release still has objects in it"
     return ""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._kube.drift import Drift
 from .._model.health import Unhealthy
-from .._model.manifest import Object, Ref, is_crd, objects_of
+from .._model.manifest import Document, Object, Ref, is_crd, objects_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .._model.stamp import Stamp
@@ -22,12 +22,15 @@ if TYPE_CHECKING:
     from .guard import Verdict
     from .render import RenderedRelease
 
+_HOOK_EVENTS = {INSTALL: "install", UPGRADE: "upgrade", ROLLBACK: "rollback", UNINSTALL: "delete"}
+
 
 class Step(Enum):
     """Each step is the file of that name in `_apply/steps`."""
 
     CREATE_NAMESPACE = auto()
     LOCK = auto()
+    UNDO_EDITS = auto()
     WRITE_CRDS = auto()
     VALIDATE = auto()
     END_PENDING = auto()
@@ -42,6 +45,8 @@ class Step(Enum):
     LABEL = auto()
     WAIT = auto()
     TEST = auto()
+    APPROVE = auto()
+    MARK_FAILED = auto()
     DIAGNOSE = auto()
     ROLL_BACK = auto()
     CLEAN_UP = auto()
@@ -65,7 +70,7 @@ class ReleasePlan:
     held_crds: tuple[HeldCrd, ...] = ()
     kept_crds: tuple[str, ...] = ()  # those that the release gives up
     drift: tuple[Drift, ...] = ()
-    verdicts: tuple[Verdict, ...] = ()  # on the objects that leave the release
+    verdicts: tuple[Verdict, ...] = ()  # on the objects that leave the release, and on other data at stake
     existing: Mapping[Ref, Object] = field(default_factory=dict)  # the objects that join it and are already there
     findings: tuple[Finding, ...] = ()
     not_validated: tuple[NotValidated, ...] = ()
@@ -91,35 +96,43 @@ class ReleasePlan:
     @property
     def steps(self) -> tuple[Step, ...]:
         """A release that is in sync, labelled and waits for nothing has none."""
+        start = (Step.LOCK, Step.UNDO_EDITS)
+        if self.deploys:
+            creates = self.action == INSTALL and self.release.policy.create_namespace
+            namespace = (Step.CREATE_NAMESPACE,) if creates else ()
+            prepare = (Step.WRITE_CRDS, Step.VALIDATE, Step.END_PENDING, Step.MARK, Step.HAND_OVER, Step.CLEAR_FAILED)
+            return (*namespace, *start, *prepare, Step.DEPLOY, Step.RECONCILE, *self._gates, Step.APPROVE)
+        if self.action == ROLLBACK:
+            return (*start, Step.END_PENDING, Step.HAND_OVER, Step.RESTORE, Step.RECONCILE, *self._gates, Step.APPROVE)
+        if self.action == UNINSTALL:
+            return (*start, Step.END_PENDING, Step.HAND_OVER, Step.UNINSTALL)
+        unproven = self.release.stays and self.history.records[-1].unproven
+        steps: list[Step] = []
+        if self.action != NONE or unproven or any(each.has_edits for each in self.history.records):
+            steps += start
+        if self.action == REPAIR:
+            steps.append(Step.REPAIR)
+        if self._lacks_labels:
+            steps.append(Step.LABEL)
+        return (*steps, *self._gates, Step.APPROVE) if unproven else (*steps, *self._gates)
+
+    @property
+    def _gates(self) -> tuple[Step, ...]:
         policy = self.release.policy
         wait = (Step.WAIT,) if (policy.wait_for or policy.helm.wait) and self.release.stays else ()
-        gates = (*wait, Step.TEST) if policy.test and self.action != NONE else wait
-        if self.deploys:
-            namespace = (Step.CREATE_NAMESPACE,) if self.action == INSTALL and policy.create_namespace else ()
-            prepare = (Step.END_PENDING, Step.MARK, Step.HAND_OVER, Step.CLEAR_FAILED)
-            return (
-                *namespace,
-                Step.LOCK,
-                Step.WRITE_CRDS,
-                Step.VALIDATE,
-                *prepare,
-                Step.DEPLOY,
-                Step.RECONCILE,
-                *gates,
-            )
-        if self.action == ROLLBACK:
-            return (Step.LOCK, Step.END_PENDING, Step.HAND_OVER, Step.RESTORE, Step.RECONCILE, *gates)
-        if self.action == UNINSTALL:
-            return (Step.LOCK, Step.END_PENDING, Step.HAND_OVER, Step.UNINSTALL)
-        first = {REPAIR: (Step.LOCK, Step.REPAIR), TEST: (Step.LOCK,)}.get(self.action, ())
-        return (*first, *((Step.LABEL,) if self._lacks_labels else ()), *gates)
+        return (*wait, Step.TEST) if policy.test and self.action != NONE else wait
 
     @property
     def on_failure(self) -> tuple[Step, ...]:
-        policy = self.release.policy
+        policy, report = self.release.policy, (Step.MARK_FAILED, Step.DIAGNOSE)
         if self.deploys and policy.rollback_on_failure:
-            return (Step.DIAGNOSE, Step.ROLL_BACK)
-        return (Step.DIAGNOSE, Step.CLEAN_UP) if self.deploys and policy.cleanup_on_fail else (Step.DIAGNOSE,)
+            return (*report, Step.ROLL_BACK)
+        return (*report, Step.CLEAN_UP) if self.deploys and policy.cleanup_on_fail else report
+
+    @property
+    def takes_effect(self) -> bool:
+        """A dependant's `lookup` may find something else once the release has changed, or has been waited for."""
+        return self.action != NONE or Step.WAIT in self._gates
 
     def expects(self, history: History) -> bool:
         """Says whether the release still stands where it stood when it was planned."""
@@ -127,7 +140,30 @@ class ReleasePlan:
 
     @property
     def deletes(self) -> tuple[Verdict, ...]:
-        return tuple(each for each in self.verdicts if not each.stays)
+        return tuple({each.ref: each for each in self.verdicts if each.goes}.values())
+
+    @property
+    def base(self) -> Record | None:
+        """Helm compares with this revision, and deletes the objects that it holds and the new one lacks."""
+        if self.action == UPGRADE:
+            return self.history.deployed or self.history.current
+        return self.history.current
+
+    @property
+    def all_hooks(self) -> list[Document]:
+        """These are the hooks of the revision that Helm works with, for whichever event."""
+        if self.rendered:
+            return [each for each in self.rendered.documents if each.hooks]
+        record = self.target or self.history.current
+        return record.hooks if record and not self.deploys else []
+
+    @property
+    def hooks(self) -> list[Document]:
+        """These are the hooks that the run has Helm run, the chart's tests among them."""
+        events = {"test", "test-success"} if Step.TEST in self._gates else set()
+        if self.action in _HOOK_EVENTS and not self.release.policy.helm.disable_hooks:
+            events |= {f"pre-{_HOOK_EVENTS[self.action]}", f"post-{_HOOK_EVENTS[self.action]}"}
+        return [each for each in self.all_hooks if each.hooks & events] if events else []
 
     @property
     def deploys(self) -> bool:

@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Optional
 
-from .._base.errors import Warn, as_failure, combined, gather
+from .._base.errors import Failure, Warn, as_failure, combined
 from .._base.threads import in_parallel
 from .._helm.client import Helm
 from .._helm.store import Store
@@ -27,6 +26,8 @@ from .plan import Plan, ReleasePlan
 if TYPE_CHECKING:
     from .required import RequiredPlan
 
+Problem = tuple[Optional[Key], str]  # the key is None if the text names its releases
+
 
 class Planner:
     def __init__(
@@ -41,32 +42,22 @@ class Planner:
         """Fails with every problem that it finds in any release."""
         histories = (self._store.reread(x.key) if x.revision else self._store.history(x.key) for x in releases)
         plans = {each.key: self._observer.observe(each, history) for each, history in zip(releases, histories)}
-        if any(plan.action != NONE for plan in plans.values()):
-            plans = self._render_and_validate(plans, parallel)
-        judged = (partial(with_stack_findings, plan, self._warn) for plan in plans.values())
-        plan = self._with_drift(dict(zip(plans, gather(judged))))
+        plans, problems = self._finish(plans, {}, parallel)
+        if problems:
+            raise combined(sorted(f"Release {key}: {text}" if key else text for key, text in problems))
         if self._required:
-            self._required.require(plan)
-        return plan
+            self._required.require(plans)
+        return plans
 
     def plan_again(self, release: ReleaseSpec, history: History, others: Plan) -> ReleasePlan:
-        """Plans one release anew, with all checks, because it or the cluster has moved."""
-        from .change import plan_change
-        from .validate import validate
-
+        """Plans one release anew, because it or the cluster may have moved. The releases that it needs are done."""
         self._cluster.rediscover()
-        plan = self._observer.observe(release, history)
-        plan = plan_change(plan, False, self._cluster, self._store, self._helm, self._warn)
-        plan, problems = validate(plan, {**others, plan.key: plan}, self._cluster, self._store, self._warn)
-        if not problems:
-            plan, problems = self._ask_server(plan, {plan.key: plan})
-        problems += self._missing_images(plan)
+        plans, problems = self._finish({release.key: self._observer.observe(release, history)}, others, 1)
         if problems:
-            raise combined(self._without_secrets(plan, problems))
-        plan = self._with_drift({plan.key: plan})[plan.key]
+            raise combined(text for _, text in problems)
         if self._required:
-            self._required.require_one(plan)
-        return plan
+            self._required.require_one(plans[release.key])
+        return plans[release.key]
 
     def describe(self, plan: ReleasePlan, error: Exception) -> str:
         """Return the error's message without the release's secrets."""
@@ -92,34 +83,54 @@ class Planner:
 
         return without_secrets(messages, plan, self._cluster, self._helm) if messages else []
 
-    def _render_and_validate(self, observed: Plan, parallel: int) -> dict[Key, ReleasePlan]:
-        from .change import plan_change
-        from .validate import double_claims, gains_an_api, validate
+    def _finish(self, observed: Plan, others: Plan, parallel: int) -> tuple[dict[Key, ReleasePlan], list[Problem]]:
+        """Renders and checks the `observed` releases, none of which has had its turn. `others` stay as they are."""
+        plans, problems = dict(observed), list[Problem]()
+        if any(plan.action != NONE for plan in plans.values()):
+            problems += self._render(plans, parallel)
+        for key, plan in plans.items():
+            try:
+                plans[key] = with_stack_findings(plan, self._warn)
+            except Failure as error:
+                problems.append((None, str(error)))
+        plans = self._with_drift(plans)
+        if any(plan.action != NONE for plan in plans.values()):
+            problems += self._validate(plans, others, parallel)
+        return plans, problems
 
-        plans, problems = dict(observed), []
+    def _render(self, plans: dict[Key, ReleasePlan], parallel: int) -> list[Problem]:
+        from .change import plan_change
+        from .validate import gains_an_api
+
+        problems: list[Problem] = []
 
         def complete(plan: ReleasePlan) -> None:
-            needs_changed = any(plans[need].action != NONE for need in plan.release.needs)
+            needs_to_come = any(plans[need].takes_effect for need in plan.release.needs if need in plans)
             try:
-                plans[plan.key] = plan_change(plan, needs_changed, self._cluster, self._store, self._helm, self._warn)
+                plans[plan.key] = plan_change(plan, needs_to_come, self._cluster, self._store, self._helm, self._warn)
             except Exception as error:
-                problems.append(f"Release {plan.key}: {self.describe(plan, error)}")
-
-        def check(key: Key) -> None:
-            plan, found = validate(plans[key], plans, self._cluster, self._store, self._warn)
-            plans[key], found = (plan, found) if found else self._ask_server(plan, plans)
-            found += self._missing_images(plan)
-            problems.extend(f"Release {key}: {each}" for each in self._without_secrets(plan, found))
+                problems.append((plan.key, self.describe(plan, error)))
 
         in_parallel(complete, [plan for plan in plans.values() if plan.action != NONE], parallel)
         gaining = [plan for plan in plans.values() if plan.action == NONE and gains_an_api(plan, plans)]
         outdated = [replace(each, observed=each.observed._replace(outdated=(NEW_CAPABILITIES,))) for each in gaining]
         in_parallel(complete, outdated, parallel)
-        in_parallel(check, list(plans), parallel)
-        problems += double_claims(plans, self._cluster)
-        if problems:
-            raise combined(sorted(problems))
-        return plans
+        return problems
+
+    def _validate(self, plans: dict[Key, ReleasePlan], others: Plan, parallel: int) -> list[Problem]:
+        from .validate import double_claims, validate
+
+        problems: list[Problem] = []
+        whole = {**others, **plans}
+
+        def check(key: Key) -> None:
+            plan, found = validate(plans[key], whole, self._cluster, self._store, self._helm, self._warn)
+            plans[key], found = (plan, found) if found else self._ask_server(plan, plans)
+            found += self._missing_images(plan)
+            problems.extend((key, each) for each in self._without_secrets(plan, found))
+
+        in_parallel(check, [key for key, plan in plans.items() if plan.action != NONE], parallel)
+        return [*problems, *((None, each) for each in double_claims(whole, plans, self._cluster))]
 
     def _ask_server(self, plan: ReleasePlan, to_come: Plan) -> tuple[ReleasePlan, list[str]]:
         from .dry_run import ask_server
@@ -142,7 +153,7 @@ class Planner:
 
         return missing_images(plan, self._helm)
 
-    def _with_drift(self, plans: Plan) -> Plan:
+    def _with_drift(self, plans: Plan) -> dict[Key, ReleasePlan]:
         watched = [x for x in plans.values() if x.action == NONE or (x.action == UPGRADE and self._all_drift)]
         found = {**plans, **{plan.key: plan for plan in self._observer.with_drift(watched)}}
         return {key: with_tests(plan) for key, plan in found.items()}

@@ -12,10 +12,12 @@ from .._base.errors import Failure
 from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._model import stamp
+from .._model.manifest import Ref
 from .._model.record import PENDING, Key, Record
 from .decide import NONE, REPAIR, TEST, UNINSTALL
 from .plan import Plan, ReleasePlan
 from .saved import FORMAT, Digests
+from .stored import stored_objects
 
 _AGAIN = "Plan again, and review the new plan."
 
@@ -28,6 +30,7 @@ class _Saved(NamedTuple):
     existing: dict[str, str]
     crds: dict[str, str]
     inputs: dict[str, str]
+    conduct: dict[str, str]
     record: str
     capabilities: str
     drift: list[str]
@@ -49,7 +52,7 @@ class RequiredPlan:
             ) from None
         except (ValueError, KeyError, TypeError, RecursionError):
             raise Failure("require_plan is not a whole plan. Give the JSON file that save_plan wrote.") from None
-        self._store, self._digests = store, Digests([namespace], cluster)
+        self._cluster, self._store, self._digests = cluster, store, Digests([namespace], cluster)
         if self._digests.of("cluster") != known:
             raise Failure("The plan was made for another cluster. Check kubeconfig and context, or plan again.")
 
@@ -72,6 +75,8 @@ class RequiredPlan:
             yield f"it is now to be {'present' if plan.release.inputs else 'absent'}"
         elif changed := [name for name, digest in saved.inputs.items() if now[name] != digest]:
             yield f"the {' and the '.join(changed)} changed"
+        elif options := [name for name, digest in saved.conduct.items() if now["conduct"].get(name) != digest]:
+            yield f"its options changed: {', '.join(options)}"
         elif plan.action != NONE:
             yield from self._in_cluster(plan, saved, now)
 
@@ -95,7 +100,9 @@ class RequiredPlan:
             and not self._may_gain_apis
         ):
             yield "the cluster's version or APIs changed, and the chart asks about them"
-        if deletes := [str(each.ref) for each in plan.deletes if each.ref.address not in saved.deletes]:
+        unlisted = [each.ref for each in plan.deletes if each.ref.address not in saved.deletes]
+        own = self._made_by_attempts(plan, saved) if unlisted else ()
+        if deletes := [str(ref) for ref in unlisted if ref not in own]:
             yield f"it would also delete {', '.join(deletes)}"
         writers = Counter(name for each in self._saved.values() for name in each.crds)
         if crds := sorted(now["crds"].keys() - writers):
@@ -106,6 +113,16 @@ class RequiredPlan:
             )
             edited = (name for name in _moved(saved.crds, now["crds"]) if name in saved.crds and writers[name] == 1)
             yield from (f"the CRD {name} has changed" for name in edited)
+
+    def _made_by_attempts(self, plan: ReleasePlan, saved: _Saved) -> set[Ref]:
+        """No plan can list these, such as a Job that is named after the revision of a failed attempt."""
+        made: set[Ref] = set()
+        for record in reversed(self._store.reread(plan.key).records):
+            if record.revision <= saved.revision:
+                made -= stored_objects(record, self._cluster).keys()
+            elif _is_attempt(plan, record):
+                made |= stored_objects(record, self._cluster).keys()
+        return made
 
     @property
     def _may_gain_apis(self) -> bool:
@@ -138,6 +155,7 @@ def _read(release: Mapping[str, Any]) -> _Saved:
         existing=dict(digests["existing"]),
         crds=dict(digests["crds"]),
         inputs={name: digests[name] for name in stamp.Fingerprint._fields},
+        conduct=dict(digests.get("conduct", {})),  # version 1.1.0 saved none
         record=digests["record"],
         capabilities=digests["capabilities"],
         drift=list(digests["drift"]),

@@ -8,13 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from .._base.errors import Warn
 from .._helm.client import HelmFailure
 from .._kube.cluster import Cluster
+from .._model.fields import as_stored
 from .._model.manifest import HOOK, Document, Object, Ref, annotated, annotations_of, dig, name_of, objects_of, owner_of
 from .._model.record import History, Key
-from .guard import hook_holds_data, is_volume
+from .examination import hook_holds_data
+from .guard import is_volume
 
 _INSTALL_HOOKS = frozenset(("pre-install", "post-install"))
 _UPGRADE_HOOKS = frozenset(("pre-upgrade", "post-upgrade"))
@@ -43,6 +46,8 @@ def resumed(
     except HelmFailure:  # it may look up what the failed install never made
         upgrade, again = {}, by_ref(render(False))
 
+    second_upgrade = cache(lambda: {**upgrade, **by_ref(render(True))})
+
     def objects(document: Document) -> Iterator[Object]:
         for item in document.objects:
             ref = cluster.ref(item, key.namespace)
@@ -52,7 +57,8 @@ def resumed(
             elif ref.kind == "Secret" and ref in again and not document.hooks:
                 yield _with_first_passwords(item, again[ref], stored[ref])
             elif later and annotations_of(later).get(HOOK) == annotations_of(item).get(HOOK):
-                yield later
+                is_drawn_anew = ref.kind == "Secret" and later != item and not _holds(made[ref], later)
+                yield _with_first_passwords(later, second_upgrade()[ref], stored[ref]) if is_drawn_anew else later
             else:
                 yield stored[ref] if ref.kind == "Secret" and upgrade and not document.hooks else item
 
@@ -71,6 +77,10 @@ def resumed(
         else each.holding(objects(each))
         for each in install
     ]
+
+
+def _holds(live: Object, secret: Object) -> bool:
+    return bool((as_stored(secret).get("data") or {}).items() <= (live.get("data") or {}).items())
 
 
 def _with_first_passwords(secret: Object, again: Object, stored: Object) -> Object:

@@ -31,8 +31,9 @@ def refused_rollback(plan: ReleasePlan, target: Record, cluster: Cluster, store:
             yield f"{subject} would overwrite {ref}, which now belongs to {whose}. Choose another revision."
         elif live and ref in plan.existing and is_edited(stored[ref], live):
             warn(f"Release {plan.key}: {ref} was kept, and has been edited. The rollback overwrites those edits.")
-    if target.status not in ("deployed", "superseded"):
-        warn(f"Release {plan.key}: revision {target.revision} is {target.status}, so it may never have worked.")
+    if not target.is_good:
+        flaw = "did not pass its gates" if target.status in ("deployed", "superseded") else f"is {target.status}"
+        warn(f"Release {plan.key}: revision {target.revision} {flaw}, so it may never have worked.")
 
 
 def crd_obstacle(

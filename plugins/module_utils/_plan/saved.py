@@ -10,7 +10,8 @@ from typing import Any
 from .._base.errors import Failure
 from .._base.text import diff_text
 from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import dig, name_of
+from .._model.manifest import dig, hook_name, name_of, objects_of
+from .._model.policy import ReleasePolicy
 from .._model.stamp import Fingerprint
 from .adoptions import taken_over
 from .plan import ReleasePlan
@@ -46,12 +47,37 @@ class Digests:
             "chart": self.of(chart),
             "values": self.of(values),
             "options": self.of([options, helm.force, helm.take_ownership, helm.keep_history, *drift]),
+            "conduct": {name: self.of(value) for name, value in _conduct(policy).items()},
             "record": self.of(latest and latest.secret["metadata"]["uid"]),
             "capabilities": self.of(plan.rendered.capabilities if plan.rendered else None),
             "drift": [self.of([str(each), each.actual]) for each in plan.drift],
             "existing": {str(ref): self.of(item) for ref, item in taken_over(plan, self._cluster).items()},
             "crds": {name_of(x.after): self.of(dig(x.before, "spec", "versions")) for x in plan.crd_changes},
         }
+
+
+def _conduct(policy: ReleasePolicy) -> dict[str, object]:
+    """These options make no revision, but they change what a run writes, runs or takes back."""
+    helm = policy.helm
+    return {
+        "allow_deletes": sorted(policy.allow_deletes),
+        "cleanup_on_fail": policy.cleanup_on_fail,
+        "convert_legacy": policy.convert_legacy,
+        "create_namespace": policy.create_namespace,
+        "disable_hooks": helm.disable_hooks,
+        "extra_args": helm.extra_args,
+        "fail_fast": policy.fail_fast_after is not None,
+        "force_conflicts": helm.force_conflicts,
+        "history_max": helm.history_max,
+        "protect_data": policy.protect_data,
+        "rollback_on_failure": policy.rollback_on_failure,
+        "server_validation": policy.server_validation,
+        "skip_schema_validation": helm.skip_schema_validation,
+        "take_over_after": policy.take_over_after,
+        "test": policy.test,
+        "wait": helm.wait,
+        "wait_for": policy.wait_for,
+    }
 
 
 def saved_plan(reviews: Sequence[Review], summary: list[str], cluster: Cluster) -> dict[str, Any]:
@@ -75,6 +101,7 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
         "added": review.added,
         "changed": review.changed,
         "deletes": [each.ref.address for each in plan.deletes],
+        "hooks": [{"kind": each.get("kind"), "name": hook_name(each)} for each in objects_of(plan.hooks)],
         "crds": [{"name": name_of(each.after)} for each in plan.crd_changes],
         "takes_over": [each.address for each in review.takes_over],
         "restarts": [each.address for each in review.restarts],

@@ -6,26 +6,31 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .._base.errors import Warn
+from .._helm.client import Helm
 from .._helm.store import Store
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import Object, Ref, dig, group_of, is_crd, name_of, objects_of
+from .._model.manifest import Document, Object, Ref, dig, group_of, is_crd, name_of, objects_of
 from .._model.record import Key
 from .adoptions import find_existing, refused_adoptions
 from .capabilities import asks_for
 from .crds import served_by
+from .decide import UPGRADE
 from .deletions import find_deletions, warn_of_kept
-from .guard import is_volume
+from .guard import Verdict
+from .passwords import regenerated_passwords
 from .plan import Plan, ReleasePlan
+from .protection import forbidden, loss, refusal
+from .render import Renderer
 from .rollback import refused_rollback
 
 
 def validate(
-    plan: ReleasePlan, plans: Plan, cluster: Cluster, store: Store, warn: Warn
+    plan: ReleasePlan, plans: Plan, cluster: Cluster, store: Store, helm: Helm, warn: Warn
 ) -> tuple[ReleasePlan, list[str]]:
     """Returns the plan with what it deletes and takes over, and its problems with the cluster and the other plans."""
     earlier = [plans[need] for need in plan.release.needs]
-    plan = replace(plan, verdicts=tuple(find_deletions(plan, plans, cluster)))
-    found = list(_deleted_data(plan, warn))
+    plan = replace(plan, verdicts=tuple(_verdicts(plan, plans, cluster, helm)))
+    found = list(_lost_data(plan, warn))
     warn_of_kept(plan.key, plan.verdicts, warn)
     if plan.deploys:
         plan = replace(plan, existing=find_existing(plan, cluster))
@@ -49,20 +54,29 @@ def _warn_of_undone_rollback(plan: ReleasePlan, warn: Warn) -> None:
         )
 
 
-def _deleted_data(plan: ReleasePlan, warn: Warn) -> Iterator[str]:
-    data = ", ".join(str(each.ref) for each in plan.deletes if is_volume(each.ref))
-    if data and plan.release.policy.protect_data:
-        yield (
-            f"It would delete {data}, and protect_data is set. To keep one, annotate it with "
-            "helm.sh/resource-policy=keep. To let it go, run once without protect_data."
-        )
-    elif data:
-        warn(f"Release {plan.key} deletes data: {data}. protect_data: true would refuse that.")
+def _verdicts(plan: ReleasePlan, plans: Plan, cluster: Cluster, helm: Helm) -> list[Verdict]:
+    deletions, inputs = find_deletions(plan, plans, cluster), plan.release.inputs
+    if not (plan.rendered and inputs):
+        return deletions
+
+    def render_again() -> list[Document]:
+        renderer = Renderer(plan.release, inputs, cluster, helm, lambda _warning: None)
+        return renderer.render(plan.history, plan.action == UPGRADE).documents
+
+    return [*deletions, *regenerated_passwords(plan, deletions, plans, render_again, cluster)]
+
+
+def _lost_data(plan: ReleasePlan, warn: Warn) -> Iterator[str]:
+    if lost := forbidden(plan.verdicts, plan.release):
+        yield refusal(lost, plan.release)
+    elif allowed := [loss(each) for each in plan.verdicts if each.protected]:
+        warn(f"Release {plan.key} loses data. The plan is to {'; '.join(dict.fromkeys(allowed))}.")
 
 
 def gains_an_api(plan: ReleasePlan, plans: Plan) -> bool:
     """Says whether a release that it needs brings an API that its chart asks for."""
-    changes = [each for need in plan.release.needs for each in plans[need].crd_changes if is_crd(each.after)]
+    needs = (plans[need] for need in plan.release.needs if need in plans)
+    changes = [each for need in needs for each in need.crd_changes if is_crd(each.after)]
     coming = {version for each in changes for version, _ in served_by(each.after) - served_by(each.before or {})}
     return bool(coming and plan.release.inputs and asks_for(plan.release.inputs, coming))
 
@@ -113,8 +127,9 @@ def _unknown_kinds(plan: ReleasePlan, earlier: list[ReleasePlan], cluster: Clust
             )
 
 
-def double_claims(plans: Plan, cluster: Cluster) -> Iterator[str]:
-    if len(plans) == 1 or not any(plan.deploys for plan in plans.values()):
+def double_claims(plans: Plan, judged: Plan, cluster: Cluster) -> Iterator[str]:
+    """Names each object that two of the `plans` hold, if one of the two is among the `judged`."""
+    if len(plans) == 1 or not any(plan.deploys for plan in judged.values()):
         return
     crds = (change.after for plan in plans.values() for change in plan.crd_changes)
     unscoped = {(dig(c, "spec", "group"), dig(c, "spec", "names", "kind")) for c in crds if _is_cluster_scoped(c)}
@@ -123,7 +138,7 @@ def double_claims(plans: Plan, cluster: Cluster) -> Iterator[str]:
         for found, item in cluster.identify(plan.objects, plan.key.namespace):
             ref = found._replace(namespace="") if (found.group, found.kind) in unscoped else found
             first = claims.setdefault(ref, plan.key)
-            if first != plan.key and ref.name and not is_crd(item):
+            if first != plan.key and (first in judged or plan.key in judged) and ref.name and not is_crd(item):
                 yield f"Releases {first} and {plan.key} both claim {ref}. Rename it in one, or turn it off."
 
 

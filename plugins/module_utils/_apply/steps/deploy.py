@@ -8,10 +8,12 @@ from contextlib import contextmanager, suppress
 from ..._base.errors import Failure
 from ..._base.process import program_digest
 from ..._model import stamp
+from ..._model.manifest import objects_of
+from ..._model.record import History
 from ..._plan.decide import INSTALL
 from ..._plan.render import RenderedRelease, without_tests
 from ..operation import Operation
-from ..protect import protecting
+from ..protect import deleting_only, protecting_shared_objects
 from ..watch import watching
 
 
@@ -23,33 +25,41 @@ def deploy(operation: Operation) -> None:
         commands.apply_client_side()
     if operation.cluster.validates_fields():  # Helm would read the documents only to learn that, and check nothing
         commands.skip_openapi()
-    if plan.history.last_good and not plan.history.deployed:  # Helm spares only a deployed revision when it prunes
+    if plan.history.last_good not in (None, plan.history.deployed):  # when it prunes, Helm spares only that one
         commands.keep_all_revisions()
     chart, generated = plan.rendered.chart, plan.rendered.generated
     expected = without_tests(plan.rendered.documents)
-    with protecting(plan, operation.verdicts, operation.cluster, operation.writer), _counted_as_change(operation):
+    with protecting_shared_objects(operation), _counted_as_change(operation):
         if plan.action == INSTALL:
             with watching(operation, operation.history.next_revision, expected):
                 commands.install(chart, inputs.values, _next_labels(operation, plan.rendered), generated)
             return
         if operation.revisions.modernise_for_upgrade(operation.history):
             operation.reread()
-        operation.last_good, server_side = operation.history.last_good, operation.history.records[-1].server_side
-        with watching(operation, operation.history.next_revision, expected):
-            commands.upgrade(chart, inputs.values, _next_labels(operation, plan.rendered), generated, server_side)
+        history = operation.history
+        operation.previous, operation.last_good = history.last_applied, history.last_good
+        wanted = objects_of(each for each in plan.rendered.manifest if not each.hooks)
+        guarded = deleting_only(operation.verdicts, history.deployed or history.records[-1], wanted, operation)
+        with guarded, watching(operation, history.next_revision, expected):
+            labels = _next_labels(operation, plan.rendered)
+            commands.upgrade(chart, inputs.values, labels, generated, history.records[-1].server_side)
 
 
 @contextmanager
 def _counted_as_change(operation: Operation) -> Iterator[None]:
     """Helm writes its record first. If it fails and the records are as they were, it has changed nothing."""
-    changed, before = operation.changed, [each.secret for each in operation.history.records]
+    changed, before = operation.changed, _states(operation.history)
     operation.changed = True
     try:
         yield
     except Failure:
         with suppress(Failure):
-            operation.changed = changed or [each.secret for each in operation.reread().records] != before
+            operation.changed = changed or _states(operation.reread()) != before
         raise
+
+
+def _states(history: History) -> list[tuple[int, str]]:
+    return [(each.revision, each.status) for each in history.records]
 
 
 def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, str]:
@@ -61,4 +71,5 @@ def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, s
     operation.revision = revision = operation.history.next_revision
     labels = stamp.Stamp(revision, release.fingerprint, rendered.capabilities).labels()
     labels[stamp.SECRET_KEYS] = stamp.key_filter(release.inputs.values.declared_secrets if release.inputs else ())
+    labels[stamp.UNPROVEN] = str(revision)
     return {**labels, **release.marks, stamp.ACTION: action, **operation.claim(f"pending-{action}", revision)}

@@ -1,30 +1,24 @@
-"""Notes what is not ready after a failure, and leaves the revision that this run made failed, never pending."""
+"""Notes what is not ready after a failure."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
+from ..._base.errors import Failure
 from ..._kube import diagnosis
 from ..._kube.mirror import Mirror
 from ..._kube.rollout import unfinished_hooks, unready_objects
 from ..._model.health import has_health
 from ..._model.manifest import is_kept, objects_of
 from ..._model.record import Record
+from ..._plan.guard import delete_policy
 from ..operation import Operation
-from ..stale_hooks import delete_policy
 
 
 def diagnose(operation: Operation) -> None:
-    history = operation.reread()
-    is_ours = history.position[0] == operation.revision
-    if is_ours and (operation.rejected or history.records[-1].claimed):
-        operation.history = operation.revisions.fail_pending(
-            history, "Given up as not ready," if operation.rejected else "Interrupted"
-        )
-    if is_ours and operation.rejected and operation.history.position[1] == "deployed":
-        operation.history = operation.revisions.fail_deployed(operation.history, operation.plan.history.unfinished)
-    if history.current and (is_ours or not operation.plan.deploys):
-        with suppress(Exception):  # the cluster may be the very thing that is down, and a rollback must still follow
+    history = operation.history
+    if history.current and (history.position[0] == operation.revision or not operation.plan.deploys):
+        with suppress(Failure):  # the cluster may be the very thing that is down
             operation.notes += _diagnosis(operation, history.current)
     hook = operation.blamed.live if operation.blamed and operation.blamed.is_hook else None
     if hook and "hook-failed" in delete_policy(hook) and not is_kept(hook):

@@ -15,12 +15,14 @@ _POLL = 1
 
 
 def lock(operation: Operation) -> None:
-    run, plan, inputs = operation.run, operation.plan, operation.plan.release.inputs
+    run, plan = operation.run, operation.plan
     held = lease.locked(run.cluster.api, plan.key, operation.policy.helm.timeout, run.dead_runs, run.warn)
     operation.locked = operation.exit_stack.enter_context(held)
     history = _wait_until_not_pending(operation)
     operation.start_from(history)
-    if not plan.expects(history) or plan.deferred or (operation.needs_changed and inputs and inputs.reads_cluster):
+    # Any value may look something up through `tpl`, so only a new render tells what the chart now gives.
+    is_stale = plan.deploys and (operation.needs_have_run or not plan.rendered or plan.rendered.generated)
+    if is_stale or not plan.expects(history):
         operation.plan_again()
     if operation.plan.decision.state == ReleaseState.HAS_NEW_OWNER:
         run.warn(f"Release {plan.key} was taken over while this run waited, so it is not removed.")

@@ -19,7 +19,7 @@ def reconcile(operation: Operation) -> None:
     if not operation.plan.history.latest:
         return
     wanted = dict(cluster.identify(objects_of(new.manifest), namespace))
-    old = dict(cluster.identify(objects_of(operation.last_good.manifest if operation.last_good else ()), namespace))
+    old = dict(cluster.identify(objects_of(operation.previous.manifest if operation.previous else ()), namespace))
     changed = {ref: item for ref, item in old.items() if wanted.get(ref, item) != item}
     if operation.plan.deploys:  # a rollback keeps a later revision's volume, and so its key
         remove_fields(_dropped_keys(changed, wanted, operation), wanted, cluster, operation.writer)

@@ -13,7 +13,7 @@ def restore(operation: Operation) -> None:
     history, target = operation.history, operation.plan.target
     if not target:
         raise AssertionError("A plan that rolls back has a target.")
-    operation.changed, operation.revision, operation.last_good = True, history.next_revision, history.current
+    operation.changed, operation.revision, operation.previous = True, history.next_revision, history.current
     _clear_unfinished(operation)
     return_to(operation, target, operation.verdicts, {stamp.ASKED_FOR: str(history.next_revision)})
 

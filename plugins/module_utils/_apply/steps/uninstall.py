@@ -1,9 +1,9 @@
-"""Has Helm uninstall the release, with the objects that are to stay marked so."""
+"""Has Helm uninstall the release, without the objects that are to stay."""
 
 from __future__ import annotations
 
 from ..operation import Operation
-from ..protect import protecting
+from ..protect import deleting_only, protecting_shared_objects
 from ..stale_hooks import delete_stale_hooks
 
 
@@ -13,13 +13,8 @@ def uninstall(operation: Operation) -> None:
     if latest is None:  # only the history is left
         operation.commands.uninstall()
     else:
-        hooks = [each for each in latest.hooks if each.hooks & {"pre-delete", "post-delete"}]
-        delete_stale_hooks(hooks, plan, operation.cluster, operation.writer)
-        going = {each.ref for each in operation.verdicts if not each.stays}
-        claimed = latest.edited(operation.claim("uninstalling", latest.revision))
-        with (
-            protecting(plan, [], operation.cluster, operation.writer),
-            operation.revisions.keeping_all_but(going, claimed),
-        ):
+        delete_stale_hooks(plan.hooks, plan, operation.cluster, operation.writer)
+        latest = operation.revisions.modernise_for_uninstall(latest, operation.claim("uninstalling", latest.revision))
+        with protecting_shared_objects(operation), deleting_only(operation.verdicts, latest, (), operation):
             operation.commands.uninstall()
     operation.reread()

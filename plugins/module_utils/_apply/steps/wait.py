@@ -9,7 +9,7 @@ from ..readiness import NotReady, wait_until_ready
 
 
 def wait(operation: Operation) -> None:
-    if operation.revision is None and Step.TEST not in operation.plan.steps:  # nothing that follows needs the Lease
+    if operation.plan.steps[-1] == Step.WAIT:  # nothing that follows needs the Lease
         operation.exit_stack.close()
     try:
         if operation.policy.helm.wait:

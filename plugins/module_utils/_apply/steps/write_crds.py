@@ -19,8 +19,7 @@ _WRITING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def write_crds(operation: Operation) -> None:
-    inputs = operation.plan.release.inputs
-    if _write(operation) and inputs and inputs.reads_cluster:  # the chart may render more once its kinds exist
+    if _write(operation):  # the chart may render more once its kinds exist
         operation.plan_again()
         _write(operation)
 

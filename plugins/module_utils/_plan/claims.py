@@ -1,0 +1,86 @@
+"""Finds the volume claims of StatefulSets. No manifest holds them, so Helm knows nothing of what befalls them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from .._kube.cluster import CLAIM, Cluster, unless_forbidden
+from .._model.manifest import Object, Ref, dig, is_terminating, name_of
+from .guard import Afterwards, Fate, Verdict
+
+
+class Claim(NamedTuple):
+    ref: Ref
+    live: Object
+    ordinal: int
+
+
+def is_stateful_set(ref: Ref) -> bool:
+    """Operators' kinds of that name, such as OpenKruise's, name their claims in the same way."""
+    return ref.kind == "StatefulSet"
+
+
+def claims_in(namespace: str, cluster: Cluster) -> dict[Ref, Object]:
+    with unless_forbidden():
+        found = cluster.select(CLAIM, namespace, metadata_only=True)
+        return {Ref("", CLAIM.name, namespace, name_of(each)): each for each in found if not is_terminating(each)}
+    return {}
+
+
+def ordinal_of(claim: Ref, ref: Ref, stateful_set: Object) -> int | None:
+    """Returns the number of the pod that mounts the claim, or None if the claim is not that StatefulSet's."""
+    templates = dig(stateful_set, "spec", "volumeClaimTemplates")
+    if claim[:3] != ("", CLAIM.name, ref.namespace) or not isinstance(templates, list):
+        return None
+    start, _, number = claim.name.rpartition("-")
+    is_its = any(start == f"{name_of(each)}-{ref.name}" for each in templates) and re.fullmatch("[0-9]+", number)
+    return int(number) if is_its else None
+
+
+def claims_of(ref: Ref, stateful_set: Object, cluster: Cluster) -> Iterator[Claim]:
+    if dig(stateful_set, "spec", "volumeClaimTemplates"):
+        for claim, live in claims_in(ref.namespace, cluster).items():
+            if (ordinal := ordinal_of(claim, ref, stateful_set)) is not None:
+                yield Claim(claim, live, ordinal)
+
+
+def stranded_claims(verdicts: Iterable[Verdict], after: Afterwards, cluster: Cluster) -> Iterator[Verdict]:
+    """A claim outlives its StatefulSet, but one of another name starts with empty volumes."""
+    judged = {each.ref: each for each in verdicts}
+    for ref, verdict in judged.items():
+        if verdict.goes and verdict.live and is_stateful_set(ref):
+            for claim in claims_of(ref, verdict.live, cluster):
+                goes_too = claim.ref in judged and judged[claim.ref].goes
+                if not (goes_too or claim.ref in after.users or claim.ref in after.holders):
+                    yield Verdict(claim.ref, None, claim.live, Fate.STRANDED, f"{ref} goes", protected=True)
+
+
+def claims_lost_by_scaling(
+    wanted: Mapping[Ref, Object], old: Mapping[Ref, Object], cluster: Cluster
+) -> Iterator[Verdict]:
+    """`wanted` holds the objects as they are about to be written, and `old` as the last revision has them."""
+    for ref, live in cluster.live(pair for pair in wanted.items() if is_stateful_set(pair[0])).items():
+        if live is None:
+            continue
+        patched = (wanted[ref], old.get(ref, {}), live)
+        if _setting(*patched, "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete":
+            continue
+        now = _ordinals(dig(live, "spec", "ordinals", "start"), dig(live, "spec", "replicas"))
+        then = _ordinals(_setting(*patched, "ordinals", "start"), _setting(*patched, "replicas"))
+        for claim in claims_of(ref, live, cluster):
+            if claim.ordinal in now and claim.ordinal not in then:
+                why = f"{ref} shrinks, and has whenScaled: Delete"
+                yield Verdict(claim.ref, None, claim.live, Fate.DELETED, why, protected=True)
+
+
+def _setting(wanted: Object, old: Object, live: Object, *field: str) -> object:
+    """Helm's patch leaves a field alone only if neither revision states it."""
+    is_stated = any(dig(each, "spec", *field) is not None for each in (wanted, old))
+    return dig(wanted if is_stated else live, "spec", *field)
+
+
+def _ordinals(start: object, replicas: object) -> range:
+    first = int(start) if isinstance(start, (int, float)) else 0
+    return range(first, first + (int(replicas) if isinstance(replicas, (int, float)) else 1))

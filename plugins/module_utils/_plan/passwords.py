@@ -1,0 +1,113 @@
+"""Finds the passwords that a chart draws anew on every render, while a volume still expects the old ones."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from .._kube.cluster import Cluster
+from .._model.fields import as_stored
+from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of, owner_of
+from .._model.references import references
+from .._model.secrecy import secret_leaves
+from .claims import claims_in, ordinal_of
+from .guard import Fate, Verdict
+from .plan import Plan, ReleasePlan
+
+Passwords = dict[tuple[Ref, str], str]  # by object and key
+# No volume remembers a certificate or its key. A bcrypt hash has a new salt each time, but the same password.
+_NO_PASSWORD = re.compile(r"-----BEGIN |\$2[abxy]?\$\d\d\$")
+
+
+def regenerated_passwords(
+    plan: ReleasePlan,
+    deletions: Sequence[Verdict],
+    plans: Plan,
+    render_again: Callable[[], list[Document]],
+    cluster: Cluster,
+) -> list[Verdict]:
+    """A password is random if a second render gives another. That render is made only if one is about to change."""
+    namespace = plan.key.namespace
+    wanted = dict(cluster.identify([*plan.objects, *objects_of(plan.hooks)], namespace))
+    new = _passwords(wanted)
+    suspects = _replacing(new, _present_passwords(plan, wanted, new, deletions, cluster))
+    if new and not plan.history.current and _volume_beside(plan, wanted, cluster, left_behind=True):
+        suspects = list(new)  # the volume has outlived its release, and that release's passwords
+    volumes = {ref: _volume_for(ref, plan, wanted, plans, cluster) for ref in {ref for ref, _ in suspects}}
+    if not any(volumes.values()):
+        return []
+    again = _passwords(dict(cluster.identify(objects_of(render_again()), namespace)))
+    random = [(ref, key) for ref, key in suspects if again.get((ref, key)) not in (None, new[ref, key])]
+    return [
+        Verdict(ref, None, None, Fate.REGENERATED, f"{key} is random, and {volumes[ref]} may expect the old one", True)
+        for ref, key in random
+        if volumes[ref]
+    ]
+
+
+def _passwords(objects: Mapping[Ref, Object | None]) -> Passwords:
+    found = ((ref, key, text) for ref, item in objects.items() if item for key, text in _entries(ref, item))
+    return {(ref, key): text for ref, key, text in found if not _NO_PASSWORD.search(text)}
+
+
+def _entries(ref: Ref, item: Object) -> Iterator[tuple[str, str]]:
+    """Outside a Secret a password is known by its key. A checksum among the annotations is none."""
+    if ref[:2] == ("", "Secret"):
+        for key, encoded in (as_stored(item).get("data") or {}).items():
+            with suppress(ValueError):  # the server refuses such a Secret
+                yield key, base64.b64decode(str(encoded)).decode("latin-1")
+    elif not is_crd(item) and ref.kind not in ("Job", "Pod"):
+        yield from ((".".join(path), str(leaf)) for path, leaf in secret_leaves(item) if "metadata" not in path)
+
+
+def _present_passwords(
+    plan: ReleasePlan, wanted: Mapping[Ref, Object], new: Passwords, deletions: Sequence[Verdict], cluster: Cluster
+) -> Passwords:
+    """If someone has deleted an object, its last revision still tells which password a volume was set up with."""
+    if not new:
+        return {}
+    record = plan.history.last_applied if plan.history.current else None
+    stored = dict(cluster.identify(objects_of(record.manifest if record else ()), plan.key.namespace))
+    live = cluster.live({ref: wanted[ref] for ref, _ in new}.items())
+    present = {ref: live.get(ref) or stored.get(ref) for ref, _ in new}
+    leaving = {each.ref: each.live for each in deletions if each.goes}
+    return _passwords({**leaving, **present})
+
+
+def _replacing(new: Passwords, old: Passwords) -> list[tuple[Ref, str]]:
+    """Returns the passwords that change, and those that take the place of one under another name."""
+    gone = old.keys() - new.keys()
+    objects, keys = {ref for ref, _ in gone}, {key for _, key in gone}
+    changed = [place for place, text in new.items() if old.get(place, text) != text]
+    return [*changed, *((ref, key) for ref, key in new if (ref, key) not in old and (ref in objects or key in keys))]
+
+
+def _volume_for(ref: Ref, plan: ReleasePlan, wanted: Mapping[Ref, Object], plans: Plan, cluster: Cluster) -> Ref | None:
+    """Returns a claim of the release, or of another release of the run that refers to the object `ref`."""
+    volume = _volume_beside(plan, wanted, cluster)
+    for other in plans.values():
+        if volume is None and other.key != plan.key and other.key.namespace == plan.key.namespace:
+            theirs = dict(cluster.identify(other.objects, other.key.namespace))
+            if any(ref in references(item, each.namespace) for each, item in theirs.items()):
+                volume = _volume_beside(other, theirs, cluster)
+    return volume
+
+
+def _volume_beside(
+    plan: ReleasePlan, objects: Mapping[Ref, Object], cluster: Cluster, left_behind: bool = False
+) -> Ref | None:
+    """Returns an existing claim that the objects hold, mount or own.
+
+    Before a first install, a claim that they merely mount may be new and empty. `left_behind` leaves out such a claim.
+    """
+    used = {*objects, *(each for ref, item in objects.items() for each in references(item, ref.namespace))}
+    names = {(ref.kind, ref.name) for ref in objects}
+    for namespace in sorted({ref.namespace for ref in objects} - {""}):
+        for claim, live in claims_in(namespace, cluster).items():
+            owners = {(each["kind"], each["name"]) for each in dig(live, "metadata", "ownerReferences") or ()}
+            is_used = claim in used and (not left_behind or owner_of(live) == plan.key)
+            if is_used or owners & names or any(ordinal_of(claim, *pair) is not None for pair in objects.items()):
+                return claim
+    return None

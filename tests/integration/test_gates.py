@@ -1,0 +1,70 @@
+"""Only a revision that has passed its gates is ever the one that a rollback returns to."""
+
+import pytest
+
+from tests.support.proxy import ALWAYS, NOT_HELM
+from tests.support.releases import HOLD, REFUSED, crd, eventually, kill, warnings, when, widget
+
+pytestmark = pytest.mark.helm(3)
+
+NEVER = {"wait_for": [{"kind": "Secret", "name": "never"}], "timeout": 2}
+FAILING = {"values": {"refuse": "post-upgrade"}, "rollback_on_failure": True, "fails": True}
+NOTE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\n"
+
+
+def test_revision_that_missed_its_gate_is_not_good_although_its_rollback_failed(app, proxy):
+    app.add(refused=REFUSED)
+    app(values={"good": True})
+    back = proxy.inject("PATCH", "/configmaps/app", status=403, agent="Helm", times=0)
+    run = app.start(values={"bad": True}, rollback_on_failure=True, **{**NEVER, "timeout": 4})
+    eventually(lambda: app.history() == ["superseded", "deployed"])
+    back.times = ALWAYS
+    assert "the rollback failed too" in app.module.finish(run, fails=True)["msg"]
+    back.end()
+    assert app.history() == ["superseded", "superseded", "failed"]
+    assert ("rolled back to revision 1" in app(**FAILING)["msg"], app.seen()) == (True, {"good": True})
+    asked = app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 2})
+    assert "revision 2 did not pass its gates" in warnings(asked)
+
+
+def test_revision_whose_tests_were_killed_is_not_good(any_app):
+    app = any_app
+    app.add(refused=REFUSED, hold=HOLD, note=when(".Values.hold", NOTE))
+    app(values={"good": True})
+    run = app.start(values={"hold": "test"}, test=True)
+    app.await_hold()
+    kill(run.pid)
+    run.communicate()
+    result = app(**{**FAILING, "values": {"refuse": "pre-upgrade"}}, history_max=2)
+    assert ("rolled back to revision 1" in result["msg"], app.seen()) == (True, {"good": True})
+    assert app.get("configmap", "note") is None, "only the revision in between held it"
+
+
+def test_revision_becomes_good_when_a_later_run_sees_it_pass(any_app):
+    app = any_app
+    app.add(refused=REFUSED)
+    app(values={"a": 1})
+    app(values={"a": 2}, **NEVER, fails=True)
+    app.kubectl("create", "secret", "generic", "never")
+    assert not app(values={"a": 2}, **NEVER)["changed"]
+    assert ("rolled back to revision 2" in app(**FAILING)["msg"], app.seen()) == (True, {"a": 2})
+
+
+def test_revision_of_an_earlier_installation_is_never_returned_to(any_app):
+    app = any_app
+    app.add(refused=REFUSED)
+    app(values={"a": 1})
+    app(state="absent", purge=False)
+    app(values={"a": 2}, **NEVER, fails=True)
+    assert "There is no good revision" in app(**FAILING)["msg"]
+
+
+def test_rollback_runs_although_a_step_before_it_fails(any_app, proxy):
+    app = any_app
+    stalled = widget(app.group) + "status: {conditions: [{type: Stalled, status: 'True'}]}\n"
+    app.make_chart({"crds/widget.yaml": crd(app.group), "templates/widget.yaml": when(".Values.bad", stalled)})
+    app(values={"good": True})
+    proxy.inject("PUT", r"release\.v1\.app\.v2", status=403, agent=NOT_HELM)
+    result = app(values={"bad": True}, rollback_on_failure=True, fails=True)
+    assert "Then marking the revision as bad failed too" in result["msg"]
+    assert ("rolled back to revision 1" in result["msg"], app.seen()) == (True, {"good": True})
