@@ -8,6 +8,7 @@ from typing import Any
 
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.text import table
+from ..module_utils._plan.ownership import ORPHAN, UNPROVED
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.spelling import check_spelling
@@ -25,6 +26,7 @@ _SHOWN = (
     "unhealthy",
     "drift",
 )
+_LEFT_BEHIND = {"orphans": ORPHAN, "unproved": UNPROVED}
 _HEADER = ("HOST", "RELEASE", "CHART", "APP VERSION", "REVISION", "STATUS", "HEALTH", "DRIFT")
 
 
@@ -46,7 +48,15 @@ class ActionModule(Action):
             own = [each for each in found[question] if name in (each["name"], each["umbrella"])]
             absent = {"name": name, "namespace": options["namespace"], "status": "absent", "unhealthy": [], "drift": []}
             releases += [{key: each.get(key) for key in _SHOWN} for each in own or [absent]]
-        return {"releases": releases}
+        return {"releases": releases, **self._left_behind()}
+
+    def _left_behind(self) -> Result:
+        """A stack that selects nothing needs no charts, and still finds out what it owns."""
+        application = Application(self.variables)
+        if not application.is_stack:
+            return {}
+        result = self.run_module("chartlayers.helm.helm_stack", application.idle_stack())
+        return {name: result[name] for name in _LEFT_BEHIND}
 
     def _show(self) -> Result:
         raw = self.variables.raw
@@ -78,3 +88,5 @@ def _details(result: Mapping[str, Any]) -> Iterator[str]:
         for each in release["drift"]:
             fields = f": {', '.join(each['fields'])}" if each["fields"] else ""
             yield f"{each['kind']} {each['name']} of {release['name']} was {each['state']}{fields}"
+    for name, remedy in _LEFT_BEHIND.items():
+        yield from (f"{each['namespace']}/{each['name']} {remedy}" for each in result.get(name, ()))

@@ -14,4 +14,4 @@ class ActionModule(DeployAction):
         options = super().options()
         if isinstance(options.get("only"), str) and "=" in options["only"]:
             options["only"] = [options["only"]]  # split at its commas by Ansible, a=b,c=d would select far more
-        return {**options, "instance": options.get("instance") or self._task_vars.get("inventory_hostname")}
+        return options

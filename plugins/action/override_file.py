@@ -20,6 +20,9 @@ _MODULE = "chartlayers.helm.override_file"
 
 class ActionModule(Action):
     def work(self) -> Result:
+        if self._task.args.get("state") == "absent":
+            without_values = {name: value for name, value in self._task.args.items() if name != "layers"}
+            return self.run_file_module(_MODULE, without_values, OPTIONS, write_content)
         options = {**self._task.args, "layers": self._layers()}
         keys, texts = secret_keys(self.variables), task_secrets(self._task, self.variables)
         found = sorted({path for layer in options["layers"] for path in declared_leaves(layer, keys, texts)})

@@ -340,6 +340,11 @@ findings:
   elements: dict
   returned: unless the input was refused
   version_added: 1.1.0
+cluster:
+  description: The C(context) and the C(server) that the run used.
+  type: dict
+  returned: unless the input was refused
+  version_added: 1.2.0
 plan:
   description: What O(save_plan) wrote.
   type: dict
@@ -387,12 +392,13 @@ from ..module_utils._model.record import Key
 from ..module_utils._model.request import StackRequest
 
 OPTIONS = {**RELEASE, **RUN, **BINARY, **CLUSTER}
+_OF_THE_RUN = ("cluster", "diff", "plan")
 
 
 def install(task: Task) -> dict[str, Any]:
     stack, outcomes = deploy(task, [with_split_options(task.options)], StackRequest())
     result = {name: value for name, value in stack.pop("releases")[0].items() if name not in ("failed", "msg")}
-    result.update((name, value) for name, value in stack.items() if "releases" in result or name in ("diff", "plan"))
+    result.update((name, value) for name, value in stack.items() if "releases" in result or name in _OF_THE_RUN)
     unless_failed(result, outcomes)
     if own := outcomes.get(Key(result["namespace"], result["name"])):
         with suppress(Failure):  # a record that cannot be read need not fail a task that could do without it

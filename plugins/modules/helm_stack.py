@@ -41,7 +41,7 @@ options:
     default: present
   only:
     description:
-      - Work only on the releases that match one of these. Those that they need are taken as done.
+      - Work only on the releases that match one of these. Those that they need must be installed already.
       - A selector is a name, C(namespace/name), a glob, C(key=value) or C(key!=value). Parts that commas join must all
         hold. One that matches nothing is an error.
     type: list
@@ -52,13 +52,15 @@ options:
   instance:
     description:
       - Tells this stack from others of its name, such as V(production). It never prunes another instance's release.
-      - By default, the name of the inventory host. Set it if the same stack is deployed from hosts of several names.
+      - Give each environment its own. The stack then prunes its releases in whichever namespace they were left.
+      - By default, the name of the inventory host. One host may deploy several environments, so the stack then prunes
+        only if its namespaces fit too.
     type: str
     version_added: 1.1.0
   prune:
     description:
       - Uninstall the releases that this stack owns but no longer lists, and those of subcharts no longer enabled.
-      - It happens last, and only if all else succeeded. Needs O(name).
+      - It happens last, only if all else succeeded, and never under O(only). Needs O(name).
     type: bool
     default: false
 """
@@ -95,6 +97,19 @@ orphans:
   type: list
   elements: dict
   returned: unless the input was refused
+unproved:
+  description:
+    - The C(name) and C(namespace) of each release that has the stack's name, is not listed, and may be another
+      environment's. These are never pruned.
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  version_added: 1.2.0
+cluster:
+  description: The C(context) and the C(server) that the run used.
+  type: dict
+  returned: unless the input was refused
+  version_added: 1.2.0
 plan:
   description: What O(save_plan) wrote.
   type: dict

@@ -9,6 +9,8 @@ description:
   - Merges dictionaries and writes them as YAML in which every value keeps its type and text for Helm.
   - Maps merge, lists replace, and nulls are kept, so that Helm removes those defaults.
   - The file is replaced atomically, and its folder is created if it is missing.
+  - A folder that is created gets a C(.gitignore) for all in it. In any other folder of a git checkout, a file that
+    holds secrets is added to the C(.gitignore) beside it.
 version_added: 1.0.0
 author: The chartlayers.helm contributors
 extends_documentation_fragment:
@@ -29,10 +31,15 @@ options:
     type: str
     required: true
   layers:
-    description: The values, lowest layer first.
+    description: The values, lowest layer first. They are needed unless O(state=absent).
     type: list
     elements: dict
-    required: true
+  state:
+    description: V(absent) removes the file, if this module wrote it.
+    type: str
+    choices: [present, absent]
+    default: present
+    version_added: 1.2.0
   secret_keys:
     description: Further values to mask in the diff, each as the list of keys that leads to it.
     type: list
@@ -70,16 +77,20 @@ checksums:
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ..module_utils._ansible.discreet import DiscreetModule, Result
-from ..module_utils._files.generated import GeneratedFile
+from ..module_utils._base.errors import Failure
+from ..module_utils._files.generated import GeneratedFile, remove_generated
+from ..module_utils._files.git import create_ignored, ignore_in_checkout
 from ..module_utils._files.stage import Stage
 from ..module_utils._model.layers import rounded_integers
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "dest": {"type": "str", "required": True},
-    "layers": {"type": "list", "elements": "dict", "required": True},
+    "layers": {"type": "list", "elements": "dict"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "secret_keys": {"type": "list", "elements": "list", "default": [], "no_log": False},
     "mode": {"type": "raw", "default": "0600"},
     "stage": {"type": "str"},
@@ -88,7 +99,14 @@ OPTIONS: dict[str, dict[str, Any]] = {
 
 def write_content(options: Mapping[str, Any], check_mode: bool, diff: bool) -> Result:
     dest = options["dest"]
+    if options["state"] == "absent":
+        return {"changed": remove_generated(dest, check_mode), "dest": dest, "checksums": {}}
+    if options["layers"] is None:
+        raise Failure("layers is missing. Give a list of dictionaries, lowest first.")
     file = GeneratedFile(dest, options["layers"], options["secret_keys"])
+    if options["secret_keys"] and not check_mode:
+        create_ignored(Path(dest).resolve().parent)
+        ignore_in_checkout(Path(dest).resolve())
     if file.changed and not check_mode:
         file.write(dest)
     elif check_mode and options["stage"]:
@@ -104,7 +122,7 @@ def write_content(options: Mapping[str, Any], check_mode: bool, diff: bool) -> R
 
 def write(module: DiscreetModule) -> Result:
     result = write_content(module.params, module.check_mode, module._diff)
-    if result["changed"] and module.check_mode:
+    if module.params["state"] == "absent" or (result["changed"] and module.check_mode):
         return result
     # Ansible would expand a "$" in the path.
     attributes = {**module.load_file_common_arguments(module.params), "path": os.path.realpath(result["dest"])}

@@ -142,6 +142,7 @@ OPTIONS: Spec = {
     **OPERATION,
     "secret_values": RUN["secret_values"],
     "progress_id": RUN["progress_id"],
+    "inventory_hosts": RUN["inventory_hosts"],
     **BINARY,
     **CLUSTER,
 }

@@ -9,7 +9,7 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._base.text import diff_text
 from ._action import Action
 from ._foreign_defaults import refuse_foreign_cluster
-from ._inventory.application import without_aliases
+from ._inventory.application import Application, without_aliases
 from ._inventory.layers import inventory_layers, variables_by_key
 from ._inventory.secrets import deployment_secrets, listed_secrets
 from ._output import show_report
@@ -24,12 +24,15 @@ class DeployAction(Action):
 
     def work(self) -> Result:
         options = self.options()
+        if self._is_the_roles_task():  # module_defaults may have added values that the role could not see
+            options = Application(self.variables).under_override(options)
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
         if secrets := deployment_secrets(self._task, options, self.variables):
             options["secret_values"] = [*listed_secrets(options), *secrets]
         if (self._task.diff or options.get("save_plan")) and self._follows_generated_file():
             file = self.variables.target_path("app_helm_override_file")
             options.setdefault("layer_names", {file: variables_by_key(inventory_layers(self.variables))})
+        options["inventory_hosts"] = self._inventory_hosts()
         if self._task.async_val:
             return self.run_module(self.module, options)
         with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
@@ -44,6 +47,16 @@ class DeployAction(Action):
             # Ansible prints only the diff of a task that changed something, and a drift report changes nothing.
             show_report(f"[{self._task_vars.get('inventory_hostname')}]\n" + "".join(map(diff_text, result["diff"])))
         return result
+
+    def _inventory_hosts(self) -> dict[str, list[str]]:
+        """Under run_once, any host of the play may be the one that runs the task next time."""
+        raw = self.variables.raw
+        together = raw.get("ansible_play_hosts_all", ()) if self._task.run_once else ()
+        own = dict.fromkeys([raw["inventory_hostname"], *together])
+        return {"own": list(own), "others": [host for host in raw["groups"]["all"] if host not in own]}
+
+    def _is_the_roles_task(self) -> bool:
+        return self.variables.raw.get("ansible_role_name") == "chartlayers.helm.application"
 
     def _follows_generated_file(self) -> bool:
         raw = self.variables.raw

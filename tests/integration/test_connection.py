@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._kube import kubeconfig
 from ansible_collections.chartlayers.helm.plugins.module_utils._kube.api import ApiFailure
 from tests.support.proxy import ALWAYS, NOT_HELM
@@ -164,6 +165,32 @@ def test_pod_without_a_kubeconfig_uses_its_service_account(admin, connect, envir
     assert cluster.api.request("GET", CONFIGMAPS)["kind"] == "ConfigMapList"
     with pytest.raises(ApiFailure, match="rejects the credentials"):
         connect(api_key="wrong").cluster.api.request("GET", CONFIGMAPS)
+
+
+def test_context_without_a_namespace_has_that_of_the_pod(admin, connect, environment, monkeypatch, tmp_path):
+    monkeypatch.setattr(kubeconfig, "SERVICE_ACCOUNT", tmp_path)
+    write(tmp_path / "namespace", "of-pod\n")
+    write(tmp_path / "token", "not used")
+
+    def namespace(own):
+        admin.namespace = own
+        return connect(kubeconfig=admin.config()).cluster.kubeconfig.namespace
+
+    assert namespace("") == "default"
+    host, port = admin.server.removeprefix("https://").split(":")
+    environment.update(KUBERNETES_SERVICE_HOST=host, KUBERNETES_SERVICE_PORT=port)
+    assert [namespace(own) for own in ("", "default")] == ["of-pod", "default"]
+
+
+@pytest.mark.parametrize("section", ["context", "cluster", "user"])
+def test_kubeconfig_that_names_an_entry_twice_is_refused_as_by_helm(admin, connect, any_helm, tmp_path, section):
+    config = admin.config()
+    config[f"{section}s"] *= 2
+    path = write(tmp_path / "twice", json.dumps(config))
+    with pytest.raises(Failure, match=f'names the {section} "main" twice'):
+        connect(kubeconfig=path)
+    plain = subprocess.run([any_helm.path, "list", "--kubeconfig", path], capture_output=True, text=True, check=False)
+    assert "duplicate name" in plain.stderr
 
 
 def test_unchanged_run_starts_only_the_proxy_even_from_a_long_folder(any_app, tmp_path):

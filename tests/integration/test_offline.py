@@ -9,7 +9,7 @@ import yaml
 
 from ansible_collections.chartlayers.helm.plugins.modules import bundle_build, bundle_push
 from tests.support.bundles import PODS
-from tests.support.releases import warnings
+from tests.support.releases import SETTINGS, warnings
 from tests.support.sites import failures, tree, write
 
 pytest_plugins = ["tests.support.bundles", "tests.support.sites"]
@@ -39,7 +39,7 @@ def test_same_entries_take_every_chart_from_the_bundle(app, gap, chart_repositor
     built = gap.build(releases=[*releases, {"name": "off", "enabled": False}], defaults={"bundle": gap.bundle})
     assert not any(word in content for content in tree(gap.bundle).values() for word in (b"s3same", b"correct-horse"))
     app.stack(releases[0], releases[-1])
-    assert "differs" not in warnings(app.stack(releases[-1], defaults={"bundle": gap.bundle}))
+    assert not app.stack(releases[-1], defaults={"bundle": gap.bundle})["changed"]
     for server in (repository, other, gap.source):
         server.stop()
     shutil.rmtree(parent)
@@ -59,6 +59,35 @@ def test_same_entries_take_every_chart_from_the_bundle(app, gap, chart_repositor
     assert "may mean two charts" in app(chart="app", **offline, fails=True)["msg"]
     (gap.bundle / built["charts"][0]["path"]).write_bytes(b"")
     assert "is damaged" in app.stack(*releases, defaults=offline, fails=True)["msg"]
+
+
+def test_bundle_that_is_older_than_the_charts_on_the_target_is_refused(any_app, gap, chart_repository, tmp_path):
+    folder, repository = tmp_path / "tree", chart_repository()
+    repository.publish(any_app.make_chart({"templates/settings.yaml": ""}, "remote"))
+
+    def source(name, values="a: 1", version="1.0.0", **more):
+        write(folder / name / "Chart.yaml", json.dumps({"apiVersion": "v2", "name": name, "version": version, **more}))
+        write(folder / name / "values.yaml", values)
+
+    places = {"db": "@local", "remote": repository.url}
+    needs = [{"name": name, "version": "1.x", "repository": place} for name, place in places.items()]
+    write(folder / "shop/templates/settings.yaml", SETTINGS)
+    source("shop", dependencies=needs)
+    source("db")
+    release = {"name": "app", "chart": "shop", "chart_tree": folder}
+    gap.build(releases=[release])
+    repository.stop()
+    release["bundle"] = gap.bundle
+    any_app(**release)
+
+    source("db", "a: 2")
+    assert "differs from it in db." in any_app(**release, fails=True)["msg"]
+    source("db")
+    source("shop", version="1.1.0", dependencies=needs)
+    assert "(1.1.0) differs from it in shop." in any_app(**release, fails=True)["msg"]
+    source("shop", version="0.9.0", dependencies=needs)
+    assert not any_app(**release)["changed"]
+    assert any_app.history() == ["deployed"]
 
 
 def test_image_registry_moves_every_image_and_plain_rollback_works(app):
@@ -95,12 +124,9 @@ def test_check_images_lists_all_that_are_missing_before_any_write(any_app, gap):
     gap.publish("web:1", own="changed")
     named_at_site = {"name": "own", "values": {"images": {"main": f"{gap.prefix}/not/at/the/source:1"}}}
     gap.build(releases=[releases[0], named_at_site], defaults={**defaults, "chart": gap.chart})
-    any_app.make_chart({}, version="2.0.0")
     forgotten = any_app.stack({**releases[0], "name": "new"}, defaults={**defaults, "bundle": gap.bundle}, fails=True)
     assert f"{gap.at_site(present)} is not the bundle's" in forgotten["msg"]
-    assert f"chart app 1.0.0, but {gap.chart} (2.0.0) differs" in warnings(forgotten)
     assert "bundle is not" in any_app(bundle_checksum="0" * 64, fails=True)["msg"]
-    any_app.make_chart({})
     gap.site.stop()
     assert not any_app.stack(releases[0], defaults=defaults)["changed"]
     assert "cannot be looked up" in any_app.stack(releases[1], defaults=defaults, fails=True)["msg"]

@@ -94,8 +94,8 @@ def test_a_section_for_no_release_and_an_overruled_variable_are_findings_even_if
     site()
     site.variables["app_helm_options"] = {"strict_values": True}
     hosts = {
-        "dropped": {"override": {"app": {"size": 2}}},
-        "overruled": {"override": {"api": {"size": 2}}},
+        "dropped": {"overrides": {"app": {"size": 2}}},
+        "overruled": {"overrides": {"api": {"size": 2}}},
     }
     run = site(hosts=hosts, fails=True)
     assert list(failures(run)) == ["dropped"]

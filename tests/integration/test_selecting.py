@@ -86,3 +86,23 @@ def test_subcharts_are_selected_by_glob_but_not_by_label(any_app):
     assert "have no labels" in any_app(split=True, state="absent", only=["name!=db"], fails=True)["msg"]
     any_app(split=True, state="absent", only=["w*"])
     assert (any_app.history("app-db"), any_app.history("app-web")) == (["deployed"], [])
+
+
+def test_only_refuses_a_release_whose_need_was_never_installed(any_app):
+    releases = ({"name": "db"}, {"name": "api", "needs": ["db"]}, {"name": "web", "needs": ["api"]})
+    message = any_app.stack(*releases, only=["web", "api"], fails=True)["msg"]
+    assert f"Release {any_app.namespace}/web needs {any_app.namespace}/db, which only leaves out" in message
+    assert any_app.cluster.get("namespace", any_app.namespace) is None
+    any_app.stack(*releases, only=["db"])
+    assert actions(any_app.stack(*releases, only=["api"])) == ["skipped", "install", "skipped"]
+
+
+def test_only_refuses_a_subchart_whose_earlier_wave_was_never_installed(any_app):
+    for name in ("db", "web"):
+        files = {"Chart.yaml": f"{{apiVersion: v2, name: {name}, version: 1.0.0}}", "templates/x.yaml": SETTINGS}
+        any_app.make_chart({f"charts/{name}/{path}": text for path, text in files.items()})
+    split = {"split": True, "split_order": [["db"]]}
+    assert f"needs {any_app.namespace}/app-db" in any_app(**split, only=["web"], fails=True)["msg"]
+    for name in ("db", "web"):
+        any_app(**split, only=[name])
+    assert any_app.history("app-web") == ["deployed"]

@@ -43,7 +43,7 @@ def returns(values, prefix):
 def interface():
     for name in MODULES:
         module = importlib.import_module(f"{PLUGINS}.modules.{name}")
-        yield from facts(module.OPTIONS, name)
+        yield from facts({key: x for key, x in module.OPTIONS.items() if key != "inventory_hosts"}, name)
         yield from returns(yaml.safe_load(module.RETURN), f"{name} returns ")
     yield from facts(importlib.import_module(f"{PLUGINS}.module_utils._ansible.options").STACKED, "helm_stack.releases")
     for role in ROLES:
@@ -73,7 +73,8 @@ def test_ansible_doc_shows_everything_as_it_is(pairing, environment, kind, names
             assert page["entry_points"]["main"]["options"]
         else:
             spec = dict(importlib.import_module(f"{PLUGINS}.modules.{name}").OPTIONS)
-            spec.pop("progress_id", None)  # only the action plugin sets it
+            for option in ("progress_id", "inventory_hosts"):  # only the action plugin sets these
+                spec.pop(option, None)
             documented = page["doc"]["options"]
             assert documented.keys() - spec.keys() <= FILE_COMMON_ARGUMENTS.keys()
             assert set(facts({key: documented.get(key, {}) for key in spec}, name)) == set(facts(spec, name))

@@ -14,6 +14,7 @@ from .._files.checksums import unchanged_files
 from .._helm.store import Store
 from .._kube.cluster import Cluster, connect
 from .._model.health import has_health, unhealthy
+from .._model.hosts import Hosts
 from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
 from .._model.request import ChartSource, StackRequest
@@ -45,6 +46,8 @@ _LARGE_UMBRELLA = 300
 def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tuple[Result, Outcomes]:
     """The result has an item of `releases` for each entry."""
 
+    host = next(iter(_hosts(task.options).own), None)
+
     def resolved(cluster: Cluster, store: Store) -> Stack:
         secrets = task.options["secret_values"] or ()
         releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, secrets)
@@ -52,9 +55,14 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
             task.warn("only selects no release that is enabled, so nothing was done.")
         _update_repo_cache(task, [x.sources.chart for x, given in zip(releases, entries) if given["update_repo_cache"]])
         with unchanged_files(task.options["checksums"] or {}):
-            return resolve(replace(request, releases=releases), store, task.helm, task.warn)
+            return resolve(replace(request, releases=releases, host=host), store, task.helm, task.warn)
 
     return converge(task, resolved)
+
+
+def _hosts(options: Options) -> Hosts:
+    given = options["inventory_hosts"] or {}
+    return Hosts(tuple(given.get("own") or ()), tuple(given.get("others") or ()))
 
 
 def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:
@@ -81,12 +89,13 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
         for line in _too_large(stack, store):
             progress.say(line)
             warn(line)
-        plan, reviews, saved = planner.plan(stack.releases, parallel), [], {}
+        hosts = _hosts(options)
+        plan, reviews, saved = planner.plan([replace(x, hosts=hosts) for x in stack.releases], parallel), [], {}
         if reviewed:  # now, while the cluster still shows what a failed revision left
             from .plans import diff_of, review_all, save
 
             reviews = review_all(plan, task, cluster, parallel)
-            saved = {"plan": save(reviews, destination, task, cluster)} if destination else {}
+            saved = {"plan": save(reviews, stack, destination, task, cluster)} if destination else {}
         if previews or not any(each.steps for each in plan.values()):
             outcomes = _preview(plan, cluster, warn)
         else:
@@ -102,10 +111,11 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
     for key, outcome in outcomes.items():
         for held in () if outcome.blocker else outcome.plan.held_crds:
             warn(f"Release {key}: {held}")
-    result = {**stack_result(stack, outcomes), **saved}
+    result = {**stack_result(stack, outcomes), "cluster": cluster.kubeconfig.destination._asdict(), **saved}
     if task.diff:
         drifted = {key for key, each in plan.items() if each.action == NONE and each.drift}
-        result["diff"] = diff_of([x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted], task)
+        shown = [x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted]
+        result["diff"] = diff_of(shown, stack, task, cluster)
     return result, outcomes
 
 

@@ -207,7 +207,11 @@ RUN: Spec = {
     "diff_detail": {"type": "str", "choices": ["compact", "full"], "default": "compact"},
     "layer_names": {"type": "dict"},
     "secret_values": {"type": "list", "elements": "str", "no_log": False},
-    # The action plugin takes the first and sets the second, which is therefore not documented.
+    # The action plugin takes the first and sets the others, which are therefore not documented.
     "more_options": {"type": "dict"},
     "progress_id": {"type": "str"},
+    "inventory_hosts": {
+        "type": "dict",
+        "options": {"own": {"type": "list", "elements": "str"}, "others": {"type": "list", "elements": "str"}},
+    },
 }

@@ -12,6 +12,7 @@ from .._base.threads import in_parallel
 from .._files.files import replace_file, writing_in
 from .._kube.cluster import Cluster
 from .._plan.plan import Plan
+from .._plan.resolve import Stack
 from .._plan.review import Diff, Review, prepared, review
 from .._plan.saved import saved_plan
 from .._plan.summary import summary
@@ -24,18 +25,26 @@ def review_all(plan: Plan, task: Task, cluster: Cluster, parallel: int) -> list[
     return in_parallel(lambda each: review(each, full, names, cluster, task.helm, task.warn), plan.values(), parallel)
 
 
-def diff_of(reviews: Sequence[Review], task: Task) -> list[Diff]:
+def diff_of(reviews: Sequence[Review], stack: Stack, task: Task, cluster: Cluster) -> list[Diff]:
     if not reviews:
         return []
-    return [prepared("Plan", [*summary(reviews, _is_full(task)), ""]), *(x for each in reviews for x in each.diffs)]
+    return [
+        prepared("Plan", [*_summary(reviews, stack, task, cluster), ""]),
+        *(x for each in reviews for x in each.diffs),
+    ]
 
 
-def save(reviews: Sequence[Review], path: Path, task: Task, cluster: Cluster) -> dict[str, Any]:
-    document = saved_plan(reviews, summary(reviews, _is_full(task)), cluster)
+def save(reviews: Sequence[Review], stack: Stack, path: Path, task: Task, cluster: Cluster) -> dict[str, Any]:
+    document = saved_plan(reviews, _summary(reviews, stack, task, cluster), cluster)
+    document["cluster"] = cluster.kubeconfig.destination._asdict()
     document = shown(document, task.options["secret_values"] or (), task.options["stage"])
     with writing_in(path.parent):
         replace_file(path, io.BytesIO(f"{json.dumps(document, indent=1)}\n".encode()), 0o600)
     return document
+
+
+def _summary(reviews: Sequence[Review], stack: Stack, task: Task, cluster: Cluster) -> list[str]:
+    return summary(reviews, _is_full(task), cluster.kubeconfig.destination, stack.left_behind)
 
 
 def _is_full(task: Task) -> bool:

@@ -30,6 +30,7 @@ def stack_result(stack: Stack, outcomes: Outcomes) -> Result:
         "changed": any(outcome.changed for outcome in outcomes.values()),
         "releases": [*(_entry_result(entry, outcomes) for entry in stack.entries), *pruned],
         "orphans": [{"name": key.name, "namespace": key.namespace} for key in stack.orphans],
+        "unproved": [{"name": key.name, "namespace": key.namespace} for key in stack.unproved],
         "summary": _summary(list(outcomes.values())),
     }
 

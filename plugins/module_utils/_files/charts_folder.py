@@ -13,6 +13,7 @@ from .chart_tree import has_chart
 from .checksums import checksum
 from .file_list import FileList
 from .files import writing_in
+from .git import create_ignored
 from .stage import Stage, sweep
 from .upload import RECORD, Upload
 
@@ -41,6 +42,8 @@ def update_charts_folder(options: Options, check_mode: bool, _diff: bool) -> dic
 def _upload(options: Options, stage: Stage) -> dict[str, Any]:
     """Apply the archive. Without one, return as `wanted` the files that the controller must send first."""
     folder, archive, result = options["charts_folder"], options["archive"], {}
+    if archive and not stage.root:
+        create_ignored(Path(folder))
     with writing_in(Path(folder)) if os.path.isdir(folder) or (archive and not stage.root) else nullcontext():
         upload = Upload(folder, options["signatures"])
         if upload.wanted and not archive:

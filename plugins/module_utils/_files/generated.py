@@ -17,6 +17,7 @@ from .._model.merge import KeyPath, merge
 from .._model.secrecy import holds_secret, masked
 from .checksums import checksum
 from .files import replace_file, writing_in
+from .git import create_ignored
 
 MODE = 0o600
 # The file remembers them, so that a later diff also hides a secret that has left the inventory.
@@ -26,8 +27,7 @@ _ABSENT = object()
 
 class GeneratedFile:
     def __init__(self, dest: str, layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> None:
-        if not os.path.isabs(dest):
-            raise Failure(f'dest "{dest}" is not an absolute path. Write its whole path on the target.')
+        _require_absolute(dest)
         self._dest, self._secret_keys = dest, secret_keys
         self.values = merge(layers)
         note = f"{_SECRET_KEYS}{json.dumps(secret_keys)}\n" if secret_keys else ""
@@ -40,6 +40,7 @@ class GeneratedFile:
 
     def write(self, dest: str) -> None:
         path = Path(dest).resolve()
+        create_ignored(path.parent)
         with writing_in(path.parent):
             replace_file(path, io.BytesIO(self._text), MODE)
 
@@ -65,6 +66,23 @@ class GeneratedFile:
         except (Failure, ValueError):
             return None, None
         return values, keys if text.startswith(GENERATED) else None
+
+
+def remove_generated(dest: str, check_mode: bool) -> bool:
+    """Remove the file if we generated it, and say whether there was one."""
+    _require_absolute(dest)
+    if not (_read(dest) or b"").startswith(GENERATED.encode()):
+        return False
+    if not check_mode:
+        path = Path(dest).resolve()
+        with writing_in(path.parent):
+            path.unlink(missing_ok=True)
+    return True
+
+
+def _require_absolute(dest: str) -> None:
+    if not os.path.isabs(dest):
+        raise Failure(f'dest "{dest}" is not an absolute path. Write its whole path on the target.')
 
 
 class _Masking:

@@ -8,15 +8,27 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from .._base.errors import Failure, Warn
 from .._base.process import PRIVATE_FOLDERS, Runner, find_program
 from .._model.request import Connection
+from .._model.urls import is_url, shown_url
 from .kubeconfig_files import Fields, MergedConfig, Section, replace_login, stored_login
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _NAME = "chartlayers"  # of the private kubeconfig's only cluster, user and context
 _TRUE = ("1", "t", "T", "true", "True", "TRUE")  # to Go
+
+
+class Destination(NamedTuple):
+    """This names a run's cluster to a person, and holds no credentials."""
+
+    context: str | None
+    server: str
+
+    def __str__(self) -> str:
+        return f"{self.server} (context {self.context})" if self.context else self.server
 
 
 class Kubeconfig:
@@ -32,14 +44,18 @@ class Kubeconfig:
         chosen = options.context or variables.get("HELM_KUBECONTEXT")
         cluster, self._user, namespace = _select(config, chosen)
         user = self._user.fields
+        in_pod = environment.get("KUBERNETES_SERVICE_HOST") and (SERVICE_ACCOUNT / "token").is_file()
         if not (cluster.get("server") or options.host or variables.get("HELM_KUBEAPISERVER")):
-            in_pod = environment.get("KUBERNETES_SERVICE_HOST") and (SERVICE_ACCOUNT / "token").is_file()
             if chosen or config.current_context or not in_pod:
                 raise _no_cluster(config, chosen or config.current_context)
-            cluster, user, namespace = _of_pod(environment)
+            cluster, user = _of_pod(environment)
+        if in_pod and not namespace:  # as in client-go, whichever cluster the context names
+            namespace = _namespace_of_pod(environment)
         self.namespace = environment.get("HELM_NAMESPACE") or namespace or "default"
         user = _with_own_folders(_override_user(user, options, variables))
-        self._path = self._freeze(_override_cluster(cluster, options, variables), user)
+        cluster = _override_cluster(cluster, options, variables)
+        self.destination = Destination(chosen or config.current_context or None, _without_login(str(cluster["server"])))
+        self._path = self._freeze(cluster, user)
         self._login, self._login_guard = user.get("auth-provider"), threading.Lock()
         self._unsaved: str | None = None
 
@@ -78,6 +94,11 @@ class Kubeconfig:
         return self._workspace.file("kubeconfig", json.dumps(config, ensure_ascii=False).encode())
 
 
+def _without_login(server: str) -> str:
+    """A kubeconfig may leave the scheme out."""
+    return shown_url(server) if is_url(server) else shown_url(f"https://{server}").removeprefix("https://")
+
+
 def _select(config: MergedConfig, chosen: str | None) -> tuple[Fields, Section, str]:
     """The result is the context's cluster, user and namespace, each empty if it is missing."""
 
@@ -104,15 +125,19 @@ def _no_cluster(config: MergedConfig, context: str) -> Failure:
     return Failure(f"The kubeconfig has no {problem}. Set context to one of those that it has: {names}.")
 
 
-def _of_pod(environment: Mapping[str, str]) -> tuple[Fields, Fields, str]:
+def _of_pod(environment: Mapping[str, str]) -> tuple[Fields, Fields]:
     host, port = environment["KUBERNETES_SERVICE_HOST"], environment.get("KUBERNETES_SERVICE_PORT") or "443"
     cluster = {"server": f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"}
     if (SERVICE_ACCOUNT / "ca.crt").is_file():
         cluster["certificate-authority"] = str(SERVICE_ACCOUNT / "ca.crt")
+    return cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")}
+
+
+def _namespace_of_pod(environment: Mapping[str, str]) -> str:
     namespace = environment.get("POD_NAMESPACE", "")
     with suppress(OSError):
         namespace = namespace or (SERVICE_ACCOUNT / "namespace").read_text().strip()
-    return cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")}, namespace
+    return namespace
 
 
 def _override_cluster(cluster: Fields, options: Connection, variables: Mapping[str, str]) -> Fields:

@@ -47,9 +47,16 @@ class MergedConfig:
         try:
             self.current_context = self.current_context or str(document.get("current-context") or "")
             for section in ("cluster", "user", "context"):
+                names = set()
                 for item in document.get(f"{section}s") or ():
                     fields = _with_absolute_paths(item.get(section) or {}, file.parent if file else Path())
                     name = str(item.get("name") or "")
+                    if name in names:
+                        raise Failure(
+                            f'{file or "The content of kubeconfig"} names the {section} "{name}" twice, so kubectl '
+                            "and Helm refuse it too. Remove or rename one of the two."
+                        )
+                    names.add(name)
                     self.entries.setdefault((section, name), Section(name, fields, file))
         except (AttributeError, TypeError):
             raise Failure(

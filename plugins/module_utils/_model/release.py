@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.errors import Failure
 from .chart import Chart
+from .hosts import Hosts
 from .layers import Values
 from .merge import digest, scalars
 from .policy import ReleasePolicy
@@ -65,6 +66,7 @@ class ReleaseSpec:
     pruned: bool = False  # it is removed only because `marks` prove it to be ours
     has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
     own_inputs: ReleaseInputs | None = None  # as the task gave them, if `inputs` also has reused values
+    hosts: Hosts = field(default_factory=Hosts)
 
     @property
     def stays(self) -> bool:

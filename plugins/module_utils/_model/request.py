@@ -41,6 +41,7 @@ class StackRequest:
     releases: tuple[ReleaseRequest, ...] = ()
     name: str | None = None
     instance: str | None = None
+    host: str | None = None  # of the inventory; it stands in for a missing instance
     only: tuple[str, ...] | None = None
     prune: bool = False
     prune_policy: ReleasePolicy = field(default_factory=ReleasePolicy)  # for a release that has left the stack

@@ -8,6 +8,7 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from .._base.errors import Failure, gather
+from .._helm.store import Store
 from .._model.record import Key
 from .._model.request import ReleaseRequest
 
@@ -46,6 +47,22 @@ def earlier_entries(requests: Sequence[ReleaseRequest]) -> Mapping[Key, set[Key]
         for need in needs[key] & absent:
             earlier[need].add(key)
     return earlier
+
+
+def require_installed_needs(requests: Sequence[ReleaseRequest], earlier: Mapping[Key, set[Key]], store: Store) -> None:
+    """`only` takes the other releases as done, which cannot be true of one that was never installed."""
+    left_out = {each.key for each in requests if each.enabled and each.present and not each.selected}
+    selected = [each.key for each in requests if each.selected and each.present]
+    gather(partial(require_installed, key, earlier[key] & left_out, store) for key in selected)
+
+
+def require_installed(key: Key, left_out: Iterable[Key], store: Store) -> None:
+    missing = [str(need) for need in sorted(left_out) if store.history(need).needs_install]
+    if missing:
+        raise Failure(
+            f"Release {key} needs {', '.join(missing)}, which only leaves out and which is not installed. "
+            "Add that to only (app_only in the role), or run without only."
+        )
 
 
 def _by_name(requests: Sequence[ReleaseRequest]) -> _Names:

@@ -2,6 +2,7 @@
 
 The name alone proves nothing, since staging and production may share it, and namespaces and releases too. So the
 releases of one stack also carry one lineage, which a run inherits only if nothing suggests another environment.
+An instance that the user gave names one environment, so its lineage is inherited wherever the releases move.
 """
 
 from __future__ import annotations
@@ -9,7 +10,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -24,16 +24,26 @@ from .._model.request import StackRequest
 
 Labels = Mapping[str, str]
 _WITH_ANYONE = "true"
+ORPHAN = "is installed but no longer wanted. Remove it with prune or state: absent."
+UNPROVED = (
+    "has this stack's name, but nothing proves that it is this environment's. If it is unwanted, list it once with "
+    "state: absent. If it is another environment's, give each environment its own instance."
+)
 
 
 class Ownership(NamedTuple):
     marks: dict[str, str]  # for the listed releases; `shared_mark` adds to them
     unlisted: list[Key]  # the stack's own releases that it no longer lists
-    unproved: list[Key]  # those that it was linked to, but that may be another environment's
+    unproved: list[Key]  # those that it does not list, and that may be its own or another environment's
 
 
-def find_ownership(name: str, instance: str | None, listed: Collection[Key], found: Mapping[Key, Labels]) -> Ownership:
-    """Decides from the labels of all releases that carry the stack's name, and does no I/O."""
+def find_ownership(
+    name: str, instance: str | None, listed: Collection[Key], found: Mapping[Key, Labels], declared: bool = False
+) -> Ownership:
+    """Decides from the labels of all releases that carry the stack's name, and does no I/O.
+
+    An instance that is not `declared` is the host's name, and one host may deploy many environments.
+    """
     namespaces, own = {key.namespace for key in listed}, digest(instance) if instance else None
     lineages: dict[str, set[Key]] = defaultdict(set)
     for key, labels in found.items():
@@ -54,6 +64,9 @@ def find_ownership(name: str, instance: str | None, listed: Collection[Key], fou
 
     linked = [lineage for lineage, keys in lineages.items() if any(map(is_listed, keys))]
     fitting = list(filter(fits, linked or lineages))
+    of_instance = [x for x, keys in lineages.items() if all(found[key].get(stamp.INSTANCE) == own for key in keys)]
+    if declared and listed and len(of_instance) == 1:  # two lineages show that the instance is not one environment's
+        fitting = of_instance
     if len(fitting) > 1:
         fitting = sorted(lineage for lineage in fitting if all(map(is_listed, lineages[lineage])))
     first = digest(sorted(namespaces))
@@ -64,8 +77,23 @@ def find_ownership(name: str, instance: str | None, listed: Collection[Key], fou
     marks.update({stamp.PROVED: "true"} if lineage != first else {})
     unlisted = {key for key in lineages.get(lineage, ()) if not is_listed(key)}
     shared = {key for key in unlisted if found[key].get(stamp.SHARED) in (_WITH_ANYONE, *lineages)}
-    others = (key for each in linked if each != lineage for key in lineages[each] if not is_listed(key))
+    others = {key for key in found if not is_listed(key)} - unlisted
+    others = {
+        x for x in others if found[x].get(stamp.LINEAGE, "") in linked or found[x].get(stamp.INSTANCE, own) == own
+    }
     return Ownership(marks, sorted(unlisted - shared), sorted({*shared, *others}))
+
+
+def with_new_instance(
+    found: Mapping[Key, Labels], host: str, instance: str, listed: Collection[Key]
+) -> dict[Key, Labels]:
+    """Returns the labels as if a host's stack had always had the instance, if it lists exactly the same releases."""
+    for lineage in {labels.get(stamp.LINEAGE) for labels in found.values()}:
+        own = {key: labels for key, labels in found.items() if labels.get(stamp.LINEAGE) == lineage}
+        same = all(_is_among(key, labels, listed) for key, labels in own.items()) and set(listed) <= own.keys()
+        if same and all(labels.get(stamp.INSTANCE) == digest(host) for labels in own.values()):
+            return {**found, **{key: {**labels, stamp.INSTANCE: digest(instance)} for key, labels in own.items()}}
+    return dict(found)
 
 
 def _is_among(key: Key, labels: Labels, entries: Collection[Key]) -> bool:
@@ -86,41 +114,37 @@ def shared_mark(before: Labels, marks: Labels) -> dict[str, str]:
 
 def prove_ownership(
     request: StackRequest, releases: Sequence[ReleaseSpec], store: Store, warn: Warn
-) -> tuple[dict[Key, Labels], list[ReleaseSpec]]:
-    """Returns the marks for each wanted release and, as absent ones, those that it owns but no longer lists."""
+) -> tuple[dict[Key, Labels], list[ReleaseSpec], list[Key]]:
+    """Returns the wanted releases' marks; as absent ones, those that it owns but no longer lists; and the unproved."""
     name = request.name
     if not name:
         if request.prune:
             raise Failure("prune needs name, since only a named stack knows which releases it owns. Set name.")
-        return {}, []
+        return {}, [], []
     if not re.fullmatch("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?", name):
         raise Failure(f'The stack name "{name}" is not a valid label. Use at most 63 letters, digits, - _ and dots.')
     # A disabled entry may well name another environment's release, so it proves nothing. It only keeps its own.
     listed = {each.key for each in request.releases if each.enabled} | {each.key for each in releases}
     disabled = {each.key for each in request.releases if not each.enabled} - listed
     found = _marks_by_release(name, {key.namespace for key in listed}, store)
-    ownership = find_ownership(name, request.instance, listed, found)
+    if request.instance and request.host:
+        found = with_new_instance(found, request.host, request.instance, listed)
+    ownership = find_ownership(name, request.instance or request.host, listed, found, bool(request.instance))
     unlisted, unproved = (
         [key for key in keys if not _is_among(key, found[key], disabled)]
         for keys in (ownership.unlisted, ownership.unproved)
     )
     marks: dict[Key, Labels] = {}
     for key in (release.key for release in releases if release.inputs):
-        before = store.history(key).marks if store.history(key).current else {}
+        before = found.get(key) or (store.history(key).marks if store.history(key).current else {})
         marks[key] = {**ownership.marks, **shared_mark(before, ownership.marks)}
         if before.get(stamp.STACK, name) != name:
             warn(f'Release {key} moves from stack "{before[stamp.STACK]}" to "{name}". Neither will prune it.')
     if found and not request.releases:
         warn(f'Stack "{name}" lists no releases, so it cannot tell which are its own. Use state: absent.')
-    if unproved:
-        warn(
-            f'Stack "{name}" leaves {", ".join(map(str, unproved))} alone, since they may belong to another '
-            "stack or environment. If they are its own and unwanted, list them once with state: absent."
-        )
-    # The entry that asked to protect a release's data may be the very one that was dropped.
-    protect_data = any(policy.protect_data for policy in (request.prune_policy, *(x.policy for x in request.releases)))
-    policy = replace(request.prune_policy, protect_data=protect_data)
-    return marks, [ReleaseSpec(key, policy, None, found[key]) for key in unlisted]
+    if unproved and request.prune:
+        warn(f'Stack "{name}" leaves {", ".join(map(str, unproved))} alone. Each {UNPROVED}')
+    return marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in unlisted], unproved
 
 
 def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:

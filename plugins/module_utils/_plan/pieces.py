@@ -15,6 +15,7 @@ from .._model.release import ReleaseInputs, ReleaseSpec, checked_key
 from .._model.selectors import selects
 from .._transform.split.umbrella import split_umbrella
 from .layout import Layout
+from .needs import require_installed
 
 
 def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[ReleaseSpec, ...], tuple[ReleaseSpec, ...]]:
@@ -44,6 +45,8 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
     }
     ordered = _ordered(chosen, split.order, reverse=inputs is None)
     if only is not None:
+        if inputs:
+            _require_earlier_waves(releases, chosen, split.order, store)
         return tuple(
             replace(x, has_unselected_siblings=bool(inputs) and len(chosen) < len(releases)) for x in ordered
         ), ()
@@ -53,6 +56,16 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
     plain = (record.key.name for record in layout.plain_releases(inputs.chart).values()) if inputs else ()
     orphans = sorted({*owned, *plain} - {each.key.name for each in releases.values()})
     return tuple(ordered), tuple(release(name.removeprefix(f"{key.name}-"), None, name in owned) for name in orphans)
+
+
+def _require_earlier_waves(
+    releases: Mapping[str, ReleaseSpec], chosen: Collection[str], waves: Sequence[Sequence[str]], store: Store
+) -> None:
+    """The parent goes first only by our own rule, so only what split_order puts first is a need."""
+    left_out = {each.key for name, each in releases.items() if name and name not in chosen}
+    for name, each in zip(releases, _ordered(releases, waves, reverse=False)):
+        if name in chosen:
+            require_installed(each.key, each.needs & left_out, store)
 
 
 def _installed_pieces(layout: Layout, store: Store) -> Mapping[str, None]:

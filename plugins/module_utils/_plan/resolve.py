@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -15,12 +15,12 @@ from .._model import stamp
 from .._model.layers import rounded_integers
 from .._model.record import Key
 from .._model.release import ReleaseSpec
-from .._model.request import ReleaseRequest, StackRequest
+from .._model.request import ChartSource, ReleaseRequest, StackRequest
 from .._sources.inputs import read_inputs
 from .._sources.layers import refuse_ciphertext
 from .layout import Layout
-from .needs import earlier_entries, require_unique
-from .ownership import prove_ownership
+from .needs import earlier_entries, require_installed_needs, require_unique
+from .ownership import ORPHAN, UNPROVED, prove_ownership
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class Stack:
     unlisted: tuple[Key, ...]  # the orphans that belong to no entry
     releases: tuple[ReleaseSpec, ...]  # all that are to be planned: the entries', then the orphans that are pruned
     orphans: tuple[Key, ...]  # those that are only reported
+    unproved: tuple[Key, ...] = ()  # they carry the stack's name, and may be orphans or another environment's
+
+    @property
+    def left_behind(self) -> list[str]:
+        return [*(f"{key} {ORPHAN}" for key in self.orphans), *(f"{key} {UNPROVED}" for key in self.unproved)]
 
 
 def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stack:
@@ -56,19 +61,16 @@ def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stac
     _, earlier, *entries = gather(steps, in_parallel)
     keys = [release.key for entry in entries for release in entry.releases]
     require_unique(keys)
-    marks, unlisted = prove_ownership(request, [each for entry in entries for each in entry.releases], store, warn)
-    orphans = [(each, request.prune and request.only is None) for each in unlisted]
+    require_installed_needs(request.releases, earlier, store)
+    wanted = [each for entry in entries for each in entry.releases]
+    marks, unlisted, unproved = prove_ownership(request, wanted, store, warn)
     listed = {*keys, *(each.key for each in request.releases)}
     entries = [replace(x, orphans=tuple(each for each in x.orphans if each.key not in listed)) for x in entries]
-    for entry in entries:
-        prune = request.prune or entry.request.split.prune
-        orphans += [(each, prune and stamp.UMBRELLA in each.marks) for each in entry.orphans]
-    pruned = [replace(each, needs=frozenset(keys), pruned=True) for each, prune in orphans if prune]
-    reported = [each.key for each, prune in orphans if not prune]
+    pruned, reported = _orphans(request, entries, unlisted)
     for key in reported:
-        warn(f"Release {key} is installed but no longer wanted. Remove it with prune or state: absent.")
-    releases = (*_ordered(entries, earlier, marks), *pruned)
-    return Stack(tuple(entries), tuple(each.key for each in unlisted), releases, tuple(reported))
+        warn(f"Release {key} {ORPHAN}")
+    releases = (*_ordered(entries, earlier, marks), *(replace(each, needs=frozenset(keys)) for each in pruned))
+    return Stack(tuple(entries), tuple(each.key for each in unlisted), releases, tuple(reported), tuple(unproved))
 
 
 def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> StackEntry:
@@ -79,7 +81,7 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
                 refuse_ciphertext(layer)
             for warning in rounded_integers(inputs.values.readings[-1]):
                 warn(f"Release {request.key}: {warning}")
-            _warn_of_stale_bundle(request, helm, warn)
+            _refuse_stale_bundle(request.sources.chart, helm)
         layout = Layout(request, inputs, store, helm, warn)
         if not layout.is_split():
             return StackEntry(request, False, (ReleaseSpec(request.key, request.policy, inputs),))
@@ -94,17 +96,34 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
         raise Failure(f"Release {request.key}: {as_failure(error)}") from None
 
 
-def _warn_of_stale_bundle(request: ReleaseRequest, helm: Helm, warn: Warn) -> None:
-    source = request.sources.chart
+def _refuse_stale_bundle(source: ChartSource, helm: Helm) -> None:
     if source.bundle:
-        from .._sources.bundled import bundled_chart, differing_original
+        from .._sources.bundled import bundled_chart, refuse_stale
 
-        bundled = bundled_chart(source, source.bundle, helm)
-        if original := differing_original(source, bundled, helm):
-            warn(
-                f"Release {request.key} takes the bundle's chart {bundled.name} {bundled.version}, but "
-                f"{original.origin} ({original.version}) differs from it. If that one is meant, build the bundle again."
-            )
+        refuse_stale(source, bundled_chart(source, source.bundle, helm), helm)
+
+
+def _orphans(
+    request: StackRequest, entries: Sequence[StackEntry], unlisted: Sequence[ReleaseSpec]
+) -> tuple[list[ReleaseSpec], list[Key]]:
+    """Returns the orphans that are pruned, and those that are only reported."""
+    wanted = [(each, request.prune) for each in unlisted]
+    for entry in entries:
+        prune = request.prune or entry.request.split.prune
+        wanted += [(each, prune and stamp.UMBRELLA in each.marks) for each in entry.orphans]
+    # A run that works on a part of the stack cannot tell whether the rest still needs the orphans.
+    whole = request.only is None and all(each.split.only is None for each in request.releases)
+    # The entry that asked to protect an orphan's data may be the very one that was dropped, so any entry's word counts.
+    policies = [policy for each in request.releases for policy in (each.policy, *each.split.policies.values())]
+    protected = any(policy.protect_data for policy in policies)
+    pruned, reported = [], []
+    for each, prune in wanted:
+        if prune and whole:
+            policy = replace(each.policy, protect_data=each.policy.protect_data or protected)
+            pruned.append(replace(each, policy=policy, pruned=True))
+        else:
+            reported.append(each.key)
+    return pruned, reported
 
 
 def _ordered(

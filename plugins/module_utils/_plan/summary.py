@@ -1,4 +1,4 @@
-"""Writes what comes first in a plan: the table of releases, then all that a reviewer must not miss."""
+"""Writes what comes first in a plan: the cluster, the table of releases, then all that a reviewer must not miss."""
 
 from __future__ import annotations
 
@@ -6,18 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from .._base.text import one_line, table
+from .._kube.kubeconfig import Destination
 from .decide import NONE, TEST
 from .review import Review
 
 _MOST_VALUES, _MOST_NAMED = 100, 3
 
 
-def summary(reviews: Sequence[Review], full: bool) -> list[str]:
+def summary(reviews: Sequence[Review], full: bool, destination: Destination, left_behind: Sequence[str]) -> list[str]:
     changing = [each for each in reviews if each.plan.action != NONE]
     rows = [("RELEASE", "ACTION", "CHART", "ADD", "CHANGE", "DELETE", "REASON"), *map(_row, changing)]
-    lines = table(rows) if changing else ["No release changes."]
+    lines = [f"Cluster: {destination}", "", *(table(rows) if changing else ["No release changes."])]
     sections = {
         "Deletes": [f"{x.plan.key}: {each.ref}" for x in reviews for each in x.plan.deletes],
+        "Left behind": left_behind,
         "Takes over": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.takes_over],
         "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.findings)),
         "Drift": [line for each in reviews for line in _drift(each)],

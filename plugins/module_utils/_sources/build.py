@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.errors import Failure, gather
 from .._base.yaml.reader import read_document
+from .._base.yaml.writer import write_document
 from .._files.chart_tree import Source, find_charts
 from .._helm.client import Helm
 from .._model.chart import Chart
@@ -45,10 +46,15 @@ def build_chart(
     return helm.once(("tree", *settings), lambda: _Builder(*settings, helm)).top(name, version or "")
 
 
+def build_like(built: Chart, tree: str, name: str, version: str | None, helm: Helm) -> Chart:
+    """Builds the chart with no server. A dependency that would be downloaded is the one that `built` has."""
+    return _OfflineBuilder(os.path.abspath(tree), built, helm).top(name, version or "")
+
+
 class _Builder:
     def __init__(self, tree: str, access: RepositoryAccess, login_host: str | None, helm: Helm) -> None:
         self._tree, self._access, self._login_host, self._helm = tree, access, login_host, helm
-        self._sources, self._problems = find_charts(tree)
+        self._sources, self._problems = helm.once(("charts", tree), partial(find_charts, tree))
         self._built: dict[str, Chart | Failure] = {}
 
     def top(self, name: str, wanted: str) -> Chart:
@@ -163,6 +169,21 @@ class _Builder:
         own = replace(given, flags=files.flags)
         trusted = url and host_of(url) == self._login_host
         return dict.fromkeys((own if trusted else replace(own, username=None, password=None), files))
+
+
+class _OfflineBuilder(_Builder):
+    def __init__(self, tree: str, built: Chart, helm: Helm) -> None:
+        super().__init__(tree, RepositoryAccess(), None, helm)
+        self._family = list(built.family())
+
+    def _download(self, chart: Chart, entry: Dependency, need: str) -> Chart:
+        namesakes = [each for each in self._family if each.name == chart.name]
+        for parent in sorted(namesakes, key=lambda each: each.version != chart.version):
+            for subchart in parent.subcharts.values():
+                if satisfies(subchart, entry):
+                    return subchart
+        # The built chart lacks the dependency. A chart that has only its name shows that the two differ in it.
+        return Chart({"Chart.yaml": write_document({"name": str(entry.get("name"))}).encode()})
 
 
 def _locked(chart: Chart, entry: Dependency) -> str:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from .._base.errors import Failure
 from .._files.bundle_folder import read_index, require_checksum, require_whole
-from .._files.chart_tree import find_charts
 from .._helm.client import Helm
 from .._model.bundle import BundledChart, BundleIndex, digest_of
 from .._model.chart import Chart
@@ -18,6 +17,7 @@ from .._model.merge import digest
 from .._model.request import ChartSource
 from .._model.urls import is_url, shown_url
 from .._model.versions import in_range, parse_version
+from .build import build_like
 from .load import load_chart
 
 
@@ -73,17 +73,38 @@ def _folder(bundle: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(bundle)))
 
 
-def differing_original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart | None:
-    """Returns the chart that the task names on the target, if it is there and is not the one that was bundled."""
-    paths = [] if source.repository else [os.path.expanduser(source.reference or "")]
-    if source.tree:
-        tree = os.path.expanduser(source.tree)
-        found = helm.once(("charts", tree), lambda: find_charts(tree)[0]) if os.path.isdir(tree) else ()
-        paths = [each.path for each in found if each.name == source.reference and not each.vendored]
-    with suppress(Failure):  # what cannot be read is not needed
-        originals = [helm.once(("chart", path), partial(load_chart, path)) for path in paths if os.path.exists(path)]
-        if not any(Chart(each.files).digest == Chart(bundled.files).digest for each in originals):
-            return next(iter(originals), None)
+def refuse_stale(source: ChartSource, bundled: Chart, helm: Helm) -> None:
+    """Fails if the chart that the task names is on the target too, and has changed since it was bundled."""
+    original = _original(source, bundled, helm)
+    if original is None:
+        return
+    if (parse_version(original.version) or ()) < (parse_version(bundled.version) or ()):
+        return  # the bundle brings the next version
+    known = {Chart(each.files).digest for each in bundled.family()}
+    changed = {each.name for each in original.family() if Chart(each.files).digest not in known}
+    # A folder may lack the dependencies that it declares, but a subchart that it does not declare has left it.
+    declared = {str(entry.get("name")) for each in original.family() for entry in each.dependencies}
+    changed |= {x.name for x in bundled.subcharts.values()} - declared - {x.name for x in original.family()}
+    if changed:
+        raise Failure(
+            f"The bundle has the chart {bundled.name} {bundled.version}, but the chart in "
+            f"{source.tree or source.reference} ({original.version}) differs from it in {', '.join(sorted(changed))}. "
+            "Build the bundle again. If the bundle's chart is the one that is meant, update or remove the other."
+        )
+
+
+def _original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart | None:
+    """Returns the chart that the task would deploy without the bundle, if the target has it."""
+    path = os.path.expanduser(source.tree or source.reference or "")
+    if not os.path.exists(path) or (source.repository and not source.tree):
+        return None
+    with suppress(Failure):  # a chart that cannot be read is no rival of the bundle's
+        if source.tree:
+            return build_like(bundled, path, source.reference or "", source.version, helm)
+        chart = helm.once(("chart", path), partial(load_chart, path))
+        if source.dependency_update and os.path.isdir(path):
+            return build_like(bundled, path, chart.name, chart.version, helm)
+        return chart
     return None
 
 

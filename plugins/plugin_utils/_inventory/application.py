@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +16,9 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
 from ...module_utils._base.errors import Failure
+from .own_roles import own_role
 from .templates import templated_files, with_templates_found
+from .top_layer import entries_under, release_under
 from .variables import Variables
 
 Options = dict[str, Any]
@@ -103,7 +106,7 @@ class Application:
             return {**stack, "defaults": shared}
         templated = templated_files(listed_files(self._variables), self._variables) if self.state == "present" else []
         shared = {**self._layout(upload), **shared, **({"templated_files": templated} if templated else {})}
-        return self._locate(shared, upload)
+        return self.under_override(self._locate(shared, upload))
 
     def releases(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
         """Return the stack's releases, each of which gets its section of `files`."""
@@ -111,6 +114,7 @@ class Application:
             return self._releases
         own_files = upload.get("release_files") or self.release_files
         shared = templated_files(listed_files(self._variables), self._variables)
+        releases = self.under_override({**self.options(upload), "releases": self._releases})["releases"]
         return [
             {
                 **self._locate(release, upload),
@@ -118,8 +122,19 @@ class Application:
                 "umbrella_files": [*(release.get("umbrella_files") or ()), *files],
                 "templated_files": [*shared, *templated_files(listed, self._variables_of(release))],
             }
-            for release, own, listed in zip(self._releases, own_files, self.release_files, strict=True)
+            for release, own, listed in zip(releases, own_files, self.release_files, strict=True)
         ]
+
+    def under_override(self, options: Options) -> Options:
+        """Return the options of helm_install or helm_stack, changed so that the variable `override` wins."""
+        variables = self._variables
+        if self.state == "absent" or variables.flag("app_skip_helm_override") or own_role("override", variables):
+            return options
+        override = variables.mapping("override")
+        if self.is_stack:
+            return {**options, "releases": entries_under(override, options["releases"], options.get("defaults") or {})}
+        own = {option: value for option, value in options.items() if option not in _OF_THE_STACK}
+        return {**options, **release_under(override, own)}
 
     def entries(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
         """Return the releases that are deployed, each with all its own options and none of the run's."""
@@ -145,6 +160,18 @@ class Application:
         wanted = ("namespace", "drift_ignore", *BINARY, *CLUSTER)
         merged = ({**self._shared, **each} for each in releases)
         return [(str(each["name"]), {key: each[key] for key in wanted if each.get(key) is not None}) for each in merged]
+
+    def idle_stack(self) -> Options:
+        """Return the options of a helm_stack that knows its releases, and works on none of them."""
+        placing, shared = ("name", "namespace", "enabled", "extra_args"), self._shared
+        return {
+            **{option: shared[option] for option in ("instance", *BINARY, *CLUSTER) if option in shared},
+            "name": self.release_name,
+            "defaults": {option: shared[option] for option in placing if option in shared},
+            "releases": [{option: each[option] for option in placing if option in each} for each in self._releases],
+            "only": [],
+            "inventory_hosts": {"own": [self._variables.raw["inventory_hostname"]]},
+        }
 
     @cached_property
     def _shared(self) -> Options:
@@ -177,7 +204,25 @@ class Application:
         elif "app_only" in self._variables.raw and self.state == "absent":
             raise Failure("app_only is empty, so every release would be removed. Name some, or write app_only='*'.")
         options["extra_args"] = [*words, *_words("app_helm_options.extra_args", further.get("extra_args"))] or None
-        return {option: value for option, value in options.items() if value is not None}
+        return self._with_allowed_deletes(
+            {option: value for option, value in options.items() if value is not None}, always=True
+        )
+
+    def _with_allowed_deletes(self, options: Options, always: bool = False) -> Options:
+        """A release's or a subchart's own list replaces the default, so app_allow_deletes adds to each."""
+        added, result = self._allowed_deletes, dict(options)
+        if added and (always or options.get("allow_deletes") is not None):
+            result["allow_deletes"] = [*_entries("allow_deletes", options.get("allow_deletes")), *added]
+        if added and isinstance(options.get("split_options"), dict):
+            result["split_options"] = {
+                subchart: self._with_allowed_deletes(own) if isinstance(own, dict) else own
+                for subchart, own in options["split_options"].items()
+            }
+        return result
+
+    @cached_property
+    def _allowed_deletes(self) -> list[str]:
+        return _entries("app_allow_deletes", self._variables.get("app_allow_deletes"))
 
     def _extra_args(self) -> list[str]:
         words = []
@@ -194,7 +239,8 @@ class Application:
         for index, entry in enumerate(self._variables.items("app_releases")):
             if not isinstance(entry, dict) or not (release := without_aliases(entry)).get("name"):
                 raise Failure(f"app_releases[{index}] has no name. Write it like {{name: web, chart: nginx}}.")
-            releases.append({"chart": release["name"], **{key: x for key, x in release.items() if x is not None}})
+            given = {option: value for option, value in release.items() if value is not None}
+            releases.append(self._with_allowed_deletes({"chart": release["name"], **given}))
         return releases
 
     def _layout(self, upload: Mapping[str, Any]) -> Options:
@@ -236,6 +282,16 @@ class Application:
 
 def without_aliases(options: Mapping[str, Any]) -> Options:
     return {_ALIASES.get(option, option): value for option, value in options.items()}
+
+
+def _entries(name: str, value: Any) -> list[str]:
+    """-e gives a text, also for a list."""
+    if isinstance(value, str):
+        text = value.strip()
+        return re.findall(r"[^\s,'\"]+", text[1:-1] if text.startswith("[") and text.endswith("]") else text)
+    if value is None or isinstance(value, list):
+        return [str(each) for each in value or ()]
+    raise Failure(f"{name} is not a list. Write it like [PersistentVolumeClaim/data].")
 
 
 def _words(name: str, value: Any) -> list[str]:

@@ -28,11 +28,19 @@ argument_specs:
         type: str
         required: true
       app_state:
-        description: V(present), the default, or V(absent), which uninstalls and runs none of your roles.
+        description:
+          - V(present), the default, or V(absent), which uninstalls, removes the generated file and runs none of your roles.
         type: str
       app_only:
         description: Work on these releases or subcharts alone, as C(only) of M(chartlayers.helm.helm_stack) selects them.
         type: raw
+      app_allow_deletes:
+        description:
+          - The data that this run may delete or regenerate, as a list of C(Kind/name) with globs.
+          - It adds to C(allow_deletes) of every release, and of those that are pruned. With C(-e), separate the entries
+            with commas.
+        type: raw
+        version_added: 1.2.0
       app_data_path:
         description:
           - The working folder on the target. By default C(/opt/<app_name>).
@@ -158,7 +166,7 @@ argument_specs:
       - Takes the variables of C(main). Those below can hold secrets, and apply to both entry points.
     options:
       override:
-        description: The highest layer of the generated file.
+        description: The highest layer. It also wins over a release's C(values).
         type: dict
       overrides:
         description: The layer under O(override), and over the variables named C(override__*).

@@ -42,7 +42,7 @@
       when: application_listed and application_plan.present
 
     - name: Deploy the release or the stack
-      ansible.builtin.include_tasks: "{{ application_deployment if application_listed else 'stopped.yml' }}"
+      ansible.builtin.include_tasks: "{{ application_last_step if application_listed else 'stopped.yml' }}"
   always:
     - name: Clean up after a preview
       ansible.builtin.import_tasks: unstage.yml

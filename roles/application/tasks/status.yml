@@ -4,5 +4,6 @@
   chartlayers.helm._status:
     step: read
   register: app_helm_status
+  check_mode: true
   ignore_errors: true
   ignore_unreachable: true

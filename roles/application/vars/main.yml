@@ -5,6 +5,7 @@ application_checksums: >-
      | combine(application_override.checksums | default({}) if application_plan.generate else {}) }}
 
 application_deployment: "{{ 'stack.yml' if application_plan.stack else 'release.yml' }}"
+application_last_step: "{{ application_deployment if application_plan.present else 'remove.yml' }}"
 
 # Each of these says that a step and all before it have passed. None reads a result before this use of the role has
 # registered it, so a result of an earlier use decides nothing.

@@ -1,0 +1,45 @@
+"""Records which inventory hosts deploy a release. Two hosts that reach one release may have the wrong kubeconfig.
+
+Each host has a label of its own, so hosts that record themselves at the same time do not overwrite each other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from .merge import digest
+
+_PREFIX = "chartlayers.helm/host-"
+
+
+def _label(host: str) -> str:
+    return _PREFIX + digest(host)[:16]
+
+
+@dataclass(frozen=True)
+class Hosts:
+    own: tuple[str, ...] = ()  # the task's host comes first; under run_once the task stands for the others too
+    others: tuple[str, ...] = ()  # the rest of the inventory
+
+    @cached_property
+    def _others(self) -> dict[str, str]:
+        return {_label(host): host for host in self.others}
+
+    def rivals(self, labels: Mapping[str, str]) -> list[str]:
+        """Returns the other hosts that deploy the release, unless this host is known to share it with them."""
+        if not self.own or any(_label(host) in labels for host in self.own):
+            return []
+        return sorted(self._others[label] for label in labels if label in self._others)
+
+    def labels(self, stored: Mapping[str, str], alone: bool) -> dict[str, str | None]:
+        """Returns each label of a host that the release is to have, and None for each that it is to lose.
+
+        A host that has left the inventory loses its label. With `alone`, so does every other host.
+        """
+        recorded = {label: value for label, value in stored.items() if label.startswith(_PREFIX)}
+        if not self.own:
+            return dict(recorded)
+        kept = {label: value if label in self._others and not alone else None for label, value in recorded.items()}
+        return {**kept, **{_label(host): "true" for host in self.own}}

@@ -1,0 +1,60 @@
+"""The variable `override` reaches the chart, or the run fails."""
+
+import pytest
+
+from tests.support.sites import APPLICATION, failures, write
+
+pytest_plugins = ["tests.support.sites"]
+pytestmark = pytest.mark.helm(4)
+
+OLD = {"image": {"tag": "old", "name": "web"}}
+FIXED = {"image": {"tag": "hotfix", "name": "web"}}
+HOTFIX = {"image": {"tag": "hotfix"}}
+
+
+def test_override_wins_over_a_single_releases_options_or_the_run_fails(site, tmp_path):
+    site.variables.update(app_helm_release_name="{{ inventory_hostname }}")
+    file = write(tmp_path / "late.yaml", "image: {tag: old, name: web}\n")
+    hosts = {
+        "values": {"app_helm_options": {"values": OLD}},
+        "file": {"helm_extra_install_options": [{"opt": f"-f {file}"}]},
+        "beside": {"helm_extra_install_options": [{"opt": "--set image.name=web,image.tag=hotfix"}]},
+        "flag": {"helm_extra_install_options": [{"opt": "--set a=1,image.tag=old"}]},
+        "set": {"app_helm_options": {"set_values": [{"value": 'image={"name": "web"}', "value_type": "json"}]}},
+        "defaults": {"default_values": OLD},
+    }
+    defaults = {"chartlayers.helm.helm_install": {"values": "{{ default_values | default({}) }}"}}
+    play = {"hosts": "all", "gather_facts": False, "module_defaults": defaults, "roles": [APPLICATION]}
+
+    run = site(plays=[play], hosts=hosts, extra_vars={"override": HOTFIX}, fails=True)
+
+    assert site.seen() == dict.fromkeys(("values", "file", "beside", "defaults"), FIXED)
+    assert 'override sets "image.tag", but a --set option replaces' in failures(run)["flag"]
+    assert 'override sets "image", but a --set option replaces' in failures(run)["set"]
+
+
+def test_override_wins_over_a_stacks_values_or_the_run_fails(helm, site):
+    site.variables["app_helm_options"] = {"values": OLD}
+    releases = [
+        {"name": "own", "chart": "app", "values": {**OLD, "global": {"zone": "old"}}},
+        {"name": "default", "chart": "app"},
+        {"name": "inherits", "chart": "app", "values": {"a": 1}, "inherit": ["values"]},
+        {"name": "other", "chart": "app"},
+    ]
+    zone = {"global": {"zone": "hotfix"}}
+    setting = {"name": "api", "chart": "app", "set_values": [{"value": "image.tag=old"}]}
+    hosts = {
+        "wins": {
+            "app_releases": releases,
+            "override": {**dict.fromkeys(("own", "default", "inherits"), HOTFIX), **zone},
+        },
+        "section": {"app_releases": [{"name": "api", "chart": "app"}], "override": {"app": HOTFIX}},
+        "set": {"app_releases": [setting], "override": {"api": HOTFIX}},
+    }
+
+    messages = failures(site(hosts=hosts, fails=True))
+
+    fixed = {**FIXED, **zone}
+    assert site.seen() == {"own": fixed, "default": fixed, "inherits": {**fixed, "a": 1}, "other": {**OLD, **zone}}
+    assert "override has the section app, which no release would get" in messages["section"]
+    assert 'override for release "api" sets "image.tag"' in messages["set"]
