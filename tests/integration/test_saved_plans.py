@@ -90,6 +90,7 @@ def test_a_plan_lists_the_hooks_and_binds_the_options_that_decide_what_runs(any_
     assert "its options changed: disable_hooks" in app(state="absent", require_plan=plan, fails=True)["msg"]
     saved = app(state="absent", save_plan=plan)["plan"]
     assert saved["releases"][0]["hooks"] == [{"kind": "ConfigMap", "name": "pre-delete"}]
+    assert f"Runs hooks:\n  {app.namespace}/app: ConfigMap pre-delete" in "\n".join(saved["summary"])
     app(values={"a": 1}, wait=True, save_plan=plan)
     assert "its options changed: test" in app(values={"a": 1}, test=True, require_plan=plan, fails=True)["msg"]
     assert [app.get("configmap", name) for name in ("pre-delete", "test")] == [None, None]

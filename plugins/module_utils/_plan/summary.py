@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from .._base.text import one_line, table
 from .._kube.kubeconfig import Destination
+from .._model.manifest import hook_name, objects_of
 from .decide import NONE, TEST
+from .protection import loss
 from .review import Review
 
 _MOST_VALUES, _MOST_NAMED = 100, 3
@@ -19,11 +21,13 @@ def summary(reviews: Sequence[Review], full: bool, destination: Destination, lef
     lines = [f"Cluster: {destination}", "", *(table(rows) if changing else ["No release changes."])]
     sections = {
         "Deletes": [f"{x.plan.key}: {each.ref}" for x in reviews for each in x.plan.deletes],
+        "Loses data": [f"{x.plan.key}: {loss(each)}" for x in reviews for each in x.plan.verdicts if each.protected],
         "Left behind": left_behind,
         "Takes over": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.takes_over],
         "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.findings)),
         "Drift": [line for each in reviews for line in _drift(each)],
         "Restarts pods": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.restarts],
+        "Runs hooks": [line for each in reviews for line in _hooks(each)],
         "Not validated": [line for each in reviews for line in _not_validated(each, full)],
         "Changed values": [line for each in reviews for line in _values(each, full)],
     }
@@ -47,6 +51,11 @@ def _drift(review: Review) -> Iterator[str]:
     for each in plan.drift:
         stays = plan.action in (NONE, TEST) or (each.obstacle and not plan.deploys)
         yield f"{plan.key}: {each} ({'left as it is' if stays else f'the {plan.action} overwrites that'})"
+
+
+def _hooks(review: Review) -> Iterator[str]:
+    if hooks := objects_of(review.plan.hooks):
+        yield f"{review.plan.key}: " + ", ".join(f"{each.get('kind')} {hook_name(each)}" for each in hooks)
 
 
 def _not_validated(review: Review, full: bool) -> Iterator[str]:
