@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.repeated_keys import repeats_a_key
+from tests.support.releases import HOLD, REFUSED, eventually
 
 WORKLOAD = """apiVersion: apps/v1
 kind: Deployment
@@ -28,6 +29,35 @@ def test_a_variable_that_is_set_twice_is_deployed(app, first):
     assert (app.container()["image"], app.container()["env"][-1]) == ("web:2", USER)
     again = app(values=values)
     assert (again["changed"], again["drift"]) == (False, [])
+
+
+OVERRIDE, OTHER = {"name": "USER", "value": "b"}, {"name": "OTHER", "value": "c"}
+
+
+def test_the_live_variables_are_the_rendered_ones_as_a_repeat_comes_and_goes(app):
+    app.add(workload=WORKLOAD)
+    app(values={"image": "web:1", "env": [USER, OTHER, OVERRIDE]})
+    theirs = {"name": "THEIRS", "value": "d"}
+    addition = [{"op": "add", "path": "/spec/template/spec/containers/0/env/-", "value": theirs}]
+    app.kubectl("patch", "deployment", "app", "--type=json", "--patch", json.dumps(addition))
+    for env in ([USER, OTHER], [USER, OTHER, OVERRIDE], [USER, OTHER, {**USER, "value": "e"}], [OVERRIDE]):
+        app(values={"image": "web:1", "env": env})
+        assert [each for each in app.container()["env"] if each != theirs] == env
+        assert theirs in app.container()["env"]
+
+
+@pytest.mark.helm(3)
+def test_the_variables_are_right_while_helm_still_waits_and_after_a_rollback(any_app):
+    any_app.add(workload=WORKLOAD, hold=HOLD, refused=REFUSED)
+    any_app(values={"image": "web:1", "env": [USER, OVERRIDE]})
+    running = any_app.start(values={"image": "web:2", "env": [USER], "hold": "post-upgrade"})
+    any_app.await_hold()
+    eventually(lambda: any_app.container().get("env") == [USER], 30)
+    any_app.finish_job()
+    any_app.module.finish(running)
+    failing = {"image": "web:3", "env": [USER, OVERRIDE], "refuse": "post-upgrade"}
+    assert "rolled back" in any_app(values=failing, rollback_on_failure=True, wait=False, fails=True)["msg"]
+    assert (any_app.container()["image"], any_app.container()["env"]) == ("web:2", [USER])
 
 
 @pytest.mark.parametrize(

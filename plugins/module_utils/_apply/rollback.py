@@ -10,6 +10,7 @@ from .._model.manifest import Document, Object, Ref, objects_of, owner_of
 from .._model.record import Key, Record
 from .._plan.guard import Verdict
 from .._plan.stored import stored_objects
+from .mend_lists import mending_lists
 from .operation import Operation
 from .owners import restore_owners
 from .protect import deleting_only, protecting_shared_objects
@@ -30,7 +31,7 @@ def return_to(operation: Operation, target: Record, verdicts: Sequence[Verdict],
     guarded = deleting_only(verdicts, latest, objects_of(target.manifest), operation, _lacking(latest, target, cluster))
     watched = watching(operation, revision, [*target.manifest, *target.hooks], stops=revision == operation.revision)
     try:
-        with guarded, protecting_shared_objects(operation), watched:
+        with guarded, protecting_shared_objects(operation), watched, mending_lists(operation, target.manifest):
             operation.commands.rollback(target.revision, target.server_side)
     finally:
         restore_owners(foreign, key, cluster, operation.writer)

@@ -7,7 +7,9 @@ from contextlib import suppress
 
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
+from .._kube.drift import Scanner
 from .._kube.writer import ClusterWriter
+from .._model.drift_rules import REPLICAS
 from .._model.fields import Field, as_stored, dropped, overlay, value_at
 from .._model.manifest import Object, Ref, is_crd
 
@@ -29,7 +31,9 @@ def remove_fields(
     for ref, live in cluster.live((ref, wanted[ref]) for ref in stale if stale[ref]).items():
         if live is None or (only_if_edited and not _edited_by_others(live)):
             continue
-        cleared = overlay(live, {}, stale[ref])
+        # Without a count, a workload would fall to one replica until its autoscaler acts.
+        fields = [field for field in stale[ref] if not (field == REPLICAS and Scanner(cluster, {}).is_autoscaled(ref))]
+        cleared = overlay(live, {}, fields)
         if cleared != live:
             with suppress(ApiFailure):  # the field may be required or immutable; Helm has the last word
                 writer.replace(cleared)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
 from .._base.threads import Memo
 from .._model.drift_rules import REPLICAS, DriftIgnoreRule, is_expected, is_injected, may_vanish
-from .._model.field_managers import managers_of, written_by_hand
+from .._model.field_managers import atomic_fields, managers_of, written_by_hand
 from .._model.fields import Field, as_stored, differing, filled, overlay, spell, value_at
 from .._model.manifest import Object, Ref, is_crd, is_terminating
 from .api import ApiFailure
@@ -44,6 +44,11 @@ class Drift:
         }
 
     @property
+    def overwritten(self) -> tuple[Field, ...]:
+        """These are the fields where a repair would not merely fill a gap."""
+        return tuple(field for field in self.fields if value_at(self.live, field) not in (None, ""))
+
+    @property
     def actual(self) -> Object | None:
         """Returns the chart's object with the edits in it, free of all that the server adds."""
         return self.live and overlay(self.wanted, self.live, list(self.fields))
@@ -69,12 +74,14 @@ class Scanner:
         by_hand = (f for f in filled(wanted, live) if value_at(wanted, f) is not None and written_by_hand(live, f))
         new = (f for f in differing(as_stored(coming or {}), live) if value_at(wanted, f) is None)
         added = [f for f in new if value_at(live, f) is not None and written_by_hand(live, f)]
+        if coming:
+            added += _dropped_with_whole(wanted, live, coming)
         suspects = [
             field
-            for field in (*differing(wanted, live), *by_hand, *added)
+            for field in dict.fromkeys((*differing(wanted, live), *by_hand, *added))
             if not is_expected(wanted, field)
             and not any(rule.covers(ref, field) for rule in ignored)
-            and not (field == REPLICAS and self._is_autoscaled(ref))
+            and not (field == REPLICAS and self.is_autoscaled(ref))
         ]
         fields: tuple[Field, ...] = ()
         for attempts_left in reversed(range(_ATTEMPTS if suspects else 0)):
@@ -96,7 +103,7 @@ class Scanner:
         fields = [
             field
             for field in differing(wanted, live)
-            if is_injected(wanted, field) or (field == REPLICAS and self._is_autoscaled(ref))
+            if is_injected(wanted, field) or (field == REPLICAS and self.is_autoscaled(ref))
         ]
         fields += [
             field
@@ -106,6 +113,15 @@ class Scanner:
         ]
         whole = (field[:1] if field[0] == "rules" and is_injected(wanted, field) else field for field in fields)
         return [field for field in dict.fromkeys(whole) if value_at(live, field) is not None]
+
+    def changes(self, wanted: Object, live: Object, field: Field) -> bool:
+        """Says whether the field differs by more than the server's defaults. Without an answer, it may."""
+        try:
+            return bool(self._confirm(wanted, live, [field]))
+        except ApiFailure as error:
+            if not error.status:
+                raise
+            return True
 
     def _confirm(self, wanted: Object, live: Object, suspects: list[Field]) -> tuple[Field, ...]:
         """Only the server knows that 1000m is 1, or that it drops a field. So ask what a repair would change."""
@@ -121,7 +137,7 @@ class Scanner:
             return self._confirm(wanted, newer[0], suspects) if newer else tuple(suspects)
         return tuple(field for field in suspects if value_at(repaired, field) != value_at(live, field))
 
-    def _is_autoscaled(self, ref: Ref) -> bool:
+    def is_autoscaled(self, ref: Ref) -> bool:
         def targets() -> list[Object]:
             with unless_forbidden():
                 return [each["spec"]["scaleTargetRef"] for each in self._cluster.select(_AUTOSCALER, ref.namespace)]
@@ -129,3 +145,11 @@ class Scanner:
 
         scaled = self._autoscaled(ref.namespace, targets)
         return any((target["kind"], target["name"]) == (ref.kind, ref.name) for target in scaled)
+
+
+def _dropped_with_whole(wanted: Object, live: Object, coming: Object) -> Iterator[Field]:
+    """Yields what someone added to a list or map that the coming revision will write whole."""
+    for whole in atomic_fields(wanted, live):
+        for field in differing(value_at(live, whole), value_at(wanted, whole), whole):
+            if value_at(live, field) != value_at(coming, field):
+                yield field

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .fields import Field, spell, value_at
-from .manifest import MANAGED_BY, Object, Ref
+from .manifest import MANAGED_BY, Object, Ref, dig
 
 _SET_BY_OTHERS: tuple[Field, ...] = (
     ("status",),
@@ -33,6 +33,12 @@ def is_injected(item: Object, field: Field) -> bool:
         or (field[0] == "rules" and bool(item.get("aggregationRule")))
         or (item["kind"] == "Secret" and field[-1] in ("tls.crt", "tls.key", "ca.crt") and not value_at(item, field))
     )
+
+
+def scales(ref: Ref, item: Object, workload: Ref) -> bool:
+    """Says whether the object is that workload's autoscaler. KEDA's ScaledObject may leave out the target's kind."""
+    target = (dig(item, "spec", "scaleTargetRef", "kind") or "Deployment", dig(item, "spec", "scaleTargetRef", "name"))
+    return ref.namespace == workload.namespace and target == (workload.kind, workload.name)
 
 
 def may_vanish(ref: Ref) -> bool:

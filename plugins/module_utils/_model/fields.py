@@ -44,7 +44,7 @@ def as_stored(item: Object) -> Object:
     return {**{key: value for key, value in item.items() if key != "stringData"}, "data": data}
 
 
-def _steps(wanted: Any, other: Any) -> list[tuple[Step, Any, Any]] | None:
+def parts(wanted: Any, other: Any) -> list[tuple[Step, Any, Any]] | None:
     """Returns the parts of `wanted`, each with its counterpart, or None if the two compare only as wholes."""
     if isinstance(wanted, dict) and isinstance(other, dict):
         return [(key, value, other.get(key)) for key, value in wanted.items()]
@@ -72,7 +72,7 @@ def differing(wanted: Any, live: Any, field: Field = ()) -> Iterator[Field]:
     """Returns the fields where `live` lacks or contradicts what `wanted` states. An empty value states nothing."""
     if wanted in _EMPTY or wanted == live:
         return
-    steps = _steps(wanted, {} if live is None and isinstance(wanted, dict) and isinstance(field[-1], str) else live)
+    steps = parts(wanted, {} if live is None and isinstance(wanted, dict) and isinstance(field[-1], str) else live)
     if steps is None:
         yield field
     for step, value, other in steps or ():
@@ -87,7 +87,7 @@ def dropped(old: Any, new: Any, field: Field = ()) -> Iterator[Field]:
     if new is None and field[-1] not in ("labels", "annotations"):
         yield field
         return
-    for step, value, other in _steps(old, {} if new is None else new) or ():
+    for step, value, other in parts(old, {} if new is None else new) or ():
         yield from dropped(value, other, (*field, step))
 
 
@@ -144,5 +144,28 @@ def filled(wanted: Any, live: Any, field: Field = ()) -> Iterator[Field]:
         if not isinstance(live, dict) or (wanted == {} and str(field[-1]).endswith("elector")):
             yield field
         return
-    for step, value, other in _steps(wanted, live) or ():
+    for step, value, other in parts(wanted, live) or ():
         yield from filled(value, other, (*field, step))
+
+
+def with_additions(new: Any, stored: list[Any], live: Any) -> Any:
+    """Returns `new` with the keys and list entries of `live` that neither it nor any `stored` version has."""
+    steps = parts(new, live)
+    if steps is None:
+        return new
+    merged = [with_additions(x, [value_at(old, (step,)) for old in stored], other) for step, x, other in steps]
+    if isinstance(new, dict):
+        charted = {key for each in (new, *stored) if isinstance(each, dict) for key in each}
+        return {**dict(zip(new, merged)), **{key: value for key, value in live.items() if key not in charted}}
+    if len(steps) != len(new):
+        return new
+    if not all(isinstance(step, ListKey) for step, _, _ in steps):  # only their places tell the entries apart
+        return merged if all(each == new for each in stored) else new
+    earlier = [parts(each, live) for each in stored if isinstance(each, list)]
+    if not all(each is not None and all(isinstance(step, ListKey) for step, _, _ in each) for each in earlier):
+        return merged
+    known = {id(other) for each in (steps, *earlier) for _, _, other in each or ()}
+    for position, entry in enumerate(live):
+        if id(entry) not in known:
+            merged.insert(position, entry)
+    return merged

@@ -1,14 +1,21 @@
-"""Tells when the cluster has changed in a way that a chart asks about through `.Capabilities`."""
+"""Tells when the cluster has changed in a way that a chart asks about through `.Capabilities`.
+
+An unchanged run starts no Helm, so this searches every text that `tpl` can reach. A render then decides.
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
 from .._model.merge import digest
 from .._model.release import ReleaseInputs
+
+_CAPABILITIES = (b"APIVersions", b"KubeVersion")
+_HAS = rb'Has \\?"'  # in the JSON of the values, a quote is escaped
 
 
 def capabilities_digest(inputs: ReleaseInputs, cluster: Cluster) -> str | None:
@@ -35,10 +42,22 @@ def capabilities_digest(inputs: ReleaseInputs, cluster: Cluster) -> str | None:
 def asks_for(inputs: ReleaseInputs, api_versions: Iterable[str]) -> list[str]:
     """Returns those that a template asks for in so many words."""
     texts = [text for text in _texts(inputs) if b"APIVersions" in text]
-    return sorted({each for each in api_versions if any(f'Has "{each}'.encode() in text for text in texts)})
+    return sorted(
+        {each for each in api_versions if any(re.search(_HAS + re.escape(each.encode()), text) for text in texts)}
+    )
 
 
-def _texts(inputs: ReleaseInputs) -> set[bytes]:
-    """`tpl` may render any value."""
-    values = [inputs.visible(reading) for reading in inputs.values.readings]
-    return {*inputs.chart.template_texts(), json.dumps(values).encode()}
+def may_ask_cluster(inputs: ReleaseInputs) -> bool:
+    words = (b"APIVersions", b"lookup")
+    return any(word in text for text in _texts(inputs, words) for word in words)
+
+
+def _texts(inputs: ReleaseInputs, words: Sequence[bytes] = _CAPABILITIES) -> set[bytes]:
+    """`tpl` may render any value and any file. Of the files, those count that have an action and one of `words`."""
+    texts = {json.dumps([inputs.visible(reading) for reading in inputs.values.readings]).encode()}
+    for chart in inputs.chart.family():
+        for path, text in chart.files.items():
+            is_template = path.startswith("templates/") or path == "values.yaml"
+            if is_template or (b"{{" in text and any(word in text for word in words)):
+                texts.add(text)
+    return texts

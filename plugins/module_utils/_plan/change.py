@@ -12,6 +12,7 @@ from .._helm.client import Helm, HelmFailure
 from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._model.manifest import name_of, objects_of
+from .capabilities import may_ask_cluster
 from .compare import differences
 from .crds import CrdUpdate
 from .decide import COMPARE, UNINSTALL, UPGRADE
@@ -29,7 +30,7 @@ def plan_change(
     release, inputs, history = plan.release, plan.release.inputs, plan.history
     if plan.action == COMPARE and inputs:
         crds = CrdUpdate(release, history, cluster, store, warn)
-        found = differences(history.records[-1], Renderer(release, inputs, cluster, helm, warn), crds)
+        found = differences(history.records[-1], plan.observed, Renderer(release, inputs, cluster, helm, warn), crds)
         plan = replace(plan, observed=plan.observed._replace(differences=found))
     replaces = plan.action in (UPGRADE, UNINSTALL) and history.current is not None
     if replaces and not release.policy.convert_legacy and (removed := removed_apis(history.possibly_live[0], cluster)):
@@ -44,7 +45,7 @@ def plan_change(
         try:
             render = Renderer(release, inputs, cluster, helm, warn).render(history, plan.action == UPGRADE)
         except HelmFailure as error:
-            if not (needs_changed and inputs.reads_cluster and re.search("execution error|executing ", str(error))):
+            if not (needs_changed and may_ask_cluster(inputs) and re.search("execution error|executing ", str(error))):
                 raise
             warn(f"Release {plan.key} can be checked only after the releases that it needs. {error}")
             return plan

@@ -1,42 +1,84 @@
 """Compares a new render with a stored revision that no fingerprint of ours vouches for.
 
-Plain Helm made that revision, or its chart asks about something in the cluster that has changed.
+Plain Helm made that revision, its chart asks about something in the cluster that has changed, or it has a
+post-renderer, which may read any file.
 """
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
-from .._model import stamp
-from .._model.manifest import Document, is_crd, objects_of
+from .._model.likeness import same_but_for_chance
+from .._model.manifest import Document, Object, is_crd, objects_of
 from .._model.merge import digest
-from .._model.record import History, Record
+from .._model.record import Record
 from .crds import CrdUpdate
-from .decide import INSTALL, NEW_CAPABILITIES
-from .render import Renderer, without_tests
+from .decide import NEW_CAPABILITIES, NEW_POST_RENDER, Observed
+from .post_render import Sample, output_digest
+from .render import Render, Renderer, without_tests
+
+_NEW_CRDS = "the chart's CRDs differ from those in the cluster"
 
 
-def differences(record: Record, renderer: Renderer, crds: CrdUpdate) -> tuple[str, ...]:
-    if not record.stamp and (record.payload.get("config") or {}) != renderer.merged_values:
-        return ("the values differ from those of the existing release",)
-    upgrade = record.revision > 1 and not (record.stamp and record.labels.get(stamp.ACTION) == INSTALL)
-    before = History((record.as_revision(record.revision - 1),) if upgrade else ())
-    rendered, stored = renderer.render(before, upgrade), [*record.manifest, *record.hooks]
+def differences(record: Record, observed: Observed, renderer: Renderer, crds: CrdUpdate) -> tuple[str, ...]:
     if not record.stamp:
-        if rendered.moves_images or _digests(rendered.plain) != _digests(stored):
-            return ("the rendered objects differ from those of the existing release",)
-    elif _render_differs(rendered.documents, stored, exact=record.stamp.capabilities is not None):
+        return _from_plain_helm(record, renderer, crds)
+    sample = Sample.stored_in(record) if observed.post_rendered else None
+    if sample and _post_renderer_differs(sample, record, renderer):
+        return (NEW_POST_RENDER,)
+    same_capabilities = observed.capabilities in (None, record.stamp.capabilities)
+    if sample and same_capabilities:
+        return ()
+    again = partial(renderer.render_again, record)
+    render = again()
+    if observed.post_rendered and not sample:
+        if _differs(render, again, record):
+            return (NEW_POST_RENDER if same_capabilities else NEW_CAPABILITIES,)
+    elif _differs(render, again, record) if record.stamp.capabilities else _has_new_kinds(render, record):
         return (NEW_CAPABILITIES,)
-    return ("the chart's CRDs differ from those in the cluster",) if crds.run(rendered.crds).changes else ()
+    return (_NEW_CRDS,) if crds.run(render.crds).changes else ()
 
 
-def _render_differs(new: list[Document], stored: list[Document], exact: bool) -> bool:
-    """A revision of 1.0.0 does not say what the cluster offered. Only a new kind counts then, not a random value."""
-    if exact:
-        return _digests(new) != _digests([each.holding(x for x in each.objects if not is_crd(x)) for each in stored])
-    now, then = (Counter((x["apiVersion"], x["kind"]) for x in objects_of(without_tests(e))) for e in (new, stored))
+def _from_plain_helm(record: Record, renderer: Renderer, crds: CrdUpdate) -> tuple[str, ...]:
+    if (record.payload.get("config") or {}) != renderer.merged_values:
+        return ("the values differ from those of the existing release",)
+    render = renderer.render_again(record)
+    stored = objects_of(without_tests([*record.manifest, *record.hooks]))
+    if render.moves_images or _digests(objects_of(without_tests(render.plain))) != _digests(stored):
+        return ("the rendered objects differ from those of the existing release",)
+    return (_NEW_CRDS,) if crds.run(render.crds).changes else ()
+
+
+def _post_renderer_differs(sample: Sample, record: Record, renderer: Renderer) -> bool:
+    """It gets the very text that it got then, so neither a random value of the chart nor a `lookup` plays a part."""
+    first = renderer.post_rendered(sample.documents)
+    if output_digest(first) == sample.output:
+        return False
+    second = renderer.post_rendered(sample.documents)
+    if output_digest(first) == output_digest(second):
+        return True
+    one, two = (_compared(renderer.transformed(each)) for each in (first, second))  # it adds something random itself
+    return not same_but_for_chance(one, two, _compared([*record.manifest, *record.hooks]))
+
+
+def _differs(render: Render, again: Callable[[], Render], record: Record) -> bool:
+    new, stored = _compared(render.documents), _compared([*record.manifest, *record.hooks])
+    return _digests(new) != _digests(stored) and not same_but_for_chance(new, _compared(again().documents), stored)
+
+
+def _has_new_kinds(render: Render, record: Record) -> bool:
+    """The revision does not say what the cluster offered, as none of 1.0.0 does. Only a new kind counts then."""
+    sides = (_compared(render.documents), _compared([*record.manifest, *record.hooks]))
+    now, then = (Counter((item["apiVersion"], item["kind"]) for item in side) for side in sides)
     return bool(now - then)
 
 
-def _digests(documents: list[Document]) -> list[str]:
-    return sorted(map(digest, objects_of(without_tests(documents))))
+def _compared(documents: list[Document]) -> list[Object]:
+    ordinary = [each for each in without_tests(documents) if not each.in_crds_folder]
+    return [item for item in objects_of(ordinary) if not is_crd(item)]
+
+
+def _digests(objects: list[Object]) -> list[str]:
+    return sorted(map(digest, objects))

@@ -1,33 +1,85 @@
-"""Puts the live value of a field that a controller owns into the new manifest, so that Helm does not blank it."""
+"""Puts what others own in an object into the new manifest, so that Helm does not blank it."""
 
 from __future__ import annotations
 
 import base64
 from typing import Any
 
-from .._kube.cluster import Cluster
+from .._kube.cluster import CRD, Cluster, unless_forbidden
 from .._kube.drift import Scanner
-from .._model.fields import Field, as_stored, value_at, with_value
-from .._model.manifest import Document, Object, Ref, objects_of
-from .._model.record import Record, spared_entry
+from .._model import stamp
+from .._model.drift_rules import REPLICAS, scales
+from .._model.field_managers import atomic_fields
+from .._model.fields import Field, as_stored, value_at, with_additions, with_value
+from .._model.manifest import Document, Object, Ref, dig, objects_of, parse
+from .._model.record import History, Record, spared_entry
+from .refusals import is_custom
 
 
-def find_controller_fields(objects: list[Object], base: Record, cluster: Cluster) -> dict[Ref, dict[Field, Any]]:
-    """Returns the live value of each such field that the new revision leaves as `base` has it."""
+def find_controller_fields(
+    objects: list[Object], history: History, replaces: bool, cluster: Cluster
+) -> dict[Ref, dict[Field, Any]]:
+    """Returns the value that Helm must get for each such field. With `replaces`, the user wants no additions kept."""
+    base = history.deployed or history.current
+    if base is None:
+        return {}
     namespace = base.key.namespace
-    old = {cluster.ref(item, namespace): as_stored(item) for item in objects_of(base.manifest)}
-    new = {ref: as_stored(item) for item in objects if (ref := cluster.ref(item, namespace)) in old}
-    live = cluster.live(new.items())
+    revisions = [_by_ref(objects_of(each.manifest), namespace, cluster) for each in history.possibly_live]
+    old = _by_ref(objects_of(base.manifest), namespace, cluster)
+    wanted = _by_ref(objects, namespace, cluster)
+    new = {ref: item for ref, item in wanted.items() if ref in old}
+    live = {ref: item for ref, item in cluster.live(new.items()).items() if item}
     scanner = Scanner(cluster, live)
-    found = {
-        ref: {
-            field: value_at(live[ref], field)
-            for field in scanner.owned_by_controllers(ref, item)
-            if value_at(item, field) == value_at(old[ref], field)
-        }
-        for ref, item in new.items()
-    }
+    found: dict[Ref, dict[Field, Any]] = {}
+    for ref, current in live.items():
+        item, stored = new[ref], [each[ref] for each in revisions if ref in each]
+        owned = [x for x in scanner.owned_by_controllers(ref, item) if value_at(item, x) == value_at(old[ref], x)]
+        if value_at(item, REPLICAS) is None and value_at(current, REPLICAS) is not None:
+            # Helm resets a count that leaves the manifest to 1, whatever an autoscaler has made of it.
+            if any(value_at(each, REPLICAS) is not None for each in stored):
+                if scanner.is_autoscaled(ref) or any(scales(*pair, ref) for pair in wanted.items()):
+                    owned.append(REPLICAS)
+            elif _holds_replicas(base, ref, cluster):
+                owned.append(REPLICAS)
+        fields = {} if replaces else _added_to_lists(ref, item, stored, current, scanner, cluster)
+        found[ref] = {**fields, **{x: value_at(current, x) for x in owned if not any(x[: len(y)] == y for y in fields)}}
     return {ref: fields for ref, fields in found.items() if fields}
+
+
+def _by_ref(objects: list[Object], namespace: str, cluster: Cluster) -> dict[Ref, Object]:
+    return {cluster.ref(item, namespace): as_stored(item) for item in objects}
+
+
+def _holds_replicas(record: Record, ref: Ref, cluster: Cluster) -> bool:
+    """Says whether that revision was given a count which its chart does not state."""
+    if not dig(record.payload, "chart", "metadata", "annotations", stamp.SPARED):
+        return False
+    held = _by_ref(objects_of(parse(record.payload.get("manifest") or "")), ref.namespace, cluster)
+    return value_at(held.get(ref), REPLICAS) is not None
+
+
+def _added_to_lists(
+    ref: Ref, new: Object, stored: list[Object], live: Object, scanner: Scanner, cluster: Cluster
+) -> dict[Field, Any]:
+    """Helm writes most lists of a custom resource whole, and so would drop what someone has added to one."""
+    if "." not in ref.group or not stored:
+        return {}
+    merged = {}
+    for field in atomic_fields(stored[0], live):
+        value = with_additions(value_at(new, field), [value_at(each, field) for each in stored], value_at(live, field))
+        if value != value_at(new, field) and _is_custom(ref, new, cluster) and scanner.changes(stored[0], live, field):
+            merged[field] = value
+    return merged
+
+
+def _is_custom(ref: Ref, item: Object, cluster: Cluster) -> bool:
+    """A group of Kubernetes may hold custom resources too, as that of the Gateway API does."""
+    kind = cluster.kind_of(item)
+    if is_custom(ref) or kind is None:
+        return True
+    with unless_forbidden():
+        return cluster.get(CRD, "", f"{kind.plural}.{ref.group}") is not None
+    return False
 
 
 def with_controller_values(

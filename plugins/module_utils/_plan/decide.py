@@ -12,6 +12,7 @@ NONE, INSTALL, UPGRADE, UNINSTALL, REPAIR = "none", "install", "upgrade", "unins
 ROLLBACK, TEST = "rollback", "test"
 COMPARE = "compare"  # never reported: the planner renders the release, and asks again
 NEW_CAPABILITIES = "the cluster's version or APIs changed, and the chart asks about them"
+NEW_POST_RENDER = "the post-renderer's output changed"
 
 
 class Wanted(NamedTuple):
@@ -31,6 +32,7 @@ class Observed(NamedTuple):
     has_new_owner: bool = False  # it was to be pruned, but no longer carries the labels that proved it ours
     capabilities: str | None = None  # a digest of what the chart would now learn about the cluster
     outdated: tuple[str, ...] = ()  # what in the cluster calls for a new revision although the inputs are the same
+    post_rendered: bool = False  # a post-renderer may read any file, so no fingerprint covers it
     differences: tuple[str, ...] | None = None  # between a new render and the stored one; None until it is rendered
     drift: tuple[str, ...] = ()
     untested: bool = False  # tests are wanted, and have not passed on this revision
@@ -95,7 +97,7 @@ def decide(wanted: Wanted, observed: Observed) -> Decision:
     if reasons := changes or observed.outdated or observed.differences:
         return Decision(ReleaseState.OUTDATED, reasons)
     vouched_for = observed.stamp and observed.capabilities in (None, observed.stamp.capabilities)
-    if not vouched_for and observed.differences is None:
+    if (observed.post_rendered or not vouched_for) and observed.differences is None:
         return Decision(ReleaseState.NOT_COMPARED)
     return _needing_no_revision(wanted, observed)
 

@@ -13,6 +13,7 @@ from .._model.release import ReleaseSpec
 from .._transform.wrapper import wrap
 from .controller_fields import find_controller_fields, with_controller_values
 from .crds import CrdChange
+from .post_render import Sample, output_digest
 from .record_size import fits
 from .render import Render, RenderedRelease
 
@@ -23,15 +24,19 @@ def with_chart_for_helm(
     """`crds` are the changes that are written before Helm starts."""
     if not release.inputs:
         raise AssertionError("A release that is rendered has inputs.")
-    values, base = release.inputs.values, history.deployed or history.current
-    spared = find_controller_fields(render.objects, base, cluster) if base else {}
+    values, options = release.inputs.values, release.policy.helm
+    spared = find_controller_fields(render.objects, history, options.force, cluster)
     manifest, entries = with_controller_values(render.documents, spared, release.key.namespace, cluster)
     if release.policy.crds != "skip":
         manifest += _carried_crds(render.templated_crds, release, history, crds, cluster)
     # Helm stores the files of crds/ in the record, which they can overflow. A generated chart has no need of them.
     has_crds = any(path.startswith("crds/") for path in render.source.files)
-    generated = manifest != render.plain or (has_crds and not fits(render.source, manifest, values, helm_major))
+    overflows = has_crds and not fits(render.source, manifest, values, helm_major)
+    generated = manifest != render.plain or overflows or bool(options.post_renderer)
     chart = wrap(render.source, manifest, render.probed) if generated else render.source
+    if options.post_renderer:
+        sampled = Sample(render.raw, output_digest(render.plain)).added_to(chart)
+        chart = sampled if fits(sampled, manifest, values, helm_major) else chart
     names = " ".join(sorted({name_of(item) for item in render.crds if is_crd(item)}))
     ours = {key: text for key, text in ((stamp.CRDS, names), (stamp.SPARED, entries and json.dumps(entries))) if text}
     if ours:

@@ -1,4 +1,4 @@
-"""Compares a release with its record and its live objects. It starts no process."""
+"""Compares a release with its record and its live objects. It starts Helm only for a release that has drifted."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from .._base.errors import Failure, Warn
+from .._helm.client import Helm
 from .._kube.cluster import CRD, Cluster, unless_forbidden
 from .._kube.drift import Drift, Scanner
-from .._model.fields import value_at
 from .._model.health import unhealthy
 from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, owner_of
 from .._model.policy import Reuse
@@ -21,8 +21,8 @@ from .plan import ReleasePlan
 
 
 class Observer:
-    def __init__(self, cluster: Cluster, warn: Warn) -> None:
-        self._cluster, self._warn = cluster, warn
+    def __init__(self, cluster: Cluster, helm: Helm, warn: Warn) -> None:
+        self._cluster, self._helm, self._warn = cluster, helm, warn
 
     def observe(self, release: ReleaseSpec, history: History) -> ReleasePlan:
         latest, given = history.latest, release.own_inputs or release.inputs
@@ -42,7 +42,9 @@ class Observer:
             return plan
         capabilities = capabilities_digest(release.inputs, self._cluster)
         outdated = self._outdated(release, latest)
-        return replace(plan, observed=observed._replace(capabilities=capabilities, outdated=outdated))
+        post_rendered = bool(release.policy.helm.post_renderer)
+        observed = observed._replace(capabilities=capabilities, outdated=outdated, post_rendered=post_rendered)
+        return replace(plan, observed=observed)
 
     def with_drift(self, plans: Sequence[ReleasePlan]) -> Iterator[ReleasePlan]:
         """Looks at all releases at once, so that each kind is listed once for a namespace."""
@@ -55,10 +57,11 @@ class Observer:
         scanner = Scanner(self._cluster, live)
         for plan, pairs in watched.items():
             scanner.unsure = []
-            coming = dict(self._cluster.identify(plan.objects if plan.deploys else (), plan.key.namespace))
+            manifest = [each for each in plan.rendered.manifest if not each.hooks] if plan.rendered else []
+            coming = dict(self._cluster.identify(objects_of(manifest), plan.key.namespace))
             rules = plan.release.policy.drift_ignore
             examined = (scanner.examine(ref, item, rules, coming.get(ref)) for ref, item in pairs)
-            drift = tuple(replace(each, obstacle=_obstacle(each, plan.release)) for each in examined if each)
+            drift = self._with_obstacles([each for each in examined if each], plan)
             repairable = tuple(str(each) for each in drift if not each.obstacle)
             health = unhealthy(dict(pairs), live, rules) if plan.action == NONE else None
             found = replace(plan, drift=drift, unhealthy=health, observed=plan.observed._replace(drift=repairable))
@@ -68,6 +71,16 @@ class Observer:
             for place in scanner.unsure if plan.action == NONE else ():
                 self._warn(f"Release {plan.key}: the server failed to tell whether there is drift in {place}.")
             yield self._reported(found, pairs, live) if found.action == NONE else found
+
+    def _with_obstacles(self, found: list[Drift], plan: ReleasePlan) -> tuple[Drift, ...]:
+        drift = [replace(each, obstacle=_other_owner(each, plan.key)) for each in found]
+        ours, inputs, record = [each for each in drift if not each.obstacle], plan.release.inputs, plan.history.deployed
+        if not (plan.action == NONE and inputs and record and any(each.overwritten for each in ours)):
+            return tuple(drift)
+        from .looked_up import with_kept_edits
+
+        judged = with_kept_edits(ours, plan.release, inputs, record, self._cluster, self._helm)
+        return (*(each for each in drift if each.obstacle), *judged)
 
     def _reported(
         self, plan: ReleasePlan, pairs: list[tuple[Ref, Object]], live: Mapping[Ref, Object | None]
@@ -121,14 +134,9 @@ def with_tests(plan: ReleasePlan) -> ReleasePlan:
     return replace(plan, observed=plan.observed._replace(untested=True)) if record and not record.passed_tests else plan
 
 
-def _obstacle(drift: Drift, release: ReleaseSpec) -> str:
+def _other_owner(drift: Drift, key: Key) -> str:
     owner = Key(*owner_of(drift.live or {}))
-    if owner.name and owner != release.key:
-        return f"it now belongs to release {owner}"
-    rotated = drift.ref.kind == "Secret" and any(x[0] == "data" and value_at(drift.live, x) for x in drift.fields)
-    if rotated and release.inputs and release.inputs.chart.mentions(b"lookup"):
-        return "the chart may look the new value up, and keep it"
-    return ""
+    return f"it now belongs to release {owner}" if owner.name and owner != key else ""
 
 
 def removed_apis(record: Record, cluster: Cluster) -> list[str]:

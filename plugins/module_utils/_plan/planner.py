@@ -36,7 +36,7 @@ class Planner:
         """A plan that is `reviewed` or `required` also has the edits that an upgrade will overwrite."""
         self._cluster, self._store, self._helm, self._warn = cluster, store, helm, warn
         self._required, self._all_drift = required, reviewed or bool(required)
-        self._observer = Observer(cluster, warn)
+        self._observer = Observer(cluster, helm, warn)
 
     def plan(self, releases: Sequence[ReleaseSpec], parallel: int) -> Plan:
         """Fails with every problem that it finds in any release."""

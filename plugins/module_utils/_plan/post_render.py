@@ -1,8 +1,12 @@
-"""Passes rendered documents through the release's post-renderer, as Helm would."""
+"""Passes rendered documents through the release's post-renderer, as Helm would, and records what it did."""
 
 from __future__ import annotations
 
+import base64
+import json
+import zlib
 from dataclasses import replace
+from typing import NamedTuple
 
 from .._base.yaml.writer import write_document
 from .._helm.client import Helm
@@ -11,12 +15,39 @@ from .._helm.render import install_flags, render
 from .._kube.cluster import Cluster
 from .._model.chart import Chart
 from .._model.layers import Values
-from .._model.manifest import Document
+from .._model.manifest import Document, dig, objects_of, parse
+from .._model.merge import digest
 from .._model.policy import HelmOptions
-from .._model.record import Key
+from .._model.record import Key, Record
 from .._model.stamp import original_source
 from .._transform.preview import Probed
 from .._transform.wrapper import wrap
+
+_SAMPLE = "chartlayers-post-renderer.json.z"
+
+
+class Sample(NamedTuple):
+    """This is what a post-renderer got for a revision, and a digest of what it made of that."""
+
+    documents: list[Document]
+    output: str
+
+    def added_to(self, chart: Chart) -> Chart:
+        """Helm stores the files of the top chart in the revision's record."""
+        content = {"input": [[each.source, each.text] for each in self.documents], "output": self.output}
+        return chart.with_files({_SAMPLE: zlib.compress(json.dumps(content).encode(), 9)})
+
+    @classmethod
+    def stored_in(cls, record: Record) -> Sample | None:
+        data = next((x["data"] for x in dig(record.payload, "chart", "files") or () if x["name"] == _SAMPLE), None)
+        if data is None:
+            return None
+        content = json.loads(zlib.decompress(base64.b64decode(data)))
+        return cls([each for source, text in content["input"] for each in parse(text, source)], content["output"])
+
+
+def output_digest(documents: list[Document]) -> str:
+    return digest(sorted(map(digest, objects_of(documents))))
 
 
 def post_rendered(

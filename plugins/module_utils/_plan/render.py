@@ -14,18 +14,21 @@ from .._helm.client import Helm, HelmFailure
 from .._helm.post_renderer import split_post_renderer
 from .._helm.render import install_flags, render, show_crd_hooks
 from .._kube.cluster import Cluster
+from .._model import stamp
 from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owned_by
-from .._model.record import History, Key
+from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
 from .._transform.image_lookalikes import lookalikes
 from .._transform.images import relocated
 from .._transform.legacy.chart import modernise
 from .._transform.legacy.convert import is_removed
 from .._transform.legacy.in_place import convert_in_place
+from .._transform.legacy.spellings import spellings_of
 from .._transform.preview import Probed, for_preview, split_probe, with_probe
 from .capabilities import capabilities_digest
+from .decide import INSTALL
 from .observe import removed_apis
 from .post_render import post_rendered
 from .resume import resumed
@@ -38,6 +41,7 @@ _TESTS = frozenset(("test", "test-success", "test-failure"))
 @dataclass(frozen=True)
 class Render:
     source: Chart  # the chart that was rendered
+    raw: list[Document]  # before the post-renderer
     plain: list[Document]  # as plain Helm would store them
     documents: list[Document]  # what Helm will hold: converted, and without CRDs
     probed: Probed
@@ -77,22 +81,29 @@ class Renderer:
 
     def render(self, history: History, upgrade: bool) -> Render:
         """Renders the revision that would follow `history`."""
-        convert_legacy = self._policy.convert_legacy
+        resumes = not upgrade and history.current is not None
+        return self._render(self._revision(history, upgrade), upgrade, history if resumes else None)
+
+    def render_again(self, record: Record, as_upgrade: bool = False) -> Render:
+        """Renders a stored revision as it would come out now."""
+        was_upgrade = record.revision > 1 and not (record.stamp and record.labels.get(stamp.ACTION) == INSTALL)
+        return self._render(record.revision if was_upgrade else 1, was_upgrade or as_upgrade)
+
+    def _render(self, revision: int, upgrade: bool, failed_install: History | None = None) -> Render:
         capabilities = capabilities_digest(self._inputs, self._cluster)
-        preview = with_probe(for_preview(self._chart, self._revision(history, upgrade)))
+        preview = with_probe(for_preview(self._chart, revision))
         raw, probed = split_probe(self._template(preview, upgrade))
-        converted = plain = self._post_rendered(raw)
+        plain = self.post_rendered(raw)
+        conversions: list[dict[str, Any]] = []
+        converted = self._in_served_apis(plain, conversions)
 
         def again(as_upgrade: bool) -> list[Document]:
-            return self._post_rendered(split_probe(self._template(preview, as_upgrade))[0])
+            output, _ = split_probe(self._template(preview, as_upgrade))
+            return self._in_served_apis(self.post_rendered(output), [])
 
-        if not upgrade and history.current is not None:
-            converted = resumed(plain, again, self._key, history, self._cluster, self._warn)
-        conversions: list[dict[str, Any]] = []
-        if convert_legacy:
-            siblings = objects_of(converted)
-            converted = gather(partial(x.holding, self._converted(x, siblings, conversions)) for x in converted)
-        else:
+        if failed_install:
+            converted = resumed(converted, again, self._key, failed_install, self._cluster, self._warn)
+        if not self._policy.convert_legacy:
             self._refuse_removed(plain)
         _refuse_malformed(converted)
         unmoved, converted = converted, self._relocated(converted)
@@ -100,6 +111,7 @@ class Renderer:
         ordinary = [each for each in converted if not each.in_crds_folder]
         return Render(
             source=self._chart,
+            raw=[each for each in raw if not each.in_crds_folder],
             plain=[each for each in plain if not each.in_crds_folder],
             documents=[each.holding(item for item in each.objects if not is_crd(item)) for each in ordinary],
             probed=probed,
@@ -113,11 +125,17 @@ class Renderer:
     def render_with(self, values: Values, history: History, upgrade: bool) -> list[Document]:
         """Render other values, which no schema judges."""
         chart = self._chart.edit_templates(lambda _path, _text: b"{}", "values.schema.json")
-        output = self._post_rendered(self._run(for_preview(chart, self._revision(history, upgrade)), values, upgrade))
-        if self._policy.convert_legacy:
-            siblings = objects_of(output)
-            output = [each.holding(self._converted(each, siblings, [])) for each in output]
-        return self._relocated(output)
+        output = self._run(for_preview(chart, self._revision(history, upgrade)), values, upgrade)
+        return self.transformed(self.post_rendered(output))
+
+    def transformed(self, documents: list[Document]) -> list[Document]:
+        return self._relocated(self._in_served_apis(documents, []))
+
+    def _in_served_apis(self, documents: list[Document], log: list[dict[str, Any]]) -> list[Document]:
+        if not self._policy.convert_legacy:
+            return documents
+        siblings = objects_of(documents)
+        return gather(partial(each.holding, self._converted(each, siblings, log)) for each in documents)
 
     def _revision(self, history: History, upgrade: bool) -> int:
         """Helm renders every install as revision 1, also one that follows a failed install."""
@@ -128,7 +146,7 @@ class Renderer:
             return history.next_revision + 1  # a revision with the converted manifest comes first
         return history.next_revision
 
-    def _post_rendered(self, documents: list[Document]) -> list[Document]:
+    def post_rendered(self, documents: list[Document]) -> list[Document]:
         return post_rendered(documents, self._key, self._policy.helm, self._chart.name, self._cluster, self._helm)
 
     def _relocated(self, documents: list[Document]) -> list[Document]:
@@ -176,8 +194,8 @@ class Renderer:
             return _POSITION.sub("", str(other)) != _POSITION.sub("", error)
 
     def _converted(self, document: Document, siblings: list[Object], log: list[dict[str, Any]]) -> Iterator[Object]:
-        for item in document.objects:
-            conversion = convert_in_place(item, self._key, self._cluster, siblings)
+        for item, spellings in zip(document.objects, spellings_of(document)):
+            conversion = convert_in_place(item, self._key, self._cluster, siblings, spellings)
             if conversion.changes or conversion.warnings:
                 what = {"kind": item.get("kind"), "name": name_of(item), "source": document.source}
                 log.append({**what, "changes": conversion.changes, "warnings": conversion.warnings})

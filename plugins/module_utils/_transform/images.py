@@ -35,15 +35,14 @@ def rendered_objects(
     def objects(name: str) -> list[Object]:
         chart = show_crd_hooks(releases[name])
         documents = render(chart, inputs.values, helm, name, key.namespace, flags)
-        if chart.mentions(b".IsUpgrade") or chart.mentions(b".IsInstall"):
-            try:
-                documents += render(chart, inputs.values, helm, name, key.namespace, [*flags, "--is-upgrade"])
-            except HelmFailure:
-                # Many charts refuse an upgrade unless `lookup` finds the passwords of the installed release.
-                warn(
-                    f'Release "{name}" does not render as an upgrade without a cluster, '
-                    "so an image that only its upgrades need is not listed."
-                )
+        try:
+            documents += render(chart, inputs.values, helm, name, key.namespace, [*flags, "--is-upgrade"])
+        except HelmFailure:
+            # Many charts refuse an upgrade unless `lookup` finds the passwords of the installed release.
+            warn(
+                f'Release "{name}" does not render as an upgrade without a cluster, '
+                "so an image that only its upgrades need is not listed."
+            )
         return objects_of(documents)
 
     return [item for found in in_parallel(objects, releases) for item in found]

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from ..._base.errors import Failure
-from ..._kube.api import ApiFailure
 from ..._kube.drift import Scanner
 from ..._model.fields import Field, as_stored, value_at
 from ..._model.manifest import Object, Ref, objects_of
-from ..._model.ports import shares_a_port, with_wanted_ports
 from ..._model.record import Record
 from ..operation import Operation
 from ..stale_fields import dropped_fields, remove_fields
@@ -23,26 +21,12 @@ def reconcile(operation: Operation) -> None:
     changed = {ref: item for ref, item in old.items() if wanted.get(ref, item) != item}
     if operation.plan.deploys:  # a rollback keeps a later revision's volume, and so its key
         remove_fields(_dropped_keys(changed, wanted, operation), wanted, cluster, operation.writer)
-    for record in reversed(operation.plan.history.possibly_live):
-        _mend_ports(dict(cluster.identify(objects_of(record.manifest), namespace)), wanted, operation)
     if new.server_side:  # a field that left the chart stayed if someone had edited it
         stale = {ref: dropped_fields(item, wanted[ref]) for ref, item in changed.items()}
         remove_fields(stale, wanted, cluster, operation.writer, only_if_edited=True)
         return
     # A custom resource got only what differs between two manifests, whatever it really held.
     _restore([(ref, item) for ref, item in wanted.items() if "." in ref.group], new, operation)
-
-
-def _mend_ports(old: dict[Ref, Object], wanted: dict[Ref, Object], operation: Operation) -> None:
-    affected = ((ref, item) for ref, item in wanted.items() if ref in old and shares_a_port(old[ref], item))
-    for ref, live in operation.cluster.live(affected).items():
-        if live and (mended := with_wanted_ports(live, old[ref], wanted[ref])) != live:
-            try:
-                operation.writer.replace(mended)
-            except ApiFailure:  # the server's words may quote the object
-                operation.run.warn(
-                    f"Release {operation.key}: Helm's patch left {ref} with wrong ports. Mend it by hand."
-                )
 
 
 def _dropped_keys(old: dict[Ref, Object], new: dict[Ref, Object], operation: Operation) -> dict[Ref, list[Field]]:

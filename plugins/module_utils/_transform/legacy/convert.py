@@ -10,6 +10,7 @@ from ..._model.manifest import Object, dig, group_of
 from .draft import Draft
 from .fields import Fitter
 from .rules import DROPPED, RULES
+from .spellings import Spellings
 
 _BUILT_IN = ("io.k8s.api.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator.")
 _METADATA = {"$ref": "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"}
@@ -38,10 +39,10 @@ def is_removed(item: Object, server: Server) -> bool:
     return not any(server.serves(older, kind) for older in versions[versions.index(version) + 1 :])
 
 
-def convert(item: Object, server: Server) -> Conversion:
+def convert(item: Object, server: Server, spellings: Spellings | None = None) -> Conversion:
     """Leaves `item` as it is. Raises a Failure that names the object if there is no way to convert it."""
     # Unlike deepcopy, this separates the parts that YAML aliases share.
-    draft = Draft(json.loads(json.dumps(item)), str(item.get("apiVersion") or ""))
+    draft = Draft(json.loads(json.dumps(item)), str(item.get("apiVersion") or ""), spellings or Spellings())
     kind = str(item.get("kind"))
     if is_removed(item, server) or not draft.written_for:
         successor = _newest(kind, server)

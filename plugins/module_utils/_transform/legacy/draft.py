@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._base.errors import Failure
 from ..._model.manifest import Object, name_of
+from .spellings import Spellings
 
 
 @dataclass
@@ -15,6 +16,7 @@ class Draft:
 
     item: Object  # a private copy, which rules change in place
     written_for: str  # the apiVersion that the chart gave it
+    spellings: Spellings
     changes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

@@ -103,7 +103,7 @@ class Fitter:
     def _scalar(self, value: Any, schema: Object, path: str) -> Any:
         kind, new = schema["type"], value
         if kind == "string" and not isinstance(value, str) and schema.get("format") != "int-or-string":
-            new = json.dumps(value)
+            new = self._draft.spellings.of(value, path)
         elif kind != "string" and value == "":
             new = None
         elif kind == "boolean" and not isinstance(value, bool):

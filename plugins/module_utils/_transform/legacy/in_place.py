@@ -8,6 +8,7 @@ from ..._base.errors import Failure
 from ..._kube.cluster import Cluster
 from ..._model.manifest import HOOK, Object, Ref, annotations_of, dig, owner_of
 from .convert import Conversion, convert
+from .spellings import Spellings
 from .workloads import VERSION_LABEL
 
 _WORKLOADS = ("Deployment", "DaemonSet", "StatefulSet", "ReplicaSet")
@@ -15,10 +16,14 @@ _POD_SELECTORS = (("selector",), ("selector", "matchLabels"), ("podSelector", "m
 
 
 def convert_in_place(
-    item: Object, release: tuple[str, str], cluster: Cluster, siblings: Sequence[Object] = ()
+    item: Object,
+    release: tuple[str, str],
+    cluster: Cluster,
+    siblings: Sequence[Object] = (),
+    spellings: Spellings | None = None,
 ) -> Conversion:
     """`release` is a namespace and a name, and `siblings` are all its objects."""
-    conversion = convert(item, cluster)
+    conversion = convert(item, cluster, spellings)
     new = conversion.item
     if new is None:
         return conversion
