@@ -136,7 +136,8 @@ def test_a_subchart_that_occurs_twice_is_held_once(tmp_path):
 def test_editing_templates_reaches_subcharts_and_leaves_the_rest_shared():
     original = in_memory(chart("app", chart("a", show={"old": "1"}), chart("b", show={}), files={"old.txt": "old"}))
     edited = original.edit_templates(lambda _path, text: text.replace(b"old", b"new"))
-    assert (edited.mentions(b"old"), original.mentions(b"old"), edited.files["old.txt"]) == (False, True, b"old")
+    assert [path for path, text in edited.paths() if b"old" in text] == ["old.txt"]
+    assert len([path for path, text in original.paths() if b"old" in text]) == 2
     assert edited.subcharts["b"] is original.subcharts["b"]
     assert original.edit_templates(lambda _path, text: text) is original
 

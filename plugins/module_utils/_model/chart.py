@@ -84,14 +84,6 @@ class Chart:
         """This is the number of charts that Helm loads for this one, with a copy of each shared chart."""
         return 1 + sum(subchart.count for subchart in self.subcharts.values())
 
-    def mentions(self, text: bytes) -> bool:
-        return any(text in content for content in self.template_texts())
-
-    def template_texts(self) -> Iterator[bytes]:
-        """Yields each template of the family, and each values.yaml, which `tpl` may render."""
-        for chart in self.family():
-            yield from (x for path, x in chart.files.items() if path.startswith("templates/") or path == "values.yaml")
-
     def with_files(self, files: Mapping[str, bytes]) -> Chart:
         return Chart({**self.files, **files}, self.subcharts)
 

@@ -50,10 +50,6 @@ class ReleaseInputs:
     def whole(self) -> Chart:
         return self.umbrella or self.chart
 
-    @property
-    def reads_cluster(self) -> bool:
-        return self.chart.mentions(b"lookup") or self.chart.mentions(b"APIVersions")
-
 
 @dataclass(frozen=True, eq=False)
 class ReleaseSpec:
