@@ -6,9 +6,11 @@ import pytest
 
 from tests.support.sites import write
 
+pytest_plugins = ["tests.support.sops"]
 pytestmark = pytest.mark.helm(4)
 
 MASK = "********"
+BLOOM = "200000000000010000000000000000000020200000000000000840000000"  # version 1.1.0 wrote it for db.word and users.0
 SECRET = """apiVersion: v1
 kind: Secret
 metadata: {name: db}
@@ -62,3 +64,54 @@ def test_control_characters_of_a_chart_or_a_key_stay_text(any_app, tmp_path):
     lines = "\n".join(printed).split("\n")
     assert [line for line in lines if "\x1b" in line or "\u202e" in line or line.startswith("No release")] == []
     assert "No release changes." in printed[-1]
+
+
+def test_many_secret_keys_are_remembered_exactly_through_helm_by_hand(app):
+    secret, plain = ({f"k{number}": f"{kind}-{number}" for number in range(100)} for kind in ("hush", "open"))
+    expected = {"a": dict.fromkeys(secret, MASK), "b": plain}
+    app(values={"a": secret, "b": plain}, secret_keys=["a"])
+    assert stored_values(app) == expected
+    app.helm("upgrade", "app", app.chart, "--reuse-values", "--set", "size=2")
+    assert stored_values(app) == {**expected, "size": 2}
+    app(values={"a": {"k0": "public", "k1": "private"}}, secret_keys=["a.k1"])
+    assert stored_values(app) == {"a": {"k0": "public", "k1": MASK}}
+    app.helm("rollback", "app", "1")
+    assert stored_values(app) == expected
+
+
+def test_a_file_that_is_encrypted_later_becomes_secret_without_a_revision(app, sops, tmp_path):
+    file = write(tmp_path / "site.yaml", "note: correct-horse\n")
+    for size in (1, 2):
+        app(override_files=[file], values={"size": size})
+    sops.encrypt(file, file.read_text())
+    result = app(override_files=[file], values={"size": 2}, sops_path=sops.path, env=sops.key)
+    assert (result["changed"], app.history()) == (False, ["superseded", "deployed"])
+    assert stored_values(app) == {"note": MASK, "size": 2}
+    shown = {"check": True, "diff": True, "diff_detail": "full"}
+    for later in (app(state="absent", **shown), app(reuse_values=True, values={"size": 3}, **shown)):
+        assert ("ConfigMap" in json.dumps(later), "horse" in json.dumps(later)) == (True, False)
+    app.helm("rollback", "app", "1")
+    assert stored_values(app) == {"note": MASK, "size": 1}
+
+
+def test_a_key_that_becomes_secret_with_an_upgrade_is_secret_in_earlier_revisions_too(any_app):
+    any_app(values={"note": "correct-horse"})
+    any_app(values={"note": "correct-horse", "size": 2}, secret_keys=["note"])
+    any_app.helm("rollback", "app", "1")
+    assert stored_values(any_app) == {"note": MASK}
+
+
+def test_the_secret_keys_that_an_earlier_version_recorded_stay_secret(any_app):
+    values = {"db": {"word": "correct-horse", "user": "anna"}, "note": "staple"}
+    any_app.helm(
+        "install",
+        "app",
+        any_app.chart,
+        "--create-namespace",
+        f"--set-json=db={json.dumps(values['db'])}",
+        "--set=note=staple",
+        f"--labels=chartlayers.helm/secret-keys={BLOOM}",
+    )
+    assert stored_values(any_app) == {**values, "db": {"word": MASK, "user": "anna"}}
+    assert not any_app(values=values, secret_keys=["note"])["changed"]
+    assert stored_values(any_app) == {"db": {"word": MASK, "user": "anna"}, "note": MASK}

@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.changed_values import ChangedValue, with_origins
-from ansible_collections.chartlayers.helm.plugins.module_utils._model import stamp
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.masked_pair import masked_pair
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import matches_key
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.secrecy import MASK, Redactor, without_dumps
@@ -43,14 +42,6 @@ def test_what_is_shown_does_not_depend_on_the_secrets(old, new, spell):
 @given(st.binary(max_size=5), SECRETS.filter(lambda text: len(text) >= 6), st.binary(max_size=5))
 def test_a_secret_is_found_inside_the_base64_of_a_longer_text(before, secret, after):
     assert Redactor([secret]).finds(base64.b64encode(before + secret.encode() + after).decode())
-
-
-@given(st.lists(st.lists(st.text(max_size=5), min_size=1, max_size=3).map(tuple), min_size=1))
-def test_a_label_remembers_every_secret_key(paths):
-    labels = {stamp.SECRET_KEYS: stamp.key_filter(paths)}
-    assert len(labels[stamp.SECRET_KEYS]) <= 63
-    assert all(stamp.was_secret(labels, path) for path in paths)
-    assert not stamp.was_secret({stamp.SECRET_KEYS: stamp.key_filter([])}, paths[0])
 
 
 @pytest.mark.parametrize(

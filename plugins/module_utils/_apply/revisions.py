@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -13,6 +13,7 @@ from .._kube.writer import ClusterWriter
 from .._model import stamp
 from .._model.manifest import Document, Object, Ref, join, parse
 from .._model.manifest_edits import edited
+from .._model.merge import KeyPath
 from .._model.record import PENDING, History, Record
 from .._plan.stored import served
 from .._transform.legacy.convert import is_removed
@@ -36,6 +37,14 @@ class RevisionEditor:
             return False
         for record in self._store.reread(history.latest.key).records:  # the latest last, so a killed run is completed
             self.label(record, {name: marks.get(name) for name in stamp.MARKS})
+        return True
+
+    def note_secret_keys(self, history: History, paths: Collection[KeyPath]) -> bool:
+        """Adds the keys to every revision, since an old one may hold the same value. It says if it wrote."""
+        if history.latest is None or history.latest.secret_keys.covers(paths):
+            return False
+        for record in self._store.reread(history.latest.key).records:  # the latest last, so a killed run is completed
+            self.label(record, record.secret_keys.plus(paths).labels())
         return True
 
     def fail_pending(self, history: History, how: str = "Interrupted") -> History:

@@ -63,7 +63,7 @@ class Commands:
         return [
             chart_path(chart, self._helm),
             *value_flags(values, self._helm),
-            "--labels=" + ",".join(f"{key}={value}" for key, value in labels.items()),
+            *(f"--labels={key}={value}" for key, value in labels.items()),  # one argument may hold only 128 KiB
             "--skip-crds",
             *install_flags(self._options, self._helm.version, rendered),
         ]

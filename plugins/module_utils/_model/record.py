@@ -20,6 +20,7 @@ from .manifest import Document, Object, dig, is_crd, name_of, objects_of, parse
 from .manifest_edits import unedited
 from .merge import KeyPath, scalars
 from .secrecy import secret_leaves
+from .secret_keys import SecretKeys
 
 PENDING = ("pending-install", "pending-upgrade", "pending-rollback", "uninstalling")
 
@@ -164,12 +165,19 @@ class Record:
         return same_inputs and self.manifest_text == other.manifest_text
 
     @cached_property
+    def secret_keys(self) -> SecretKeys:
+        return SecretKeys.read(self.labels)
+
+    @cached_property
+    def declared_secrets(self) -> dict[KeyPath, Any]:
+        """Returns the user's values that came from a vault, SOPS or secret_keys. They may have left those since."""
+        leaves = scalars(self.payload.get("config") or {}) if self.secret_keys else ()
+        return {path: x for path, x in leaves if x and x is not True and path in self.secret_keys}
+
+    @cached_property
     def secret_values(self) -> dict[KeyPath, Any]:
-        """Returns the user's values that look secret, or that came from a vault or secret_keys."""
-        config = self.payload.get("config") or {}
-        leaves = scalars(config) if self.labels.get(stamp.SECRET_KEYS, "0") != "0" else ()
-        declared = {path: x for path, x in leaves if x and x is not True and stamp.was_secret(self.labels, path)}
-        return {**declared, **dict(secret_leaves(config))}
+        """Returns the user's values that are declared secret, or that look secret."""
+        return {**self.declared_secrets, **dict(secret_leaves(self.payload.get("config") or {}))}
 
     @property
     def applied_crds(self) -> list[str]:

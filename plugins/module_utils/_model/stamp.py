@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 FORMAT = "1"
@@ -60,18 +59,6 @@ class Stamp(NamedTuple):
 def claim(status: str, revision: int) -> str:
     """Says that a run that holds the release's Lease puts this revision into this pending status."""
     return f"{status}.{revision}"
-
-
-def key_filter(paths: Iterable[tuple[str, ...]]) -> str:
-    """Return a Bloom filter of the keys whose values are secret. A list of them would not fit in a label."""
-    checksums = [zlib.crc32(".".join(path).encode(errors="replace")) for path in paths]
-    return f"{sum({1 << (each >> shift) % 251 for each in checksums for shift in (0, 8, 16)}):x}"
-
-
-def was_secret(labels: Mapping[str, str], path: tuple[str, ...]) -> bool:
-    """A later run masks the old value of such a key, which may have left the vault since. It errs towards masking."""
-    recorded, wanted = labels.get(SECRET_KEYS, ""), int(key_filter([path]), 16)
-    return bool(re.fullmatch("[0-9a-f]+", recorded)) and int(recorded, 16) & wanted == wanted
 
 
 def original_source(source: str) -> str:

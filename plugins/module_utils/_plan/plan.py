@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._kube.drift import Drift
 from .._model.health import Unhealthy
 from .._model.manifest import Document, Object, Ref, is_crd, objects_of
+from .._model.merge import KeyPath
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .._model.stamp import Stamp
@@ -195,10 +196,17 @@ class ReleasePlan:
         return Stamp(self.observed.revision, fingerprint, self.observed.capabilities).labels() if fingerprint else {}
 
     @property
+    def secret_paths(self) -> Collection[KeyPath]:
+        """These are the keys that the release's record must know to be secret."""
+        return self.release.inputs.values.declared_secrets.keys() if self.release.inputs else ()
+
+    @property
     def _lacks_labels(self) -> bool:
         current = self.history.current
         if not (current and self.labels):
             return False
+        if not current.secret_keys.covers(self.secret_paths):
+            return True
         return not self.labels.items() <= current.labels.items() or self.history.marks != self.release.marks
 
 

@@ -10,7 +10,6 @@ from typing import Any
 from .._base.errors import Failure
 from .._helm.client import Helm
 from .._kube.cluster import Cluster
-from .._model import stamp
 from .._model.chart import Chart
 from .._model.dependencies import subcharts_of
 from .._model.fields import as_stored
@@ -63,7 +62,7 @@ class ReleaseSecrets:
     @property
     def hide_all(self) -> bool:
         """An uninstall has no chart to render, so nothing tells where the declared secrets went."""
-        declared = (each.labels.get(stamp.SECRET_KEYS, "0") != "0" for each in self._records)
+        declared = (each.secret_keys for each in self._records)
         return not self._inputs and (self._plan.release.policy.has_secret_keys or any(declared))
 
     @cached_property

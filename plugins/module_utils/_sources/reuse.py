@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from .._base.yaml.writer import write_document
-from .._model import stamp
 from .._model.layers import Layer
 from .._model.manifest import dig
 from .._model.merge import digest
@@ -22,7 +21,7 @@ def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) ->
     if not (record and reuse.applies(bool(values.readings[-1]))):
         return inputs
     kept = _not_replaced(record.payload.get("config") or {}, values.readings[0])
-    declared = {str(x) for path, x in record.secret_values.items() if stamp.was_secret(record.labels, path)}
+    declared = set(map(str, record.declared_secrets.values()))
     layers = (Layer.inline(_NAME, kept), *values.layers) if kept else values.layers
     inputs = replace(inputs, values=replace(values, layers=layers, secret_texts=values.secret_texts | declared))
     return _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else inputs

@@ -10,6 +10,7 @@ from ..._base.process import program_digest
 from ..._model import stamp
 from ..._model.manifest import objects_of
 from ..._model.record import History
+from ..._model.secret_keys import SecretKeys
 from ..._plan.decide import INSTALL
 from ..._plan.render import RenderedRelease, without_tests
 from ..operation import Operation
@@ -70,6 +71,6 @@ def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, s
         raise Failure("The post-renderer was edited while this run waited. Run again.")
     operation.revision = revision = operation.history.next_revision
     labels = stamp.Stamp(revision, release.fingerprint, rendered.capabilities).labels()
-    labels[stamp.SECRET_KEYS] = stamp.key_filter(release.inputs.values.declared_secrets if release.inputs else ())
+    labels.update(SecretKeys().plus(operation.plan.secret_paths).labels())
     labels[stamp.UNPROVEN] = str(revision)
     return {**labels, **release.marks, stamp.ACTION: action, **operation.claim(f"pending-{action}", revision)}

@@ -1,4 +1,4 @@
-"""Records a release that needs no new revision as ours, by labels alone."""
+"""Records a release that needs no new revision as ours, and its secret keys, by labels alone."""
 
 from __future__ import annotations
 
@@ -13,3 +13,4 @@ def label(operation: Operation) -> None:
     with suppress(ApiFailure):  # then the next run compares again
         operation.revisions.label(plan.history.records[-1], plan.labels)
         operation.revisions.mark(plan.history, plan.release.marks)
+        operation.revisions.note_secret_keys(plan.history, plan.secret_paths)
