@@ -88,13 +88,18 @@ def measure(pairing: pairings.Pairing, charts: dict[Path, Chart], plain: bool) -
     return verdicts
 
 
+def calls_out(chart: Chart) -> bool:
+    texts = (text for path, text in chart.paths() if "templates/" in path or path.endswith("values.yaml"))
+    return any(word in text for text in texts for word in CALLS_OUT)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev benchmark old-charts", description=__doc__)
     parser.add_argument("charts", nargs="+", type=Path, help="folders or archives, with their dependencies inside")
     parser.add_argument("--plain", action="store_true", help="also count the charts that Helm installs by itself")
     options = parser.parse_args()
     given = {path.resolve(): load_chart(str(path)) for path in options.charts}
-    charts = {path: chart for path, chart in given.items() if not any(map(chart.mentions, CALLS_OUT))}
+    charts = {path: chart for path, chart in given.items() if not calls_out(chart)}
     columns = [PASSED, NEEDS_VALUES, FAILED, *([PLAIN] if options.plain else [])]
     results = {each.helm_version: measure(each, charts, options.plain) for each in pairings.selected()}
     rows = [[version, len(charts), *(verdicts[each] for each in columns)] for version, verdicts in results.items()]

@@ -13,6 +13,7 @@ from ..._model.record import History
 from ..._model.secret_keys import SecretKeys
 from ..._plan.decide import INSTALL
 from ..._plan.render import RenderedRelease, without_tests
+from ..mend_lists import mending_lists
 from ..operation import Operation
 from ..protect import deleting_only, protecting_shared_objects
 from ..watch import watching
@@ -32,7 +33,7 @@ def deploy(operation: Operation) -> None:
     expected = without_tests(plan.rendered.documents)
     with protecting_shared_objects(operation), _counted_as_change(operation):
         if plan.action == INSTALL:
-            with watching(operation, operation.history.next_revision, expected):
+            with watching(operation, operation.history.next_revision, expected), mending_lists(operation, expected):
                 commands.install(chart, inputs.values, _next_labels(operation, plan.rendered), generated)
             return
         if operation.revisions.modernise_for_upgrade(operation.history):
@@ -41,7 +42,7 @@ def deploy(operation: Operation) -> None:
         operation.previous, operation.last_good = history.last_applied, history.last_good
         wanted = objects_of(each for each in plan.rendered.manifest if not each.hooks)
         guarded = deleting_only(operation.verdicts, history.deployed or history.records[-1], wanted, operation)
-        with guarded, watching(operation, history.next_revision, expected):
+        with guarded, watching(operation, history.next_revision, expected), mending_lists(operation, expected):
             labels = _next_labels(operation, plan.rendered)
             commands.upgrade(chart, inputs.values, labels, generated, history.records[-1].server_side)
 
