@@ -301,7 +301,7 @@ def test_the_playbook_fails_if_no_host_matches_also_under_limit(helm, playbook):
 
 def test_a_hosts_folder_does_not_depend_on_who_else_runs(site):
     site("--limit", "a", hosts={"a": {}, "b": {}})
-    assert {path.split("/")[1] for path in tree(site.data)} == {"a"}
+    assert {path.split("/")[1] for path in tree(site.data) if path != ".gitignore"} == {"a"}
     assert (site.data / "hosts/a/override.yaml").exists()
 
 

@@ -14,12 +14,13 @@ def test_a_misspelt_variable_is_named_and_refused_if_it_chooses_the_place(helm, 
         "config": ({"app_kube_config": "/prod"}, "app_kubeconfig"),
         "path": ({"app_kubeconfig_path": "/prod"}, "app_kubeconfig"),
         "context": ({"app_kube_contxet": "prod"}, "app_kube_context"),
+        "short": ({"app_context": "prod"}, "app_kube_context"),
         "namespace": ({"app_kubernetes_namespaces": "prod"}, "app_kubernetes_namespace"),
     }
     warned = {"app_helm_option": {"wait": True}, "override_20_prod": {"a": 1}}
     own = {"app_namespace": "other", "app_port": 1, "override_base": {"b": 1}, "override": "{{ override_base }}"}
     own.update(app_kube_config=site.cluster.kubeconfig.parent, app_kubeconfig=site.cluster.kubeconfig)
-    own.update(note="{{ app_kube_config }}")
+    own.update(note="{{ app_kube_config }}", app_context="/shop", app_kube_context=None, override_list={"changed": 0})
 
     run = site(hosts={**{host: each for host, (each, _) in refused.items()}, "warned": {**warned, **own}}, fails=True)
 

@@ -89,7 +89,7 @@ def test_the_file_is_private_written_once_and_takes_attributes(module, tmp_path)
     assert (yaml.safe_load(dest.read_text()), dest.stat().st_mode & 0o777) == ({"a": {"b": 1, "c": None}}, 0o600)
     assert not module("override_file", options)["changed"]
     assert module("override_file", {**options, "mode": "0640"})["changed"]
-    assert (dest.stat().st_mode & 0o777, list(dest.parent.iterdir())) == (0o640, [dest])
+    assert (dest.stat().st_mode & 0o777, set(dest.parent.iterdir())) == (0o640, {dest, dest.with_name(".gitignore")})
 
 
 def test_a_folder_in_the_files_place_is_refused(module, tmp_path):

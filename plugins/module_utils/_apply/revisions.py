@@ -31,6 +31,12 @@ class RevisionEditor:
         if labelled.labels != record.labels:
             self._save(labelled)
 
+    def note_hosts(self, latest: Record, labels: Mapping[str, str | None]) -> None:
+        """Hosts do this at the same time and without the lock, so it is a patch. A rollback copies old labels."""
+        if latest.edited(labels).labels != latest.labels:
+            for record in self._store.reread(latest.key).records:
+                self._writer.patch(record.secret, {"metadata": {"labels": dict(labels)}})
+
     def mark(self, history: History, marks: Mapping[str, str]) -> bool:
         """Puts the marks on every revision, since a rollback copies an old one's labels. It says if it wrote."""
         if history.latest is None or history.marks == marks:

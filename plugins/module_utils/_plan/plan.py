@@ -196,6 +196,13 @@ class ReleasePlan:
         return Stamp(self.observed.revision, fingerprint, self.observed.capabilities).labels() if fingerprint else {}
 
     @property
+    def host_labels(self) -> dict[str, str | None]:
+        """These say which inventory hosts deploy the release after this run. None removes a label."""
+        stored, hosts = self.history.latest.labels if self.history.latest else {}, self.release.hosts
+        is_taken = self.deploys and bool(hosts.rivals(stored)) and self.release.policy.helm.take_ownership
+        return hosts.labels(stored, alone=is_taken or self.history.current is None)
+
+    @property
     def secret_paths(self) -> Collection[KeyPath]:
         """These are the keys that the release's record must know to be secret."""
         return self.release.inputs.values.declared_secrets.keys() if self.release.inputs else ()
@@ -205,7 +212,10 @@ class ReleasePlan:
         current = self.history.current
         if not (current and self.labels):
             return False
-        if not current.secret_keys.covers(self.secret_paths):
+        if (
+            not current.secret_keys.covers(self.secret_paths)
+            or current.edited(self.host_labels).labels != current.labels
+        ):
             return True
         return not self.labels.items() <= current.labels.items() or self.history.marks != self.release.marks
 

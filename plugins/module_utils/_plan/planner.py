@@ -20,6 +20,7 @@ from .._model.release import ReleaseSpec
 from .._model.secrets import Secrets
 from .decide import NEW_CAPABILITIES, NONE, UPGRADE
 from .findings import with_stack_findings
+from .hosts import foreign_host
 from .observe import Observer, with_tests
 from .plan import Plan, ReleasePlan
 
@@ -88,6 +89,10 @@ class Planner:
         plans, problems = dict(observed), list[Problem]()
         if any(plan.action != NONE for plan in plans.values()):
             problems += self._render(plans, parallel)
+        destination = self._cluster.kubeconfig.destination
+        foreign = [(key, text) for key, plan in plans.items() for text in foreign_host(plan, destination, self._warn)]
+        if foreign:  # on the wrong cluster, other problems would only mislead
+            return plans, list(foreign)
         for key, plan in plans.items():
             try:
                 plans[key] = with_stack_findings(plan, self._warn)

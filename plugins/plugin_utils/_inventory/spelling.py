@@ -23,8 +23,8 @@ _PLACING = {
     "app_kube_context": r"app_(helm_)?((kube|k8s|kubernetes|kubeconfig)_)?context",
     "app_kubernetes_namespace": r"app_(helm_)?((kube|k8s|release)_)?namespace",
 }
-# The user's own roles may well have variables of these names.
-_COMMON = ("app_namespace", "app_context")
+# The user's own roles may well have variables of these names. Each has the options that also settle the matter.
+_COMMON = {"app_namespace": {"namespace", "release_namespace"}, "app_context": {"context", "kube_context"}}
 _SHORTEST = len("app_only") + 1  # app_game and app_note are no typos of app_name
 
 
@@ -51,9 +51,10 @@ def check_spelling(role: str, task: Any, variables: Variables, warn: Warn) -> No
         if meant not in _PLACING:
             warn(f"{name} is ignored. Did you mean {meant}?")
         elif inventory.would_move(name, meant):
+            otherwise = f"set {meant} too, if only to nothing" if name in _COMMON else "give it a name less alike"
             raise Failure(
                 f"{name} is not a variable of the role, so the deployment could go to the wrong place. "
-                f'Rename it to {meant}. If it serves another purpose, rename it, or set {meant}: "{{{{ {name} }}}}".'
+                f"Rename it to {meant}. If it serves another purpose, {otherwise}."
             )
 
 
@@ -81,7 +82,9 @@ class _Inventory:
 
     def would_move(self, name: str, meant: str) -> bool:
         variables = self._variables
-        if name in _COMMON and not variables.is_default(meant):
+        if name in _COMMON and (
+            not variables.is_default(meant) or _COMMON[name] & variables.mapping("app_helm_options").keys()
+        ):
             return False
         return variables.get(name) not in (None, variables.get(meant))
 
@@ -93,7 +96,8 @@ class _Inventory:
             return typo
         layer = re.fullmatch("over+ides?_+(.+)", name)
         prefix = self._variables.text("override_layer_prefix")
-        if layer and prefix and isinstance(self._variables.raw[name], Mapping):
+        value = self._variables.raw[name]
+        if layer and prefix and isinstance(value, Mapping) and "changed" not in value:  # that is a registered result
             return prefix + layer[1]
         return None
 

@@ -74,4 +74,7 @@ def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, s
     labels = stamp.Stamp(revision, release.fingerprint, rendered.capabilities).labels()
     labels.update(SecretKeys().plus(operation.plan.secret_paths).labels())
     labels[stamp.UNPROVEN] = str(revision)
+    for label, value in operation.plan.host_labels.items():
+        if value or action != INSTALL:
+            labels[label] = value or "null"  # an upgrade inherits every label that is not set to null
     return {**labels, **release.marks, stamp.ACTION: action, **operation.claim(f"pending-{action}", revision)}

@@ -14,3 +14,5 @@ def label(operation: Operation) -> None:
         operation.revisions.label(plan.history.records[-1], plan.labels)
         operation.revisions.mark(plan.history, plan.release.marks)
         operation.revisions.note_secret_keys(plan.history, plan.secret_paths)
+    with suppress(ApiFailure):  # another host may have been quicker with the labels above
+        operation.revisions.note_hosts(plan.history.records[-1], plan.host_labels)
