@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from ..module_utils._base.errors import Failure
-from ..module_utils._model.merge import scalars
-from ..module_utils._model.urls import shown_url
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application, list_variable
 from ..plugin_utils._inventory.layers import layer_names
@@ -38,18 +33,8 @@ class ActionModule(Action):
             "roles": roles,
             "skip_override": skip,
             "generate": present and not skip and "override" not in roles,
-            "private_urls": self._display.verbosity > 0 and self._has_private_urls(),
             "list_variable": list_variable(self.variables),
         }
-
-    def _has_private_urls(self) -> bool:
-        """With -v Ansible prints the lists of files, where a URL may have a login or a token."""
-        for name in (list_variable(self.variables), "app_releases", "app_helm_options"):
-            with suppress(Failure):  # a later task names what is wrong
-                listed = (x for path, x in scalars(self.variables.get(name), (name,)) if "_files" in "".join(path))
-                if any(shown_url(str(each)) != str(each) for each in listed):
-                    return True
-        return False
 
     def _variables_use_facts(self) -> bool:
         raw = self.variables.raw

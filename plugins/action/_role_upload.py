@@ -14,6 +14,7 @@ from ..module_utils._base.errors import Failure
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.own_roles import own_role
+from ..plugin_utils._inventory.secrets import without_private_urls
 from ..plugin_utils._upload import is_abandoned, pack, run_upload, signatures, this_run
 
 _ROLES_AFTER = {None: ("pre_install", "override"), "pre_install": ("override",), "override": ()}
@@ -48,7 +49,7 @@ class ActionModule(Action):
         return {
             "generated": self.variables.target_path("app_helm_override_file"),
             "skip_generated": bool(self.variables.flag("app_skip_helm_override")),
-            "release_files": application.release_files,
+            "release_files": [without_private_urls(x, self._task, self.variables) for x in application.release_files],
             "chart_names": application.chart_names,
         }
 

@@ -61,7 +61,10 @@ EXAMPLES = r"""
 
 RETURN = r"""
 files:
-  description: The final list, which is also the value of the variable that O(fact) names.
+  description:
+    - The final list, which is also the value of the variable that O(fact) names.
+    - A URL with a login, a query or a vault value is replaced by a placeholder that starts with V(private+).
+      The modules of this collection take the placeholder for the URL until the playbook ends.
   type: list
   elements: str
   returned: success
@@ -82,7 +85,7 @@ from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._base.errors import Failure
 from ..module_utils._files.file_list import FileList
 from ..module_utils._files.stage import Stage
-from ..module_utils._model.urls import shown_url
+from ..module_utils._model.urls import PLACEHOLDER, shown_url
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "files": {"type": "list", "elements": "raw", "default": []},
@@ -104,7 +107,7 @@ def compose(options: Mapping[str, Any], _check_mode: bool, _diff: bool) -> Resul
     return {
         "changed": False,
         "files": files,
-        "shown": list(map(shown_url, files)),
+        "shown": [shown_url(each).removeprefix(PLACEHOLDER) for each in files],
         "ansible_facts": {options["fact"]: files},
     }
 

@@ -14,6 +14,7 @@ from ..module_utils._ansible.masking import shown
 from ..module_utils._base.errors import Failure
 from ._compat import quick_packing
 from ._inventory.variables import Variables
+from ._private_urls import with_private_urls
 
 __all__ = ["Action", "Result"]
 
@@ -50,7 +51,9 @@ class Action(ActionBase):  # type: ignore[misc]
     def run_module(self, name: str, options: Mapping[str, Any]) -> Result:
         background = bool(self._task.async_val)
         with quick_packing():
-            result = self._execute_module(name, dict(options), task_vars=self._task_vars, wrap_async=background)
+            result = self._execute_module(
+                name, with_private_urls(options), task_vars=self._task_vars, wrap_async=background
+            )
         return self._accept(result)
 
     def run_file_module(self, name: str, options: Mapping[str, Any], spec: Mapping[str, Any], work: Work) -> Result:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+PLACEHOLDER = "private+"  # starts what stands for a private URL in a list of files. No other tool mistakes it for one
 _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)")
 
 

@@ -14,7 +14,7 @@ from .._helm.client import Helm
 from .._model.layers import Layer
 from .._model.request import Sources
 from .._model.settings import Setting
-from .._model.urls import is_url, shown_url
+from .._model.urls import PLACEHOLDER, is_url, shown_url
 
 _JINJA = re.compile(rb"\{[{%]")
 
@@ -65,6 +65,11 @@ def _without_jinja(layer: Layer) -> Layer:
 def _downloaded(url: str, helm: Helm) -> str:
     from .._helm.pull import download
 
+    if url.startswith(PLACEHOLDER):
+        raise Failure(
+            f'"{shown_url(url)}" stands for a URL with a login or a token, which lasts for one run of a playbook. '
+            "Run override_list in the same playbook, or give the URL itself."
+        )
     return helm.once(("download", url), lambda: str(download(url, helm)))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from ...module_utils._base.yaml.reader import read_stream
 from ...module_utils._model.merge import scalars
 from ...module_utils._model.secrecy import Redactor, secrets_in
 from .._compat import task_source, untemplated_hostvars
+from .._private_urls import has_urls, with_placeholders, with_private_urls
 from .layers import layer_names
 from .variables import Variables
 from .vault import (
@@ -80,13 +81,18 @@ def listed_secrets(options: Mapping[str, Any]) -> list[str]:
 
 def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variables) -> list[str]:
     """Return only those secrets that stand in the options or the layers. No other may travel to the target."""
-    texts, used = task_secrets(task, variables), [options]
+    texts, used = task_secrets(task, variables), [with_private_urls(options)]
     for name in layer_names(variables) if texts else ():
         with suppress(Failure):  # such a layer is in no file
             used.append(variables.get(name))
     everything = json.dumps(used, default=str, ensure_ascii=False, skipkeys=True)
     whole = Search(map(json.dumps, texts)).found_in(everything)  # this finds the short ones too
     return sorted({*map(json.loads, whole), *Redactor(texts).found_in(everything)})
+
+
+def without_private_urls(entries: Sequence[Any], task: Any, variables: Variables) -> list[Any]:
+    """Return a list of files that a result may hold."""
+    return with_placeholders(entries, Redactor(task_secrets(task, variables) if has_urls(entries) else ()))
 
 
 def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:

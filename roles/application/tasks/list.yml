@@ -8,5 +8,4 @@
     fact: app_helm_final_override_files
     stage: "{{ application_upload.stage | default(omit, true) }}"
   register: application_survey
-  no_log: "{{ application_plan.private_urls | default(false) }}"
   when: application_generated and application_plan.present

@@ -10,7 +10,6 @@
     - name: Upload the charts
       chartlayers.helm._role_upload:
       register: application_upload
-      no_log: "{{ application_plan.private_urls | default(false) }}"
       when: application_checked and application_plan.present
 
     - name: Run the pre-install role

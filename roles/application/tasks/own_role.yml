@@ -19,7 +19,6 @@
           chartlayers.helm._role_upload:
             after: "{{ application_step }}"
           register: application_upload
-          no_log: "{{ application_plan.private_urls }}"
   rescue:
     - name: Pass the failure on
       ansible.builtin.fail:

@@ -14,7 +14,6 @@
       chartlayers.helm._role_upload:
         after: override
       register: application_upload
-      no_log: "{{ application_plan.private_urls | default(false) }}"
       changed_when: false
       when: application_checked
 
