@@ -43,7 +43,7 @@ def test_the_list_serves_other_tasks_of_the_same_playbook_only(
         {"chartlayers.helm.images_info": options},
     ]
     run = playbook(tasks, vault.option)
-    assert run.result("values_info")["final_values"] == {"a": "remote", "b": "correct-horse"}
+    assert run.result("values_info")["final_values"] == {"a": "remote", "b": "********"}
     assert (server.requests, "t0ken" in json.dumps(run.results)) == (["/remote.yaml?t0ken"] * 2, False)
     later = module("values_info", {"chart": chart, "override_files": run.result("override_list")["files"]}, fails=True)
     assert "Run override_list in the same playbook" in later["msg"]

@@ -88,13 +88,19 @@ def secret_data(objects: Iterable[Mapping[str, Any]]) -> Iterator[str]:
 def declared_leaves(value: Any, keys: Collection[str], texts: Collection[str]) -> dict[KeyPath, Any]:
     """Return the scalars that lie under one of the dotted `keys`, or that are or contain one of `texts`."""
     texts = frozenset(texts)
-    redactor = Redactor(texts)
+    redactor = _redactor_of(texts)
     return {
         path: leaf
         for path, leaf in (scalars(value) if keys or texts else ())
         if _is_secret(leaf, True)
         and (str(leaf).strip() in texts or redactor.finds(str(leaf)) or matches_key(keys, ".".join(path)))
     }
+
+
+@lru_cache(maxsize=4)
+def _redactor_of(texts: frozenset[str]) -> Redactor:
+    """Each release of a stack, and each value that is explained, is searched for the same texts."""
+    return Redactor(texts)
 
 
 def wholly_masked(value: Any) -> Any:

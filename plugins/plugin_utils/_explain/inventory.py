@@ -60,6 +60,19 @@ class Vault:
     def __init__(self, texts: frozenset[str]) -> None:
         self._texts, self.redactor = texts, Redactor(texts)
 
+    def mask_text(self, text: str) -> str:
+        return self.redactor.scrub(text)
+
+    def explanation(self, result: Entry) -> Entry:
+        """`result` is that of values_info."""
+        return {
+            **result,
+            "final_values": self._hidden(result["final_values"]),
+            "origins": list(map(self.origin, result["origins"])),
+            "removed": list(map(self.origin, result["removed"])),
+            "findings": [{**each, "hint": self.mask_text(each["hint"])} for each in result["findings"]],
+        }
+
     def origin(self, origin: Entry) -> Entry:
         value = self._hidden(origin["value"])
         # What a vault value replaces is likely a secret too.
