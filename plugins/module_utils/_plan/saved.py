@@ -63,7 +63,6 @@ def _conduct(policy: ReleasePolicy) -> dict[str, object]:
         "allow_deletes": sorted(policy.allow_deletes),
         "cleanup_on_fail": policy.cleanup_on_fail,
         "convert_legacy": policy.convert_legacy,
-        "create_namespace": policy.create_namespace,
         "disable_hooks": helm.disable_hooks,
         "extra_args": helm.extra_args,
         "fail_fast": policy.fail_fast_after is not None,
