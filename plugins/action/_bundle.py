@@ -14,6 +14,7 @@ from ..module_utils._files.stage import Stage
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.secrets import deployment_secrets
+from ..plugin_utils._inventory.written import WrittenValues
 from ..plugin_utils._output import show_report
 from ..plugin_utils._progress import run_with_progress
 
@@ -38,6 +39,8 @@ class ActionModule(Action):
                 "app_bundle is not set. Name the bundle's folder on the controller, as by -e app_bundle=bundle."
             )
         options = {**self.variables.mapping("app_bundle_options"), "dest": dest}
+        written = WrittenValues(self._task, self.variables, self._loader)
+        entries = [written.for_entry(x, {}) if application.is_stack else written.for_release(x) for x in entries]
         options["releases"] = [stage.with_copies(each) for each in entries]
         options["secret_values"] = deployment_secrets(self._task, options, self.variables)
         Path(stage.root, _NEEDS).write_text(json.dumps(options))

@@ -16,6 +16,7 @@ from ..plugin_utils._inventory.application import Application, secret_keys
 from ..plugin_utils._inventory.layers import InventoryLayer, inventory_layers
 from ..plugin_utils._inventory.own_roles import own_role
 from ..plugin_utils._inventory.secrets import task_secrets
+from ..plugin_utils._inventory.written import WrittenValues
 from ..plugin_utils._output import show_report
 
 _ACCEPTED = {spelling for name, option in OPTIONS.items() for spelling in (name, *option.get("aliases", ()))}
@@ -34,11 +35,12 @@ class ActionModule(Action):
             hide_connection_output(self)
         upload, files = self._task.args["upload"], self._task.args["files"]
         options, layers = {**application.options(upload), "stage": upload["stage"]}, self._generated_layers()
-        releases = [{**options, "name": application.release_name, "override_files": files}]
+        written = WrittenValues(self._task, self.variables, self._loader)
+        releases = [written.for_release({**options, "name": application.release_name, "override_files": files})]
         if application.is_stack:
             entries = application.releases(upload, files)
             shared = {**options, **options["defaults"], "stack": charts_by_release(entries)}
-            releases = [{**shared, **release} for release in entries if application.is_deployed(release)]
+            releases = [written.for_entry({**shared, **each}, {}) for each in entries if application.is_deployed(each)]
         return {"releases": [self._explain(release, layers, application.is_stack) for release in releases]}
 
     def _generated_layers(self) -> list[InventoryLayer]:

@@ -14,6 +14,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import secret_keys
 from ..plugin_utils._inventory.render import Renderer
 from ..plugin_utils._inventory.secrets import task_secrets
+from ..plugin_utils._inventory.written import WrittenValues
 
 _MODULE = "chartlayers.helm.override_file"
 
@@ -27,6 +28,7 @@ class ActionModule(Action):
         keys, texts = secret_keys(self.variables), task_secrets(self._task, self.variables)
         found = sorted({path for layer in options["layers"] for path in declared_leaves(layer, keys, texts)})
         options["secret_keys"] = [*(options.get("secret_keys") or ()), *map(list, found)]
+        WrittenValues(self._task, self.variables, self._loader).note_layers(str(options.get("dest")))
         if self.is_local and not _sets_attributes(options):
             return self.run_file_module(_MODULE, options, OPTIONS, write_content)
         return self.run_module(_MODULE, options)

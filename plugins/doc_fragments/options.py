@@ -178,6 +178,42 @@ options:
     description: The C(sops) program, which only an encrypted file needs. By default it is looked for on C(PATH).
     type: str
     version_added: 1.1.0
+  spellings:
+    description:
+      - How the numbers and booleans that Ansible read were written, so that a V(1.10) which became V(1.1) is refused.
+      - The actions that deploy fill this in. Leave it out.
+    type: list
+    elements: dict
+    version_added: 1.2.0
+    suboptions:
+      layer:
+        description: V(generated), V(values), V(set_values), or the path of one of O(templated_files).
+        type: str
+        required: true
+      key:
+        description: The keys that lead to the value, without the indexes of lists.
+        type: list
+        elements: str
+        default: []
+      read:
+        description: What Ansible made of the value.
+        type: str
+        required: true
+      written:
+        description: What the user wrote.
+        type: str
+        required: true
+      name:
+        description: The variable or the key that holds it.
+        type: str
+        required: true
+      file:
+        description: The file in which it was written.
+        type: str
+        required: true
+      line:
+        description: The line of that file.
+        type: int
   templated_files:
     description: Texts that stand for entries of O(override_files). The role passes its rendered templates here.
     type: list

@@ -85,7 +85,6 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._files.generated import GeneratedFile, remove_generated
 from ..module_utils._files.git import create_ignored, ignore_in_checkout
 from ..module_utils._files.stage import Stage
-from ..module_utils._model.layers import rounded_integers
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "dest": {"type": "str", "required": True},
@@ -116,7 +115,6 @@ def write_content(options: Mapping[str, Any], check_mode: bool, diff: bool) -> R
         "dest": dest,
         "checksums": {dest: file.checksum},
         "diff": [file.diff()] if file.changed and diff else [],
-        "warnings": rounded_integers(file.values),
     }
 
 

@@ -136,7 +136,7 @@ findings:
       description:
         - V(unknown_key), V(dotted_key), V(null_removes_nothing), V(empty_map_clears_nothing), V(map_replaced),
           V(number_spelling), V(quoted_boolean), V(duplicate_key), V(multiple_documents), V(vault_in_file),
-          V(last_line_dropped), V(encoding), V(overruled) or V(schema_violation).
+          V(boolean_spelling), V(unresolved_reference), V(overruled) or V(schema_violation).
       type: str
     key:
       description: The dotted path. Empty if the finding is about a whole file.
@@ -198,7 +198,7 @@ def values_info(task: Task) -> dict[str, Any]:
         inputs, reuse = read_inputs(sources, task.helm), reuse_of(options)
         return inputs if reuse == Reuse.NOTHING else with_reused_values(inputs, reuse, _history(task, options))
 
-    return explain(read, options["split"], options["show_secrets"], ignored, task.helm, task.warn)
+    return explain(read, options["split"], options["show_secrets"], ignored, task.helm)
 
 
 def _history(task: Task, options: dict[str, Any]) -> History:

@@ -35,21 +35,44 @@ def _internal(module: str, name: str) -> Any:
         return None
 
 
-def _origin(raw: Any) -> str:
+def position(raw: Any) -> tuple[str, int | None]:
+    """Return the file and the line in which an untemplated value was written, as far as Ansible says."""
     origin = _internal("ansible._internal._datatag._tags", "Origin")  # since ansible-core 2.19
-    return str((getattr(origin.get_tag(raw), "path", "") if origin else getattr(raw, "ansible_pos", [""])[0]) or "")
+    if origin is None:
+        file, line, _column = getattr(raw, "ansible_pos", ("", None, None))
+        return str(file or ""), line
+    tag = origin.get_tag(raw)
+    return str(getattr(tag, "path", None) or ""), getattr(tag, "line_num", None)
 
 
 @cache
 def _knows_origins() -> bool:
     with suppress(Exception):
-        return _origin(DataLoader().load("key: text", _PROBE_FILE)["key"]) == _PROBE_FILE
+        return position(DataLoader().load("key: text", _PROBE_FILE)["key"])[0] == _PROBE_FILE
     return False
 
 
 def source_file(raw: Any) -> str | None:
     """Return the file in which an untemplated value was written, "" if in none, or None if Ansible cannot say."""
-    return _origin(raw) if _knows_origins() else None
+    return position(raw)[0] if _knows_origins() else None
+
+
+def loaded_files(loader: Any) -> list[str]:
+    """Return the playbooks and files of variables that Ansible has read. Without them, fewer spellings show."""
+    return [str(each) for each in getattr(loader, "_FILE_CACHE", ())]
+
+
+def source_text(loader: Any, path: str) -> str:
+    """Return a file's text, decrypted if it is a vault, or "" if Ansible cannot read it."""
+    try:
+        return bytes(loader._get_file_contents(path)[0]).decode("utf-8-sig", "replace")
+    except (AnsibleError, AttributeError):
+        return ""
+
+
+def extra_vars_options() -> list[str]:
+    """Return the argument of each -e."""
+    return [str(each) for each in (_internal("ansible.context", "CLIARGS") or {}).get("extra_vars") or ()]
 
 
 def is_inline_vault(raw: Any) -> bool:

@@ -12,6 +12,7 @@ from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import Application, without_aliases
 from ._inventory.layers import inventory_layers, variables_by_key
 from ._inventory.secrets import deployment_secrets, listed_secrets
+from ._inventory.written import WrittenValues
 from ._output import show_report
 from ._progress import Follower
 
@@ -33,6 +34,7 @@ class DeployAction(Action):
             file = self.variables.target_path("app_helm_override_file")
             options.setdefault("layer_names", {file: variables_by_key(inventory_layers(self.variables))})
         options["inventory_hosts"] = self._inventory_hosts()
+        options = self.with_spellings(options, WrittenValues(self._task, self.variables, self._loader))
         if self._task.async_val:
             return self.run_module(self.module, options)
         with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
@@ -57,6 +59,10 @@ class DeployAction(Action):
 
     def _is_the_roles_task(self) -> bool:
         return self.variables.raw.get("ansible_role_name") == "chartlayers.helm.application"
+
+    def with_spellings(self, options: dict[str, Any], written: WrittenValues) -> dict[str, Any]:
+        """A module that takes no values needs none."""
+        return options
 
     def _follows_generated_file(self) -> bool:
         raw = self.variables.raw

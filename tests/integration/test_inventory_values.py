@@ -37,7 +37,6 @@ def test_every_inventory_case_reaches_the_chart_or_is_refused_by_name(
     refused = failures(run)
     assert refused.keys() == {name for name, case in CASES.items() if "error" in case["chart_must_see"]}
     assert [name for name, words in ERRORS.items() if words not in refused[name]] == []
-    assert 'Helm will round the integer at "v"' in run.output
     assert "made-up-word" not in run.output
     releases = [
         {
@@ -50,7 +49,10 @@ def test_every_inventory_case_reaches_the_chart_or_is_refused_by_name(
         for name, case in CASES.items()
         if name not in refused
     ]
-    module("helm_stack", {"releases": releases, "defaults": {"namespace": namespace, "create_namespace": True}})
+    stack = {"releases": releases, "defaults": {"namespace": namespace, "create_namespace": True}}
+    assert module("helm_stack", stack, fails=True)["msg"].count("v: Helm rounds an integer") == 1
+    stack["defaults"]["ignore_findings"] = [{"kind": "number_spelling"}]
+    module("helm_stack", stack)
     deployed = cluster.get("configmaps", None, namespace)["items"]
     seen = {each["metadata"]["name"]: json.loads(each["data"]["values"]) for each in deployed}
     expected = {name: allowed(name, pairing) for name in CASES if name not in refused}

@@ -114,11 +114,10 @@ def test_object_of_someone_else_is_not_taken(app):
     assert app.history() == []
 
 
-def test_findings_and_rounding_warn_and_findings_only_when_the_release_changes(any_app):
+def test_findings_warn_only_when_the_release_changes(any_app):
     template = SETTINGS.replace("toJson .Values", "list .Values.replicaCount .Values.id")
     any_app.make_chart({"values.yaml": "replicaCount: 1\nid: 1\n", "templates/settings.yaml": template})
-    values = {"replicaCont": 2, "id": 2**53 + 1}
+    values = {"replicaCont": 2}
     warnings = "\n".join(any_app(values=values)["warnings"])
     assert "unknown_key" in warnings
-    assert 'round the integer at "id"' in warnings
     assert "unknown_key" not in "\n".join(any_app(values=values, strict_values=True)["warnings"])

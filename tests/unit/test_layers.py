@@ -8,7 +8,7 @@ import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.threads import Memo
-from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values, rounded_integers
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest, merge
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.request import ChartSource, Sources
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
@@ -108,9 +108,3 @@ def test_merge_leaves_its_layers_alone():
 def test_a_digest_ignores_the_order_of_keys_but_not_types():
     assert digest({"a": 1, "b": 2}) == digest({"b": 2, "a": 1})
     assert len({digest({"a": value}) for value in (1, "1", True, None, [1])}) == 5
-
-
-def test_only_an_integer_that_helm_rounds_gets_a_warning():
-    values = Values((Layer.inline("values", {"a": [2**53, 2**53 + 1]}),), (Setting("raw", f"b={2**60}"),))
-    (warning,) = rounded_integers(values.merged(3))
-    assert '"a.1"' in warning

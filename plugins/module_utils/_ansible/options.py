@@ -64,6 +64,15 @@ VALUES: Spec = {
         },
     },
     "sops_path": {"type": "str"},
+    "spellings": {
+        "type": "list",
+        "elements": "dict",
+        "options": {
+            **{name: {"type": "str", "required": True} for name in ("layer", "read", "written", "name", "file")},
+            "key": {"type": "list", "elements": "str", "default": [], "no_log": False},
+            "line": {"type": "int"},
+        },
+    },
     "templated_files": {
         "type": "list",
         "elements": "dict",

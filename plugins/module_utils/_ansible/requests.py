@@ -30,6 +30,7 @@ from .._model.request import (
 )
 from .._model.settings import Setting
 from .._model.urls import host_of, is_url
+from .._model.written import Spelling
 from .extra_args import absorb_extra_args
 from .options import CLUSTER
 from .selection import selected
@@ -75,6 +76,7 @@ def sources_of(options: Options) -> Sources:
         stack=options.get("stack") or {},
         templated_files={x["path"]: TemplatedFile(x["content"], x["secret"]) for x in options["templated_files"] or ()},
         sops_path=options["sops_path"],
+        spellings=tuple(Spelling(**each) for each in options["spellings"] or ()),
     )
 
 

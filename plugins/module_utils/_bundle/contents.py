@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._base.errors import Failure, Warn, as_failure, gather
 from .._base.threads import in_parallel
+from .._explain.misread import refuse_misread_values
 from .._helm.client import Helm
 from .._helm.render import install_flags
 from .._model.bundle import BundledChart, digest_of
@@ -59,6 +60,7 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
         inputs = read_inputs(request.sources, helm)
         for layer in inputs.values.layers:
             refuse_ciphertext(layer)
+        refuse_misread_values(inputs.chart, inputs.values, policy.ignore_findings, helm)
         inputs = replace(inputs, chart=modernise(inputs.chart)) if policy.convert_legacy else inputs
         flags = [*flags, *install_flags(policy.helm, helm.version)]
 

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
-from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.manifest import Object
 from .._model.merge import KeyPath, scalars
 from .._model.settings import Int64
+from .._model.written import FIRST_EXPONENT
 from .finding import Finding
-from .overriding import FIRST_EXPONENT, SPELLING_HINT
-from .places import Place
+from .leaves import Leaf, winning_leaves
+from .overriding import SPELLING_HINT
 
 
 def large_numbers(values: Values, helm_major: int) -> dict[KeyPath, str]:
@@ -24,14 +24,16 @@ def large_numbers(values: Values, helm_major: int) -> dict[KeyPath, str]:
     return {p: _printed(x) for p, x in numbers if not isinstance(x, Int64) and abs(x) >= FIRST_EXPONENT}
 
 
-def printed_exponents(objects: Sequence[Object], chart: Chart, values: Values, helm_major: int) -> Iterator[Finding]:
+def printed_exponents(objects: Sequence[Object], values: Values, helm_major: int) -> list[Leaf]:
     numbers = large_numbers(values, helm_major)
     texts = "\n".join(text for item in objects for text in _texts(item)) if numbers else ""
     printed = set(re.findall(r"(?<![\d.])\d(?:\.\d+)?e\+\d+", texts))
-    root = Place.root(chart, values, helm_major) if printed else None
-    for path in (path for path, spelling in numbers.items() if spelling in printed):
-        if root and (origin := root.setter_of(path)):
-            yield Finding("number_spelling", ".".join(path), origin.layer, origin.line, SPELLING_HINT)
+    leaves = winning_leaves(values) if printed else ()
+    return [leaf for leaf in leaves if numbers.get(tuple(map(str, leaf.address))) in printed]
+
+
+def exponent_finding(leaf: Leaf) -> Finding:
+    return leaf.finding("number_spelling", SPELLING_HINT)
 
 
 def _printed(number: float) -> str:

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from .._model.chart import Chart
 from .._model.layers import Values
 from .finding import Finding
-from .overriding import overriding_mistakes
+from .leaves import winning_leaves
+from .misread import misread_values
+from .overriding import SPELLING_HINT, overriding_mistakes
 from .places import Place
 from .schema import schema_findings
 from .stack import lost_values
@@ -23,8 +25,20 @@ def find_mistakes(chart: Chart, values: Values, helm_major: int) -> list[Finding
     findings = [finding for layer in values.layers for finding in writing_mistakes(layer, helm_major)]
     findings += _against_chart(Vocabulary(Place.root(chart, values, helm_major), KnownKeys(chart, values)))
     findings += lost_values(values)
+    findings += _untraced_versions(values)
+    # A finding from `misread_values` also names the place in the inventory.
+    misread = misread_values(chart, values)
+    named = {each[:2] for each in misread}
+    findings = [*misread, *(each for each in findings if each[:2] not in named)]
     order = {layer.name: index for index, layer in enumerate(values.layers)}
     return sorted(dict.fromkeys(findings), key=lambda each: (order.get(each.layer, len(order)), each.line or 0))
+
+
+def _untraced_versions(values: Values) -> Iterator[Finding]:
+    """If Ansible read a 1.1 and its source was not found, as for a fact, it may have been written 1.10."""
+    for leaf in winning_leaves(values):
+        if isinstance(leaf.value, float) and not leaf.written and leaf.names[-1].lower().endswith(("tag", "version")):
+            yield leaf.finding("number_spelling", SPELLING_HINT)
 
 
 def _against_chart(here: Vocabulary) -> Iterator[Finding]:

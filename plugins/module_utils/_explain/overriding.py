@@ -8,13 +8,13 @@ from typing import Any
 
 from .._base.yaml.reader import Located, Mark
 from .._model.merge import KeyPath
+from .._model.written import FIRST_EXPONENT
 from .finding import Finding
 from .places import Assignment
 
 _FALSE = frozenset(("false", "no", "off"))
 _NAMES_TEXT = re.compile(r"(?i)(tag|version|id|password|revision)$|^value$")
 _NAMES_AMOUNT = re.compile(r"(?i)(mode|mask|cpu|ratio|rate|factor|threshold|weight)$")
-FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+06
 SPELLING_HINT = "This is read as a number, which loses its spelling: 1.10 becomes 1.1, and 1000000 1e+06. Quote it."
 
 

@@ -7,17 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from .._base.errors import Failure, Warn
+from .._base.errors import Failure
 from .._base.threads import in_parallel
 from .._helm.client import Helm
 from .._helm.render import render
 from .._model.chart import Chart
-from .._model.layers import Values, rounded_integers
+from .._model.layers import Values
 from .._model.manifest import objects_of
 from .._model.policy import FindingRule
 from .._model.release import ReleaseInputs
 from .._transform.split.umbrella import split_umbrella
-from .exponents import large_numbers, printed_exponents
+from .exponents import exponent_finding, large_numbers, printed_exponents
 from .finding import Finding, without_ignored
 from .findings import find_mistakes, schema_findings
 from .origins import Tracer
@@ -31,7 +31,6 @@ def explain(
     show_secrets: bool,
     ignored: Sequence[FindingRule],
     helm: Helm,
-    warn: Warn,
 ) -> dict[str, Any]:
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
         version = beside.submit(lambda: helm.major)
@@ -39,8 +38,6 @@ def explain(
         chart, values, major = inputs.chart, inputs.values, version.result()
         answer = beside.submit(_probe_pieces if split else probe, chart, values, helm)
         findings = find_mistakes(chart, values, major)
-        for warning in rounded_integers(values.merged(major)):
-            warn(warning)
         seen = answer.result()
     findings += schema_findings(seen.schema_message, chart, values, major)
     findings += [] if split else _exponents(chart, values, findings, helm)
@@ -61,7 +58,7 @@ def _exponents(chart: Chart, values: Values, known: list[Finding], helm: Helm) -
     """Only a render shows how a number is printed. A chart that needs a cluster for that is left out."""
     with suppress(Failure):
         objects = objects_of(render(chart, values, helm)) if large_numbers(values, helm.major) else []
-        found = printed_exponents(objects, chart, values, helm.major)
+        found = map(exponent_finding, printed_exponents(objects, values, helm.major))
         return [each for each in found if each[:3] not in {other[:3] for other in known}]
     return []
 

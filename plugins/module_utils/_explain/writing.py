@@ -9,15 +9,14 @@ from .._base.yaml.reader import Located, Mark
 from .._model.layers import Layer
 from .._model.merge import KeyPath
 from .finding import Finding
-from .overriding import SPELLING_HINT
 
 
 def writing_mistakes(layer: Layer, helm_major: int) -> Iterator[Finding]:
-    yield from _several_documents(layer, helm_major)
+    yield from several_documents(layer, helm_major)
     yield from _key_mistakes(layer)
 
 
-def _several_documents(layer: Layer, helm_major: int) -> Iterator[Finding]:
+def several_documents(layer: Layer, helm_major: int) -> Iterator[Finding]:
     later = [line for document, line in zip(layer.stream.documents[1:], layer.stream.starts[1:]) if document]
     if later:
         effect = "Helm 3 ignores this one" if helm_major == 3 else "Helm 4 merges them, but Helm 3 reads only the first"
@@ -27,17 +26,13 @@ def _several_documents(layer: Layer, helm_major: int) -> Iterator[Finding]:
 
 def _key_mistakes(layer: Layer) -> Iterator[Finding]:
     vault_keys: dict[int | None, str] = dict.fromkeys(layer.vault_lines, "")
-    # Ansible has read these values before us, so a 1.1 may have been written 1.10.
-    respelt = layer.source or layer.is_generated
-    for path, value, mark in _entries(layer.stream.documents, (), set()):
+    for path, _value, mark in _entries(layer.stream.documents, (), set()):
         line = mark.line if mark else None
         if line in vault_keys:
             vault_keys[line] = ".".join(path)
         if mark and mark.repeats:
             hint = f"The key is also on line {mark.repeats[-1]}, and Helm drops all that stands there. Join the two."
             yield Finding("duplicate_key", ".".join(path), layer.name, line, hint)
-        if respelt and isinstance(value, float) and path[-1].lower().endswith(("tag", "version")):
-            yield Finding("number_spelling", ".".join(path), layer.name, line, SPELLING_HINT)
     for line, key in vault_keys.items():
         hint = "Helm would deploy the ciphertext of this !vault value. Move it to the inventory's override variable."
         yield Finding("vault_in_file", key, layer.name, line, hint)

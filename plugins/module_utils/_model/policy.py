@@ -12,10 +12,11 @@ from .merge import digest, matches_key
 
 # These flags govern how a change is made, not what comes of it.
 _WITHOUT_EFFECT = ("--wait", "--qps=", "--burst-limit=", "--hide-notes")
+# Nothing is found as last_line_dropped or encoding, but a playbook's ignore_findings may name them.
 FINDING_KINDS = (
     *("unknown_key", "dotted_key", "null_removes_nothing", "empty_map_clears_nothing", "map_replaced"),
     *("number_spelling", "quoted_boolean", "overruled", "duplicate_key", "multiple_documents", "last_line_dropped"),
-    *("encoding", "vault_in_file", "schema_violation"),
+    *("encoding", "vault_in_file", "schema_violation", "boolean_spelling", "unresolved_reference"),
 )
 
 

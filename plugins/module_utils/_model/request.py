@@ -10,6 +10,7 @@ from .policy import ReleasePolicy
 from .record import Key
 from .settings import Setting
 from .urls import is_url
+from .written import Spelling
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,7 @@ class Sources:
     stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release, by the release's name
     templated_files: Mapping[str, TemplatedFile] = field(default_factory=dict, repr=False)  # by the template's path
     sops_path: str | None = None
+    spellings: tuple[Spelling, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

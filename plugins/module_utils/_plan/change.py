@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 
 from .._base.errors import Failure, Warn
-from .._explain.exponents import printed_exponents
 from .._explain.findings import find_mistakes
 from .._helm.client import Helm, HelmFailure
 from .._helm.store import Store
@@ -16,7 +15,7 @@ from .capabilities import may_ask_cluster
 from .compare import differences
 from .crds import CrdUpdate
 from .decide import COMPARE, UNINSTALL, UPGRADE
-from .findings import with_findings
+from .findings import with_exponents, with_findings
 from .helm_chart import with_chart_for_helm
 from .observe import removed_apis
 from .plan import ReleasePlan
@@ -49,7 +48,7 @@ def plan_change(
                 raise
             warn(f"Release {plan.key} can be checked only after the releases that it needs. {error}")
             return plan
-        plan = with_findings(plan, printed_exponents(objects_of(render.documents), chart, values, helm.major), warn)
+        plan = with_exponents(plan, inputs, objects_of(render.documents), helm.major, warn)
         crds = CrdUpdate(release, history, cluster, store, warn).run(render.crds)
         rendered = with_chart_for_helm(render, release, history, crds.changes, cluster, helm.major)
         plan = replace(plan, rendered=rendered, crd_changes=tuple(crds.changes), held_crds=tuple(crds.held.values()))

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from .._base.errors import Failure, Warn
+from .._explain.exponents import exponent_finding, printed_exponents
 from .._explain.finding import OVERRULED, Finding, without_ignored
+from .._explain.misread import Defaults, refuse, takes_text
 from .._explain.stack import lost_values
+from .._model.manifest import Object
+from .._model.release import ReleaseInputs
 from .plan import ReleasePlan
 
 
@@ -20,6 +24,16 @@ def with_findings(plan: ReleasePlan, findings: Iterable[Finding], warn: Warn) ->
     for finding in new:
         warn(str(finding))
     return replace(plan, findings=(*plan.findings, *new)) if new else plan
+
+
+def with_exponents(
+    plan: ReleasePlan, inputs: ReleaseInputs, objects: Sequence[Object], helm_major: int, warn: Warn
+) -> ReleasePlan:
+    """Where the chart takes a number, 1e+06 may do for it. Where it takes a string, the value has changed."""
+    leaves, defaults = printed_exponents(objects, inputs.values, helm_major), Defaults(inputs.whole)
+    texts = (leaf for leaf in leaves if takes_text(leaf, defaults))
+    refuse(map(exponent_finding, texts), plan.release.policy.ignore_findings)
+    return with_findings(plan, map(exponent_finding, leaves), warn)
 
 
 def with_stack_findings(plan: ReleasePlan, warn: Warn) -> ReleasePlan:

@@ -9,10 +9,10 @@ from typing import Any
 
 from .._base.errors import Failure, Warn, as_failure, gather
 from .._base.threads import in_parallel
+from .._explain.misread import refuse_misread_values
 from .._helm.client import Helm
 from .._helm.store import Store
 from .._model import stamp
-from .._model.layers import rounded_integers
 from .._model.record import Key
 from .._model.release import ReleaseSpec
 from .._model.request import ChartSource, ReleaseRequest, StackRequest
@@ -79,8 +79,7 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
         if inputs:
             for layer in inputs.values.layers:
                 refuse_ciphertext(layer)
-            for warning in rounded_integers(inputs.values.readings[-1]):
-                warn(f"Release {request.key}: {warning}")
+            refuse_misread_values(inputs.chart, inputs.values, request.policy.ignore_findings, helm)
             _refuse_stale_bundle(request.sources.chart, helm)
         layout = Layout(request, inputs, store, helm, warn)
         if not layout.is_split():

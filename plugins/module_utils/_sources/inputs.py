@@ -35,6 +35,7 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
     if sources.values:
         layers.append(Layer.inline("values", sources.values))
     settings = tuple(with_files(each, helm) for each in sources.settings)
-    return ReleaseInputs(
-        chart, Values(tuple(layers), settings, sources.secret_keys, sources.secret_texts, sources.stack)
+    values = Values(
+        tuple(layers), settings, sources.secret_keys, sources.secret_texts, sources.stack, sources.spellings
     )
+    return ReleaseInputs(chart, values)

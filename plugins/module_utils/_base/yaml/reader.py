@@ -37,6 +37,13 @@ class Located(dict[str, Any]):
     marks: dict[str, Mark]
 
 
+class LocatedList(list[Any]):
+    """This list knows where each of its items stands, by the index as text."""
+
+    __slots__ = ("marks",)
+    marks: dict[str, Mark]
+
+
 class Stream(NamedTuple):
     """Aliases share their anchor's objects, so callers must copy before they change a document."""
 
@@ -82,6 +89,7 @@ class _Anchor(NamedTuple):
     nodes: int
     size: int
     height: int
+    spelling: str | None
 
 
 class _Builder:
@@ -117,7 +125,8 @@ class _Builder:
         nodes, size, deepest, self._deepest = self._nodes, self._size, self._deepest, depth
         value = self._content(event, depth)
         self._defined += 1
-        self._anchors[event.anchor] = _Anchor(value, self._nodes - nodes, self._size - size, self._deepest - depth)
+        height = self._deepest - depth
+        self._anchors[event.anchor] = _Anchor(value, self._nodes - nodes, self._size - size, height, _spelling(event))
         self._deepest = max(deepest, self._deepest)
         return value
 
@@ -147,12 +156,23 @@ class _Builder:
         self._reach(event, depth + 1)
         if isinstance(event, self._yaml.MappingStartEvent):
             return self._mapping(depth + 1)
-        items = []
+        return self._sequence(depth + 1)
+
+    def _sequence(self, depth: int) -> list[Any]:
+        items: list[Any] = LocatedList() if self._located else []
+        marks: dict[str, Mark] = {}
         for item in self._events:
             if isinstance(item, self._yaml.SequenceEndEvent):
                 break
-            items.append(self._node(item, depth + 1))
+            items.append(self._node(item, depth))
+            if self._located:
+                marks[str(len(marks))] = Mark(item.start_mark.line + 1, self._value_spelling(item))
+        if isinstance(items, LocatedList):
+            items.marks = marks
         return items
+
+    def _value_spelling(self, event: Any) -> str | None:
+        return self._anchors[event.anchor].spelling if isinstance(event, self._yaml.AliasEvent) else _spelling(event)
 
     def _scalar(self, event: Any) -> Any:
         self._size += len(event.value)
@@ -189,7 +209,7 @@ class _Builder:
             if self._located:
                 repeats = (*marks[key].repeats[-9:], marks[key].line) if key in own else ()
                 marks[key] = Mark(
-                    key_event.start_mark.line + 1, _spelling(value_event), repeats, self._defined > defined
+                    key_event.start_mark.line + 1, self._value_spelling(value_event), repeats, self._defined > defined
                 )
                 own.add(key)
             mapping[key] = value

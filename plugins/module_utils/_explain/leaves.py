@@ -1,0 +1,101 @@
+"""Lists the user's scalars that reach the chart, each with its spelling and the place where it was written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .._base.yaml.reader import Mark
+from .._model.layers import Layer, Values
+from .._model.settings import Address, FileText, Setting, in_helms_order
+from .._model.written import GENERATED_FILE, INLINE_VALUES, SETTINGS, Spelling
+from .finding import Finding
+
+_JSON_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
+
+
+class Leaf(NamedTuple):
+    address: Address
+    value: Any
+    layer: str
+    line: int | None
+    written: str | None = None  # the unquoted word that it came from, if that is known
+    source: Spelling | None = None  # if Ansible read that word
+
+    @property
+    def names(self) -> list[str]:
+        return [step for step in self.address if isinstance(step, str)]
+
+    def finding(self, kind: str, hint: str) -> Finding:
+        key = ".".join(map(str, self.address))
+        if self.source is None:
+            return Finding(kind, key, self.layer, self.line, hint)
+        variable = "" if self.source.name == self.names[-1] else f"It comes from {self.source.name}. "
+        return Finding(kind, key, self.source.file, self.source.line, variable + hint)
+
+
+def winning_leaves(values: Values) -> Iterator[Leaf]:
+    """Yields the highest layer's first. A value that a higher layer replaces does no harm."""
+    merged, seen = values.readings[-1], set()
+    sources = [(SETTINGS, _of_setting(each)) for each in reversed(in_helms_order(values.settings))]
+    sources += [(_source_name(layer), _of_layer(layer)) for layer in reversed(values.layers)]
+    for name, leaves in sources:
+        spellings = [each for each in values.spellings if each.layer == name]
+        # The role may repeat the variable `override` in `values`, to keep it on top.
+        repeated = [each for each in values.spellings if name == INLINE_VALUES and each.layer == GENERATED_FILE]
+        for leaf in leaves:
+            if leaf.address not in seen and _is_at(merged, leaf.address, leaf.value):
+                seen.add(leaf.address)
+                yield _with_source(leaf, spellings) or _with_source(leaf, repeated) or leaf
+
+
+def _source_name(layer: Layer) -> str:
+    if layer.is_generated:
+        return GENERATED_FILE
+    return INLINE_VALUES if layer.source and not layer.whole else layer.name
+
+
+def _with_source(leaf: Leaf, spellings: Sequence[Spelling]) -> Leaf | None:
+    names = leaf.names if spellings else []
+    found = [each for each in spellings if each.may_be(names, leaf.value)]
+    # Of two spellings of one number, such as 1.1 and 1.10, the one that is lost matters.
+    source = max(found, key=lambda each: each.written != each.read, default=None)
+    return leaf._replace(written=source.written, source=source) if source else None
+
+
+def _of_layer(layer: Layer) -> Iterator[Leaf]:
+    for document in reversed(layer.documents(4)):
+        for address, value, mark in _scalars(document, (), None):
+            by_user = mark and not layer.is_generated and isinstance(value, (int, float))
+            written = mark.spelling if mark and by_user else None
+            yield Leaf(address, value, layer.name, mark.line if mark else None, written)
+
+
+def _of_setting(setting: Setting) -> Iterator[Leaf]:
+    words = _JSON_NUMBER.findall(setting.text) if setting.kind == "json" else []
+    for start, assigned in reversed(list(setting.assignments())):
+        for address, value, _mark in _scalars(assigned, start, None):
+            if not isinstance(value, FileText):
+                written = (word for word in words if isinstance(value, float) and float(word) == value)
+                yield Leaf(address, value, setting.flag, None, next(written, None))
+
+
+def _scalars(value: Any, address: Address, mark: Mark | None) -> Iterator[tuple[Address, Any, Mark | None]]:
+    if isinstance(value, (dict, list)):
+        marks = getattr(value, "marks", {})
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _scalars(item, (*address, step), marks.get(str(step)))
+    else:
+        yield address, value, mark
+
+
+def _is_at(values: Any, address: Address, value: Any) -> bool:
+    for step in address:
+        if isinstance(values, dict) and step in values:  # noqa: SIM114
+            values = values[step]
+        elif isinstance(values, list) and isinstance(step, int) and step < len(values):
+            values = values[step]
+        else:
+            return False
+    return bool(values == value)

@@ -1,0 +1,199 @@
+"""Tells a module how the numbers and booleans among a task's values were written. Only the chart can judge them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ansible import constants
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.yaml.reader import MAX_DEPTH
+from ...module_utils._model.merge import KeyPath
+from ...module_utils._model.written import FIRST_EXPONENT, GENERATED_FILE, INLINE_VALUES, SETTINGS, Spelling
+from .._compat import task_source
+from .layers import layer_names
+from .references import References
+from .source_texts import SourceTexts, Word
+from .variables import Variables
+from .vault import COLLECTIONS
+
+Options = Mapping[str, Any]
+
+_LAYER_OF_OPTION = {
+    **dict.fromkeys(("values", "release_values"), INLINE_VALUES),
+    **dict.fromkeys(("set_values", "extra_args", "helm_extra_install_options"), SETTINGS),
+}
+_ROLE_VARIABLES = ("app_helm_options", "app_releases", "helm_extra_install_options")
+_NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
+
+
+class _Scalar(NamedTuple):
+    """This is a number or a boolean that an untemplated value holds, or takes from a variable."""
+
+    key: KeyPath  # where it stands in that value, without the indexes of lists
+    words: Callable[[], list[Word]]
+    release: str | None = None  # the name that stands beside the option which holds it
+
+
+class WrittenValues:
+    def __init__(self, task: Any, variables: Variables, loader: Any) -> None:
+        self._task, self._variables, self._texts = task, variables, SourceTexts(loader, variables.raw)
+        self._source = task_source(task) or {}
+        self._by_variable: dict[str, list[_Scalar]] = {}
+
+    def for_release(self, options: Options) -> dict[str, Any]:
+        """Return the options with their `spellings`."""
+        return self._with_spellings(options, {}, self._generated)
+
+    def for_entry(self, entry: Any, defaults: Any) -> Any:
+        """Return a stack's entry with its `spellings`. The module names what is wrong with one that is no map."""
+        if not isinstance(entry, Mapping) or not isinstance(defaults or {}, Mapping):
+            return entry
+        name = entry.get("name") or entry.get("release_name")
+        section = [each._replace(key=each.key[1:]) for each in self._generated if each.key[:1] == (name,)]
+        shared = [each for each in self._generated if each.key[:1] in ((), ("global",))]
+        return self._with_spellings(entry, defaults or {}, [*section, *shared])
+
+    def note_layers(self, dest: str) -> None:
+        """Leave the spellings of an override_file task's layers for the task that will deploy its file."""
+        scalars = (x for x in self._of_task if "layers" in x.key[:2])
+        spellings = [
+            each for x in scalars for each in _spellings(x, GENERATED_FILE, x.key[x.key.index("layers") + 1 :])
+        ]
+        self._notes.mkdir(exist_ok=True)
+        (self._notes / _file_name(dest)).write_text(json.dumps(spellings))
+
+    @property
+    def _notes(self) -> Path:
+        """Ansible's temporary folder on the controller is private, and ends with the run."""
+        host = _file_name(str(self._variables.raw.get("inventory_hostname")))
+        return Path(constants.DEFAULT_LOCAL_TMP, f"chartlayers-spellings-{host}")
+
+    def _with_spellings(self, options: Options, defaults: Options, generated: list[Spelling]) -> dict[str, Any]:
+        name = options.get("name") or options.get("release_name")
+        own = [spelling for release, spelling in self._in_options if release in (None, name)]
+        templates = options.get("templated_files") or defaults.get("templated_files") or ()
+        own += [each for file in templates if isinstance(file, Mapping) for each in self._of_template(file.get("path"))]
+        # A number that no value uses may be a secret, which has no business on the target.
+        used = json.dumps([options, defaults], default=str, skipkeys=True) if own else ""
+        spellings = dict.fromkeys([*generated, *(each for each in own if each.read.lower() in used.lower())])
+        return {**options, "spellings": [each._asdict() for each in spellings]} if spellings else dict(options)
+
+    @cached_property
+    def _generated(self) -> list[Spelling]:
+        spellings = []
+        for name in layer_names(self._variables):
+            found = [each for x in self._of_variable(name) for each in _spellings(x, GENERATED_FILE, x.key)]
+            used = json.dumps(self._rendered(name)).lower() if found else ""
+            spellings += [each for each in found if each.read.lower() in used]
+        for note in sorted(self._notes.glob("*")):
+            spellings += [Spelling(layer, tuple(key), *rest) for layer, key, *rest in json.loads(note.read_bytes())]
+        return spellings
+
+    @cached_property
+    def _in_options(self) -> list[tuple[str | None, Spelling]]:
+        of_role = [x._replace(key=(name, *x.key)) for name in _ROLE_VARIABLES for x in self._of_variable(name)]
+        found: list[tuple[str | None, Spelling]] = []
+        for scalar in (*self._of_task, *self._scalars(self._task.module_defaults, ("module_defaults",)), *of_role):
+            option = next((step for step in scalar.key if step in _LAYER_OF_OPTION), None)
+            if option:
+                layer = _LAYER_OF_OPTION[option]
+                key = scalar.key[scalar.key.index(option) + 1 :] if layer == INLINE_VALUES else ()
+                found += [(scalar.release, each) for each in _spellings(scalar, layer, key)]
+        return found
+
+    @cached_property
+    def _of_task(self) -> list[_Scalar]:
+        """The task's own variables and its loop count where its options use them."""
+        options = {key: raw for key, raw in self._source.items() if key != "vars" and not _is_loop(key)}
+        return self._scalars(options, ())
+
+    def _of_template(self, path: Any) -> list[Spelling]:
+        scalars: list[_Scalar] = []
+        pending, seen = [str(path)], set()
+        while pending:
+            seen.add(file := pending.pop())
+            references = References(self._texts.text(file))
+            scalars += self._referenced(references)
+            beside = (os.path.normpath(os.path.join(os.path.dirname(file), name)) for name in references.included)
+            pending += [each for each in beside if each not in seen]
+        # What a template prints as it was written, the module can judge by itself.
+        return [each for x in scalars for each in _spellings(x, str(path), ()) if each.written != each.read]
+
+    def _of_variable(self, name: str) -> list[_Scalar]:
+        if name not in self._by_variable:
+            self._by_variable[name] = []  # a variable may mention itself
+            raw = self._variables.raw
+            loop = next((key for key in self._source if _is_loop(key)), None)
+            if loop and name == raw.get("ansible_loop_var"):
+                self._by_variable[name] = self._scalars(self._source[loop], (loop,))
+            elif name in raw and name not in _NOT_WRITTEN:
+                self._by_variable[name] = self._scalars(raw[name], (self._names[name],))
+        return self._by_variable[name]
+
+    @cached_property
+    def _names(self) -> dict[str, Any]:
+        """Ansible's own object for a name knows its file."""
+        return {name: name for name in self._variables.raw}
+
+    def _scalars(self, raw: Any, keys: tuple[Any, ...], depth: int = 0) -> list[_Scalar]:
+        """`keys` are those under which `raw` was written."""
+        if isinstance(raw, (int, float)):
+            return [_Scalar((), partial(self._texts.words_of, raw, keys))]
+        if isinstance(raw, str):
+            return list(self._referenced(References(raw))) if "{{" in raw else []
+        if depth > MAX_DEPTH:
+            return []
+        if isinstance(raw, (list, tuple)):
+            return [each for item in raw for each in self._scalars(item, keys, depth + 1)]
+        found = []
+        for key, item in raw.items() if isinstance(raw, Mapping) else ():
+            for each in self._scalars(item, (*keys, key), depth + 1):
+                release = _literal(raw.get("name")) if key in _LAYER_OF_OPTION else each.release
+                found.append(_Scalar((str(key), *each.key), each.words, release))
+        return found
+
+    def _referenced(self, references: References) -> Iterator[_Scalar]:
+        for name, *steps in sorted(references.variables):
+            inside = (each for each in self._of_variable(name) if each.key[: len(steps)] == tuple(steps))
+            yield from (each._replace(key=each.key[len(steps) :]) for each in inside)
+        for path in references.parsed_files(self._rendered):
+            places = (folder / below / path for folder in self._variables.search_folders for below in ("files", ""))
+            file = next((str(each) for each in places if os.path.isfile(each)), "")
+            yield from (_Scalar(word.path, [word].copy) for word in self._texts.words_in(file))
+
+    def _rendered(self, name: str) -> Any:
+        try:
+            return self._variables.get(name)
+        except Failure:  # then it is in no value
+            return None
+
+
+def _spellings(scalar: _Scalar, layer: str, key: KeyPath) -> Iterable[Spelling]:
+    words = filter(_matters, scalar.words())
+    return (Spelling(layer, key, word.read, word.written, word.path[-1], word.file, word.line) for word in words)
+
+
+def _matters(word: Word) -> bool:
+    """A float is told in any case, since the module cannot know that a 1.1 was not written 1.10."""
+    if word.read.lstrip("-").isdigit():
+        return word.written != word.read or abs(int(word.read)) >= FIRST_EXPONENT
+    return word.written.lower() not in ("true", "false")
+
+
+def _is_loop(keyword: str) -> bool:
+    return keyword == "loop" or keyword.startswith("with_")
+
+
+def _literal(name: Any) -> str | None:
+    return "".join(name) if isinstance(name, str) and "{" not in name else None
+
+
+def _file_name(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
