@@ -73,9 +73,10 @@ def test_a_plan_starts_with_a_table_and_names_the_line_behind_each_value(any_app
     app.kubectl("set", "env", "deployment/app", "EMPTY=by hand")
     write(site, "volumes: [kept]\n\nimage: web:2\nreplicas: 1\nreplicsa: 3\n")
     app.make_chart({}, version="1.1.0")
-    result = app(override_files=[site], values={"replicas": 2}, check=True, diff=True)
+    result = app(override_files=[site], values={"replicas": 2}, check=True, diff=True, allow_deletes=["*/old"])
     lines = text_of(result).replace(app.namespace, "shop").replace(str(tmp_path), "").splitlines()
-    assert lines[1].split()[:9] == ["shop/app", "upgrade", "1.0.0", "->", "1.1.0", "0", "3", "1", "the"]
+    row = next(line for line in lines if line.startswith("shop/app "))
+    assert row.split()[:9] == ["shop/app", "upgrade", "1.0.0", "->", "1.1.0", "0", "3", "1", "the"]
     assert [line for line in lines if line.endswith(":") and line[0].isupper()] == [
         *("Deletes:", "Findings:", "Drift:", "Restarts pods:", "Changed values:")
     ]

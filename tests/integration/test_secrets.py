@@ -41,12 +41,13 @@ def test_a_deployment_returns_no_value_and_release_info_masks_those_that_reach_a
 
 
 def test_a_vault_value_that_equals_a_name_leaves_the_name_in_the_result(any_app):
-    any_app.make_chart({}, name="shop", version="1.2.3", appVersion="seven")
-    names = ["shop", "1.2.3", "seven", "store", any_app.namespace]
+    database = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app-postgres}\n"
+    any_app.make_chart({"templates/db.yaml": database}, name="shop", version="1.2.3", appVersion="seven")
+    names = ["shop", "1.2.3", "seven", "store", "postgres", any_app.namespace]
     options = {"name": "store", "chart": any_app.chart.with_name("shop"), "secret_values": [*names, "correct-horse"]}
     result = any_app(**options, diff=True)
     assert (result["chart"], result["chart_version"], result["app_version"]) == ("shop", "1.2.3", "seven")
-    assert MASK not in json.dumps(result)
+    assert ("/app-postgres" in json.dumps(result["diff"]), MASK in json.dumps(result)) == (True, False)
     any_app.make_chart({"templates/no.yaml": "{{ fail .Values.word }}"}, name="shop")
     message = any_app(**options, values={"word": "correct-horse"}, fails=True)["msg"]
     assert (f"Release {any_app.namespace}/store" in message, "horse" in message) == (True, False)

@@ -23,6 +23,7 @@ from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
 from .._plan.planner import Planner
 from .._plan.resolve import Stack, resolve
+from .description import object_names
 from .entry import Task
 from .progress import Progress
 from .requests import (
@@ -91,6 +92,8 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
             warn(line)
         hosts = _hosts(options)
         plan, reviews, saved = planner.plan([replace(x, hosts=hosts) for x in stack.releases], parallel), [], {}
+        if options["secret_values"]:
+            task.spare(object_names(plan.values()))
         if reviewed:  # now, while the cluster still shows what a failed revision left
             from .plans import diff_of, review_all, save
 

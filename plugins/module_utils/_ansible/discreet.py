@@ -9,7 +9,6 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._base.errors import Failure, as_failure
-from .._base.text import one_line
 from .masking import names_in, shown
 
 Result = dict[str, Any]
@@ -37,6 +36,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
     """
 
     def __init__(self, options: Mapping[str, Any], **features: Any) -> None:
+        self.names: set[str] = set()  # these stay in the result, even if a secret has the same text
         super().__init__(argument_spec=dict(options), supports_check_mode=True, **features)
 
     def answer(self, work: Callable[[], Mapping[str, Any]]) -> None:
@@ -47,7 +47,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
         (self.fail_json if result.pop("failed", False) else self.exit_json)(**result)
 
     def warn(self, warning: str, **details: Any) -> None:
-        super().warn(one_line(self._shown({"msg": warning})["msg"]), **details)
+        super().warn(self._shown({"msg": warning})["msg"].replace("\n", " "), **details)
 
     def exit_json(self, **result: Any) -> None:
         super().exit_json(**{**self._shown(result), "invocation": _HIDDEN})
@@ -70,4 +70,4 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
         options = getattr(self, "params", None) or {}
         releases = [options, *(each for each in options.get("releases") or () if isinstance(each, dict))]
         names = names_in([{key: each.get(key) for key in ("name", "namespace")} for each in releases])
-        return shown(result, map(str, options.get("secret_values") or ()), options.get("stage"), names)
+        return shown(result, map(str, options.get("secret_values") or ()), options.get("stage"), [*names, *self.names])

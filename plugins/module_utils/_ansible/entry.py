@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._base.errors import Warn
@@ -17,6 +17,7 @@ class Task(NamedTuple):
     warn: Warn
     check_mode: bool = False
     diff: bool = False
+    spare: Callable[[Iterable[str]], None] = lambda _names: None  # takes names that no secret may mask in the result
 
 
 def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]]) -> None:
@@ -27,7 +28,7 @@ def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]
         try:
             with Helm(module.params.get("binary_path")) as helm:
                 options = Stage(module.params.get("stage")).with_copies(module.params)
-                return work(Task(options, helm, warnings.append, module.check_mode, module._diff))
+                return work(Task(options, helm, warnings.append, module.check_mode, module._diff, module.names.update))
         finally:
             for warning in dict.fromkeys(warnings):
                 module.warn(warning)

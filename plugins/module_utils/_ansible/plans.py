@@ -16,6 +16,7 @@ from .._plan.resolve import Stack
 from .._plan.review import Diff, Review, prepared, review
 from .._plan.saved import saved_plan
 from .._plan.summary import summary
+from .description import object_names
 from .entry import Task
 from .masking import shown
 
@@ -37,7 +38,8 @@ def diff_of(reviews: Sequence[Review], stack: Stack, task: Task, cluster: Cluste
 def save(reviews: Sequence[Review], stack: Stack, path: Path, task: Task, cluster: Cluster) -> dict[str, Any]:
     document = saved_plan(reviews, _summary(reviews, stack, task, cluster), cluster)
     document["cluster"] = cluster.kubeconfig.destination._asdict()
-    document = shown(document, task.options["secret_values"] or (), task.options["stage"])
+    names = object_names(each.plan for each in reviews)
+    document = shown(document, task.options["secret_values"] or (), task.options["stage"], names)
     with writing_in(path.parent):
         replace_file(path, io.BytesIO(f"{json.dumps(document, indent=1)}\n".encode()), 0o600)
     return document
