@@ -59,7 +59,7 @@ class ActionModule(Action):
         differing += [{**origin, "removed": True} for origin in result["removed"]]
         origins = [vault.origin(inventory.origin(origin)) for origin in without_copies(narrowed(differing, key))]
         findings = [inventory.finding(finding) for finding in narrowed(result["findings"], key)]
-        findings = [{**finding, "hint": vault.redactor.scrub(finding["hint"])} for finding in findings]
+        findings = [{**finding, "hint": vault.mask_text(finding["hint"])} for finding in findings]
         # As a task's message, the table would be printed as one JSON string.
         title = f"Release {name} on {self.variables.raw['inventory_hostname']}"
         show_report(lay_out(title, origins, findings, key))
@@ -71,4 +71,4 @@ class ActionModule(Action):
         try:
             return self.run_module("chartlayers.helm.values_info", options)
         except Failure as failure:
-            raise Failure(Vault(self._secrets).redactor.scrub(str(failure))) from None
+            raise Failure(Vault(self._secrets).mask_text(str(failure))) from None

@@ -78,7 +78,7 @@ def test_a_plan_starts_with_a_table_and_names_the_line_behind_each_value(any_app
     row = next(line for line in lines if line.startswith("shop/app "))
     assert row.split()[:9] == ["shop/app", "upgrade", "1.0.0", "->", "1.1.0", "0", "3", "1", "the"]
     assert [line for line in lines if line.endswith(":") and line[0].isupper()] == [
-        *("Deletes:", "Findings:", "Drift:", "Restarts pods:", "Changed values:")
+        *("Deletes:", "Loses data:", "Findings:", "Drift:", "Restarts pods:", "Changed values:")
     ]
     assert {"  shop/app: PersistentVolumeClaim shop/old", "  shop/app: image (/site.yaml:3)"} <= {*lines}
     assert lines[-1] == "Release shop/app: version labels change on 2 objects (helm.sh/chart)."

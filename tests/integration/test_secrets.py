@@ -1,5 +1,6 @@
 """What results and `release_info` show of a release's secrets, and what its record remembers of them."""
 
+import base64
 import json
 
 import pytest
@@ -116,3 +117,11 @@ def test_the_secret_keys_that_an_earlier_version_recorded_stay_secret(any_app):
     assert stored_values(any_app) == {**values, "db": {"word": MASK, "user": "anna"}}
     assert not any_app(values=values, secret_keys=["note"])["changed"]
     assert stored_values(any_app) == {"db": {"word": MASK, "user": "anna"}, "note": MASK}
+
+
+def test_notes_that_an_earlier_version_stored_rendered_show_no_spelling_of_a_secret(any_app):
+    rendered = base64.b64encode(b"Log in with esroh-tcerroc.").decode()
+    any_app.make_chart({"templates/NOTES.txt": f'{{{{ b64dec "{rendered}" }}}}'})
+    any_app.helm("install", "app", any_app.chart, "--create-namespace", "--set=password=correct-horse")
+    (release,) = any_app.module("release_info", {"namespace": any_app.namespace})["releases"]
+    assert (MASK in release["notes"], "esroh" in release["notes"]) == (True, False)

@@ -73,7 +73,7 @@ def _stored(outcome: Outcome) -> Result:
         notes = notes_of(record)
         if record and notes:
             given = inputs.values if inputs else Values()
-            notes = masked_notes(record, stored_secrets(record, given.secret_keys, given.redactor.secrets))
+            notes = masked_notes(record, stored_secrets(record, given.secret_keys, given.secrets.texts))
         return {**chart_of(record), "notes": notes}
     return {}
 

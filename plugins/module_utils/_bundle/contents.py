@@ -70,7 +70,7 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
             carried = {str(name.pulled) for name in map(ImageName.parse, {*images, *extra}) if name}
             others = lookalikes(objects, lambda name: str(name.pulled) in carried, ignored)
             if others:
-                told = inputs.values.redactor.scrub("; ".join(others))
+                told = inputs.values.secrets.mask_text("; ".join(others))
                 warn(f"Release {key}: these look like images, but are not bundled: {told}. List any in extra_images.")
             return images
 

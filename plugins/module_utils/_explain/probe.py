@@ -36,7 +36,7 @@ def probe(chart: Chart, values: Values, helm: Helm) -> Seen:
                 raise
             return Seen(_ask(_stripped(chart, _DECIDES_VALUES, {}), values, helm), str(error))
     except HelmFailure as error:
-        cause = quoted_lines(values.redactor.scrub(str(error)))
+        cause = quoted_lines(values.secrets.mask_text(str(error)))
         raise Failure(f'Helm refuses the values of "{chart.name}": {cause}') from None
 
 

@@ -38,7 +38,7 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
         charts[place.path[-1] if place.path else chart.name].append(place)
     findings = []
     for name, pointer, problem in _violations(helm_message.partition(HEADING)[2]):
-        hint = values.redactor.scrub(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
+        hint = values.secrets.mask_text(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
         hint = f'The schema of chart "{name}" says: {hint}. Correct the value.'
         for steps in _culprits(pointer, problem):
             traces = [(*_trace(place, steps), place.folder) for place in charts[name]]

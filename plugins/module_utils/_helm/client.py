@@ -19,7 +19,7 @@ _NOISE = re.compile(r"^(coalesce\.go:|level=(INFO|WARN|DEBUG)|[IW]\d{4} |WARNING
 
 
 class HelmFailure(Failure):
-    """Helm's own words. They may quote values, so they pass through a `Redactor` before anyone sees them."""
+    """Helm's own words. They may quote values, so they pass through `Secrets` before anyone sees them."""
 
 
 class Helm:

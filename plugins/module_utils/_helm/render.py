@@ -14,7 +14,8 @@ from .._model.download_flags import split_download_flags
 from .._model.layers import Layer, Values
 from .._model.manifest import Document, parse
 from .._model.policy import HelmOptions
-from .._model.secrecy import Redactor, secret_leaves
+from .._model.secrecy import secret_leaves
+from .._model.secrets import Secrets
 from .._model.stand_ins import stand_in, with_stand_ins, without_differing_words
 from .client import Helm, HelmFailure
 from .post_renderer import post_render, split_post_renderer
@@ -102,13 +103,13 @@ def render(
 
 def _without_secrets(error: str, arguments: list[str], values: Values, helm: Helm) -> str:
     """An error may quote a mere part of a secret, as YAML's "unknown anchor" does. Stand-ins show which words."""
-    merged, message = values.merged(helm.major), values.redactor.scrub(error)
+    merged, message = values.merged(helm.major), values.secrets.mask_text(error)
     secrets = {**dict(secret_leaves(merged)), **values.declared_secrets}
     try:
         if secrets:
             other = Values((Layer.inline("values", with_stand_ins(merged, secrets)),))
             helm.run(*arguments, *value_flags(other, helm))
     except HelmFailure as twin:
-        stand_ins = Redactor(str(stand_in(each)) for each in secrets.values())
-        return without_differing_words(message, stand_ins.scrub(str(twin)))
+        stand_ins = Secrets(str(stand_in(each)) for each in secrets.values())
+        return without_differing_words(message, stand_ins.mask_text(str(twin)))
     return message

@@ -13,7 +13,8 @@ from .._base.errors import Failure
 from .._base.yaml.reader import Located, Stream, read_stream
 from .._base.yaml.writer import write_document
 from .merge import KeyPath, merge
-from .secrecy import Redactor, declared_leaves, secrets_in
+from .secrecy import declared_leaves, secrets_in
+from .secrets import Secrets
 from .settings import Setting, in_helms_order
 from .written import Spelling
 
@@ -147,8 +148,9 @@ class Values:
         return {**{path: leaf for path, leaf in by_layer.items() if path in paths}, **by_name}
 
     @cached_property
-    def redactor(self) -> Redactor:
+    def secrets(self) -> Secrets:
+        """These are the secrets that the values show by themselves, with no render."""
         everything = [*self.readings, *(layer.stream.documents for layer in self.layers)]
         by_key = (x for each in self.readings for x in declared_leaves(each, self.secret_keys, ()).values())
         by_layer = (leaf for layer in self.layers for leaf in layer.secret_leaves.values())
-        return Redactor([*secrets_in(everything), *map(str, (*by_key, *by_layer)), *self.secret_texts])
+        return Secrets([*secrets_in(everything), *map(str, (*by_key, *by_layer)), *self.secret_texts])

@@ -64,7 +64,7 @@ class Planner:
         """Return the error's message without the release's secrets."""
         return self._without_secrets(plan, [str(as_failure(error))])[0]
 
-    def redactor(self, plan: ReleasePlan, record: Record) -> Secrets:
+    def secrets(self, plan: ReleasePlan, record: Record) -> Secrets:
         """Return what masks the release's secrets, with those that Helm generated for `record`."""
         from .secrets import ReleaseSecrets
 

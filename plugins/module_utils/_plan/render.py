@@ -162,7 +162,7 @@ class Renderer:
         if registry and (found := lookalikes(objects_of(documents), lambda name: name.at(registry) == name, ignored)):
             self._warn(
                 f"Release {self._key}: these look like images, but image_registry cannot move them: "
-                f"{self._inputs.values.redactor.scrub('; '.join(found))}. "
+                f"{self._inputs.values.secrets.mask_text('; '.join(found))}. "
                 "Set them in the values, or list them in ignore_images."
             )
 

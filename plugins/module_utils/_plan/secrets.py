@@ -34,7 +34,7 @@ def without_secrets(messages: list[str], plan: ReleasePlan, cluster: Cluster, he
     try:
         secrets = ReleaseSecrets.of(plan, cluster, helm).for_messages
     except Failure:  # the record that cannot be read may be the very error
-        secrets = Secrets(plan.release.inputs.values.redactor.secrets if plan.release.inputs else (), names=plan.key)
+        secrets = Secrets(plan.release.inputs.values.secrets.texts if plan.release.inputs else (), names=plan.key)
     return [secrets.mask_text(without_dumps(each)) for each in messages]
 
 
@@ -98,7 +98,7 @@ class ReleaseSecrets:
     @cached_property
     def _known(self) -> set[str]:
         old = (leaf for record in self._records for leaf in self._secrets_of(record).values())
-        new = (*self._inputs.values.redactor.secrets, *self._in_defaults[1].values()) if self._inputs else ()
+        new = (*self._inputs.values.secrets.texts, *self._in_defaults[1].values()) if self._inputs else ()
         return set(map(str, (*old, *new)))
 
     @cached_property

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ...module_utils._model.secrecy import MASK, Redactor, holds_secret, masked
+from ...module_utils._model.secrecy import MASK, holds_secret, masked
+from ...module_utils._model.secrets import Secrets
 from .._inventory.layers import InventoryLayer
 
 Entry = dict[str, Any]
@@ -58,10 +59,10 @@ class Vault:
     """The module masks by the names of keys. Only the controller knows which values came from a vault."""
 
     def __init__(self, texts: frozenset[str]) -> None:
-        self._texts, self.redactor = texts, Redactor(texts)
+        self._secrets = Secrets(texts)
 
     def mask_text(self, text: str) -> str:
-        return self.redactor.scrub(text)
+        return self._secrets.mask_text(text)
 
     def explanation(self, result: Entry) -> Entry:
         """`result` is that of values_info."""
@@ -86,4 +87,4 @@ class Vault:
         if isinstance(value, list):
             return [self._hidden(item) for item in value]
         text = str(value)
-        return MASK if text.strip() in self._texts or self.redactor.scrub(text) != text else value
+        return MASK if text.strip() in self._secrets.texts or self.mask_text(text) != text else value

@@ -34,7 +34,7 @@ def _diagnosis(operation: Operation, record: Record) -> list[str]:
         unready = unready_objects(objects, live, operation.policy.drift_ignore, mirror)
     if not (unready or operation.logs):
         return []
-    redactor = operation.run.planner.redactor(operation.plan, record)
+    secrets = operation.run.planner.secrets(operation.plan, record)
     return diagnosis.diagnose(
-        unready, operation.blamed.ref if operation.blamed else None, operation.logs, operation.started, mirror, redactor
+        unready, operation.blamed.ref if operation.blamed else None, operation.logs, operation.started, mirror, secrets
     )
