@@ -8,9 +8,49 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .history import AWKWARD, CONFIG, CRD, KINDS, NAMESPACE, RESOURCE, SECRET, SERVICE, VOLUME, Item, Ref, Release
+from . import layers
+from .history import (
+    AWKWARD,
+    CONFIG,
+    CRD,
+    DATABASE,
+    KINDS,
+    NAMESPACE,
+    RESOURCE,
+    SECRET,
+    SERVICE,
+    VOLUME,
+    WORKLOAD,
+    Item,
+    Ref,
+    Release,
+)
 
 KEEP = {"helm.sh/resource-policy": "keep"}
+PROBE = f"-probe-{AWKWARD}"  # A ConfigMap of the release's name and this ending shows what the chart saw.
+STUCK = f"-stuck-{AWKWARD}"  # A workload whose name ends so is never ready.
+_CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+# Only the trait "revision" makes a template name the revision. Otherwise that comes from the values, through tpl.
+_PROBE = """apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: %s
+data:
+  site: {{ toJson .Values.site | quote }}
+  text: {{ tpl (.Values.text | default "none") . | quote }}
+  revision: %s
+  renderer: without-post-renderer
+  login: {{ omit .Values.login "phrase" | toJson | quote }}
+  encoded: {{ omit .Values.login "phrase" | toJson | b64enc | quote }}
+"""
+_LOGIN = """apiVersion: v1
+kind: Secret
+metadata:
+  name: %s
+data:
+  login: {{ toJson .Values.login | b64enc | quote }}
+"""
+_NOTES = "Log in with {{ .Values.login.password }}, or with {{ .Values.login.dsn | b64enc }}.\n"
 _TEXT = {"type": "string"}
 # Each edition of the CRD has its versions, of which the last is stored, and its fields under spec.backup.
 EDITIONS = {
@@ -29,7 +69,11 @@ def real_name(ref: Ref, prefix: str) -> str:
 def manifest(item: Item, namespace: str, prefix: str) -> dict[str, Any]:
     """An object's content follows from its name. So no chart drops a field, and any that vanishes was lost."""
     ref = item.ref(namespace)
-    metadata = {"name": real_name(ref, prefix), **({"annotations": KEEP} if item.name == "kept" else {})}
+    annotations = {
+        **(KEEP if item.name == "kept" else {}),
+        **({"helm.sh/hook": "pre-install,pre-upgrade"} if item.hook else {}),
+    }
+    metadata = {"name": real_name(ref, prefix), **({"annotations": annotations} if annotations else {})}
     if ref.kind == CRD:
         return {
             "apiVersion": "apiextensions.k8s.io/v1",
@@ -39,13 +83,36 @@ def manifest(item: Item, namespace: str, prefix: str) -> dict[str, Any]:
         }
     backup = {"backup": {"schedule": "daily"}} if item.name in ("b", "d") else {}
     content: dict[str, dict[str, Any]] = {
-        VOLUME: {"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}},
-        SECRET: {"data": {"password": "c2VjcmV0"}},
+        VOLUME: {"spec": _CLAIM},
+        SECRET: {"data": {"password": "{{ randAlphaNum 12 | b64enc }}" if item.kind == "password" else "c2VjcmV0"}},
         CONFIG: {"data": {"setting": "on"}},
         RESOURCE: {"apiVersion": f"{prefix}.test/v1", "spec": {"size": "small", **backup}},
         NAMESPACE: {},
+        WORKLOAD: _workload(item.name),
+        DATABASE: _database(item.name),
     }
     return {"apiVersion": "v1", "kind": ref.kind, "metadata": metadata, **content[ref.kind]}
+
+
+def claim_of(database: Ref) -> Ref:
+    return Ref(VOLUME, database.namespace, f"data-{database.name}-0")
+
+
+def _workload(name: str) -> dict[str, Any]:
+    """Unless it is paused, Helm 3 waits for a ReplicaSet, which no controller makes here."""
+    spec = _pods(name, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": name}}])
+    return {"apiVersion": "apps/v1", "spec": {**spec, "paused": True}}
+
+
+def _database(name: str) -> dict[str, Any]:
+    claims = [{"metadata": {"name": "data"}, "spec": _CLAIM}]
+    return {"apiVersion": "apps/v1", "spec": {**_pods(name), "serviceName": name, "volumeClaimTemplates": claims}}
+
+
+def _pods(name: str, **more: object) -> dict[str, Any]:
+    pod = {"containers": [{"name": "main", "image": "images.test/app:1"}], **more}
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod}
+    return {"replicas": 1, "selector": {"matchLabels": {"app": name}}, "template": template}
 
 
 def crd(edition: str, prefix: str) -> dict[str, Any]:
@@ -78,31 +145,87 @@ def shipped_fields(release: Release) -> frozenset[str]:
 
 
 def write(release: Release, prefix: str, folder: Path, awkward: bool = False) -> Path:
-    root = folder / prefix / f"{release.version}{'-awkward' * awkward}" / "app"
-    files: dict[str, object] = {"Chart.yaml": {"apiVersion": "v2", "name": "app", "version": release.version}}
-    for item in release.items:
-        chart = f"charts/{item.subchart}/" if item.subchart else ""
-        files.setdefault(f"{chart}Chart.yaml", {"apiVersion": "v2", "name": item.subchart, "version": "1.0.0"})
-        place = "crds" if item.kind == "crds" else "templates"
-        files[f"{chart}{place}/{item.kind}-{item.name}.yaml"] = manifest(item, release.namespace, prefix)
-    if release.fails:
-        files["templates/refused.yaml"] = _refused(release)
-    files.update((f"templates/{AWKWARD}-{index}.yaml", x) for index, x in enumerate(_awkward(release)) if awkward)
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        # Indented JSON has no "}}" for a template to trip over, and the comment makes every reader take it as YAML.
-        (root / name).write_text(f"# {name}\n{json.dumps(content, indent=1)}\n")
+    root = folder / prefix / (f"{release.version}-{AWKWARD}" if awkward else release.version) / "app"
+    if not root.exists():
+        for name, text in _files(release, prefix, awkward).items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
     return root
 
 
-def _refused(release: Release) -> dict[str, Any]:
-    """Helm applies a Service after volumes and CRDs, and before custom resources and deletions."""
-    hooks = {"before": "pre-install,pre-upgrade", "after": "post-install,post-upgrade"}
-    # No dry run can be sure that a hook's namespace will still be missing.
-    hook = {"namespace": "nowhere", "annotations": {"helm.sh/hook": hooks.get(release.fails)}}
-    metadata = {"name": f"{release.name}-refused", **(hook if release.fails in hooks else {})}
-    port = 80 if release.fails in hooks else 99999
-    return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": port}]}}
+def subcharts(release: Release) -> list[str]:
+    return sorted({Item.parse(text).subchart for text in (*release.objects, *release.dormant)} - {""})
+
+
+def needs_client_side(release: Release) -> bool:
+    """Helm 4 can apply neither an unknown field nor a generated name server-side."""
+    return any("unheardOf" in each.get("spec", ()) or "generateName" in each["metadata"] for each in _awkward(release))
+
+
+def _files(release: Release, prefix: str, awkward: bool) -> dict[str, str]:
+    revision = '"revision-{{ .Release.Revision }}"' if "revision" in release.traits else "none"
+    files = {
+        "templates/probe.yaml": _PROBE % (release.name + PROBE, revision),
+        "templates/login.yaml": _LOGIN % f"{release.name}-login-{AWKWARD}",
+        "templates/NOTES.txt": _NOTES,
+    }
+    extras = [*_planted(release), *(_awkward(release) if awkward else ())]
+    files.update((f"templates/extra-{index}.yaml", _yaml(each)) for index, each in enumerate(extras))
+    defaults: dict[str, dict[str, Any]] = {"": layers.defaults(release), **{name: {} for name in subcharts(release)}}
+    for text in (*release.objects, *release.dormant):
+        item = Item.parse(text)
+        body = _yaml(manifest(item, release.namespace, prefix))
+        if item.kind == "crds":
+            files[f"{_folder(item.subchart)}crds/{item.name}.yaml"] = body
+            continue
+        # A missing switch is on, since --reuse-values hides the defaults that a new chart adds.
+        switch = f"without_{item.kind}_{item.name}".replace("-", "_")
+        defaults[item.subchart][switch] = text in release.dormant
+        path = f"{_folder(item.subchart)}templates/{item.kind}-{item.name}.yaml"
+        files[path] = f"{{{{ if not .Values.{switch} }}}}\n{body}{{{{ end }}}}\n"
+    # Helm stores a subchart's defaults with the release only if the parent declares it.
+    dependencies = [{"name": name, "version": "1.0.0"} for name in subcharts(release)]
+    for name, values in defaults.items():
+        parent = {"name": "app", "version": release.version, "dependencies": dependencies}
+        facts = {"name": name, "version": "1.0.0"} if name else parent
+        files[f"{_folder(name)}Chart.yaml"] = _yaml({"apiVersion": "v2", **facts})
+        files[f"{_folder(name)}values.yaml"] = _yaml(values)
+    return files
+
+
+def _folder(subchart: str) -> str:
+    return f"charts/{subchart}/" if subchart else ""
+
+
+def _yaml(content: object) -> str:
+    """Indented JSON has no "}}" for a template to trip over, and the comment makes every reader take it as YAML."""
+    return f"# YAML\n{json.dumps(content, indent=1)}\n"
+
+
+def _planted(release: Release) -> Iterator[dict[str, Any]]:
+    """Yields a test that passes, and whatever is to fail."""
+    test = {"name": f"{release.name}-test-{AWKWARD}", "annotations": {"helm.sh/hook": "test"}}
+    yield {"apiVersion": "v1", "kind": "LimitRange", "metadata": test, "spec": {"limits": []}}
+    hooks = {"before": "pre-install,pre-upgrade", "after": "post-install,post-upgrade", "test": "test"}
+    if release.fails in hooks:
+        yield _refused_hook(f"{release.name}-refused", hooks[release.fails])
+    if "one-way" in release.traits:
+        yield _refused_hook(f"{release.name}-one-way", "pre-rollback")
+    if release.fails == "amid":
+        # Helm applies a Service after volumes and CRDs, and before custom resources and deletions.
+        yield _service({"name": f"{release.name}-refused"}, 99999)
+    if release.fails == "wait":
+        name = release.name + STUCK
+        yield {"apiVersion": "apps/v1", "kind": WORKLOAD, "metadata": {"name": name}, "spec": _pods(name)}
+
+
+def _refused_hook(name: str, events: str) -> dict[str, Any]:
+    """No dry run can be sure that a hook's namespace will still be missing."""
+    return _service({"name": name, "namespace": "nowhere", "annotations": {"helm.sh/hook": events}}, 80)
+
+
+def _service(metadata: dict[str, Any], port: int) -> dict[str, Any]:
+    return {"apiVersion": "v1", "kind": SERVICE, "metadata": metadata, "spec": {"ports": [{"port": port}]}}
 
 
 def _awkward(release: Release) -> Iterator[dict[str, Any]]:

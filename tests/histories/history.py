@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 VOLUME, SECRET, CONFIG = "PersistentVolumeClaim", "Secret", "ConfigMap"
 NAMESPACE, CRD, RESOURCE, LEASE = "Namespace", "CustomResourceDefinition", "Widget", "Lease"
-SERVICE = "Service"
+SERVICE, WORKLOAD, DATABASE = "Service", "Deployment", "StatefulSet"
 AWKWARD = "awkward"  # Objects whose names end so are compared with the diff alone, and not with the twin.
 KINDS = {
     "volume": VOLUME,
@@ -20,7 +20,17 @@ KINDS = {
     "namespace": NAMESPACE,
     "crd": CRD,  # in templates/
     "crds": CRD,  # in crds/
+    "workload": WORKLOAD,  # It mounts the claim of its own name.
+    "database": DATABASE,  # It has a claim template.
+    "password": SECRET,  # Each render draws a new one.
+    "volume-hook": VOLUME,
+    "secret-hook": SECRET,
+    "config-hook": CONFIG,
 }
+# The server refuses a hook before the objects, one of the objects, or a hook after them.
+REFUSALS = ("before", "amid", "after")
+# Helm does its part, but a workload is never ready, wait_for is never met, or a test fails.
+GATES = ("wait", "wait_for", "test")
 # An environment is written "<stack's name>@<the namespace that no namesake has>".
 ENVIRONMENTS = ("shop@prod", "shop@staging", "tools@prod")
 SHARED = ("shared", "common")
@@ -58,6 +68,10 @@ class Item(NamedTuple):
     def __str__(self) -> str:
         return f"{self.subchart}:{self.kind}/{self.name}".lstrip(":")
 
+    @property
+    def hook(self) -> bool:
+        return self.kind.endswith("-hook")
+
     def ref(self, namespace: str) -> Ref:
         kind = KINDS[self.kind]
         if kind == NAMESPACE:
@@ -69,7 +83,10 @@ class Item(NamedTuple):
 class Release:
     key: str  # namespace/name
     objects: tuple[str, ...] = ()
-    fails: str = ""  # The server refuses something "before", "amid" or "after" the objects.
+    fails: str = ""  # One of REFUSALS or GATES.
+    dormant: tuple[str, ...] = ()  # The chart has a template for these objects, but its defaults switch them off.
+    # With "revision" a template prints its revision. With "one-way" a rollback to this chart fails in a hook.
+    traits: tuple[str, ...] = ()
 
     @property
     def namespace(self) -> str:
@@ -90,15 +107,25 @@ class Release:
     @property
     def manifest(self) -> set[Ref]:
         """The objects that plain Helm counts as the release's."""
-        return {item.ref(self.namespace) for item in self.items if item.kind != "crds"}
+        return {item.ref(self.namespace) for item in self.items if item.kind != "crds" and not item.hook}
+
+    @property
+    def hooks(self) -> set[Ref]:
+        return {item.ref(self.namespace) for item in self.items if item.hook}
+
+    @property
+    def templated(self) -> set[Ref]:
+        """Reused defaults can switch on what is dormant."""
+        return self.manifest | {Item.parse(text).ref(self.namespace) for text in self.dormant}
 
     @property
     def version(self) -> str:
         """The chart's version follows from its content, so a stored revision tells which step made it."""
-        return f"1.0.{zlib.crc32(repr((self.key, self.objects, self.fails)).encode())}"
+        return f"1.0.{zlib.crc32(repr((self.key, self.objects, self.fails, *self.dormant, *self.traits)).encode())}"
 
     def __str__(self) -> str:
-        content = " ".join([*self.objects, *([f"fails-{self.fails}"] if self.fails else [])])
+        dormant, failure = (f"({text})" for text in self.dormant), [f"fails-{self.fails}"] if self.fails else []
+        content = " ".join([*self.objects, *dormant, *self.traits, *failure])
         return f"{self.key}[{content}]" if content else self.key
 
 
@@ -107,9 +134,12 @@ class Step:
     action: str
     releases: tuple[Release, ...] = ()
     stack: str = ""  # An environment. Without one, the step is a helm_install task.
-    options: tuple[str, ...] = ()  # These are true: "check", or a module's options.
+    options: tuple[str, ...] = ()  # Names from options.OPTIONS.
     back: int = 0  # A rollback goes so many revisions back.
     target: str = ""  # A hand edit's object is written "namespace/kind/name".
+    idle: str = ""  # The options "enabled" and "only" leave this release out.
+    values: int = 0  # The content of the layers follows from this number.
+    salt: int = 0  # The order of parallel releases, the moment of a kill and the broken input follow from this one.
     note: str = ""  # What the step was drawn as. Only the summary reads it.
 
     @property
@@ -117,18 +147,44 @@ class Step:
         return self.action in ("deploy", "absent", "rollback")
 
     @property
+    def home(self) -> str:
+        """The environment's own namespace also names its inventory host."""
+        return self.stack.partition("@")[2] or "prod"
+
+    @property
+    def active(self) -> tuple[Release, ...]:
+        if not self.has("enabled", "only"):
+            return self.releases
+        return tuple(release for release in self.releases if release.key != self.idle)
+
+    @property
     def keys(self) -> set[str]:
+        return {release.key for release in self.active}
+
+    @property
+    def listed(self) -> set[str]:
         return {release.key for release in self.releases}
+
+    def has(self, *options: str) -> bool:
+        """Tells whether the step has any of these options."""
+        return any(option in self.options for option in options)
+
+    def failure(self, release: Release) -> str:
+        """Returns the planted failure, if the step's options let it happen."""
+        if release.fails in ("before", "after") and self.has("disable_hooks"):
+            return ""
+        return "" if release.fails in GATES and not self.by_module else release.fails
 
     @property
     def valid(self) -> bool:
         """An environment always lists a release in its own namespace."""
         if self.stack:
-            return self.stack.partition("@")[2] in {release.namespace for release in self.releases}
+            return bool(self.active) and self.home in {release.namespace for release in self.releases}
         return bool(self.releases or self.target)
 
     def __str__(self) -> str:
         words = [self.action, self.stack, *map(str, self.releases), self.target, *(f"+{o}" for o in self.options)]
+        words += [f"-{key}" for key in sorted(self.listed - self.keys)]
         return " ".join([*filter(None, words), *([f"-{self.back}"] if self.back else [])])
 
 

@@ -2,51 +2,19 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple
 
-from .history import AWKWARD, CONFIG, CRD, NAMESPACE, RESOURCE, VOLUME, Ref, Step, whole
-from .state import State, goes_with
+from . import layers
+from .charts import claim_of
+from .evidence import Evidence, is_among
+from .history import AWKWARD, CONFIG, CRD, DATABASE, NAMESPACE, RESOURCE, SECRET, VOLUME, WORKLOAD, Ref, whole
+from .options import REGISTRY
+from .state import goes_with
 
-Sides = tuple[Optional[frozenset[str]], Optional[frozenset[str]]]  # An object's content before and after, if it exists.
-
-
-@dataclass
-class Evidence:
-    """What was seen of one step."""
-
-    step: Step
-    before: State
-    after: State
-    twin_before: State
-    twin_after: State
-    result: dict[str, Any] = field(default_factory=dict)
-    listed: set[Ref] | None = None  # The result's `deletes`, if the collection has them.
-    may_prune: set[str] = field(default_factory=set)
-    must_prune: set[str] = field(default_factory=set)
-    others_fields: frozenset[str] = frozenset()  # Releases outside the step brought these fields of the CRD.
-    # The twin could not follow, and in its place these are the objects that plain Helm would delete on our side.
-    excused: set[Ref] | None = None
-    repeat: tuple[dict[str, Any], State] | None = None
-    shown: dict[Ref, Sides] | None = None  # The diff, if the collection has a full one.
-    on_helm_3: dict[str, Any] | None = (
-        None  # The result of the same step, after Helm 4 had failed for no planted cause.
-    )
-
-    @property
-    def lost(self) -> set[Ref]:
-        return self.after.lost_since(self.before)
-
-    @property
-    def deleted(self) -> list[Ref]:
-        """A module deleted these itself. The rest of what is lost went with a Namespace or a CRD."""
-        lost = self.lost if self.step.by_module else set()
-        return sorted(ref for ref in lost if not goes_with(ref, lost))
-
-    @property
-    def succeeded(self) -> bool:
-        return not self.result.get("failed")
+_STATELESS = (CONFIG, WORKLOAD)
 
 
 class Breach(NamedTuple):
@@ -55,7 +23,7 @@ class Breach(NamedTuple):
 
 
 def module_gives_a_result(seen: Evidence) -> Iterator[str]:
-    for result in (seen.result, *(seen.repeat or ())[:1]):
+    for result in () if seen.act.killed else (seen.result, *(seen.repeat or ())[:1]):
         if "crashed" in result or "Unsupported parameters" in result.get("msg", ""):
             yield result.get("crashed") or result.get("msg", "")
 
@@ -64,7 +32,8 @@ def we_keep_what_the_twin_keeps(seen: Evidence) -> Iterator[str]:
     excused, revised = (seen.excused or set()) & seen.lost, seen.after.revised_since(seen.before)
     for ref in sorted(seen.lost & _kept_by_twin(seen)):
         live = seen.before.objects[ref]
-        leftover = seen.step.by_module and ref.kind == CONFIG and not live.edited and whole(live.owner) in revised
+        worked_on = whole(live.owner) in (seen.step.keys if seen.act.killed else revised)
+        leftover = seen.step.by_module and ref.kind in _STATELESS and not live.edited and worked_on
         if not (leftover or ref in excused or goes_with(ref, excused)):
             yield f"{ref} is {'new' if ref in seen.after.objects else 'gone'}"
 
@@ -73,19 +42,23 @@ def we_keep_the_data_that_the_twin_keeps(seen: Evidence) -> Iterator[str]:
     for ref in sorted(_kept_by_twin(seen) & set(seen.before.objects) - seen.lost):
         kept = seen.before.objects[ref].data & seen.twin_before.objects[ref].data & seen.twin_after.objects[ref].data
         missing = kept - seen.after.objects[ref].data
-        # Plain Helm can narrow the CRD on our side in a command that the twin could not follow.
-        if missing and (seen.excused is None or ref.kind != RESOURCE):
+        # A command that the twin could not follow may have narrowed the CRD, or replaced the object.
+        if missing and (seen.excused is None or not (ref.kind == RESOURCE or seen.step.has("force"))):
             yield f"{ref} lost {', '.join(sorted(missing))}"
 
 
 def we_delete_only_what_we_list(seen: Evidence) -> Iterator[str]:
     if seen.listed is not None:
-        yield from (f"{ref} is not in deletes" for ref in seen.deleted if ref not in seen.listed)
+        unlisted = {ref for ref in seen.hooks if ref.kind != VOLUME or not seen.protects_by_default}
+        yield from (f"{ref} is not in deletes" for ref in seen.deleted if ref not in seen.listed | unlisted)
 
 
 def we_delete_only_our_own(seen: Evidence) -> Iterator[str]:
+    """Helm replaces a hook's object whatever its marks, and gives it no owner."""
     for ref in seen.deleted:
         live = seen.before.objects[ref]
+        if ref in seen.hooks and whole(live.owner) in {"", *seen.step.keys}:
+            continue
         if whole(live.owner) not in seen.step.keys | seen.may_prune:
             yield f"{ref} belonged to {live.owner or 'no release'}"
         elif live.keep:
@@ -100,6 +73,14 @@ def other_releases_are_untouched(seen: Evidence) -> Iterator[str]:
             yield f"release {key} was {'changed' if key in seen.after.releases else 'uninstalled'}"
 
 
+def only_prunes_nothing(seen: Evidence) -> Iterator[str]:
+    """This covers the release of a subchart, for which its umbrella stands elsewhere."""
+    if seen.step.action == "deploy" and seen.step.has("only"):
+        yield from (
+            f"release {key} is gone" for key in sorted(seen.before.releases.keys() - seen.after.releases.keys())
+        )
+
+
 def dropped_releases_are_pruned(seen: Evidence) -> Iterator[str]:
     if seen.succeeded and "check" not in seen.step.options:
         yield from (f"release {key} is still there" for key in sorted(seen.must_prune & set(seen.after.releases)))
@@ -107,19 +88,43 @@ def dropped_releases_are_pruned(seen: Evidence) -> Iterator[str]:
 
 def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
     """This covers an object that moves between two releases of a run, which the twin would lose."""
-    wanted = {ref for release in seen.step.releases for ref in release.manifest}
-    rolled_back = not seen.succeeded and "rollback_on_failure" in seen.step.options
+    wanted = {ref for release in seen.step.active for ref in release.manifest}
+    undone = seen.step.has("reuse_values") or (not seen.succeeded and seen.step.has("rollback_on_failure"))
     for ref in (ref for ref in seen.deleted if ref in wanted):
         # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
-        stateless = ref.kind == CONFIG and not seen.before.objects[ref].edited
-        if not (rolled_back and stateless and ref not in seen.after.objects):
+        # So do the reused defaults of a chart in which the object was dormant.
+        stateless = ref.kind in _STATELESS and not seen.before.objects[ref].edited
+        if not (undone and stateless and ref not in seen.after.objects):
             yield f"{ref} is in a chart of this run"
+
+
+def wanted_objects_exist(seen: Evidence) -> Iterator[str]:
+    """A release that gets no revision only reports what was deleted by hand, unless it is to be repaired."""
+    step = seen.step
+    if step.action != "deploy" or not seen.did_its_work or step.has("reuse_values", "only_subcharts"):
+        return
+    for release in step.active:
+        revised = not release.split and seen.after.added_since(seen.before, release.key)
+        repaired = step.has("repair_drift") and not step.has("ignore_drift")
+        wanted = release.manifest if revised or repaired else set()
+        if revised and not step.has("disable_hooks"):
+            wanted |= release.hooks
+        missing = (ref for ref in wanted - seen.after.objects.keys() if ref.kind != CRD or not step.has("skip_crds"))
+        yield from (f"{ref} is missing" for ref in sorted(missing))
+
+
+def what_a_workload_mounts_stays(seen: Evidence) -> Iterator[str]:
+    for release in seen.step.active if seen.protects_by_default and not seen.step.has("reuse_values") else ():
+        mounted = {ref._replace(kind=VOLUME) for ref in release.manifest if ref.kind == WORKLOAD} - seen.hooks
+        for ref in (ref for ref in seen.deleted if ref in mounted and seen.before.objects[ref].owner == release.key):
+            if not release.split:
+                yield f"{ref} is mounted in the new revision"
 
 
 def resources_keep_their_fields(seen: Evidence) -> Iterator[str]:
     for ref in sorted(set(seen.before.objects) - seen.lost):
         missing = seen.before.objects[ref].data - seen.after.objects[ref].data
-        if seen.step.by_module and ref.kind == RESOURCE and missing:
+        if seen.step.by_module and not seen.step.has("force") and ref.kind == RESOURCE and missing:
             yield f"{ref} lost {', '.join(sorted(missing))}"
 
 
@@ -130,14 +135,107 @@ def crds_of_others_are_not_narrowed(seen: Evidence) -> Iterator[str]:
 
 
 def protect_data_protects(seen: Evidence) -> Iterator[str]:
-    if "protect_data" in seen.step.options and seen.listed is not None:
-        yield from (f"{ref} was deleted" for ref in seen.deleted if ref.kind in (VOLUME, NAMESPACE))
+    step = seen.step
+    by_default = seen.protects_by_default and step.action != "absent" and not step.has("unprotected")
+    if not (step.by_module and (by_default or step.has("protect_data"))):
+        return
+    lost = {ref: "was deleted" for ref in seen.deleted if ref.kind in (VOLUME, NAMESPACE)}
+    if not seen.protects_by_default:
+        lost = {ref: what for ref, what in lost.items() if ref not in seen.hooks}
+    elif step.action == "deploy" and seen.succeeded:
+        stranded = (claim_of(ref) for ref in seen.deleted if ref.kind == DATABASE and not is_among(ref, seen.allowed))
+        lost |= {ref: "was stranded" for ref in stranded if ref in seen.before.objects}
+        lost |= dict.fromkeys(_new_passwords_beside_volumes(seen), "has a new password beside a volume")
+    yield from (f"{ref} {what}" for ref, what in sorted(lost.items()) if not is_among(ref, seen.allowed))
 
 
-def check_mode_writes_nothing(seen: Evidence) -> Iterator[str]:
-    if "check" in seen.step.options:
-        written = seen.before.resource_versions.items() ^ seen.after.resource_versions.items()
-        yield from (f"{ref} was written" for ref in sorted({ref for ref, _ in written}))
+def a_refusal_names_data_that_the_twin_lost(seen: Evidence) -> Iterator[str]:
+    """The twin counts as having lost a claim that it stranded, and a password that it drew anew."""
+    if seen.refused_alone:
+        yield f"plain Helm did what we refused: {seen.result.get('msg')}"
+    if not seen.did_its_work or seen.excused is not None:
+        return
+    before, after = seen.twin_before, seen.twin_after
+    lost = after.lost_since(before)
+    lost |= {claim_of(ref) for ref in lost if ref.kind == DATABASE}
+    lost |= {ref for ref in before.objects.keys() - lost if before.objects[ref].data - after.objects[ref].data}
+    for name in seen.act.named:
+        ours = {ref for ref in seen.before.objects if is_among(ref, [name])}
+        if not ours:
+            yield f"it named {name}, which does not exist"
+        elif ours <= before.objects.keys() and not ours & lost:
+            yield f"it named {name}, which the twin kept"
+
+
+def a_preview_or_refusal_writes_nothing(seen: Evidence) -> Iterator[str]:
+    runs = [*seen.act.dry_runs, *([("check mode", seen.after)] if seen.step.has("check") else [])]
+    for what, state in runs:
+        yield from (f"{what} wrote {ref}" for ref in state.written_since(seen.before))
+
+
+def a_broken_input_changes_nothing(seen: Evidence) -> Iterator[str]:
+    if seen.step.has("broken_input"):
+        if seen.succeeded:
+            yield "the deployment succeeded"
+        yield from (f"{ref} was written" for ref in seen.after.written_since(seen.before))
+
+
+def the_chart_saw_the_values_of_the_layers(seen: Evidence) -> Iterator[str]:
+    for release in seen.deployed:
+        saw = layers.flat(json.loads(seen.after.probes.get(release.key, {}).get("site", "{}")))
+        possible = [layers.expected(seen.step, release, earlier) for earlier in seen.reusable.get(release.key, [None])]
+        if possible and saw not in possible:
+            yield f"{release.key} saw {sorted(saw - possible[0])} in place of {sorted(possible[0] - saw)}"
+
+
+def the_chart_saw_its_revision(seen: Evidence) -> Iterator[str]:
+    """Plain Helm renders an install as revision 1, also one that follows a failure."""
+    for release in seen.deployed:
+        probe = seen.after.probes.get(release.key, {})
+        for made in seen.after.added_since(seen.before, release.key)[-1:]:
+            right = {f"revision-{made.number}", *(["revision-1"] if made.description.startswith("Install") else [])}
+            asked = {"text": seen.step.has("tpl"), "revision": "revision" in release.traits}
+            for key in (key for key in asked if asked[key] and probe.get(key) not in right):
+                yield f"revision {made.number} of {release.key} saw {probe.get(key)} as its {key}"
+
+
+def the_rendered_objects_were_transformed(seen: Evidence) -> Iterator[str]:
+    step = seen.step
+    for release in seen.deployed:
+        renderer = seen.after.probes.get(release.key, {}).get("renderer")
+        if renderer and (renderer == "with-post-renderer") != step.has("post_renderer"):
+            yield f"{release.key} was rendered {renderer}"
+        # Reused defaults and unselected subcharts can leave a workload as an earlier step made it.
+        workloads = () if step.has("reuse_values", "only_subcharts") else release.manifest
+        for ref in sorted(ref for ref in workloads if ref.kind in (WORKLOAD, DATABASE)):
+            for image in seen.after.contents.get(ref, ()):
+                if image.startswith(f"image={REGISTRY}/") != step.has("image_registry"):
+                    yield f"{ref} has {image}"
+
+
+def a_rollback_returns_to_a_good_revision(seen: Evidence) -> Iterator[str]:
+    """A user may name a revision that failed its gates, but is then warned."""
+    for key in sorted(seen.after.releases):
+        for target in filter(None, (each.rolled_back_to for each in seen.after.added_since(seen.before, key))):
+            good = seen.last_good.get(key, [])
+            if seen.step.action == "deploy" and target not in good:
+                yield f"{key} went back to revision {target}, and the last good one is {good[0] if good else 'none'}"
+            warned = re.search(rf"[Rr]evision {target}\b", str(seen.result.get("warnings")))
+            if seen.step.action == "rollback" and seen.succeeded and (key, target) in seen.rejected and not warned:
+                yield f"{key} went back to the rejected revision {target} with no warning"
+
+
+def a_planted_failure_fails_the_run(seen: Evidence) -> Iterator[str]:
+    if seen.step.action == "deploy" and seen.did_its_work:
+        for release in seen.step.active:
+            if seen.step.failure(release):
+                yield f"{release.key} was to fail at {release.fails}"
+
+
+def a_planted_secret_is_in_no_output(seen: Evidence) -> Iterator[str]:
+    for spelling in layers.spellings_of_a_secret():
+        if (at := seen.act.output.find(spelling)) >= 0:
+            yield f"...{seen.act.output[max(0, at - 150) : at + 50]}..."
 
 
 def a_repeat_is_ok(seen: Evidence) -> Iterator[str]:
@@ -153,7 +251,7 @@ def a_repeat_is_ok(seen: Evidence) -> Iterator[str]:
 
 def the_cluster_holds_what_the_diff_showed(seen: Evidence) -> Iterator[str]:
     """The diff is silent about what someone added by hand, which stays."""
-    if seen.shown is None or not seen.succeeded or "check" in seen.step.options:
+    if seen.shown is None or not seen.did_its_work:
         return
     for ref, (old, new) in sorted(seen.shown.items()):
         now = seen.after.contents.get(ref)
@@ -184,9 +282,20 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     wanted_objects_keep_their_uid,
     resources_keep_their_fields,
     crds_of_others_are_not_narrowed,
+    wanted_objects_exist,
+    what_a_workload_mounts_stays,
     dropped_releases_are_pruned,
+    only_prunes_nothing,
     protect_data_protects,
-    check_mode_writes_nothing,
+    a_refusal_names_data_that_the_twin_lost,
+    a_preview_or_refusal_writes_nothing,
+    a_broken_input_changes_nothing,
+    the_chart_saw_the_values_of_the_layers,
+    the_chart_saw_its_revision,
+    the_rendered_objects_were_transformed,
+    a_rollback_returns_to_a_good_revision,
+    a_planted_failure_fails_the_run,
+    a_planted_secret_is_in_no_output,
     a_repeat_is_ok,
     the_cluster_holds_what_the_diff_showed,
     what_deploys_on_helm_3_deploys_on_helm_4,
@@ -200,3 +309,13 @@ def breaches(seen: Evidence) -> list[Breach]:
 
 def _kept_by_twin(seen: Evidence) -> set[Ref]:
     return set(seen.twin_before.objects) - seen.twin_after.lost_since(seen.twin_before)
+
+
+def _new_passwords_beside_volumes(seen: Evidence) -> Iterator[Ref]:
+    """In a split, the password and the volume may be in different releases."""
+    for release in (release for release in seen.step.active if not release.split):
+        lasting = release.manifest & seen.before.objects.keys() - seen.lost
+        own = {ref for ref in lasting if seen.before.objects[ref].owner == release.key}
+        if any(ref.kind == VOLUME for ref in own) and not seen.step.has("reuse_values"):
+            changed = (ref for ref in own if seen.before.objects[ref].data - seen.after.objects[ref].data)
+            yield from (ref for ref in changed if ref.kind == SECRET and f"password/{ref.name}" in str(release))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .history import Step
+from .history import Step, whole
 from .state import State
 
 
@@ -16,15 +16,17 @@ class Ownership:
         self._listing: dict[str, set[str]] = {}  # These did so at a good run, and have not dropped it since.
 
     def may_prune(self, step: Step) -> set[str]:
-        if "prune" not in step.options:
+        if not step.has("prune") or step.has("only"):
             return set()
-        owned = {key for key, owners in self._owners.items() if step.stack in owners} - step.keys
+        owned = {key for key, owners in self._owners.items() if step.stack in owners} - step.listed
         return {key for key in owned if self._listing[key] <= {step.stack}}
 
     def must_prune(self, step: Step) -> set[str]:
         own = {key for key, owners in self._owners.items() if step.stack in owners}
         if not own & step.keys and {key.split("/")[0] for key in own} != {each.namespace for each in step.releases}:
             return set()  # Nothing tells this run from the first one of another environment.
+        if step.has("enabled"):
+            return set()  # It is open whether the namespace of a release that is left out counts as the stack's.
         unshared = (key for key in self.may_prune(step) if self._ever[key] == {step.stack})
         return {key for key in unshared if key in self._certain and not self._moved(key, step)}
 
@@ -32,9 +34,10 @@ class Ownership:
         if "check" in step.options:
             return
         for key in list(self._certain):
-            if key in step.keys or (step.stack in self._owners[key] and self._moved(key, step)):
+            unsure = self._moved(key, step) or step.keys != step.listed
+            if key in step.keys or (step.stack in self._owners[key] and unsure):
                 del self._certain[key]
-        for key in set(self._listing) - step.keys:
+        for key in set(self._listing) - step.listed:
             self._listing[key].discard(step.stack)
         for key in step.keys if step.action == "deploy" else ():
             self._ever.setdefault(key, set()).update(filter(None, [step.stack]))
@@ -42,9 +45,9 @@ class Ownership:
             self._listing[key] = (listing | {step.stack} if succeeded else listing) if step.stack else set()
             earlier = set() if succeeded else self._owners.get(key, set())
             self._owners[key] = earlier | ({step.stack} if step.stack else set())
-            if succeeded and step.stack:
+            if succeeded and step.stack and step.keys == step.listed:
                 self._certain[key] = {release.namespace for release in step.releases}
-        for key in set(self._owners) - set(after.releases):
+        for key in set(self._owners) - set(map(whole, after.releases)):
             del self._owners[key], self._ever[key], self._listing[key]
             self._certain.pop(key, None)
 

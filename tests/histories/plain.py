@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from . import charts
-from .history import CRD, KINDS, WIDGETS, Item, Release
+from .history import CRD, KINDS, WIDGETS, Item, Release, Step
 from .side import Side
 
 # Downloading the server's OpenAPI document would be most of the cost of a command.
 NO_OPENAPI = "--disable-openapi-validation"
+_FLAGS = {"reuse_values": "--reuse-values", "disable_hooks": "--no-hooks", "force": "--force"}
+
+
+def flags_of(step: Step) -> list[str]:
+    """Returns the flags for those of the step's options that decide what plain Helm deletes."""
+    return [flag for option, flag in _FLAGS.items() if step.has(option)]
 
 
 class Done(NamedTuple):
@@ -30,7 +36,7 @@ class PlainHelm:
         self.side, self._environment, self._folder = side, environment, folder
         self._major = major
 
-    def upgrade(self, release: Release, take_ownership: bool) -> Done:
+    def upgrade(self, release: Release, take_ownership: bool, flags: Sequence[str] = ()) -> Done:
         """Helm 3.14 has no --take-ownership, and no Helm installs a templated CRD together with its resource."""
         before = self.side.state.objects
         needed = [Item("", "namespace", "own"), *(item for item in release.items if item.kind == "crd")]
@@ -43,10 +49,16 @@ class PlainHelm:
         if WIDGETS in made:
             self.side.settle()
         chart = charts.write(release, self.side.prefix, self._folder)
-        return self._run("upgrade", release.key, str(chart), "--install", NO_OPENAPI, *self._applying(release.key))
+        applying = self._applying(release.key, flags)
+        return self._run("upgrade", release.key, str(chart), "--install", NO_OPENAPI, *applying)
 
-    def rollback(self, key: str, revision: int) -> Done:
-        return self._run("rollback", key, str(revision), *self._applying(key, revision))
+    def dry_run(self, release: Release) -> Done:
+        """Tells whether Helm knows the chart's kinds, and may have its objects."""
+        chart = charts.write(release, self.side.prefix, self._folder)
+        return self._run("upgrade", release.key, str(chart), "--install", NO_OPENAPI, "--dry-run=server")
+
+    def rollback(self, key: str, revision: int, flags: Sequence[str] = ()) -> Done:
+        return self._run("rollback", key, str(revision), *self._applying(key, flags, revision))
 
     def uninstall(self, key: str) -> Done:
         return self._run("uninstall", key)
@@ -58,10 +70,14 @@ class PlainHelm:
             self.side.create(own[0] if own else Item("", "crds", "3"), "")
             self.side.settle()
 
-    def _applying(self, key: str, revision: int | None = None) -> list[str]:
+    def _applying(self, key: str, flags: Sequence[str], revision: int | None = None) -> list[str]:
         """Helm 4 goes on as the latest revision was applied, or in a rollback as its target was."""
+        if self._major == 3:
+            return [*flags]
+        if "--force" in flags:
+            return [*(flag for flag in flags if flag != "--force"), "--force-replace", "--server-side=false"]
         basis = [each for each in self.side.state.releases.get(key, ()) if revision in (None, each.number)][-1:]
-        return ["--force-conflicts"] if self._major > 3 and all(each.server_side for each in basis) else []
+        return [*flags, "--force-conflicts"] if all(each.server_side for each in basis) else [*flags]
 
     def _run(self, command: str, key: str, *arguments: str) -> Done:
         namespace, name = self.side.namespace(key).split("/")

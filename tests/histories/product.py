@@ -7,46 +7,60 @@ import importlib.util
 import json
 import os
 import select
+import shutil
 import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 Result = dict[str, Any]
-_MODULES = "ansible_collections.chartlayers.helm.plugins.modules"
+_COLLECTION = "ansible_collections.chartlayers.helm"
+_PARTS = ("meta", "playbooks", "plugins", "roles")
+
+
+class Reply(NamedTuple):
+    result: Result  # If the module gave none, `crashed` holds what it printed.
+    output: str  # All that a user or a log could see.
 
 
 def load(collection: Path, folder: Path) -> None:
-    """Imports the modules of the checkout `collection`, through a link under `folder`."""
-    link = folder / "ansible_collections" / "chartlayers" / "helm"
-    link.parent.mkdir(parents=True)
-    link.symlink_to(collection.resolve())
+    """Imports a copy of the checkout `collection`, made under `folder`, so that an edit cannot disturb a campaign."""
+    if not (collection / "plugins" / "modules" / "helm_install.py").exists():
+        raise SystemExit(f"{collection} has no module helm_install. Give --collection the root of a checkout.")
+    copy = folder.joinpath(*_COLLECTION.split("."))
+    for part in _PARTS:
+        shutil.copytree(collection / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(collection / "galaxy.yml", copy)
     sys.path.insert(0, str(folder))
-    sys.dont_write_bytecode = True
-    for name in ("helm_install", "helm_stack"):
-        if not str(_module(name).__file__).startswith(str(link)):
-            raise SystemExit(f"{collection} has no module {name}. Give --collection the root of a checkout.")
+    for name in filter(has, ("helm_install", "helm_stack", "release_rollback")):
+        _module(name)
+    # The modules import much only when they need it, and each fork would compile that again.
+    for path in sorted((copy / "plugins" / "module_utils").rglob("[!_]*.py")):
+        importlib.import_module(".".join(path.relative_to(folder).with_suffix("").parts))
+
+
+def collections() -> Path:
+    """Returns the folder that `load` was given."""
+    return Path(str(_module("helm_install").__file__)).parents[5]
 
 
 def has(name: str) -> bool:
-    return importlib.util.find_spec(f"{_MODULES}.{name}") is not None
+    return importlib.util.find_spec(f"{_COLLECTION}.plugins.modules.{name}") is not None
 
 
-def lists_deletes() -> bool:
-    """Version 1.0.0 has neither `deletes` nor `protect_data`."""
-    return "\ndeletes:" in _module("helm_install").RETURN
+def takes(option: str, module: str = "helm_install") -> bool:
+    return option in _module(module).OPTIONS
 
 
-def validates() -> bool:
-    """Version 1.0.0 has neither `server_validation` nor `diff_detail`."""
-    return "server_validation" in _module("helm_install").OPTIONS
+def protects_by_default() -> bool:
+    """Version 1.1.0 protects data only on request, has no allow_deletes, and does not list a hook's data."""
+    return takes("allow_deletes")
 
 
-def run(name: str, arguments: Result, environment: Mapping[str, str], meanwhile: Callable[[], None]) -> Result:
-    """Returns the module's result. If it gave none, `crashed` holds what it printed."""
+def run(name: str, arguments: Result, environment: Mapping[str, str], meanwhile: Callable[[], None]) -> Reply:
     folder = Path(environment["HOME"])
     (folder / "arguments.json").write_text(json.dumps({"ANSIBLE_MODULE_ARGS": arguments}))
     ended, alive = os.pipe()
@@ -54,14 +68,19 @@ def run(name: str, arguments: Result, environment: Mapping[str, str], meanwhile:
     if not pid:
         _become(_module(name), folder, environment)
     os.close(alive)
-    while not select.select([ended], [], [], 0.5)[0]:
-        meanwhile()
+    wait_for(ended, meanwhile)
     os.close(ended)
     os.waitpid(pid, 0)
+    stdout, stderr = (folder / "stdout").read_text(), (folder / "stderr").read_text()
     try:
-        return dict(json.loads((folder / "stdout").read_text()))
+        return Reply(dict(json.loads(stdout)), stdout + stderr)
     except ValueError:
-        return {"failed": True, "crashed": (folder / "stdout").read_text() + (folder / "stderr").read_text()}
+        return Reply({"failed": True, "crashed": stdout + stderr}, stdout + stderr)
+
+
+def wait_for(descriptor: int, meanwhile: Callable[[], None]) -> None:
+    while not select.select([descriptor], [], [], 0.03)[0]:
+        meanwhile()
 
 
 def deletes(result: Result) -> Iterator[dict[str, str]]:
@@ -71,7 +90,7 @@ def deletes(result: Result) -> Iterator[dict[str, str]]:
 
 
 def _module(name: str) -> ModuleType:
-    return importlib.import_module(f"{_MODULES}.{name}")
+    return importlib.import_module(f"{_COLLECTION}.plugins.modules.{name}")
 
 
 def _become(module: ModuleType, folder: Path, environment: Mapping[str, str]) -> NoReturn:

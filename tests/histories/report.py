@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from benchmarks.markdown import table
 
+from .options import CANNOT_MEET, features, pairs, possible_pairs
 from .run import Outcome, Taken
 
 
@@ -21,6 +22,8 @@ def verdict(outcome: Outcome) -> str:
 def trace(outcome: Outcome) -> Iterator[str]:
     for number, taken in enumerate(outcome.taken, 1):
         yield f"  {number}. {taken.step}: {taken.outcome}{', twin astray' if taken.twin_astray else ''}"
+        yield from (f"       refused until allow_deletes had {name}" for name in taken.named)
+        yield from ["       killed"] if taken.killed else []
         yield from (f"       deleted {name}" for name in taken.deleted)
         yield from (f"       {' '.join(error.split())[:400]}" for error in taken.errors)
 
@@ -30,7 +33,7 @@ def summary(outcomes: Iterable[Outcome]) -> str:
     groups: defaultdict[str, list[Taken]] = defaultdict(list)
     for taken in (taken for outcome in outcomes for taken in outcome.taken):
         step = taken.step
-        failures = {f"failing {release.fails} the objects" for release in step.releases if release.fails}
+        failures = {f"a failure at '{release.fails}'" for release in step.releases if release.fails}
         for name in (step.note or step.action, *(f"with {each}" for each in (*step.options, *failures))):
             groups[name].append(taken)
     rows = [
@@ -39,8 +42,36 @@ def summary(outcomes: Iterable[Outcome]) -> str:
             len(group),
             *(sum(each.outcome == outcome for each in group) for outcome in ("succeeded", "failed", "skipped")),
             sum(bool(each.deleted) for each in group),
+            sum(bool(each.named) for each in group),
+            sum(each.killed for each in group),
             sum(each.twin_astray for each in group),
         )
         for name, group in sorted(groups.items())
     ]
-    return table(("Step", "Taken", "Succeeded", "Failed", "Skipped", "Deleted something", "Twin astray"), rows)
+    heading = ("Taken", "Succeeded", "Failed", "Skipped", "Deleted something", "Refused first", "Killed", "Twin astray")
+    return table(("Step", *heading), rows)
+
+
+def meetings(outcomes: Iterable[Outcome]) -> Iterator[str]:
+    """Two options meet if one step of ours has both, and is not skipped."""
+    steps = [
+        each for outcome in outcomes for each in outcome.taken if each.step.by_module and each.outcome != "skipped"
+    ]
+    possible = possible_pairs()
+    met = possible & {pair for each in steps for pair in pairs(features(each.step))}
+    wrote = possible & {pair for each in steps if each.wrote for pair in pairs(features(each.step))}
+    if met == possible:
+        yield f"Every pair of options met: all {len(possible)} that can."
+    else:
+        missing = _names(possible - met)
+        yield f"{len(met)} of {len(possible)} pairs of options met. These did not: {', '.join(missing[:20])}" + (
+            f", and {len(missing) - 20} more." if len(missing) > 20 else "."
+        )
+    yield f"{len(wrote)} pairs met in a step that wrote to the cluster."
+    yield f"{len(CANNOT_MEET)} pairs cannot meet:"
+    for why in dict.fromkeys(CANNOT_MEET.values()):
+        yield f"  {', '.join(_names(pair for pair in CANNOT_MEET if CANNOT_MEET[pair] == why))}. {why}"
+
+
+def _names(some: Iterable[frozenset[str]]) -> list[str]:
+    return sorted(" + ".join(sorted(pair)) for pair in some)

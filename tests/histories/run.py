@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,17 +11,20 @@ from typing import NamedTuple
 
 import yaml
 
-from tools import isolation, pairings
-
-from . import charts, product, twin
+from . import charts, product, twin, user
 from .api import Api
-from .history import KINDS, LEASE, SERVICE, WIDGETS, History, Ref, Step
-from .invariants import Breach, Evidence, Sides, breaches
+from .arguments import allowed_deletes
+from .evidence import Act, Evidence, Sides
+from .gates import Gates
+from .history import WIDGETS, History, Ref, Step
+from .invariants import Breach, breaches
 from .ownership import Ownership
-from .plain import PlainHelm
-from .side import Side
+from .stage import set_stage
 from .state import content
-from .steps import ACTIONS, Stage, repeat, run_module
+from .steps import ACTIONS
+
+# The first four are spelt for Helm 4. Without validation, nothing tells that a chart needs Helm 3's way of applying.
+_NOT_COMPARED = ("server_side", "client_side", "keep_conflicts", "post_renderer", "no_validation")
 
 
 class Taken(NamedTuple):
@@ -31,6 +33,9 @@ class Taken(NamedTuple):
     deleted: tuple[str, ...] = ()
     twin_astray: bool = False
     errors: tuple[str, ...] = ()
+    wrote: bool = False
+    killed: bool = False
+    named: tuple[str, ...] = ()  # A refusal named this data, and the step was run again with allow_deletes.
 
 
 @dataclass
@@ -40,12 +45,14 @@ class Outcome:
     breaches: list[Breach] = field(default_factory=list)  # They are those of the last step taken.
 
 
-def run_history(history: History, kubeconfig: Path, repeats: bool = True) -> Outcome:
+def run_history(history: History, kubeconfig: Path, ignored: Collection[str] = ()) -> Outcome:
+    """The history goes on after a breach of an invariant that is `ignored`."""
     outcome = Outcome(history)
     with tempfile.TemporaryDirectory(prefix="h") as folder, closing(Api(kubeconfig)) as api:
         run = _Run(history, api, kubeconfig, Path(folder))
         for step in history.steps:
-            taken, outcome.breaches = run.take(step, repeats)
+            taken, found = run.take(step)
+            outcome.breaches = [breach for breach in found if breach.invariant not in ignored]
             outcome.taken.append(taken)
             if outcome.breaches:
                 break
@@ -55,64 +62,91 @@ def run_history(history: History, kubeconfig: Path, repeats: bool = True) -> Out
     return outcome
 
 
+def _unmasked(body: object) -> frozenset[str] | None:
+    return frozenset(each for each in content(body) if "********" not in each) if body else None
+
+
 class _Run:
     def __init__(self, history: History, api: Api, kubeconfig: Path, folder: Path) -> None:
-        helm = next(pairing.helm for pairing in pairings.selected() if pairing.major == history.helm)
-        self._helm_3 = next(each.helm for each in pairings.selected() if each.major == 3) if history.helm > 3 else None
-        # A short-lived Go program is cheapest with one thread and no garbage collection.
-        environment = {**isolation.environment(folder, helm, kubeconfig), "GOGC": "off", "GOMAXPROCS": "1"}
+        self.stage = set_stage(history, api, kubeconfig, folder)
         self._charts = {release.version: release for step in history.steps for release in step.releases}
-        kinds = {KINDS[item.kind] for release in self._charts.values() for item in release.items}
-        kinds |= {KINDS[step.target.split("/")[1]] for step in history.steps if step.target}
-        leases = {LEASE for step in history.steps if "check" in step.options}
-        token = secrets.token_hex(4)
-        ours, other = Side(api, f"ours{token}", kinds | leases | {SERVICE}), Side(api, f"twin{token}", kinds)
-        self.stage = Stage(ours, other, PlainHelm(ours, history.helm, environment, folder), environment, folder)
-        self._twin = PlainHelm(other, history.helm, environment, folder)
-        self._ownership = Ownership()
+        self._ownership, self._gates = Ownership(), Gates()
         self._brought: dict[str, frozenset[str]] = {}  # The CRD's fields, by the release for which we applied them.
+        self._left_pending: set[str] = set()  # Plain Helm left these releases so on our side.
 
-    def take(self, step: Step, repeats: bool) -> tuple[Taken, list[Breach]]:
-        ours, other = self.stage.ours, self.stage.twin
-        before, twin_before = ours.state, other.state
-        result = ACTIONS[step.action](step, self.stage)
-        if result is None:
+    def take(self, step: Step) -> tuple[Taken, list[Breach]]:
+        stage = self.stage
+        self._clear_the_way(step)
+        before, twin_before = stage.ours.state, stage.twin.state
+        act = ACTIONS[step.action](step, stage)
+        if act is None:
             return Taken(step, "skipped"), []
-        seen = Evidence(step, before, ours.state, twin_before, other.state, result)
+        seen = Evidence(step, before, stage.ours.state, twin_before, stage.twin.state, act)
+        self._add_accounts(seen)
+        errors = [f"twin: {error}" for error in twin.follow(seen, stage.twin_helm, self._charts)]
+        if step.has("repeat") and seen.did_its_work:
+            seen.repeat = user.repeat(step, stage, act), stage.ours.state
+        if self._worth_trying_on_helm_3(seen):
+            seen.on_helm_3 = user.on_helm_3(step, stage, act)
+        self._remember(seen)
+        taken = Taken(
+            step,
+            "succeeded" if seen.succeeded else "failed",
+            tuple(map(str, sorted(seen.lost))),
+            seen.excused is not None,
+            (*([] if seen.succeeded else [f"ours: {seen.result.get('msg')}"]), *errors),
+            bool(seen.after.written_since(before)),
+            act.killed,
+            tuple(act.named),
+        )
+        return taken, breaches(seen)
+
+    def _clear_the_way(self, step: Step) -> None:
+        """A run would wait for plain Helm's pending operation until its timeout, unless it may take over."""
+        for key in sorted(self._left_pending):
+            if not (step.has("take_over_after") and key in step.keys):
+                self.stage.ours.drop_pending(key)
+
+    def _add_accounts(self, seen: Evidence) -> None:
+        step, ours = seen.step, self.stage.ours
         seen.may_prune, seen.must_prune = self._ownership.may_prune(step), self._ownership.must_prune(step)
         others = set(self._brought) - step.keys - seen.may_prune
         seen.others_fields = frozenset(path for key in others for path in self._brought[key])
-        if step.by_module and product.lists_deletes():
-            seen.listed = {ours.ref(each["kind"], each["namespace"], each["name"]) for each in product.deletes(result)}
-        errors = [f"twin: {error}" for error in twin.follow(seen, self._twin, self._charts)]
-        if repeats and step.by_module and seen.succeeded and "check" not in step.options:
-            seen.repeat = repeat(step, self.stage, result), ours.state
-        if step.by_module and product.validates():
-            seen.shown = dict(self._shown(result))
-        unplanted = step.action == "deploy" and not seen.succeeded and not any(each.fails for each in step.releases)
-        if self._helm_3 and unplanted:
-            seen.on_helm_3 = run_module(step, self.stage, self._helm_3)
-        self._remember(seen)
-        deleted = tuple(map(str, sorted(seen.lost)))
-        errors = errors if seen.succeeded else [f"ours: {result.get('msg')}", *errors]
-        taken = Taken(step, "succeeded" if seen.succeeded else "failed", deleted, seen.excused is not None, (*errors,))
-        return taken, breaches(seen)
+        seen.protects_by_default = product.protects_by_default()
+        seen.act.named = [name.replace(f"/{ours.prefix}-", "/") for name in seen.act.named]
+        seen.allowed = allowed_deletes(step, seen.act.named) if seen.protects_by_default else []
+        self._gates.brief(seen)
+        if step.by_module and not seen.act.killed:
+            seen.listed = {ours.ref(x["kind"], x["namespace"], x["name"]) for x in product.deletes(seen.result)}
+            seen.shown = dict(self._shown(seen.act))
 
-    def _shown(self, result: product.Result) -> Iterator[tuple[Ref, Sides]]:
+    def _worth_trying_on_helm_3(self, seen: Evidence) -> bool:
+        """The twin judges a refusal."""
+        step = seen.step
+        planted = seen.act.killed or any(map(step.failure, step.active))
+        failed = step.action == "deploy" and not seen.succeeded and seen.after.revised_since(seen.before)
+        return bool(self.stage.pairing.major > 3 and failed and not planted and not step.has(*_NOT_COMPARED))
+
+    def _shown(self, act: Act) -> Iterator[tuple[Ref, Sides]]:
         """Hooks aside. An object that moves between releases is last shown by the one that gets it."""
-        for entry in sorted(result.get("diff", ()), key=lambda each: bool(each["after"])):
+        for entry in sorted(act.result.get("diff", ()), key=lambda each: bool(each["after"])):
             old, new = (yaml.safe_load(entry[side]) for side in ("before", "after"))
             if (old or new) and "helm.sh/hook" not in entry["after"] and "drift)" not in entry["after_header"]:
                 kind, place = entry["after_header"].split()[:2]
                 namespace, _, name = place.rpartition("/")
-                yield self.stage.ours.ref(kind, namespace, name), (old and content(old), new and content(new))
+                yield self.stage.ours.ref(kind, namespace, name), (_unmasked(old), _unmasked(new))
 
     def _remember(self, seen: Evidence) -> None:
         self._ownership.record(seen.step, seen.succeeded, seen.after)
+        self._gates.record(seen)
         revised = seen.after.revised_since(seen.before)
+        self._left_pending = {key for key in self._left_pending if key not in revised}
+        if not seen.step.by_module:
+            self._left_pending |= revised
         for key in list(self._brought):
             if key in revised or WIDGETS in seen.lost:
                 del self._brought[key]
-        for release in seen.step.releases:
-            if seen.step.action == "deploy" and seen.succeeded and release.key in revised:
+        applied = seen.step.action == "deploy" and seen.succeeded and not seen.step.has("create_crds", "skip_crds")
+        for release in seen.step.active:
+            if applied and release.key in revised and not seen.step.has("reuse_values"):
                 self._brought[release.key] = charts.shipped_fields(release)

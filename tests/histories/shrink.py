@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from .history import History, Item, Step
+from .history import History, Item, Release, Step
 
 Steps = tuple[Step, ...]
 
@@ -31,11 +31,16 @@ def _simplifications(current: Callable[[], Steps]) -> Iterator[Callable[[Steps],
         yield partial(_without_release, key)
     for index in reversed(range(len(current()) - 1)):
         yield partial(_without_step, index)
-    for option in sorted({option for step in current() for option in step.options}):
-        yield partial(_without_option, option)
+    options = sorted({option for step in current() for option in step.options})
+    for start in range(0, len(options), 4):
+        yield partial(_without_options, options[start : start + 4])
+    for option in options:
+        yield partial(_without_options, [option])
     items = {item for step in current() for release in step.releases for item in release.items}
     for kind, name in sorted({(item.kind, item.name) for item in items}):
         yield partial(_without_object, Item("", kind, name))
+    for trait in sorted({trait for step in current() for release in step.releases for trait in release.traits}):
+        yield partial(_without_trait, trait)
     for index, step in enumerate(current()):
         if any(release.fails for release in step.releases):
             yield partial(_without_failure, index)
@@ -49,18 +54,23 @@ def _without_release(key: str, steps: Steps) -> Steps:
     return tuple(replace(step, releases=tuple(each for each in step.releases if each.key != key)) for step in steps)
 
 
-def _without_option(option: str, steps: Steps) -> Steps:
-    return tuple(replace(step, options=tuple(each for each in step.options if each != option)) for step in steps)
+def _without_options(options: list[str], steps: Steps) -> Steps:
+    return tuple(replace(step, options=tuple(each for each in step.options if each not in options)) for step in steps)
 
 
 def _without_object(item: Item, steps: Steps) -> Steps:
     def kept(objects: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(text for text in objects if Item.parse(text)._replace(subchart="") != item)
 
-    return tuple(
-        replace(step, releases=tuple(replace(each, objects=kept(each.objects)) for each in step.releases))
-        for step in steps
-    )
+    return _edited(lambda each: replace(each, objects=kept(each.objects), dormant=kept(each.dormant)), steps)
+
+
+def _without_trait(trait: str, steps: Steps) -> Steps:
+    return _edited(lambda each: replace(each, traits=tuple(other for other in each.traits if other != trait)), steps)
+
+
+def _edited(edit: Callable[[Release], Release], steps: Steps) -> Steps:
+    return tuple(replace(step, releases=tuple(map(edit, step.releases))) for step in steps)
 
 
 def _without_failure(index: int, steps: Steps) -> Steps:

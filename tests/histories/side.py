@@ -9,12 +9,13 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from . import charts
+from . import charts, controllers
 from .api import Api
 from .history import (
     AWKWARD,
     CONFIG,
     CRD,
+    DATABASE,
     LEASE,
     NAMESPACE,
     NAMESPACES,
@@ -23,6 +24,7 @@ from .history import (
     SERVICE,
     VOLUME,
     WIDGETS,
+    WORKLOAD,
     Item,
     Ref,
 )
@@ -35,9 +37,12 @@ _COLLECTIONS = {
     SECRET: "/api/v1/namespaces/{namespace}/secrets",
     CONFIG: "/api/v1/namespaces/{namespace}/configmaps",
     SERVICE: "/api/v1/namespaces/{namespace}/services",
+    WORKLOAD: "/apis/apps/v1/namespaces/{namespace}/deployments",
+    DATABASE: "/apis/apps/v1/namespaces/{namespace}/statefulsets",
     RESOURCE: "/apis/{prefix}.test/v1/namespaces/{namespace}/widgets",
     LEASE: "/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases",
 }
+KEPT_BY_HAND = "kept-by-hand"  # This label tells a person's mark from one that the collection made.
 _OWNER = ("meta.helm.sh/release-namespace", "meta.helm.sh/release-name")
 
 
@@ -45,7 +50,7 @@ class Side:
     def __init__(self, api: Api, prefix: str, kinds: set[str]) -> None:
         """Beyond Namespaces, Secrets and the CRD, it reads only the `kinds` that matter to the history."""
         self.prefix, self.state = prefix, State()
-        self._api, self._kinds = api, [SECRET, *(kinds & {VOLUME, CONFIG, RESOURCE, SERVICE, LEASE})]
+        self._api, self._kinds = api, [SECRET, *sorted(kinds - {SECRET, NAMESPACE, CRD})]
 
     def namespace(self, name: str) -> str:
         return f"{self.prefix}-{name}"
@@ -73,13 +78,26 @@ class Side:
         annotations = dict(zip(_OWNER, self.namespace(key).split("/")))
         self.patch(ref, {"metadata": {"annotations": annotations, "labels": {"app.kubernetes.io/managed-by": "Helm"}}})
 
-    def bind_volumes(self, namespaces: set[str]) -> None:
-        """Does a provisioner's part, for which a Helm that waits would wait."""
-        for namespace in namespaces if VOLUME in self._kinds else ():
-            for claim in self._api.items(self._collection(VOLUME, namespace)):
-                if claim["status"]["phase"] != "Bound":
-                    path = self._path(Ref(VOLUME, namespace, claim["metadata"]["name"]))
-                    self._api.request("PATCH", f"{path}/status", {"status": {"phase": "Bound"}})
+    def drop_pending(self, key: str) -> None:
+        """Deletes the record of an operation that Helm left pending, as its users do to get on."""
+        namespace, name = key.split("/")
+        for revision in self.state.releases.get(key, ())[-1:]:
+            if revision.status.startswith("pending"):
+                self.delete(Ref(SECRET, namespace, f"sh.helm.release.v1.{name}.v{revision.number}"))
+                self.settle()
+
+    def pending(self, namespaces: set[str]) -> set[str]:
+        """Returns the UIDs of the records of operations that have begun and not ended."""
+        query = "?labelSelector=status+in+(pending-install,pending-upgrade,pending-rollback,uninstalling)"
+        records = (each for name in namespaces for each in self._api.items(self._collection(SECRET, name) + query))
+        return {record["metadata"]["uid"] for record in records}
+
+    def write_statuses(self, namespaces: set[str]) -> None:
+        """Does the controllers' part while a run waits for it."""
+        for kind in set(self._kinds) & {VOLUME, WORKLOAD, DATABASE}:
+            for namespace in namespaces:
+                for body in self._api.items(self._collection(kind, namespace)):
+                    self._write_status(Ref(kind, namespace, body["metadata"]["name"]), body)
 
     def settle(self) -> State:
         """Reads the state once the controllers have finished, so that no later step races with them."""
@@ -94,8 +112,21 @@ class Side:
                     break
                 found.append((ref, body))
             else:
-                self.state = self._state(found)
+                found += self._create_claims({ref for ref, _ in found})
+                self.state = self._state([(ref, self._write_status(ref, body)) for ref, body in found])
                 return self.state
+
+    def _create_claims(self, present: set[Ref]) -> Iterator[tuple[Ref, Any]]:
+        for claim in {charts.claim_of(ref) for ref in present if ref.kind == DATABASE} - present:
+            body = charts.manifest(Item("", "volume", claim.name), claim.namespace, self.prefix)
+            yield claim, self._api.request("POST", self._collection(VOLUME, claim.namespace), body)
+
+    def _write_status(self, ref: Ref, body: Any) -> Any:
+        """Returns the object as it is afterwards."""
+        status = controllers.missing_status(ref, body)
+        if not status:
+            return body
+        return self._api.request("PATCH", f"{self._path(ref)}/status", {"status": status}) or body
 
     def _read(self) -> Iterator[tuple[Ref, Any]]:
         names = ",".join(map(self.namespace, NAMESPACES))
@@ -115,17 +146,22 @@ class Side:
     def _state(self, found: list[tuple[Ref, Any]]) -> State:
         objects: dict[Ref, Live] = {}
         releases: dict[str, list[Revision]] = {}
+        probes: dict[str, dict[str, str]] = {}
         for ref, body in found:
             if body.get("type") == "helm.sh/release.v1":
                 releases.setdefault(f"{ref.namespace}/{body['metadata']['labels']['name']}", []).append(_revision(body))
+            elif ref.name.endswith(charts.PROBE):
+                probes[f"{ref.namespace}/{ref.name.removesuffix(charts.PROBE)}"] = body["data"]
             elif ref.kind not in (LEASE, SERVICE) and not ref.name.endswith(AWKWARD):
                 objects[ref] = self._live(ref, body)
         return State(
             objects,
-            {key: tuple(sorted(revisions)) for key, revisions in releases.items()},
+            {key: tuple(sorted(each)) for key, each in releases.items() if max(each).status != "uninstalled"},
             next((charts.schema_fields(body["spec"]) for ref, body in found if ref == WIDGETS), frozenset()),
             {ref: body["metadata"]["resourceVersion"] for ref, body in found},
             {ref: content(body) for ref, body in found},
+            probes,
+            tuple(each for ref, body in found if ref == WIDGETS for each in body["status"]["storedVersions"]),
         )
 
     def _live(self, ref: Ref, body: Any) -> Live:
@@ -133,7 +169,8 @@ class Side:
         owner = "/".join(annotations[name] for name in _OWNER if name in annotations).removeprefix(f"{self.prefix}-")
         data = frozenset(leaves(body.get("spec" if ref.kind == RESOURCE else "data", {})))
         edited = any(leaf.startswith("note=") for leaf in data)
-        return Live(body["metadata"]["uid"], owner, charts.KEEP.items() <= annotations.items(), edited, data)
+        wished = ref.name == "kept" or KEPT_BY_HAND in body["metadata"].get("labels", {})
+        return Live(body["metadata"]["uid"], owner, wished and charts.KEEP.items() <= annotations.items(), edited, data)
 
     def _collection(self, kind: str, namespace: str) -> str:
         return _COLLECTIONS[kind].format(namespace=self.namespace(namespace), prefix=self.prefix)
@@ -149,6 +186,12 @@ def _established(crd: Any) -> bool:
 
 def _revision(record: Any) -> Revision:
     release = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(record["data"]["release"]))))
-    version = release["chart"]["metadata"]["version"]
-    server_side = release.get("apply_method") == "ssa"
-    return Revision(release["version"], record["metadata"]["uid"], release["info"]["status"], version, server_side)
+    return Revision(
+        release["version"],
+        record["metadata"]["uid"],
+        release["info"]["status"],
+        release["chart"]["metadata"]["version"],
+        release.get("apply_method") == "ssa",
+        release["info"].get("description", ""),
+        release.get("config") or {},
+    )

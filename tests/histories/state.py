@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from .history import CRD, NAMESPACE, RESOURCE, Ref, whole
@@ -13,7 +14,7 @@ from .history import CRD, NAMESPACE, RESOURCE, Ref, whole
 class Live:
     uid: str
     owner: str = ""  # The release that its annotations name.
-    keep: bool = False
+    keep: bool = False  # Its chart or a person marked it to be kept. A mark that the collection made does not count.
     edited: bool = False
     data: frozenset[str] = frozenset()  # Each is "path=value".
 
@@ -24,6 +25,17 @@ class Revision(NamedTuple):
     status: str
     chart_version: str
     server_side: bool = False
+    description: str = ""
+    config: Mapping[str, Any] = MappingProxyType({})  # The values that Helm was given.
+
+    @property
+    def rolled_back_to(self) -> int | None:
+        number = self.description.removeprefix("Rollback to ")
+        return int(number) if number.isdecimal() else None
+
+    @property
+    def is_rollback(self) -> bool:
+        return self.description.startswith("Rollback")
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,8 @@ class State:
     schema: frozenset[str] = frozenset()  # The CRD's versions and fields.
     resource_versions: Mapping[Ref, str] = field(default_factory=dict)  # Records and Leases are here too.
     contents: Mapping[Ref, frozenset[str]] = field(default_factory=dict)  # The awkward objects are here too.
+    probes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # What each release's chart saw.
+    stored_versions: tuple[str, ...] = ()  # The CRD's.
 
     def lost_since(self, before: State) -> set[Ref]:
         """Returns the objects that are gone or have a new UID."""
@@ -42,6 +56,13 @@ class State:
     def revised_since(self, before: State) -> set[str]:
         """Returns the releases that got a revision or were removed. An umbrella stands for its subcharts."""
         return {whole(key) for key in {*self.releases, *before.releases} if self._head(key) != before._head(key)}
+
+    def added_since(self, before: State, key: str) -> list[Revision]:
+        known = {revision.uid for revision in before.releases.get(key, ())}
+        return [revision for revision in self.releases.get(key, ()) if revision.uid not in known]
+
+    def written_since(self, before: State) -> list[Ref]:
+        return sorted({ref for ref, _ in before.resource_versions.items() ^ self.resource_versions.items()})
 
     def deployed(self, key: str) -> str | None:
         """Returns the chart version of a release whose latest revision is deployed, as are those of its subcharts."""
@@ -56,8 +77,8 @@ class State:
             each.chart_version for each in (*(r for r in revisions if r.status == "deployed"), *revisions[-1:])
         )
 
-    def _head(self, key: str) -> list[str]:
-        return [revision.uid for revision in self.releases.get(key, ())[-1:]]
+    def _head(self, key: str) -> list[tuple[str, bool]]:
+        return [(each.uid, each.status == "uninstalling") for each in self.releases.get(key, ())[-1:]]
 
 
 def goes_with(ref: Ref, deleted: Iterable[Ref]) -> bool:
@@ -80,4 +101,9 @@ def content(body: Any) -> frozenset[str]:
     """Returns what an object's chart decides, in a form that a masked diff has too."""
     spec = body.get("spec") or {}
     ports = (f"{each['port']}/{each.get('protocol', 'TCP')}" for each in spec.get("ports", ()))
-    return frozenset({*(body.get("data") or ()), *ports, *(leaves(spec) if "size" in spec else ())})
+    return frozenset({*(body.get("data") or ()), *ports, *images(body), *(leaves(spec) if "size" in spec else ())})
+
+
+def images(body: Any) -> list[str]:
+    pod = (body.get("spec") or {}).get("template", {}).get("spec", {})
+    return [f"image={container['image']}" for container in pod.get("containers", ())]

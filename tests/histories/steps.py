@@ -1,17 +1,16 @@
-"""Takes each kind of step on our side. An action returns a module's result, or None if it found nothing to act on."""
+"""Takes each kind of step on our side. An action returns None if it found nothing to act on."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
-from . import charts, product
-from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, WIDGETS, Item, Ref, Release, Step
-from .plain import Done, PlainHelm
-from .product import Result
-from .side import Side
+from . import charts, layers
+from .evidence import Act
+from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, WIDGETS, Item, Ref, Step
+from .plain import Done, flags_of
+from .side import KEPT_BY_HAND, Side
+from .stage import Stage
+from .user import run_task
 
 _EDITS: dict[str, object] = {
     SECRET: {"data": {"note": "bWluZQ=="}},
@@ -20,67 +19,29 @@ _EDITS: dict[str, object] = {
 }
 
 
-@dataclass(frozen=True)
-class Stage:
-    ours: Side
-    twin: Side
-    helm: PlainHelm  # It acts on our side.
-    environment: Mapping[str, str]
-    folder: Path
+def roll_back(step: Step, stage: Stage) -> Act | None:
+    revisions = stage.ours.state.releases.get(step.releases[0].key, ())
+    return run_task(step, stage, revisions[-1 - step.back].number) if len(revisions) > step.back else None
 
 
-def run_module(step: Step, stage: Stage, other_helm: Path | None = None) -> Result:
-    entries = [_entry(release, step, stage) for release in step.releases]
-    name, arguments = "helm_install", entries[0]
-    if step.stack:
-        stack = f"{stage.ours.prefix}-{step.stack.partition('@')[0]}"
-        # One release at a time makes a history repeatable.
-        name, arguments = "helm_stack", {"name": stack, "releases": entries, "prune": "prune" in step.options}
-    arguments |= {"state": "absent" if step.action == "absent" else "present", "parallel": 1}
-    arguments |= {"_ansible_check_mode": "check" in step.options, "_ansible_module_name": name}
-    arguments |= {"_ansible_diff": True, "diff_detail": "full"} if product.validates() else {}
-    arguments |= {"binary_path": str(other_helm)} if other_helm else {}
-    waits = "rollback_on_failure" in step.options and "check" not in step.options
-    waiting = {release.namespace for release in step.releases if waits}
-    result = product.run(name, arguments, stage.environment, lambda: stage.ours.bind_volumes(waiting))
-    stage.ours.settle()
-    return result
-
-
-def roll_back(step: Step, stage: Stage, revision: int | None = None) -> Result | None:
-    """A repeat names the `revision` of the first run, which is by then further back."""
+def helm_upgrade(step: Step, stage: Stage) -> Act:
     release = step.releases[0]
-    revisions = stage.ours.state.releases.get(release.key, ())
-    if len(revisions) <= step.back or not product.has("release_rollback"):
-        return None
-    revision = revision or revisions[-1 - step.back].number
-    arguments = {"name": release.name, "namespace": stage.ours.namespace(release.namespace), "revision": revision}
-    modes = {"_ansible_check_mode": "check" in step.options, "_ansible_diff": True}
-    result = product.run("release_rollback", {**arguments, **modes}, stage.environment, lambda: None)
-    stage.ours.settle()
-    return {**result, "target": revision}
+    files = [f"--values={stage.target.file(tree)}" for tree in layers.of(step, release).values()]
+    return _result(stage.helm.upgrade(release, step.has("take_ownership"), [*flags_of(step), *files]))
 
 
-def repeat(step: Step, stage: Stage, first: Result) -> Result:
-    return (roll_back(step, stage, first["target"]) if step.action == "rollback" else run_module(step, stage)) or {}
-
-
-def helm_upgrade(step: Step, stage: Stage) -> Result:
-    return _result(stage.helm.upgrade(step.releases[0], "take_ownership" in step.options))
-
-
-def helm_rollback(step: Step, stage: Stage) -> Result | None:
+def helm_rollback(step: Step, stage: Stage) -> Act | None:
     key = step.releases[0].key
     revisions = stage.ours.state.releases.get(key, ())
     return _result(stage.helm.rollback(key, revisions[-1 - step.back].number)) if len(revisions) > step.back else None
 
 
-def helm_uninstall(step: Step, stage: Stage) -> Result | None:
+def helm_uninstall(step: Step, stage: Stage) -> Act | None:
     key = step.releases[0].key
     return _result(stage.helm.uninstall(key)) if key in stage.ours.state.releases else None
 
 
-def create_by_hand(step: Step, stage: Stage) -> Result | None:
+def create_by_hand(step: Step, stage: Stage) -> Act | None:
     item, ref = _target(step)
     needs = {Ref(NAMESPACE, "", ref.namespace), *([WIDGETS] if ref.kind == RESOURCE else [])}
     if any(ref in side.state.objects for side in (stage.ours, stage.twin)):
@@ -88,24 +49,25 @@ def create_by_hand(step: Step, stage: Stage) -> Result | None:
     return _by_hand(stage, needs, lambda side: side.create(item, ref.namespace))
 
 
-def edit_by_hand(step: Step, stage: Stage) -> Result | None:
+def edit_by_hand(step: Step, stage: Stage) -> Act | None:
     ref = _target(step)[1]
     return _by_hand(stage, {ref}, lambda side: side.patch(ref, _EDITS[ref.kind])) if ref.kind in _EDITS else None
 
 
-def keep_by_hand(step: Step, stage: Stage) -> Result | None:
+def keep_by_hand(step: Step, stage: Stage) -> Act | None:
     ref = _target(step)[1]
-    return _by_hand(stage, {ref}, lambda side: side.patch(ref, {"metadata": {"annotations": charts.KEEP}}))
+    marks = {"metadata": {"annotations": charts.KEEP, "labels": {KEPT_BY_HAND: "true"}}}
+    return _by_hand(stage, {ref}, lambda side: side.patch(ref, marks))
 
 
-def delete_by_hand(step: Step, stage: Stage) -> Result | None:
+def delete_by_hand(step: Step, stage: Stage) -> Act | None:
     ref = _target(step)[1]
     return _by_hand(stage, {ref}, lambda side: side.delete(ref))
 
 
-ACTIONS: dict[str, Callable[[Step, Stage], Result | None]] = {
-    "deploy": run_module,
-    "absent": run_module,
+ACTIONS: dict[str, Callable[[Step, Stage], Act | None]] = {
+    "deploy": run_task,
+    "absent": run_task,
     "rollback": roll_back,
     "helm upgrade": helm_upgrade,
     "helm rollback": helm_rollback,
@@ -117,23 +79,8 @@ ACTIONS: dict[str, Callable[[Step, Stage], Result | None]] = {
 }
 
 
-def _entry(release: Release, step: Step, stage: Stage) -> dict[str, Any]:
-    left_out = {"check", "prune", *([] if product.lists_deletes() else ["protect_data"])}
-    entry: dict[str, Any] = {"name": release.name, "namespace": stage.ours.namespace(release.namespace)}
-    entry |= {option: True for option in step.options if option not in left_out}
-    entry["timeout"] = "60s"  # The server closes the tester's connection when that has been idle for 90 seconds.
-    if release.split:
-        entry |= {"split": True, "prune": step.action == "deploy"}
-    if step.action == "deploy":
-        chart = charts.write(release, stage.ours.prefix, stage.folder, awkward=product.validates())
-        entry |= {"chart": str(chart), "create_namespace": True}
-        # The dry run would foresee this failure, and Helm would never get halfway.
-        entry |= {"server_validation": False} if release.fails == "amid" and product.validates() else {}
-    return entry
-
-
-def _result(done: Done) -> Result:
-    return {"failed": bool(done.error), "msg": done.error}
+def _result(done: Done) -> Act:
+    return Act({"failed": bool(done.error), "msg": done.error})
 
 
 def _target(step: Step) -> tuple[Item, Ref]:
@@ -142,7 +89,7 @@ def _target(step: Step) -> tuple[Item, Ref]:
     return item, item.ref(namespace)
 
 
-def _by_hand(stage: Stage, needs: set[Ref], act: Callable[[Side], None]) -> Result | None:
+def _by_hand(stage: Stage, needs: set[Ref], act: Callable[[Side], None]) -> Act | None:
     """Acts on both sides, or on ours alone if the twin has lost what that needs."""
     if not needs <= set(stage.ours.state.objects):
         return None
@@ -150,4 +97,4 @@ def _by_hand(stage: Stage, needs: set[Ref], act: Callable[[Side], None]) -> Resu
         if needs <= set(side.state.objects):
             act(side)
             side.settle()
-    return {}
+    return Act()

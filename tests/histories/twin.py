@@ -1,24 +1,31 @@
 """Plain Helm follows each step of ours, release by release.
 
-It acts only where we did. If we refuse a run or find nothing to do, it keeps everything, and so must we.
+It acts only where we did. If we find nothing to do, it keeps everything, and so must we. If we refuse a run and name
+no data, it tries that run, and must fail too.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 
-from .history import WIDGETS, Release
-from .invariants import Evidence
-from .plain import Done, PlainHelm
+from .charts import EDITIONS, needs_client_side
+from .evidence import Evidence
+from .history import CRD, GATES, KINDS, RESOURCE, WIDGETS, Release
+from .plain import Done, PlainHelm, flags_of
 from .state import State
 
 
 def follow(seen: Evidence, helm: PlainHelm, charts: Mapping[str, Release]) -> list[str]:
     """Fills in the twin's part of the evidence, and returns Helm's errors. `charts` has each chart by its version."""
     step, errors = seen.step, []
+    if _is_unexplained_refusal(seen):
+        errors = _try_what_we_refused(seen, helm)
+        seen.refused_alone, seen.twin_after = not errors, helm.side.state
+        return errors
     revised = seen.after.revised_since(seen.before)
     pruned = [Release(key) for key in sorted(seen.may_prune & revised)]
-    for release in (*step.releases, *pruned) if "check" not in step.options else ():
+    for release in () if step.has("check") else (*step.active, *pruned):
         key = release.key
         behind = seen.after.deployed(key) == release.version != helm.side.state.deployed(key)
         if key not in revised and not behind:
@@ -26,33 +33,94 @@ def follow(seen: Evidence, helm: PlainHelm, charts: Mapping[str, Release]) -> li
         if WIDGETS in seen.before.objects or WIDGETS in seen.after.objects:
             helm.restore_crd(release)
         target, done = _imitate(seen, release, helm, charts)
+        helm.side.drop_pending(key)
         errors += [done.error] if done.error else []
-        in_step = _in_step(release, seen.before, seen.twin_before)
-        if key in revised and release.fails not in ("before", "amid") and not (in_step and done.applied):
-            had = {ref for version in _held(release, seen.before) for ref in charts[version].manifest}
-            seen.excused = (seen.excused or set()) | (had - target.manifest)
+        if key in revised and not (_in_step(release, seen.before, seen.twin_before) and done.applied):
+            _excuse(seen, release, target, charts)
     seen.twin_after = helm.side.state
     return errors
 
 
+def _excuse(seen: Evidence, release: Release, target: Release, charts: Mapping[str, Release]) -> None:
+    """After a failure before or amid the objects, Helm has run hooks but deleted nothing else."""
+    if seen.step.failure(release) not in ("before", "amid"):
+        had = {ref for version in _held(release, seen.before) for ref in charts[version].templated}
+        seen.excused = (seen.excused or set()) | (had - target.manifest)
+    if release.hooks & seen.hooks:
+        seen.excused = (seen.excused or set()) | release.hooks
+
+
+def _is_unexplained_refusal(seen: Evidence) -> bool:
+    step = seen.step
+    refused = not seen.succeeded and not seen.act.killed and not seen.after.written_since(seen.before)
+    if not refused or step.action != "deploy" or step.has("check") or _asked_for_refusal(seen):
+        return False
+    # The twin's answer counts only if it starts where we did.
+    same_objects = seen.before.objects.keys() == seen.twin_before.objects.keys()
+    return same_objects and all(_in_step(release, seen.before, seen.twin_before) for release in step.active)
+
+
+def _asked_for_refusal(seen: Evidence) -> bool:
+    """The user's input is at fault, or asks for a check of which plain Helm knows nothing."""
+    step = seen.step
+    if step.has("broken_input") or (step.has("protect_data") and not seen.protects_by_default):
+        return True
+    needed = step.idle in [release.key for release in step.releases[:-1]]
+    if step.has("only") and step.has("needs") and needed and not seen.before.deployed(step.idle):
+        return True
+    if step.has("server_side") and any(map(needs_client_side, step.active)):
+        return True  # The twin's charts lack the awkward objects.
+    claims = Counter(ref for release in step.active for ref in release.manifest - {WIDGETS})
+    return max(claims.values(), default=0) > 1 or _is_about_the_crd(seen)
+
+
+def _is_about_the_crd(seen: Evidence) -> bool:
+    """The twin creates a missing CRD by hand, and never updates one in crds/."""
+    items = [item for release in seen.step.active for item in release.items]
+    if seen.step.has("skip_crds"):
+        return WIDGETS not in seen.before.objects and any(KINDS[item.kind] in (CRD, RESOURCE) for item in items)
+    drops_a_version = any(KINDS[item.kind] == CRD and "v2" not in EDITIONS[item.name][0] for item in items)
+    return drops_a_version and "v2" in seen.before.stored_versions and not seen.step.has("create_crds")
+
+
+def _try_what_we_refused(seen: Evidence, helm: PlainHelm) -> list[str]:
+    """Dry runs go first, so that the twin stays in step where it can."""
+    step = seen.step
+    for release in () if step.has("take_ownership") else step.active:
+        if error := helm.dry_run(release).error:
+            return [error]
+    for release in step.active:
+        if error := helm.upgrade(release, step.has("take_ownership"), flags_of(step)).error:
+            helm.side.drop_pending(release.key)
+            return [error]
+    return []
+
+
 def _imitate(seen: Evidence, release: Release, helm: PlainHelm, charts: Mapping[str, Release]) -> tuple[Release, Done]:
     """Returns the chart that the release was to get, and how the twin fared."""
-    key, revisions = release.key, helm.side.state.releases.get(release.key, ())
-    if seen.step.action in ("rollback", "helm rollback"):
-        # The two sides number their revisions differently.
-        version = seen.before.releases[key][-1 - seen.step.back].chart_version
-        alike = [each.number for each in revisions if each.chart_version == version]
-        return charts[version], helm.rollback(key, alike[-1]) if alike else Done("The twin has no such revision.")
-    if seen.step.action in ("absent", "helm uninstall") or key not in seen.step.keys:
+    step, key = seen.step, release.key
+    if step.action in ("rollback", "helm rollback"):
+        version = seen.before.releases[key][-1 - step.back].chart_version
+        return charts[version], _roll_back(helm, key, version, flags_of(step))
+    if step.action in ("absent", "helm uninstall") or key not in step.keys:
         return release, helm.uninstall(key)
+    revisions = helm.side.state.releases.get(key, ())
     # We went ahead, so whatever stands in the twin's way is to be adopted.
-    done = helm.upgrade(release, take_ownership=True)
-    good = [each.number for each in revisions if each.status in ("deployed", "superseded")]
-    failed = helm.side.state.releases.get(key, ())[-1:] != revisions[-1:] and done.error
-    if failed and good and "rollback_on_failure" in seen.step.options:
-        # This is what --atomic does, but for uninstalling a first install.
-        helm.rollback(key, good[-1])
+    done = helm.upgrade(release, True, flags_of(step))
+    revised = helm.side.state.releases.get(key, ())[-1:] != revisions[-1:]
+    if revised and step.has("rollback_on_failure") and (done.error or release.fails in GATES):
+        # This is what --atomic does, but for uninstalling a first install. Only we know which gates were passed.
+        ours = [each.chart_version for each in seen.after.added_since(seen.before, key) if each.is_rollback]
+        good = [each.chart_version for each in revisions if each.status in ("deployed", "superseded")]
+        for version in (ours or good)[-1:]:
+            _roll_back(helm, key, version, [flag for flag in flags_of(step) if flag != "--reuse-values"])
     return release, done
+
+
+def _roll_back(helm: PlainHelm, key: str, version: str, flags: list[str]) -> Done:
+    """The two sides number their revisions differently."""
+    alike = [each.number for each in helm.side.state.releases.get(key, ()) if each.chart_version == version]
+    return helm.rollback(key, alike[-1], flags) if alike else Done("The twin has no such revision.")
 
 
 def _in_step(release: Release, ours: State, twin: State) -> bool:

@@ -19,7 +19,7 @@ def test_random_histories_lose_nothing_on_either_helm(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     passed = re.findall(r"^seed (\d+), Helm (\d): passed 8 steps$", done.stdout, re.MULTILINE)
     assert sorted((int(seed), int(helm)) for seed, helm in passed) == [(seed, 3 + seed % 2) for seed in SEEDS]
-    assert "documents no `deletes`" not in done.stdout
+    assert "has no allow_deletes" not in done.stdout
     assert re.search(r"^ +deleted PersistentVolumeClaim ", done.stdout, re.MULTILINE), "No history risked a volume."
 
 

@@ -1,24 +1,30 @@
 """The history tester's own logic: each invariant can fail, and what is allowed passes."""
 
+import base64
+import json
 from dataclasses import replace
 
 import pytest
 
-from tests.histories import twin
+from tests.histories import layers, twin
 from tests.histories.draw import draw
+from tests.histories.evidence import Act, Evidence
+from tests.histories.gates import Gates
 from tests.histories.history import (
     CONFIG,
+    DATABASE,
     NAMESPACE,
     RESOURCE,
     SECRET,
     VOLUME,
     WIDGETS,
+    WORKLOAD,
     History,
     Ref,
     Release,
     Step,
 )
-from tests.histories.invariants import INVARIANTS, Evidence, breaches
+from tests.histories.invariants import INVARIANTS, breaches
 from tests.histories.ownership import Ownership
 from tests.histories.plain import Done
 from tests.histories.shrink import shrink
@@ -29,23 +35,29 @@ WEB, API = "prod/web", "prod/api"
 DISK, LOGIN, SETTINGS = Ref(VOLUME, "prod", "a"), Ref(SECRET, "prod", "a"), Ref(CONFIG, "prod", "a")
 WIDGET, THEIRS, KEPT = Ref(RESOURCE, "prod", "b"), Ref(VOLUME, "prod", "b"), Ref(VOLUME, "prod", "kept")
 OWN, SPARE, IN_SPARE = Ref(NAMESPACE, "", "prod"), Ref(NAMESPACE, "", "spare"), Ref(SECRET, "spare", "a")
+STORE, STORES_DISK, PODS = Ref(DATABASE, "prod", "c"), Ref(VOLUME, "prod", "data-c-0"), Ref(WORKLOAD, "prod", "a")
 PORTS = Ref("Service", "prod", "web-awkward")
 FIRST = (Revision(1, "r1", "deployed", "1"),)
 SECOND = (Revision(1, "r1", "superseded", "1"), Revision(2, "r2", "deployed", "2"))
 BEFORE = State(
     objects={
-        **dict.fromkeys((DISK, SETTINGS, OWN, SPARE, WIDGETS), Live("uid", WEB)),
+        **dict.fromkeys((DISK, SETTINGS, OWN, SPARE, WIDGETS, STORE, PODS), Live("uid", WEB)),
         **dict.fromkeys((LOGIN, WIDGET), Live("uid", WEB, data=frozenset({"size=small"}))),
         THEIRS: Live("uid", API),
         KEPT: Live("uid", WEB, keep=True),
-        IN_SPARE: Live("uid"),
+        **dict.fromkeys((IN_SPARE, STORES_DISK), Live("uid")),
     },
     releases={WEB: FIRST, API: FIRST},
     schema=frozenset({"v1", "v1.spec.backup"}),
     resource_versions={DISK: "1"},
 )
 UPGRADED = replace(BEFORE, releases={WEB: SECOND, API: FIRST})
-UPGRADE = Step("deploy", (Release(WEB),))
+UPGRADE = Step("deploy", (Release(WEB),), options=("unprotected",))
+PROTECTED = replace(UPGRADE, options=())
+FAILED = {"failed": True}
+WENT_BACK = replace(
+    BEFORE, releases={WEB: (*SECOND, Revision(3, "r3", "deployed", "1", False, "Rollback to 1")), API: FIRST}
+)
 
 
 def without(*refs):
@@ -56,9 +68,16 @@ def altered(ref, state=UPGRADED, **changes):
     return replace(state, objects={**state.objects, ref: replace(state.objects[ref], **changes)})
 
 
-def evidence(after=UPGRADED, **changes):
-    """Unless `changes` say otherwise, the twin did the same, and the result lists all that was deleted."""
-    return replace(Evidence(UPGRADE, BEFORE, after, BEFORE, after, listed=after.lost_since(BEFORE)), **changes)
+def deploying(*objects, options=("unprotected",), **more):
+    return Step("deploy", (Release(WEB, objects, **more),), options=options)
+
+
+def evidence(after=UPGRADED, result=None, probe=None, **changes):
+    """Unless `changes` say otherwise, the twin did the same, the chart saw its defaults, and `deletes` is whole."""
+    release = changes.get("step", UPGRADE).releases[0]
+    after = replace(after, probes={WEB: {"site": json.dumps(layers.defaults(release)["site"]), **(probe or {})}})
+    seen = Evidence(UPGRADE, BEFORE, after, BEFORE, after, Act(result or {}), after.lost_since(BEFORE))
+    return replace(seen, **changes)
 
 
 BREACHES = [
@@ -79,16 +98,77 @@ BREACHES = [
     ("we_delete_only_our_own", evidence(without(OWN))),
     ("other_releases_are_untouched", evidence(replace(BEFORE, releases={WEB: SECOND}))),
     ("dropped_releases_are_pruned", evidence(may_prune={API}, must_prune={API})),
-    ("wanted_objects_keep_their_uid", evidence(without(DISK), step=Step("deploy", (Release(WEB, ("volume/a",)),)))),
+    ("wanted_objects_keep_their_uid", evidence(without(DISK), step=deploying("volume/a"), result=FAILED)),
     ("resources_keep_their_fields", evidence(altered(WIDGET, data=frozenset()))),
     (
         "crds_of_others_are_not_narrowed",
         evidence(replace(UPGRADED, schema=frozenset({"v1"})), others_fields=BEFORE.schema),
     ),
-    ("protect_data_protects", evidence(without(DISK), step=replace(UPGRADE, options=("protect_data",)))),
+    ("wanted_objects_exist", evidence(step=deploying("config/b"))),
+    ("wanted_objects_exist", evidence(step=deploying("config-hook/h"))),
+    ("wanted_objects_exist", evidence(BEFORE, step=deploying("config/b", options=("repair_drift",)))),
+    ("what_a_workload_mounts_stays", evidence(without(DISK), step=deploying("workload/a"))),
     (
-        "check_mode_writes_nothing",
+        "only_prunes_nothing",
+        evidence(
+            before=replace(BEFORE, releases={**BEFORE.releases, "prod/suite-back": FIRST}),
+            may_prune={"prod/suite"},
+            step=deploying(options=("only",)),
+        ),
+    ),
+    ("protect_data_protects", evidence(without(DISK), step=PROTECTED)),
+    ("protect_data_protects", evidence(without(DISK), step=PROTECTED, allowed=["PersistentVolumeClaim/b*"])),
+    ("protect_data_protects", evidence(without(STORE), step=PROTECTED)),
+    ("protect_data_protects", evidence(altered(DISK, uid="new"), step=deploying("volume-hook/a", options=()))),
+    (
+        "protect_data_protects",
+        evidence(altered(LOGIN, data=frozenset({"size=new"})), step=deploying("password/a", "volume/a", options=())),
+    ),
+    ("protect_data_protects", evidence(without(DISK), step=Step("absent", (Release(WEB),), options=("protect_data",)))),
+    ("a_refusal_names_data_that_the_twin_lost", evidence(BEFORE, FAILED, refused_alone=True)),
+    ("a_refusal_names_data_that_the_twin_lost", evidence(act=Act(named=["PersistentVolumeClaim/a"]))),
+    ("a_refusal_names_data_that_the_twin_lost", evidence(act=Act(named=["Secret/unheard-of"]))),
+    (
+        "a_preview_or_refusal_writes_nothing",
         evidence(replace(BEFORE, resource_versions={DISK: "2"}), step=replace(UPGRADE, options=("check",))),
+    ),
+    (
+        "a_preview_or_refusal_writes_nothing",
+        evidence(act=Act(dry_runs=[("a refusal", replace(BEFORE, resource_versions={DISK: "2"}))])),
+    ),
+    ("a_broken_input_changes_nothing", evidence(BEFORE, step=deploying(options=("broken_input",)))),
+    (
+        "a_broken_input_changes_nothing",
+        evidence(replace(BEFORE, resource_versions={DISK: "2"}), FAILED, step=deploying(options=("broken_input",))),
+    ),
+    ("the_chart_saw_the_values_of_the_layers", evidence(step=deploying(options=("values",)))),
+    (
+        "the_chart_saw_the_values_of_the_layers",
+        evidence(
+            step=deploying(options=("reset_then_reuse_values",)),
+            reusable={WEB: [layers.Reused({"site": {"one": "earlier"}}, {})]},
+        ),
+    ),
+    ("the_chart_saw_its_revision", evidence(step=deploying(options=("tpl",)), probe={"text": "revision-1"})),
+    ("the_chart_saw_its_revision", evidence(step=deploying(traits=("revision",)), probe={"revision": "revision-1"})),
+    ("the_rendered_objects_were_transformed", evidence(probe={"renderer": "with-post-renderer"})),
+    (
+        "the_rendered_objects_were_transformed",
+        evidence(
+            replace(UPGRADED, contents={PODS: {"image=images.test/app:1"}}),
+            step=deploying("workload/a", options=("image_registry",)),
+        ),
+    ),
+    ("a_rollback_returns_to_a_good_revision", evidence(WENT_BACK, FAILED, last_good={WEB: [2]})),
+    (
+        "a_rollback_returns_to_a_good_revision",
+        evidence(WENT_BACK, step=Step("rollback", (Release(WEB),), back=1), rejected=frozenset({(WEB, 1)})),
+    ),
+    ("a_planted_failure_fails_the_run", evidence(step=deploying(fails="test"))),
+    *(
+        ("a_planted_secret_is_in_no_output", evidence(act=Act(output=text)))
+        for secret in [layers.secret(UPGRADE, "dsn")]
+        for text in (secret, *(base64.b64encode(f"{start}{secret}".encode()).decode() for start in ("", "a", "ab")))
     ),
     ("a_repeat_is_ok", evidence(repeat=({"changed": True}, UPGRADED))),
     ("a_repeat_is_ok", evidence(repeat=({"failed": True}, UPGRADED))),
@@ -108,6 +188,16 @@ ALLOWED = {
     "a stateless leftover": evidence(without(SETTINGS), twin_after=UPGRADED),
     "a listed namespace covers its content": evidence(without(SPARE, IN_SPARE), listed={SPARE}),
     "a dropped release": evidence(replace(without(THEIRS), releases={WEB: SECOND}), may_prune={API}, must_prune={API}),
+    "a refusal named what the twin lost": evidence(
+        without(DISK, STORE),
+        step=PROTECTED,
+        act=Act(named=["PersistentVolumeClaim/a", "PersistentVolumeClaim/data-c-0"]),
+        allowed=["PersistentVolumeClaim/a", "PersistentVolumeClaim/data-*"],
+    ),
+    "an explicit removal": evidence(without(DISK), step=Step("absent", (Release(WEB),))),
+    "a killed run gives no result": evidence(BEFORE, act=Act({"failed": True, "crashed": ""}, killed=True)),
+    "a rollback to the last good revision": evidence(WENT_BACK, FAILED, last_good={WEB: [1]}),
+    "the true revision": evidence(step=deploying(options=("tpl",)), probe={"text": "revision-2"}),
     "plain Helm deletes a CRD on both sides": evidence(
         without(WIDGETS, WIDGET), step=Step("helm uninstall", (Release(WEB),)), listed=None
     ),
@@ -140,17 +230,58 @@ def test_what_is_allowed_breaks_nothing(case):
 )
 def test_a_twin_that_falls_short_excuses_only_what_the_chart_gave_up(fails, error, excused):
     class Helm:
-        side = type("Side", (), {"state": BEFORE})
+        side = type("Side", (), {"state": BEFORE, "drop_pending": lambda key: None})
 
         def restore_crd(self, release):
             pass
 
-        def upgrade(self, release, take_ownership):
+        def upgrade(self, release, take_ownership, flags):
             return Done(error)
 
     seen = evidence(step=Step("deploy", (Release(WEB, ("secret/a",), fails),)))
     twin.follow(seen, Helm(), {"1": Release(WEB, ("secret/a", "volume/a", "crds/1"))})
     assert seen.excused == excused
+
+
+@pytest.mark.parametrize(("error", "refused_alone"), [("", True), ("exists and cannot be imported", False)])
+def test_the_twin_tries_a_run_that_we_refused_without_naming_data(error, refused_alone):
+    class Helm:
+        side = type("Side", (), {"state": BEFORE})
+
+        def dry_run(self, release):
+            return Done(error)
+
+        def upgrade(self, release, take_ownership, flags):
+            return Done()
+
+    seen = evidence(BEFORE, FAILED)
+    twin.follow(seen, Helm(), {})
+    assert seen.refused_alone == refused_alone
+
+
+@pytest.mark.parametrize(
+    ("fails", "act", "last_good"),
+    [
+        ("", Act(), [2]),
+        ("wait_for", Act(FAILED), [1]),
+        ("test", Act(FAILED, killed=True), [1]),
+        ("", Act(FAILED, killed=True), [2, 1]),
+    ],
+)
+def test_a_revision_is_good_by_its_gates_and_not_by_its_status(fails, act, last_good):
+    gates, later = Gates(), evidence(before=UPGRADED)
+    gates.record(evidence(BEFORE, before=State()))
+    gates.record(evidence(step=deploying(fails=fails), act=act))
+    gates.brief(later)
+    assert later.last_good[WEB] == last_good
+
+
+def test_the_expected_values_are_those_of_the_highest_layer_that_sets_a_key():
+    step = deploying(options=("hotfix", "profile", "role", "values"))
+    found = layers.of(step, step.releases[0])
+    assert list(found)[:1] + list(found)[-2:] == ["profile", "values", "override"]
+    assert layers.flat(found["override"]["site"]) <= layers.expected(step, step.releases[0], None)
+    assert layers.merge([{"a": {"b": 1, "c": [1]}}, {"a": {"c": [2]}}]) == {"a": {"b": 1, "c": [2]}}
 
 
 def test_an_environment_prunes_only_what_it_listed_last():
