@@ -83,7 +83,9 @@ def test_a_plan_starts_with_a_table_and_names_the_line_behind_each_value(any_app
     assert {"  shop/app: PersistentVolumeClaim shop/old", "  shop/app: image (/site.yaml:3)"} <= {*lines}
     assert lines[-1] == "Release shop/app: version labels change on 2 objects (helm.sh/chart)."
     assert {'image: "web:2"  # site.yaml:3', "replicas: 2  # values"} <= {*added_lines(result)}
-    assert "app-1.1.0" in text_of(app(override_files=[site], check=True, diff=True, diff_detail="full"))
+    assert "app-1.1.0" in text_of(
+        app(override_files=[site], check=True, diff=True, diff_detail="full", allow_deletes=["*/old"])
+    )
 
 
 def test_a_crd_is_a_summary_of_versions_and_fields(any_app):
