@@ -9,6 +9,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._compat import hide_connection_output
 from ..plugin_utils._explain.inventory import Vault
 from ..plugin_utils._inventory.secrets import deployment_secrets
+from ..plugin_utils._inventory.written import WrittenValues
 
 _MODULE = "chartlayers.helm.values_info"
 
@@ -17,7 +18,7 @@ class ActionModule(Action):
     _supports_async = True
 
     def work(self) -> Result:
-        options = self._task.args
+        options = WrittenValues(self._task, self.variables, self._loader).for_release(self._task.args)
         show = boolean(options.get("show_secrets"), strict=False)
         texts = [] if show else deployment_secrets(self._task, options, self.variables)
         if not texts:

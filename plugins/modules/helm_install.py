@@ -94,7 +94,9 @@ options:
     default: false
     version_added: 1.1.0
   strict_values:
-    description: Fail before any change if the values have findings. Otherwise they warn.
+    description:
+      - Fail before any change if the values have findings. Otherwise they warn.
+      - A value that would not reach the chart as it was written, such as an unquoted tag V(1.10), fails in any case.
     type: bool
     default: false
   server_validation:

@@ -120,4 +120,4 @@ def test_findings_warn_only_when_the_release_changes(any_app):
     values = {"replicaCont": 2}
     warnings = "\n".join(any_app(values=values)["warnings"])
     assert "unknown_key" in warnings
-    assert "unknown_key" not in "\n".join(any_app(values=values, strict_values=True)["warnings"])
+    assert "unknown_key" not in "\n".join(any_app(values=values, strict_values=True).get("warnings", ()))

@@ -67,11 +67,12 @@ def test_a_number_that_loses_its_spelling_is_found_with_its_line(text, key, line
         ("sslmode: off", "boolean_spelling", "sslmode"),
         ("text: NO", "boolean_spelling", "text"),
         ("extraEnv: [{name: A, value: yes}]", "boolean_spelling", "extraEnv.0.value"),
+        ("image:\n  tag:\xa0new", "map_replaced", "image"),
         ("text: ref+sops://secrets.yaml#/db", "unresolved_reference", "text"),
         ("words: ['postgres://u:ref+vault://db#/word+@host']", "unresolved_reference", "words.0"),
     ],
 )
-def test_a_word_that_becomes_a_boolean_and_a_reference_of_helmfile_are_found(text, kind, key):
+def test_a_word_that_helm_would_take_for_something_else_is_found(text, kind, key):
     assert found(text) == [(kind, key, "/1.yaml", 1)]
 
 
@@ -85,6 +86,7 @@ def test_a_word_that_becomes_a_boolean_and_a_reference_of_helmfile_are_found(tex
         "switch: yes\nha: {enabled: yes, mode: on}\nunknown: off\ntext: True",
         "number: 9007199254740992\ntext: '9007199254740993'",
         "text: href+x://y or ref+plus",
+        "text: Note:\xa0pasted",
     ],
 )
 def test_what_arrives_as_it_was_meant_is_not_found(text):

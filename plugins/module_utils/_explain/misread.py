@@ -21,6 +21,7 @@ from .writing import several_documents
 
 _EXACT_INTEGERS = 2**53  # Helm holds the numbers of a file as float64
 _REFERENCE = re.compile(r"\b(secret)?ref\+[a-z0-9_]+://")
+_PASTED_KEY = re.compile(r"[\w./-]+:\xa0")
 # Where the chart has no default, or an ambiguous one, the key's name has to tell what it holds.
 _NAMES_VERSION = re.compile(r"(?i)(tag|version|revision)s?$")
 _NAMES_TEXT = re.compile(r"(?i:password|^value)$|(^id|_id|[a-z]I[Dd])$")
@@ -32,6 +33,7 @@ _QUOTE_IN_INI = """In an INI inventory that takes two kinds of quotes, as in tag
 _NUMBER = "This is read as a number, which loses its spelling, as 1.10 becomes 1.1 and 0644 becomes 420."
 _BOOLEAN = "This word is read as a boolean, so the chart would get true or false where it takes a string."
 _ROUNDED = "Helm rounds an integer beyond 2^53."
+_NO_BREAK_SPACE = "A no-break space follows the colon of a key below, so this map is read as a string. Type a space."
 _UNRESOLVED = "This is a reference for helmfile or vals, which Helm would deploy as text. Use a lookup, or a SOPS file."
 
 
@@ -63,6 +65,12 @@ def _judged(leaf: Leaf, defaults: Defaults) -> Finding | None:
     value = leaf.value
     if isinstance(value, str) and "ref+" in value and _REFERENCE.search(value):
         return leaf.finding("unresolved_reference", _UNRESOLVED)
+    if (
+        isinstance(value, str)
+        and _PASTED_KEY.match(value)
+        and any(isinstance(x, dict) for x in defaults.at(leaf.address))
+    ):
+        return leaf.finding("map_replaced", _NO_BREAK_SPACE)
     if _is_rounded(leaf):
         # A copy of the chart's own default fares no worse than that.
         return None if value in defaults.at(leaf.address) else _to_quote(leaf, "number_spelling", _ROUNDED)
