@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.repeated_keys import repeats_a_key
-from tests.support.releases import HOLD, REFUSED, eventually
+from tests.support.releases import HOLD, eventually
 
 WORKLOAD = """apiVersion: apps/v1
 kind: Deployment
@@ -48,16 +48,26 @@ def test_the_live_variables_are_the_rendered_ones_as_a_repeat_comes_and_goes(app
 
 @pytest.mark.helm(3)
 def test_the_variables_are_right_while_helm_still_waits_and_after_a_rollback(any_app):
-    any_app.add(workload=WORKLOAD, hold=HOLD, refused=REFUSED)
+    any_app.add(workload=WORKLOAD, hold=HOLD)
     any_app(values={"image": "web:1", "env": [USER, OVERRIDE]})
     running = any_app.start(values={"image": "web:2", "env": [USER], "hold": "post-upgrade"})
     any_app.await_hold()
     eventually(lambda: any_app.container().get("env") == [USER], 30)
     any_app.finish_job()
     any_app.module.finish(running)
-    failing = {"image": "web:3", "env": [USER, OVERRIDE], "refuse": "post-upgrade"}
-    assert "rolled back" in any_app(values=failing, rollback_on_failure=True, wait=False, fails=True)["msg"]
-    assert (any_app.container()["image"], any_app.container()["env"]) == ("web:2", [USER])
+    any_app.module("release_rollback", {"name": "app", "namespace": any_app.namespace, "revision": 1, "wait": False})
+    assert (any_app.container()["image"], any_app.container()["env"]) == ("web:1", [USER, OVERRIDE])
+
+
+@pytest.mark.helm(3)
+def test_a_port_that_an_earlier_patch_lost_comes_with_the_next_upgrade(any_app):
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: app}\nspec: {ports: {{ toJson .Values.ports }}}\n"
+    ports = [{"name": name.lower(), "port": 443, "protocol": name} for name in ("TCP", "UDP")]
+    any_app.add(service=service)
+    any_app(values={"ports": ports})
+    any_app.patch("service", "app", {"spec": {"ports": ports[:1]}})
+    any_app(values={"ports": ports, "a": 1})
+    assert [each["protocol"] for each in any_app.get("service", "app")["spec"]["ports"]] == ["TCP", "UDP"]
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def _affected_lists(old: Object, new: Object) -> Iterator[Field]:
     fields = [(*spec, "containers", ListKey("name", str(name)), "ports") for spec, name in names]
     for field in [("spec", "ports")] if (new.get("apiVersion"), new.get("kind")) == ("v1", "Service") else fields:
         sides = [_entries(each, field) for each in (old, new)]
-        if sides[0] != sides[1] and any(len(set(map(_number, side))) < len(side) for side in sides):
+        if any(len(set(map(_number, side))) < len(side) for side in sides):
             yield field
 
 
