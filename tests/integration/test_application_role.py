@@ -75,7 +75,7 @@ def test_two_applications_in_one_play_keep_their_files_apart_and_one_can_be_remo
     printed = [each["msg"] for each in run.results if each["task"].startswith("Print")]
     assert printed == [[f"{site.data}/app/override.yaml"], [f"{site.data}/other/override.yaml"]]
     assert site.seen() == {"other": {"b": 2}}
-    assert (site.data / "app/override.yaml").exists()
+    assert [(site.data / name / "override.yaml").exists() for name in ("app", "other")] == [False, True]
 
 
 def test_an_inventory_for_onaps_installer_works_unchanged(site, any_helm, tmp_path):
@@ -274,7 +274,7 @@ def test_module_defaults_reach_the_roles_release_and_stack(helm, site, closed_po
 
 @pytest.mark.matrix_only(helm=3)
 def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path):
-    inner = {"app_name": "inner", "override": {"of": "inner"}, "app_releases": [{"name": "inner", "chart": "app"}]}
+    inner = {"app_name": "inner", "override": {"inner": {"a": 1}}, "app_releases": [{"name": "inner", "chart": "app"}]}
     inner.update(application_pre_install_role="", application_post_install_role="")
     write(
         tmp_path / "roles/before/tasks/main.yml", json.dumps([{"include_role": {"name": APPLICATION}, "vars": inner}])
@@ -290,7 +290,7 @@ def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path)
     for run in (preview, site()):
         after = [each["msg"] for each in run.results if each["task"] == "After"]
         assert after == [["app", f"{site.data}/app/override.yaml"]]
-    assert site.seen() == {"inner": {}, "app": {"of": "outer"}}
+    assert site.seen() == {"inner": {"a": 1}, "app": {"of": "outer"}}
 
 
 def test_the_playbook_fails_if_no_host_matches_also_under_limit(helm, playbook):

@@ -39,7 +39,7 @@ def test_the_example_pipeline_applies_its_plan_from_another_checkout(any_helm, p
 
 def test_each_host_gets_its_files_and_fails_on_what_it_lists(site, tmp_path):
     site.chart({"templates/web.yaml": DEPLOYMENT, "templates/volumes.yaml": VOLUMES})
-    site.variables["override"] = {"volumes": ["data"]}
+    site.variables.update(override={"volumes": ["data"]}, app_allow_deletes=["PersistentVolumeClaim/data"])
     site()
     site.cluster.kubectl("scale", "deployment", "app", "--replicas=4", "--namespace", site.namespace)
     stale = write(tmp_path / "plans/invalid.json", "{}")
@@ -52,10 +52,11 @@ def test_each_host_gets_its_files_and_fails_on_what_it_lists(site, tmp_path):
         "misspelt": {"app_plan_fail_on": ["change"]},
     }
     run = site(plays=PLAN, hosts=hosts, fails=True)
-    assert {host: message.partition(",")[0] for host, message in failures(run).items()} == {
+    messages = failures(run)
+    assert "spec.replicas" in messages.pop("invalid")
+    assert {host: message.partition(",")[0] for host, message in messages.items()} == {
         "drifted": "The plan has drift",
         "deleting": "The plan has deletes",
-        "invalid": "There is no plan",
         "misspelt": 'app_plan_fail_on holds "change". Choose from: changes',
     }
     pages = {path.stem: path.read_text() for path in stale.parent.glob("*.md")}
