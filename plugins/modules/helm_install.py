@@ -159,7 +159,7 @@ options:
   post_renderer:
     description:
       - A program for Helm 3, or a plugin's name for Helm 4.
-      - The program's content counts as an input. Of a plugin only the name does.
+      - Its output counts as an input, so it runs on every run, and an edit of any file that it reads is an upgrade.
     type: str
   extra_args:
     description:

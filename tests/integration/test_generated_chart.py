@@ -119,3 +119,14 @@ def test_a_template_in_the_values_can_read_the_crds_folder(any_app, size):
     any_app.make_chart({"crds/widgets.yaml": text, "templates/read.yaml": reader})
     any_app(values={"size": '{{ len (.Files.Get "crds/widgets.yaml") }}'})
     assert any_app.get("configmap", "read")["data"] == {"size": str(len(text))}
+
+
+@pytest.mark.helm(4)
+def test_the_notes_of_subcharts_are_stored_when_asked_for(any_app):
+    notes = {"templates/NOTES.txt": "Of the top", "charts/db/templates/NOTES.txt": "Of {{ .Chart.Name }}"}
+    any_app.make_chart({**notes, "charts/db/Chart.yaml": DB, "templates/crd.yaml": crd(any_app.group)})
+    any_app()
+    assert "Of db" not in stored(any_app, "notes")
+    any_app(extra_args=["--render-subchart-notes"])
+    assert is_generated(any_app)
+    assert "Of the top\nOf db" in stored(any_app, "notes")

@@ -91,7 +91,8 @@ class Renderer:
 
     def _render(self, revision: int, upgrade: bool, failed_install: History | None = None) -> Render:
         capabilities = capabilities_digest(self._inputs, self._cluster)
-        preview = with_probe(for_preview(self._chart, revision))
+        subchart_notes = {"--render-subchart-notes", "--render-subchart-notes=true"} & {*self._policy.helm.extra_args}
+        preview = with_probe(for_preview(self._chart, revision), bool(subchart_notes))
         raw, probed = split_probe(self._template(preview, upgrade))
         plain = self.post_rendered(raw)
         conversions: list[dict[str, Any]] = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
+from functools import cache
 from typing import NamedTuple
 
 from .._model.chart import Chart
@@ -43,13 +44,19 @@ def for_preview(chart: Chart, revision: int) -> Chart:
     return chart.with_files({path: b'{{ $_ := set .Release "Revision" %d }}' % revision})
 
 
-def with_probe(chart: Chart) -> Chart:
-    return chart.with_files({_PROBE: _PROBE_TEMPLATE % (_NOTES_ACTION if NOTES in chart.files else b"")})
+def with_probe(root: Chart, subchart_notes: bool) -> Chart:
+    @cache
+    def visit(chart: Chart) -> Chart:
+        probe = _PROBE_TEMPLATE % (_NOTES_ACTION if NOTES in chart.files else b"")
+        subcharts = {folder: visit(each) if subchart_notes else each for folder, each in chart.subcharts.items()}
+        return Chart({**chart.files, _PROBE: probe}, subcharts)
+
+    return visit(root)
 
 
 def split_probe(output: list[Document]) -> tuple[list[Document], Probed]:
-    """Returns the chart's own documents, and what the template of `with_probe` found."""
-    probe = next(each for each in output if each.source.partition("/")[2] == _PROBE)
-    data = probe.objects[0]["data"]
-    probed = Probed(base64.b64decode(data["notes"]).decode(errors="replace"), tuple(json.loads(data["subcharts"])))
-    return [each for each in output if each is not probe], probed
+    """Returns the chart's own documents, and what the templates of `with_probe` found."""
+    probes = sorted((each for each in output if each.source.endswith(f"/{_PROBE}")), key=lambda each: len(each.source))
+    found = [each.objects[0]["data"] for each in probes]
+    notes = "\n".join(base64.b64decode(each["notes"]).decode(errors="replace") for each in found if each["notes"])
+    return [each for each in output if each not in probes], Probed(notes, tuple(json.loads(found[0]["subcharts"])))
