@@ -139,7 +139,7 @@ class Step:
     target: str = ""  # A hand edit's object is written "namespace/kind/name".
     idle: str = ""  # The options "enabled" and "only" leave this release out.
     values: int = 0  # The content of the layers follows from this number.
-    salt: int = 0  # The order of parallel releases, the moment of a kill and the broken input follow from this one.
+    salt: int = 0  # Smaller choices follow from this one, such as the order of parallel releases and the moment of a kill.
     note: str = ""  # What the step was drawn as. Only the summary reads it.
 
     @property
@@ -164,6 +164,11 @@ class Step:
     @property
     def listed(self) -> set[str]:
         return {release.key for release in self.releases}
+
+    @property
+    def diff(self) -> bool:
+        """Three steps in five ask for a diff. The others take the path that most runs do, which renders less."""
+        return self.salt % 5 < 3
 
     def has(self, *options: str) -> bool:
         """Tells whether the step has any of these options."""

@@ -118,7 +118,7 @@ class _Run:
         self._gates.brief(seen)
         if step.by_module and not seen.act.killed:
             seen.listed = {ours.ref(x["kind"], x["namespace"], x["name"]) for x in product.deletes(seen.result)}
-            seen.shown = dict(self._shown(seen.act))
+            seen.shown = dict(self._shown(seen.act)) if step.diff else None
 
     def _worth_trying_on_helm_3(self, seen: Evidence) -> bool:
         """The twin judges a refusal."""

@@ -94,7 +94,7 @@ def _run(step: Step, stage: Stage, act: Act, saves: bool = False) -> None:
 def _run_module(task: Task, step: Step, stage: Stage, bystander: _Bystander, saves: bool = False) -> Reply:
     plan = stage.target.folder / "plans" / "plan.json"
     plan.parent.mkdir(exist_ok=True)
-    modes = {"_ansible_check_mode": step.has("check"), "_ansible_diff": True, "_ansible_module_name": task.module}
+    modes = {"_ansible_check_mode": step.has("check"), "_ansible_diff": step.diff, "_ansible_module_name": task.module}
     options = {**arguments.with_plan(task, step, plan, saves), **modes}
     return product.run(task.module, options, stage.environment, bystander)
 
@@ -104,7 +104,7 @@ def _run_role(task: Task, step: Step, stage: Stage, bystander: _Bystander, saves
     if saves:
         words.append("chartlayers.helm.plan")
     else:
-        words += ["play.yml", "--diff", *(["--check"] if step.has("check") else [])]
+        words += ["play.yml", *(["--diff"] if step.diff else []), *(["--check"] if step.has("check") else [])]
         words += ["-e", "app_require_plan=true"] if step.has("saved_plan") else []
     return role.run(stage.pairing, folder, words, stage.environment, bystander)
 
