@@ -10,11 +10,13 @@ from tests.support.releases import (
     REFUSED,
     SECRET,
     VOLUMES,
+    crd,
     deleted,
     eventually,
     kill,
     warnings,
     when,
+    widget,
 )
 
 pytestmark = pytest.mark.helm(3)
@@ -23,6 +25,11 @@ CLAIM = """apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: NAME}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+"""
+DISK = """apiVersion: v1
+kind: PersistentVolume
+metadata: {name: {{ .Release.Namespace }}}
+spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /data}}
 """
 USER = """apiVersion: apps/v1
 kind: Deployment
@@ -94,7 +101,8 @@ def test_renamed_claim_is_refused_until_the_printed_line_allows_it(app):
 
 
 def test_what_the_new_revision_still_refers_to_stays(app):
-    app.add(user=USER, own=when("not .Values.existing", "---\n".join([SECRET, CLAIM.replace("NAME", "data"), NOTE])))
+    claim = CLAIM.replace("NAME", "data").replace("spec: {", "spec: {volumeName: {{ .Release.Namespace }}, ")
+    app.add(user=USER, own=when("not .Values.existing", "---\n".join([SECRET, claim, DISK, NOTE])))
     app()
     uids = [app.uid("pvc", "data"), app.uid("secret", "app")]
     result = app(values={"existing": True})
@@ -173,6 +181,8 @@ def test_new_password_under_another_name_or_after_an_uninstall_is_refused_too(an
     make_claims(app, "data-app-0")
     assert line(app(values={"secret": "renamed"}, fails=True)) == ["Secret/renamed"]
     assert "other is random" in app(values={"field": "other"}, fails=True)["msg"]
+    app.add(secret=RANDOM.replace("(randAlphaNum 12)", '(print (randAlphaNum 12) (genPrivateKey "ecdsa"))'))
+    assert "word is random" in app(fails=True)["msg"], "a key beside it does not make it harmless"
     app(state="absent")
     assert line(app(fails=True)) == ["Secret/db"]
 
@@ -189,7 +199,8 @@ def test_first_install_may_draw_a_password_for_a_claim_that_someone_prepared(any
 
 def test_renaming_a_database_does_not_strand_its_claims(any_app):
     app, stack = any_app, {"name": any_app.namespace, "prune": True}
-    app.add(database=DATABASE)
+    backup = USER.replace("claimName: data", "claimName: 'data-{{ .Release.Name }}-0'")
+    app.add(database=DATABASE, backup=hooked(backup, "test"))
     app.stack({"name": "db"}, **stack)
     make_claims(app, "data-db-0", "data-db-1", "data-db-other-0")
     refused = app.stack({"name": "postgres"}, **stack, fails=True)
@@ -197,6 +208,31 @@ def test_renaming_a_database_does_not_strand_its_claims(any_app):
     assert (app.history("db"), app.history("postgres")) == (["deployed"], [])
     app.stack({"name": "postgres"}, **stack, defaults={"allow_deletes": line(refused)})
     assert (app.history("db"), bool(app.uid("pvc", "data-db-0"))) == ([], True)
+
+
+def test_claims_of_an_operators_stateful_set_are_not_stranded_either(any_app):
+    app = any_app
+    app.make_chart(
+        {"crds/widget.yaml": crd(app.group), "templates/widget.yaml": widget(app.group, "{{ .Values.name }}")}
+    )
+    app(values={"name": "one"})
+    owner = {
+        "apiVersion": f"{app.group}/v1",
+        "kind": "Widget",
+        "name": "one",
+        "uid": app.uid(f"widgets.{app.group}", "one"),
+    }
+    app.helm("install", "db", app.make_chart({"templates/a.yaml": DATABASE}, "db"))
+    app.patch("statefulset", "db", {"metadata": {"ownerReferences": [owner]}})
+    make_claims(app, "data-db-0")
+    assert line(app(values={"name": "two"}, fails=True)) == ["PersistentVolumeClaim/data-db-0"]
+
+
+def test_uninstall_deletes_an_object_that_shares_its_name_with_a_hook(any_app):
+    any_app.add(note=NOTE, early=hooked(NOTE, "pre-install", ", helm.sh/hook-delete-policy: hook-succeeded"))
+    any_app()
+    any_app(state="absent")
+    assert any_app.get("configmap", "note") is None
 
 
 def test_scaling_down_does_not_delete_claims_by_any_path(any_app):
@@ -214,6 +250,9 @@ def test_scaling_down_does_not_delete_claims_by_any_path(any_app):
         ["PersistentVolumeClaim/data-app-2"],
         3,
     )
+    app.add(database=DATABASE.replace("{{ .Release.Name }}", "app"))
+    adopting = app(name="new", values={**deleting, "replicas": 2}, take_ownership=True, fails=True)
+    assert line(adopting) == line(repair)
     assert app(values={"replicas": 1})["deletes"] == []
 
 

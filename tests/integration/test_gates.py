@@ -30,6 +30,7 @@ def test_revision_that_missed_its_gate_is_not_good_although_its_rollback_failed(
 def test_revision_whose_tests_were_killed_is_not_good(any_app):
     app = any_app
     app.add(refused=REFUSED, hold=HOLD, note=when(".Values.hold", NOTE))
+    app.add(both=NOTE.replace("note", "both") + "data: {a: b{{ if .Values.hold }}, bad: c{{ end }} }\n")
     app(values={"good": True})
     run = app.start(values={"hold": "test"}, test=True)
     app.await_hold()
@@ -38,6 +39,7 @@ def test_revision_whose_tests_were_killed_is_not_good(any_app):
     result = app(**{**FAILING, "values": {"refuse": "pre-upgrade"}}, history_max=2)
     assert ("rolled back to revision 1" in result["msg"], app.seen()) == (True, {"good": True})
     assert app.get("configmap", "note") is None, "only the revision in between held it"
+    assert app.get("configmap", "both")["data"] == {"a": "b"}
 
 
 def test_revision_becomes_good_when_a_later_run_sees_it_pass(any_app):
@@ -45,6 +47,8 @@ def test_revision_becomes_good_when_a_later_run_sees_it_pass(any_app):
     app.add(refused=REFUSED)
     app(values={"a": 1})
     app(values={"a": 2}, **NEVER, fails=True)
+    app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 2})
+    assert "chartlayers.helm/unproven" in app.get("secret", "sh.helm.release.v1.app.v2")["metadata"]["labels"]
     app.kubectl("create", "secret", "generic", "never")
     assert not app(values={"a": 2}, **NEVER)["changed"]
     assert ("rolled back to revision 2" in app(**FAILING)["msg"], app.seen()) == (True, {"a": 2})

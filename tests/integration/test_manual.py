@@ -29,7 +29,7 @@ def shop(make_chart):
         files = {
             "Chart.yaml": f"apiVersion: v2\nname: shop\nversion: {version}\n",
             "values.yaml": f"{key}: 1\nvolumes: [{'cache' if version == '1.0.0' else ''}]\nimage: shop:{version}\n",
-            "templates/web.yaml": DEPLOYMENT.replace("Values.replicas", f"Values.{key}"),
+            "templates/web.yaml": DEPLOYMENT.replace("Values.replicas | default 1", f"Values.{key}"),
             "templates/volumes.yaml": VOLUMES if key != "replicas" else "",
         }
         make_chart(files, name=f"{folder}/shop")
@@ -64,7 +64,11 @@ def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster,
 
     inventory.write_text(inventory.read_text().replace("replicaCount: 2", "replicaCount: 3"))
     shop("application/helm_charts", "replicaCount", version="1.1.0")
-    assert blocks("README.md", "text")[0] in playbook(*commands[0][3:], inventory=inventory).output
+    refused = playbook(*commands[0][3:], inventory=inventory, fails=True).output
+    assert "delete PersistentVolumeClaim shop/cache" in refused
+    allowed = playbook(*commands[0][3:], "-e", "app_allow_deletes=PersistentVolumeClaim/cache", inventory=inventory)
+    cluster_line, _, plan = blocks("README.md", "text")[0].partition("\n")
+    assert (cluster_line[:17] in allowed.output, plan in allowed.output) == (True, True)
 
 
 def test_helmfile_page_deploys_two_environments(any_helm, playbook, cluster, tmp_path):

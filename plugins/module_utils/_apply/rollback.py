@@ -14,11 +14,13 @@ from .mend_lists import mending_lists
 from .operation import Operation
 from .owners import restore_owners
 from .protect import deleting_only, protecting_shared_objects
+from .stale_fields import dropped_fields, remove_fields
 from .watch import watching
 
 
 def return_to(operation: Operation, target: Record, verdicts: Sequence[Verdict], labels: Mapping[str, str]) -> None:
     cluster, key, revision = operation.cluster, operation.key, operation.history.next_revision
+    _clear_unfinished(operation, target)
     # Helm marks all that the target holds as this release's, also what another release has adopted since.
     restored = cluster.live(stored_objects(target, cluster).items()).items()
     foreign = {ref: live for ref, live in restored if live and _is_adopted(operation, ref, live)}
@@ -36,6 +38,16 @@ def return_to(operation: Operation, target: Record, verdicts: Sequence[Verdict],
     finally:
         restore_owners(foreign, key, cluster, operation.writer)
         operation.reread()
+
+
+def _clear_unfinished(operation: Operation, target: Record) -> None:
+    """Helm compares only with the latest revision, which may have failed before it reached the cluster."""
+    cluster = operation.cluster
+    wanted = stored_objects(target, cluster)
+    *earlier, latest = (stored_objects(each, cluster) for each in operation.history.possibly_live)
+    for objects in earlier:
+        stale = {ref: dropped_fields(x, wanted[ref], latest.get(ref)) for ref, x in objects.items() if ref in wanted}
+        remove_fields(stale, wanted, cluster, operation.writer)
 
 
 def _lacking(latest: Record, target: Record, cluster: Cluster) -> list[Document]:

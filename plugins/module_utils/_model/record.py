@@ -128,8 +128,13 @@ class Record:
 
         return [
             replace(each, source=stamp.original_source(each.source), objects=tuple(map(as_rendered, each.objects)))
-            for each in parse(self.manifest_text, f"revision {self.revision} of {self.key}")
+            for each in self.applied_manifest
         ]
+
+    @cached_property
+    def applied_manifest(self) -> list[Document]:
+        """The objects are as Helm wrote them, and as a rollback writes them again."""
+        return parse(self.manifest_text, f"revision {self.revision} of {self.key}")
 
     @cached_property
     def hooks(self) -> list[Document]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from .._kube.cluster import CLAIM, Cluster, unless_forbidden
 from .._model.manifest import Object, Ref, dig, is_terminating, name_of
+from .._model.record import Key
+from .dependants import STATEFUL_SET, find_dependants
 from .guard import Afterwards, Fate, Verdict
 
 
@@ -46,25 +48,31 @@ def claims_of(ref: Ref, stateful_set: Object, cluster: Cluster) -> Iterator[Clai
                 yield Claim(claim, live, ordinal)
 
 
-def stranded_claims(verdicts: Iterable[Verdict], after: Afterwards, cluster: Cluster) -> Iterator[Verdict]:
+def stranded_claims(verdicts: Iterable[Verdict], key: Key, after: Afterwards, cluster: Cluster) -> Iterator[Verdict]:
     """A claim outlives its StatefulSet, but one of another name starts with empty volumes."""
-    judged = {each.ref: each for each in verdicts}
-    for ref, verdict in judged.items():
-        if verdict.goes and verdict.live and is_stateful_set(ref):
-            for claim in claims_of(ref, verdict.live, cluster):
-                goes_too = claim.ref in judged and judged[claim.ref].goes
-                if not (goes_too or claim.ref in after.users or claim.ref in after.holders):
-                    yield Verdict(claim.ref, None, claim.live, Fate.STRANDED, f"{ref} goes", protected=True)
+    going = {each.ref: each.live for each in verdicts if each.goes}
+    sets = {ref: live for ref, live in going.items() if is_stateful_set(ref)}
+    # An operator's StatefulSet goes with the custom resource that owns it.
+    resources = {ref: live for ref, live in going.items() if "." in ref.group}
+    for owned in find_dependants(resources, [STATEFUL_SET], key.namespace, cluster):
+        sets[owned.ref] = cluster.reread(owned.live)
+    for ref, live in sets.items():
+        for claim in claims_of(ref, live or {}, cluster):
+            if not (claim.ref in going or claim.ref in after.users or claim.ref in after.holders):
+                yield Verdict(claim.ref, None, claim.live, Fate.STRANDED, f"{ref} goes", protected=True)
 
 
 def claims_lost_by_scaling(
-    wanted: Mapping[Ref, Object], old: Mapping[Ref, Object], cluster: Cluster
+    wanted: Mapping[Ref, Object], old: Mapping[Ref, Object], replaces: bool, cluster: Cluster
 ) -> Iterator[Verdict]:
-    """`wanted` holds the objects as they are about to be written, and `old` as the last revision has them."""
+    """`wanted` holds the objects as they are about to be written, and `old` as the last revision has them.
+
+    If Helm `replaces` an object, it drops every field that the chart does not state.
+    """
     for ref, live in cluster.live(pair for pair in wanted.items() if is_stateful_set(pair[0])).items():
         if live is None:
             continue
-        patched = (wanted[ref], old.get(ref, {}), live)
+        patched = (wanted[ref], live if replaces else old.get(ref, {}), live)
         if _setting(*patched, "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete":
             continue
         now = _ordinals(dig(live, "spec", "ordinals", "start"), dig(live, "spec", "replicas"))

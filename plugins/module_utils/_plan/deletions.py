@@ -29,16 +29,28 @@ def find_deletions(
     verdicts = examine_hooks(objects_of(plan.hooks), plan.key, cluster)
     if plan.action == REPAIR:
         scaled = {each.ref: each.wanted for each in plan.drift if REPLICAS in each.fields and not each.obstacle}
-        return [*verdicts, *claims_lost_by_scaling(scaled, scaled, cluster)]
-    if not (plan.base and (plan.deploys or plan.action in _CAUSES)):
+        return [*verdicts, *claims_lost_by_scaling(scaled, scaled, False, cluster)]
+    if not (plan.deploys or plan.action in _CAUSES):
         return verdicts
-    if leaving := _leaving(plan, plan.base, cluster):
-        after = _afterwards(plan, plan.objects, plan.all_hooks, leaving, plans, cluster)
+    if plan.base and (leaving := _leaving(plan, plan.base, cluster)):
+        hooks = [] if plan.action == UNINSTALL else plan.all_hooks
+        after = _afterwards(plan, plan.objects, hooks, leaving, plans, cluster)
         examined = examine(leaving, plan.key, after, cluster, planned)
-        verdicts += [*examined, *stranded_claims(examined, after, cluster)]
-    written = objects_of(x for x in plan.rendered.manifest if not x.hooks) if plan.rendered else plan.objects
-    wanted = dict(cluster.identify(written, plan.key.namespace))
-    return [*verdicts, *claims_lost_by_scaling(wanted, stored_objects(plan.base, cluster), cluster)]
+        verdicts += [*examined, *stranded_claims(examined, plan.key, after, cluster)]
+    if plan.rendered:
+        written = [each for each in plan.rendered.manifest if not each.hooks]
+    else:
+        written = plan.target.applied_manifest if plan.target else []
+    return [*verdicts, *lost_by_scaling(plan, written, plan.base, cluster)]
+
+
+def lost_by_scaling(plan: ReleasePlan, written: list[Document], base: Record | None, cluster: Cluster) -> list[Verdict]:
+    """Returns the claims that go when Helm writes these documents over those of `base`."""
+    wanted, old = (
+        dict(cluster.identify(objects_of(each), plan.key.namespace))
+        for each in (written, base.manifest if base else ())
+    )
+    return list(claims_lost_by_scaling(wanted, old, plan.release.policy.helm.force, cluster))
 
 
 def deletions_after_failure(
@@ -108,4 +120,10 @@ def _users(objects: list[tuple[Ref, Object]], leaving: list[Leaving]) -> Mapping
     for ref, item in objects:
         if is_stateful_set(ref):
             users.update((each.ref, ref) for each in leaving if ordinal_of(each.ref, ref, item) is not None)
+    # What stays for that reason needs its own in turn, as a claim needs its volume.
+    stored = {each.ref: each.stored for each in leaving}
+    while staying := [ref for ref in stored if ref in users]:
+        for ref in staying:
+            for used in references(stored.pop(ref), ref.namespace):
+                users.setdefault(used, ref)
     return users

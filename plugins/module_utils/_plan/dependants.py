@@ -9,7 +9,8 @@ from typing import NamedTuple
 from .._kube.cluster import CLAIM, NAMESPACE, SECRET, Cluster, Kind, unless_forbidden
 from .._model.manifest import Object, Ref, dig, group_of, is_terminating, name_of
 
-WITH_DATA = (CLAIM, SECRET, Kind("apps/v1", "StatefulSet", "statefulsets", True))
+STATEFUL_SET = Kind("apps/v1", "StatefulSet", "statefulsets", True)
+WITH_DATA = (CLAIM, SECRET, STATEFUL_SET)
 
 
 class Dependant(NamedTuple):

@@ -18,7 +18,9 @@ from .plan import Plan, ReleasePlan
 
 Passwords = dict[tuple[Ref, str], str]  # by object and key
 # No volume remembers a certificate or its key. A bcrypt hash has a new salt each time, but the same password.
-_NO_PASSWORD = re.compile(r"-----BEGIN |\$2[abxy]?\$\d\d\$")
+_NO_PASSWORD = re.compile(
+    r"-----BEGIN [A-Z0-9 ]+-----[^-]*-----END [A-Z0-9 ]+-----|\$2[abxy]?\$\d\d\$[./A-Za-z0-9]{53}"
+)
 
 
 def regenerated_passwords(
@@ -49,7 +51,8 @@ def regenerated_passwords(
 
 def _passwords(objects: Mapping[Ref, Object | None]) -> Passwords:
     found = ((ref, key, text) for ref, item in objects.items() if item for key, text in _entries(ref, item))
-    return {(ref, key): text for ref, key, text in found if not _NO_PASSWORD.search(text)}
+    texts = {(ref, key): _NO_PASSWORD.sub("", text).strip() for ref, key, text in found}
+    return {place: text for place, text in texts.items() if text}
 
 
 def _entries(ref: Ref, item: Object) -> Iterator[tuple[str, str]]:

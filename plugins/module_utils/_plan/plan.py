@@ -107,7 +107,9 @@ class ReleasePlan:
             return (*start, Step.END_PENDING, Step.HAND_OVER, Step.RESTORE, Step.RECONCILE, *self._gates, Step.APPROVE)
         if self.action == UNINSTALL:
             return (*start, Step.END_PENDING, Step.HAND_OVER, Step.UNINSTALL)
-        unproven = self.release.stays and self.history.records[-1].unproven
+        # A rollback that finds nothing to do vouches for its own revision, but not for the deployment that it names.
+        latest = self.history.latest
+        unproven = latest and latest.unproven and self.release.stays and (self.release.inputs or latest.rolled_back_to)
         steps: list[Step] = []
         if self.action != NONE or unproven or any(each.has_edits for each in self.history.records):
             steps += start

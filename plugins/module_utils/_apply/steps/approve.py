@@ -7,8 +7,9 @@ from ..operation import Operation
 
 
 def approve(operation: Operation) -> None:
-    """The earlier steps may have relabelled the record, so it is read again."""
+    """No run looks behind an approved revision, so an edit that could not be undone at the time is undone first."""
     judged = operation.history.position[0]
+    operation.revisions.undo_edits(operation.history)
     record = operation.reread().find(judged)
     if record:
         operation.revisions.label(record, {stamp.UNPROVEN: None})

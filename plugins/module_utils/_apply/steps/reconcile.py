@@ -19,7 +19,7 @@ def reconcile(operation: Operation) -> None:
     wanted = dict(cluster.identify(objects_of(new.manifest), namespace))
     old = dict(cluster.identify(objects_of(operation.previous.manifest if operation.previous else ()), namespace))
     changed = {ref: item for ref, item in old.items() if wanted.get(ref, item) != item}
-    if operation.plan.deploys:  # a rollback keeps a later revision's volume, and so its key
+    if not new.rolled_back_to:  # a rollback keeps a later revision's volume, and so its key
         remove_fields(_dropped_keys(changed, wanted, operation), wanted, cluster, operation.writer)
     if new.server_side:  # a field that left the chart stayed if someone had edited it
         stale = {ref: dropped_fields(item, wanted[ref]) for ref, item in changed.items()}

@@ -5,17 +5,16 @@ from __future__ import annotations
 from ..._model.clock import seconds_at
 from ..._model.manifest import dig, objects_of
 from ..._model.record import Record
-from ..._plan.claims import claims_lost_by_scaling
-from ..._plan.deletions import deletions_after_failure
+from ..._plan.deletions import deletions_after_failure, lost_by_scaling
 from ..._plan.examination import examine_hooks
 from ..._plan.guard import Cause, Verdict
 from ..._plan.protection import forbidden, loss
 from ..._plan.rollback import crd_obstacle
-from ..._plan.stored import stored_objects
 from ..operation import Operation
 from ..readiness import wait_until_ready
 from ..rollback import return_to
 from .approve import approve
+from .reconcile import reconcile
 
 
 def roll_back(operation: Operation) -> None:
@@ -44,6 +43,7 @@ def roll_back(operation: Operation) -> None:
             if each.live and each.goes and each.cause == Cause.CLEAN_UP:
                 operation.writer.delete(each.live)
         operation.notes.append(f"It was rolled back to revision {target.revision}.")
+        reconcile(operation)
         wait_until_ready(operation, fail_fast=False)
         approve(operation)
 
@@ -51,9 +51,9 @@ def roll_back(operation: Operation) -> None:
 def _data_at_stake(operation: Operation, failed: Record, target: Record) -> list[Verdict]:
     """Returns what the rollback deletes through its hooks and by scaling down, which nothing can make Helm spare."""
     cluster = operation.cluster
-    scaled = claims_lost_by_scaling(stored_objects(target, cluster), stored_objects(failed, cluster), cluster)
+    scaled = lost_by_scaling(operation.plan, target.applied_manifest, failed, cluster)
     if operation.policy.helm.disable_hooks:
-        return list(scaled)
+        return scaled
     hooks = objects_of(each for each in target.hooks if each.hooks & {"pre-rollback", "post-rollback"})
     return [*scaled, *examine_hooks(hooks, operation.key, cluster)]
 
