@@ -52,9 +52,9 @@ options:
   instance:
     description:
       - Tells this stack from others of its name, such as V(production). It never prunes another instance's release.
-      - Give each environment its own. The stack then prunes its releases in whichever namespace they were left.
-      - By default, the name of the inventory host. One host may deploy several environments, so the stack then prunes
-        only if its namespaces fit too.
+      - Give each environment its own. The stack then also prunes a release that one of another name and chart replaces
+        in a new namespace.
+      - By default, the name of the inventory host.
     type: str
     version_added: 1.1.0
   prune:

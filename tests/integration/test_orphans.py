@@ -57,18 +57,21 @@ def test_app_allow_deletes_adds_to_the_list_of_each_release_and_of_the_prune(sit
     assert claims() == []
 
 
-def test_an_instance_proves_ownership_in_any_namespace(any_app):
+def test_an_instance_proves_a_replacement_but_not_a_move(any_app, make_chart):
+    charts = {name: str(make_chart({}, name=name)) for name in ("web", "queue", "stream")}
+
     def deploy(*keys):
         releases = [
-            {"namespace": f"{any_app.namespace}-{key.split('/')[0]}", "name": key.split("/")[1]} for key in keys
+            {"namespace": f"{any_app.namespace}-{place}", "name": name, "chart": charts[name.rpartition("-")[2]]}
+            for place, name in (key.split("/") for key in keys)
         ]
         result = any_app.stack(*releases, name=any_app.namespace, instance="production", prune=True)
         return [each.removeprefix(f"{any_app.namespace}-") for each in uninstalled(result)]
 
     deploy("shop/web", "old/queue")
     assert deploy("shop/web", "new/stream") == ["old/queue"]
-    assert deploy("shop/web") == ["new/stream"]
-    assert deploy("moved/web") == ["shop/web"]
+    assert deploy("shop/web", "other/other-stream") == []
+    assert deploy("moved/web") == []
     assert deploy() == []
 
 
@@ -84,7 +87,8 @@ def test_environments_that_were_given_one_instance_do_not_prune_each_other(any_a
     assert [uninstalled(each) for each in results] == [[], []]
     deploy("prod", instance="prod")
     assert deploy("staging", instance="staging")["unproved"] == []
-    assert uninstalled(deploy("trial", instance="staging")) == [f"{any_app.namespace}-staging/web"]
+    left = {"name": "web", "namespace": f"{any_app.namespace}-staging"}
+    assert deploy("trial", instance="staging")["unproved"] == [left]
 
 
 def test_what_a_moved_stack_left_is_in_every_plan_and_in_the_status(site, tmp_path):

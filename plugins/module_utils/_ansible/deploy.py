@@ -63,7 +63,7 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
 
 def _hosts(options: Options) -> Hosts:
     given = options["inventory_hosts"] or {}
-    return Hosts(tuple(given.get("own") or ()), tuple(given.get("others") or ()))
+    return Hosts(tuple(given.get("own") or ()), tuple(given.get("others") or ()), options.get("instance"))
 
 
 def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:

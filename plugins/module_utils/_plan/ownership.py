@@ -2,14 +2,15 @@
 
 The name alone proves nothing, since staging and production may share it, and namespaces and releases too. So the
 releases of one stack also carry one lineage, which a run inherits only if nothing suggests another environment.
-An instance that the user gave names one environment, so its lineage is inherited wherever the releases move.
+Even an instance that the user gave may be that of several environments, which only their namespaces tell apart.
 """
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from .._base.errors import Failure, Warn
 from .._helm.store import Store
 from .._kube.cluster import unless_forbidden
 from .._model import stamp
+from .._model.manifest import dig
 from .._model.merge import digest
 from .._model.record import Key
 from .._model.release import ReleaseSpec
@@ -38,7 +40,12 @@ class Ownership(NamedTuple):
 
 
 def find_ownership(
-    name: str, instance: str | None, listed: Collection[Key], found: Mapping[Key, Labels], declared: bool = False
+    name: str,
+    instance: str | None,
+    listed: Collection[Key],
+    found: Mapping[Key, Labels],
+    declared: bool = False,
+    chart_of: Callable[[Key], str | None] = lambda _key: None,
 ) -> Ownership:
     """Decides from the labels of all releases that carry the stack's name, and does no I/O.
 
@@ -52,21 +59,29 @@ def find_ownership(
     def is_listed(key: Key) -> bool:
         return _is_among(key, found[key], listed)
 
+    def replaces_a_part(lineage: str) -> bool:
+        """Another environment of one playbook may share a release too, but it has the same names or charts again."""
+        keys = lineages[lineage]
+        if not (declared and lineage in linked and all(stamp.DECLARED in found[key] for key in keys)):
+            return False
+        dropped, added = [key for key in keys if not is_listed(key)], [key for key in listed if key not in keys]
+        old, new = ({chart_of(key) for key in each} for each in (dropped, added))
+        return None not in old | new and not old & new and not {x.name for x in dropped} & {x.name for x in added}
+
     def fits(lineage: str) -> bool:
         theirs = {key.namespace for key in lineages[lineage]}
         if any(found[key].get(stamp.INSTANCE, own) != own for key in lineages[lineage]):
             return False
         if theirs <= namespaces:
             return lineage in linked or theirs == namespaces
+        if not namespaces <= theirs:
+            return replaces_a_part(lineage)
         # Version 1.0.0 joined environments that shared a namespace. A lineage that never grew is free of that.
         pure = lineage == digest(sorted(theirs)) or any(stamp.PROVED in found[key] for key in lineages[lineage])
-        return lineage in linked and namespaces <= theirs and pure
+        return lineage in linked and pure
 
     linked = [lineage for lineage, keys in lineages.items() if any(map(is_listed, keys))]
     fitting = list(filter(fits, linked or lineages))
-    of_instance = [x for x, keys in lineages.items() if all(found[key].get(stamp.INSTANCE) == own for key in keys)]
-    if declared and listed and len(of_instance) == 1:  # two lineages show that the instance is not one environment's
-        fitting = of_instance
     if len(fitting) > 1:
         fitting = sorted(lineage for lineage in fitting if all(map(is_listed, lineages[lineage])))
     first = digest(sorted(namespaces))
@@ -74,6 +89,7 @@ def find_ownership(
     lineage = fitting[0] if fitting else next(each for each in fresh if each not in lineages)
     marks = {stamp.STACK: name, stamp.LINEAGE: lineage}
     marks.update({stamp.INSTANCE: own} if own else {})
+    marks.update({stamp.DECLARED: "true"} if declared else {})
     marks.update({stamp.PROVED: "true"} if lineage != first else {})
     unlisted = {key for key in lineages.get(lineage, ()) if not is_listed(key)}
     shared = {key for key in unlisted if found[key].get(stamp.SHARED) in (_WITH_ANYONE, *lineages)}
@@ -129,7 +145,8 @@ def prove_ownership(
     found = _marks_by_release(name, {key.namespace for key in listed}, store)
     if request.instance and request.host:
         found = with_new_instance(found, request.host, request.instance, listed)
-    ownership = find_ownership(name, request.instance or request.host, listed, found, bool(request.instance))
+    chart_of = partial(_chart_name, releases, store)
+    ownership = find_ownership(name, request.instance or request.host, listed, found, bool(request.instance), chart_of)
     unlisted, unproved = (
         [key for key in keys if not _is_among(key, found[key], disabled)]
         for keys in (ownership.unlisted, ownership.unproved)
@@ -145,6 +162,14 @@ def prove_ownership(
     if unproved and request.prune:
         warn(f'Stack "{name}" leaves {", ".join(map(str, unproved))} alone. Each {UNPROVED}')
     return marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in unlisted], unproved
+
+
+def _chart_name(releases: Sequence[ReleaseSpec], store: Store, key: Key) -> str | None:
+    """Returns None if that is unknown, as for a release that `only` leaves out, or for a part of a split umbrella."""
+    if inputs := next((each.inputs for each in releases if each.key == key), None):
+        return inputs.chart.name
+    record = store.history(key).current
+    return dig(record.payload, "chart", "metadata", "name") if record and stamp.UMBRELLA not in record.labels else None
 
 
 def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:
