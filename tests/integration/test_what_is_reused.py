@@ -25,8 +25,10 @@ def test_values_of_a_revision_that_failed_its_tests_are_not_reused(any_app):
     assert any_app.seen() == {"db": "right", "other": 1}
 
 
-def test_nothing_is_reused_from_a_failed_first_install(any_app):
+def test_values_of_a_failed_first_install_are_neither_reused_nor_dropped(any_app):
     any_app.add(refused=REFUSED)
     any_app(values={"db": "wrong", "refuse": "post-install"}, fails=True)
-    any_app(values={"other": 1}, reuse_values=True)
-    assert any_app.seen() == {"other": 1}
+    assert "would lose db, refuse" in any_app(values={"other": 1}, reuse_values=True, fails=True)["msg"]
+    assert any_app.seen()["db"] == "wrong"
+    any_app(values={"db": "right", "refuse": "nothing"}, reuse_values=True)
+    assert any_app.seen() == {"db": "right", "refuse": "nothing"}

@@ -5,26 +5,44 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from .._base.errors import Failure
 from .._base.yaml.writer import write_document
-from .._model.layers import Layer
+from .._model.layers import Layer, Values
 from .._model.manifest import dig
-from .._model.merge import digest
+from .._model.merge import digest, merge, scalars
 from .._model.policy import Reuse
 from .._model.record import History, Record
 from .._model.release import ReleaseInputs
 
 _NAME = "reused values"
+_NAMED = 10  # keys in one message
 
 
 def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) -> ReleaseInputs:
-    record, values = history.current and history.last_good, inputs.values
-    if not (record and reuse.applies(bool(values.readings[-1]))):
+    current, values = history.current, inputs.values
+    if not (current and reuse.applies(bool(values.readings[-1]))):
+        return inputs
+    record = history.last_good
+    if record is None:
+        _refuse_loss(current, values)
         return inputs
     kept = _not_replaced(record.payload.get("config") or {}, values.readings[0])
     declared = set(map(str, record.declared_secrets.values()))
     layers = (Layer.inline(_NAME, kept), *values.layers) if kept else values.layers
     inputs = replace(inputs, values=replace(values, layers=layers, secret_texts=values.secret_texts | declared))
     return _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else inputs
+
+
+def _refuse_loss(record: Record, values: Values) -> None:
+    """The values of a revision that failed may be the cause, or may be all that the release has."""
+    lost = _not_replaced(record.payload.get("config") or {}, merge(values.readings))
+    keys = [".".join(path) for path, _ in scalars(lost)] or list(lost)
+    if keys and record.status != "uninstalling":
+        named = ", ".join(keys[:_NAMED]) + (f" and {len(keys) - _NAMED} more" if len(keys) > _NAMED else "")
+        raise Failure(
+            f"Release {record.key} has no good revision whose values could be reused, so it would lose {named}. "
+            "Give those values in the task. To drop them, run once with reset_values: true and no option that reuses."
+        )
 
 
 def _not_replaced(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
