@@ -44,3 +44,10 @@ def test_secrets_in_a_folder_of_the_users_are_ignored_and_nothing_else_is(any_he
     assert len((tmp_path / "own/.gitignore").read_text().splitlines()) == 2
     assert not module("override_file", {"dest": own, "state": "absent"})["changed"]
     assert own.exists()
+
+
+def test_absent_succeeds_where_the_generated_file_cannot_be_removed(site, tmp_path):
+    site.variables.update(app_state="absent", app_helm_chart=str(site.charts / "app"))
+    (tmp_path / "unreadable").mkdir()
+    hosts = {"relative": {"app_data_path": "here"}, "folder": {"app_helm_override_file": str(tmp_path / "unreadable")}}
+    assert site(hosts=hosts).output.count("The override file was not removed") == 1
