@@ -157,11 +157,15 @@ options:
     description: Values that win over O(override_files). They stay out of command lines and logs.
     type: dict
     aliases: [release_values]
+  top_values:
+    description: A layer above O(values). The role passes its variable C(override) here. Leave it out.
+    type: dict
+    version_added: 1.2.0
   set_values:
     description:
       - Helm's C(--set) options, which win over all other layers.
       - Helm gets their values in private files. Only an integer of the type V(raw) stands on its command line, since
-        Helm takes an integer in no other way. A secret integer is refused, so give it the type V(string).
+        Helm takes an integer in no other way. One under a secret key is refused, so give it the type V(string).
     type: list
     elements: dict
     suboptions:
@@ -214,6 +218,11 @@ options:
       line:
         description: The line of that file.
         type: int
+      literal_lines:
+        description: The lines of a template in which the same number stands without any expression.
+        type: list
+        elements: str
+        default: []
   templated_files:
     description: Texts that stand for entries of O(override_files). The role passes its rendered templates here.
     type: list

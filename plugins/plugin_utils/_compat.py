@@ -75,6 +75,11 @@ def extra_vars_options() -> list[str]:
     return [str(each) for each in (_internal("ansible.context", "CLIARGS") or {}).get("extra_vars") or ()]
 
 
+def is_extra_var(name: str) -> bool:
+    """Tell whether -e gave the variable. Ansible keeps what it read on the function that reads it."""
+    return name in getattr(_internal("ansible.utils.vars", "load_extra_vars"), "extra_vars", ())
+
+
 def is_inline_vault(raw: Any) -> bool:
     """Tell a `!vault` value by its class. Should that be renamed, `may_be_inline_vault` still finds it."""
     return type(raw).__name__ in ("EncryptedString", "AnsibleVaultEncryptedUnicode")

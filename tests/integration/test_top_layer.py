@@ -58,3 +58,16 @@ def test_override_wins_over_a_stacks_values_or_the_run_fails(helm, site):
     assert site.seen() == {"own": fixed, "default": fixed, "inherits": {**fixed, "a": 1}, "other": {**OLD, **zone}}
     assert "override has the section app, which no release would get" in messages["section"]
     assert 'override for release "api" sets "image.tag"' in messages["set"]
+
+
+def test_override_from_the_command_line_wins_without_the_generated_file_and_keeps_a_null(site, tmp_path):
+    site.variables.update(app_helm_release_name="{{ inventory_hostname }}", app_skip_helm_override=True)
+    file = write(tmp_path / "low.yaml", "image: {name: removed}\n")
+    hosts = {
+        "skipped": {},
+        "nulled": {"helm_override_files": [str(file)], "app_helm_options": {"values": {"image": None}}},
+    }
+    site(hosts=hosts, extra_vars={"override": HOTFIX})
+    assert site.seen() == dict.fromkeys(hosts, HOTFIX)
+    site(hosts={"skipped": {"override": HOTFIX, "app_helm_options": {"values": OLD}}})
+    assert site.seen()["skipped"] == OLD

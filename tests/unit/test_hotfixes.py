@@ -15,11 +15,13 @@ def tree(draw, depth=0):
     return {key: value() for key in draw.sample("abc", draw.randint(1, 3))}
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_result_is_that_of_override_laid_over_the_values(seed):
-    draw = random.Random(seed)
-    for _ in range(25):
-        override, values = tree(draw), tree(draw)
-        deployed = merge([override, release_under(override, {"values": values})["values"]])
-        assert deployed == merge([values, override])
+@pytest.mark.parametrize("in_file", [True, False])
+def test_the_result_is_that_of_override_laid_over_the_files_and_the_values(in_file):
+    draw = random.Random(1)
+    for _ in range(100):
+        file, override, values = tree(draw), tree(draw), draw.choice([{}, tree(draw)])
+        options = {"values": values, **release_under(override, {"values": values}, in_file)}
+        files = [file, override] if in_file else [file]
+        deployed = merge([*files, options["values"], options.get("top_values", {})])
+        assert deployed == merge([*files, values, override])
         assert dict(scalars(override)).items() <= dict(scalars(deployed)).items()

@@ -111,6 +111,9 @@ def test_of_the_set_options_only_json_loses_a_spelling():
         ({"text": 1.1}, "1.1", "1.1", False),
         ({"text": "v1.1-slim"}, "1.1", "1.10", True),
         ({"text": "v1.15"}, "1.1", "1.10", False),
+        ({"text": "127.0.0.1"}, "0.1", "0.10", False),
+        ({"text": "1.1.5"}, "1.1", "1.10", False),
+        ({"text": "app-1.1.tgz"}, "1.1", "1.10", True),
         ({"text": "v2.0"}, "2.0", "2.0", False),
         ({"unknown": 1342}, "1342", "22:22", True),
         ({"defaultMode": 420}, "420", "0644", False),
@@ -131,3 +134,9 @@ def test_a_drawn_decimal_is_found_exactly_if_it_would_print_differently():
         changes = fraction.endswith("0") or (whole.startswith("0") and whole != "0")
         assert bool(found(f"text: {whole}.{fraction}")) == changes, (whole, fraction)
         assert found(f"text: '{whole}.{fraction}'\nnumber: {whole}.{fraction}") == []
+
+
+@pytest.mark.parametrize(("key", "is_found"), [((), False), (("image", "tag"), True)])
+def test_an_amount_is_a_version_only_if_it_is_known_to_feed_one(key, is_found):
+    spelling = Spelling("/1.yaml", key, "0.5", "0.50", "storage", "/inventory.yml", 7)
+    assert bool(found("image: {tag: '0.5'}", spellings=(spelling,))) == is_found

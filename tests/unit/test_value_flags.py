@@ -94,8 +94,8 @@ def test_drawn_options_give_the_chart_the_types_and_bytes_that_helms_flags_do(he
     [
         ("db.password=48151623", {}),
         ("pin=48151623", {"secret_keys": ("pin",)}),
-        ("pin=48151623", {"secret_texts": frozenset({"48151623"})}),
-        ("pin=48151623", {"secret_texts": frozenset({"pin=48151623"})}),
+        ("apiToken=48151623", {"secret_texts": frozenset({"48151623"})}),
+        ("apiToken=48151623", {"secret_texts": frozenset({"apiToken=48151623"})}),
     ],
 )
 def test_a_secret_that_would_be_an_integer_is_refused(text, secrets):
@@ -122,3 +122,11 @@ def test_a_secret_that_would_be_an_integer_is_refused(text, secrets):
 def test_a_file_that_helm_4_misreads_gives_the_same_on_both_helms(text, encoding, expected, helm, make_chart, tmp_path):
     result = explained(helm, make_chart(SEEN), override_files=write_files(tmp_path, [text], encoding))
     assert result["final_values"] == expected
+
+
+@pytest.mark.parametrize("text", ["service.port=5432", "tokenTTL=3600"])
+def test_neither_equal_digits_nor_a_suggestive_name_make_an_integer_secret(text):
+    with Helm() as client:
+        client.version = (4, 2)
+        flags = value_flags(Values((), (Setting("raw", text),), secret_texts=frozenset({"5432"})), client)
+    assert flags[-2:] == ["--set", text]

@@ -55,6 +55,7 @@ VALUES: Spec = {
     "profile": {"type": "str"},
     "override_files": {"type": "list", "elements": "str", "aliases": ["values_files"]},
     "values": {"type": "dict", "aliases": ["release_values"]},
+    "top_values": {"type": "dict"},
     "set_values": {
         "type": "list",
         "elements": "dict",
@@ -71,6 +72,7 @@ VALUES: Spec = {
             **{name: {"type": "str", "required": True} for name in ("layer", "read", "written", "name", "file")},
             "key": {"type": "list", "elements": "str", "default": [], "no_log": False},
             "line": {"type": "int"},
+            "literal_lines": {"type": "list", "elements": "str", "default": []},
         },
     },
     "templated_files": {

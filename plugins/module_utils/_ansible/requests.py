@@ -71,6 +71,7 @@ def sources_of(options: Options) -> Sources:
         umbrella_files=tuple(map(_place, options.get("umbrella_files") or ())),
         section=options["name"] or "",
         values=options["values"] or {},
+        top_values=options["top_values"] or {},
         settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
         secret_keys=tuple(options.get("secret_keys") or ()),
         stack=options.get("stack") or {},

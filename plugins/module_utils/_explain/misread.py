@@ -92,10 +92,13 @@ def _is_rounded(leaf: Leaf) -> bool:
 def _spelling_matters(leaf: Leaf, written: str, defaults: Defaults) -> bool:
     """The spelling does not matter for an amount such as 0.50, nor where a number is expected."""
     names = [leaf.names[-1], *([leaf.source.name] if leaf.source else [])]
-    if re.fullmatch(r"\d+\.\d*[1-9]0+", written) and any(map(_NAMES_VERSION.search, names)):
+    is_version = re.fullmatch(r"\d+\.\d*[1-9]0+", written) and any(map(_NAMES_VERSION.search, names))
+    is_decimal = re.fullmatch(r"[-+]?(\d*\.\d*|[1-9][\d_]*)([eE][-+]?\d+)?", written)
+    if is_decimal and any(map(_NAMES_AMOUNT.search, names)):
+        # Only a source that is known to feed this very key makes a version of it, as in tag: "{{ versions.storage }}".
+        return bool(is_version and leaf.source and leaf.source.key)
+    if is_version:
         return True  # 1.10 is not version 1.1, whatever the default
-    if re.fullmatch(r"[-+]?(\d*\.\d*|[1-9][\d_]*)([eE][-+]?\d+)?", written) and any(map(_NAMES_AMOUNT.search, names)):
-        return False
     return takes_text(leaf, defaults) or (":" in written and not defaults.at(leaf.address))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._model.layers import Layer, Values
-from .._model.merge import KeyPath
+from .._model.merge import KeyPath, merge
 from .finding import OVERRULED, Finding
 
 
@@ -15,8 +15,9 @@ def lost_values(values: Values) -> Iterator[Finding]:
         if layer.whole and values.stack:
             yield from _unknown_sections(layer.whole, values.stack)
         inline = [each for each in values.layers[index + 1 :] if not (each.path or each.whole)]
-        for upper in inline if layer.is_generated else ():
-            for path, line in _overruled(layer.stream.documents[0] or {}, upper.stream.documents[0]):
+        if layer.is_generated:
+            upper = merge(each.stream.documents[0] for each in inline)
+            for path, line in _overruled(layer.stream.documents[0] or {}, upper):
                 hint = "The release's own option values sets this too, and wins. Remove it there to let this count."
                 yield Finding(OVERRULED, ".".join(path), layer.name, line, hint)
 

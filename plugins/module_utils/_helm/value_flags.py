@@ -11,10 +11,10 @@ from typing import Any
 from .._base.errors import Failure
 from .._base.yaml.writer import write_document
 from .._model.layers import Values
+from .._model.merge import matches_key
+from .._model.secrecy import is_long_number, looks_secret
 from .._model.settings import Address, FileText, Int64, assign, escaped, key_of
 from .client import Helm
-
-_SHORTEST_SECRET = 4  # digits; a vault may well hold a 1 or an 80
 
 
 def value_flags(values: Values, helm: Helm) -> list[str]:
@@ -78,10 +78,13 @@ def _without_file_texts(value: Any) -> Any:
 
 
 def _refuse_secret_integer(address: Address, number: int, values: Values) -> None:
-    digits, path = str(number), tuple(map(str, address))
+    """Equal digits in a vault prove nothing by themselves, and nor does a name such as tokenTTL."""
+    path = tuple(map(str, address))
+    name = next(step for step in reversed(address) if isinstance(step, str))
     secret_options = (each.text for each in values.settings if each.text.strip() in values.secret_texts)
-    declared = path in values.declared_secrets or any(digits in text for text in secret_options)
-    if len(digits) >= _SHORTEST_SECRET and (declared or path[-1].lower().endswith("password")):
+    known = path in values.declared_secrets or any(str(number) in text for text in secret_options)
+    by_name = name.lower().endswith("password") or (looks_secret(name) and known)
+    if is_long_number(number) and (by_name or matches_key(values.secret_keys, ".".join(path))):
         raise Failure(
             f'The --set option for "{key_of(address)}" makes an integer of a secret. Helm takes an integer only on its '
             "command line, which other users can read. Use --set-string (value_type: string), or pass it in values."

@@ -102,6 +102,7 @@ class Sources:
     umbrella_files: tuple[str, ...] = ()
     section: str = ""  # the key of umbrella_files that applies
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    top_values: Mapping[str, Any] = field(default_factory=dict, repr=False)
     settings: tuple[Setting, ...] = field(default=(), repr=False)
     secret_keys: tuple[str, ...] = ()
     secret_texts: frozenset[str] = field(default=frozenset(), repr=False)

@@ -49,6 +49,11 @@ def looks_secret(key: str) -> bool:
     return bool(_SECRET_WORD.search(words)) and not _REFERENCE.search(words)
 
 
+def is_long_number(value: Any) -> bool:
+    """A shorter one counts as no secret, since a 1 or an 80 in a vault would match every other."""
+    return not isinstance(value, bool) and len(str(value)) >= _SHORTEST
+
+
 def holds_secret(parent: Mapping[str, Any], key: str, within_secret: bool = False) -> bool:
     """Judge by the key's name, or by the name of an environment variable: {name: DB_PASSWORD, value: ...}."""
     if within_secret and key not in ("name", "secretName", "type"):  # under a map "secrets", these describe the secret

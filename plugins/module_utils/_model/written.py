@@ -21,6 +21,7 @@ class Spelling(NamedTuple):
     name: str  # of the variable or the key that holds it
     file: str
     line: int | None
+    literal_lines: Sequence[str] = ()  # those of a template that have this number without any expression
 
     def may_be(self, key: Sequence[str], value: Any) -> bool:
         """Says whether a layer's `value` at `key` is this one, or a text into which a template has put it."""
@@ -29,8 +30,21 @@ class Spelling(NamedTuple):
         if any(mine != other for mine, other in zip(self.key, key)):
             return False
         if isinstance(value, str):
-            return self.read != self.written and bool(re.search(rf"(?<!\d){re.escape(self.read)}(?!\d)", value))
+            lines = value.splitlines() if self.read != self.written else ()
+            return any(self.stands_in(line) and not self._is_literal(key, line.strip()) for line in lines)
         return str(value) == self.read
+
+    def stands_in(self, text: str) -> bool:
+        """A part of a longer number, such as the 0.1 of 127.0.0.1, does not count."""
+        return bool(re.search(rf"(?<!\d)(?<!\d\.){re.escape(self.read)}(?!\.?\d)", text))
+
+    def _is_literal(self, key: Sequence[str], text: str) -> bool:
+        """The same text under another key says nothing about this one."""
+        for line in self.literal_lines:
+            entry = re.match(r"""[-\s]*["']?([\w./-]+)["']?:\s""", line)
+            if text in line and (text == line or not entry or entry[1] in key):
+                return True
+        return False
 
 
 def printed(value: float) -> str:

@@ -34,6 +34,8 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         layers.append(whole.section(sources.section))
     if sources.values:
         layers.append(Layer.inline("values", sources.values))
+    if sources.top_values:
+        layers.append(Layer.inline("override", sources.top_values))
     settings = tuple(with_files(each, helm) for each in sources.settings)
     values = Values(
         tuple(layers), settings, sources.secret_keys, sources.secret_texts, sources.stack, sources.spellings

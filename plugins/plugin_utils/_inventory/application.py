@@ -16,6 +16,7 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
 from ...module_utils._base.errors import Failure
+from .._compat import is_extra_var
 from .own_roles import own_role
 from .templates import templated_files, with_templates_found
 from .top_layer import entries_under, release_under
@@ -128,13 +129,17 @@ class Application:
     def under_override(self, options: Options) -> Options:
         """Return the options of helm_install or helm_stack, changed so that the variable `override` wins."""
         variables = self._variables
-        if self.state == "absent" or variables.flag("app_skip_helm_override") or own_role("override", variables):
+        if self.state == "absent":
+            return options
+        in_file = not (variables.flag("app_skip_helm_override") or own_role("override", variables))
+        if not (in_file or is_extra_var("override")):  # an inventory may skip its own, but -e asks for this very run
             return options
         override = variables.mapping("override")
         if self.is_stack:
-            return {**options, "releases": entries_under(override, options["releases"], options.get("defaults") or {})}
+            releases = entries_under(override, options["releases"], options.get("defaults") or {}, in_file)
+            return {**options, "releases": releases}
         own = {option: value for option, value in options.items() if option not in _OF_THE_STACK}
-        return {**options, **release_under(override, own)}
+        return {**options, **release_under(override, own, in_file)}
 
     def entries(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
         """Return the releases that are deployed, each with all its own options and none of the run's."""

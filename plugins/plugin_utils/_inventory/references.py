@@ -26,12 +26,6 @@ class References:
         """`{{ a.b['c'][d] }}` gives (a, b, c) and (d,)."""
         return set(_chains(self._tree))
 
-    @property
-    def included(self) -> list[str]:
-        tags = self._tree.find_all((nodes.Include, nodes.Extends, nodes.Import, nodes.FromImport))
-        names = (getattr(tag, "template", None) for tag in tags)
-        return [str(name.value) for name in names if isinstance(name, nodes.Const)]
-
     def parsed_files(self, variable: Callable[[str], Any]) -> Iterator[str]:
         """Yield the path in each `lookup('file', path) | from_yaml`, if it is joined from texts and variables."""
         for parse in self._tree.find_all(nodes.Filter):

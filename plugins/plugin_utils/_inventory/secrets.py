@@ -16,15 +16,15 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.search import Search
 from ...module_utils._base.yaml.reader import read_stream
 from ...module_utils._model.merge import scalars
-from ...module_utils._model.secrecy import Redactor, secrets_in
+from ...module_utils._model.secrecy import Redactor, is_long_number, secrets_in
 from .._compat import task_source, untemplated_hostvars
 from .._private_urls import has_urls, with_placeholders, with_private_urls
+from .includes import EXPRESSION, template_sources
 from .layers import layer_names
 from .variables import Variables
 from .vault import (
     NOT_WRITTEN,
     is_from_vault,
-    is_long_number,
     reachable,
     template_words,
     vault_texts,
@@ -45,12 +45,7 @@ _ENCODING = {
     *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
     *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split", "from_json", "from_yaml"),
 }
-_EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _PLAIN_REFERENCE = re.compile(r"""\{\{-?\s*\w+(\.\w+|\[["'][\w.-]+["']\])*(\s*\|\s*(to_json|string))*\s*-?\}\}""")
-# The group is empty if the name is computed.
-_OTHER_TEMPLATE = re.compile(
-    r"""(?:^\{%[-+]?\s*(?:include|import|from|extends)\b|template["']\s*,)\s*(?:["']([^"']*))?"""
-)
 _SOPS_FILES = "*_vars/**/*.sops.*"
 _TOP_KEY = re.compile(r"""^(?:\t"|["']?)(\w+)["']?:""", re.MULTILINE)  # in YAML, or in the JSON that SOPS writes
 
@@ -97,9 +92,10 @@ def without_private_urls(entries: Sequence[Any], task: Any, variables: Variables
 
 def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     """Tell whether the template may hold secrets that `task_secrets` would not find in its result."""
-    expressions, raw = _expressions(file, variables, set()), variables.raw
-    if expressions is None:
+    sources = template_sources(file, variables)
+    if not sources.complete or any(text.startswith("$ANSIBLE_VAULT;") for text in sources.texts):
         return True
+    expressions, raw = sources.expressions, variables.raw
     words = {word for each in reachable(expressions, raw) for word in template_words(each)}
     sops = _sops_variables(variables)
 
@@ -115,20 +111,6 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     encodes = broken or secrets_of(computed) or (words & _ENCODING and secrets)
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
     return bool(encodes or reads or words & _DECRYPTING or _of_other_hosts(words, variables) != set())
-
-
-def _expressions(file: Path, variables: Variables, seen: set[Path]) -> list[str] | None:
-    """Return the Jinja of a template and of those that it draws on, or None if one of them cannot be read."""
-    source = file.read_text("utf-8-sig", "replace")
-    found = _EXPRESSION.findall(source)
-    folders = [file.parent, *(each / below for each in variables.search_folders for below in ("templates", ""))]
-    for name in (name for each in found for name in _OTHER_TEMPLATE.findall(each)):
-        other = next((each / name for each in folders if (each / name).is_file()), None)
-        inner = other and ([] if other in seen else _expressions(other, variables, {*seen, file}))
-        if inner is None:
-            return None
-        found = [*found, *inner]
-    return None if source.startswith("$ANSIBLE_VAULT;") else found
 
 
 def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
@@ -154,7 +136,7 @@ class _Tracer:
             return {*(others or ()), *_texts_of(template, variables)}
         if is_from_vault(template):  # the text around its expressions is secret
             return {*others, *_texts_of(template, variables)}
-        if all(map(_PLAIN_REFERENCE.fullmatch, _EXPRESSION.findall(template))):
+        if all(map(_PLAIN_REFERENCE.fullmatch, EXPRESSION.findall(template))):
             return others  # its result contains each secret whole
         mentioned = words.union(*map(template_words, reachable([template], raw)))
         others |= _of_other_hosts(mentioned, variables) or set()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -13,7 +14,10 @@ from ansible.module_utils.common.yaml import SafeLoader
 from ...module_utils._base.errors import Failure, Warn
 from ...module_utils._explain.nearest import Speller
 from .._compat import role_parameters
+from .application import list_variable
+from .includes import template_sources
 from .layers import layer_names
+from .templates import with_templates_found
 from .variables import ROLES, Variables
 from .vault import template_words
 
@@ -105,7 +109,29 @@ class _Inventory:
     def _mentioned(self) -> set[str]:
         values = (value for name, value in self._variables.raw.items() if name not in ("hostvars", "vars", "groups"))
         task = self._task
-        return set(_words([*values, task.environment, task.module_defaults, task.get_play().module_defaults]))
+        defaults = (task.environment, task.module_defaults, task.get_play().module_defaults)
+        return set(_words([*values, *defaults, *_listed_expressions(self._variables)]))
+
+
+def _listed_expressions(variables: Variables) -> Iterator[str]:
+    """Yield the Jinja of the templates among the role's files."""
+    for entry in _listed_entries(variables):
+        try:
+            found = with_templates_found([entry], "files", variables)
+        except Failure:  # the deployment will name what is wrong with it
+            continue
+        for template in (each["template"] for each in found if isinstance(each, dict) and "template" in each):
+            yield from template_sources(Path(template), variables).expressions
+
+
+def _listed_entries(variables: Variables) -> list[Any]:
+    try:
+        owners = [variables.mapping("app_helm_options"), *variables.items("app_releases")]
+        lists = [variables.get(list_variable(variables))]
+    except Failure:  # the deployment will name what is wrong with these variables
+        return []
+    lists += [each.get("override_files") for each in owners if isinstance(each, dict)]
+    return [entry for each in lists if each for entry in (each if isinstance(each, list) else [each])]
 
 
 def _words(values: Iterable[Any]) -> Iterator[str]:

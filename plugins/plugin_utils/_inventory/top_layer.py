@@ -14,20 +14,16 @@ from ...module_utils._model.settings import Address, Setting, assign
 Options = dict[str, Any]
 
 
-def release_under(override: Mapping[str, Any], options: Options) -> Options:
-    """Return the options that must replace those of a single release, for `override` to win."""
+def release_under(override: Mapping[str, Any], options: Options, in_file: bool = True) -> Options:
+    """Return the options that a single release needs for `override` to win. `in_file`: the generated file has it."""
     resolved = _resolved({**options, "name": "any"}, {}) if override else None
-    if resolved is None:
-        return {}
-    absorbed = absorb_extra_args(resolved)
-    _refuse_settings(override, absorbed["set_values"], "override")
-    if absorbed["override_files"] != (resolved["override_files"] or []):  # a file of -f follows the generated one
-        return {"values": merge([resolved["values"] or {}, override])}
-    return {"values": _without(resolved["values"], override)} if resolved["values"] else {}
+    return _on_top(override, resolved, in_file, "override") if resolved else {}
 
 
-def entries_under(override: Mapping[str, Any], entries: Sequence[Options], defaults: Options) -> list[Options]:
-    """Return a stack's entries, without the values that their sections of `override` set too."""
+def entries_under(
+    override: Mapping[str, Any], entries: Sequence[Options], defaults: Options, in_file: bool = True
+) -> list[Options]:
+    """Return a stack's entries, each with its section of `override` on top."""
     names = list(dict.fromkeys(str(each["name"]) for each in entries))
     unknown = [key for key in override if key not in (*names, "global")]
     if unknown:
@@ -35,21 +31,27 @@ def entries_under(override: Mapping[str, Any], entries: Sequence[Options], defau
             f"override has the section {', '.join(unknown)}, which no release would get. "
             f"Put the values under global, or under the name of a release: {', '.join(names)}."
         )
-    return [_entry_under(override, entry, defaults) for entry in entries]
+    return [_entry_under(override, entry, defaults, in_file) for entry in entries]
 
 
-def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options) -> Options:
-    own = override.get(str(entry["name"]))
+def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options, in_file: bool) -> Options:
+    own = override.get(str(entry["name"])) or {}
+    if not isinstance(own, dict):
+        raise Failure(f'override: "{entry["name"]}" is not a dictionary. Put that release\'s values under it.')
     shared = {"global": override["global"]} if "global" in override else {}
-    section = merge([own if isinstance(own, dict) else {}, shared])  # the module refuses a section of another type
+    section = merge([own, shared])
     resolved = _resolved(entry, defaults) if section else None
     if resolved is None or not resolved["enabled"] or resolved["state"] == "absent":
         return entry
-    _refuse_settings(section, absorb_extra_args(resolved)["set_values"], f'override for release "{entry["name"]}"')
-    if not resolved["values"]:
-        return entry
-    inherit = [option for option in resolved["inherit"] or () if option != "values"]
-    return {**entry, "values": _without(resolved["values"], section), "inherit": inherit}
+    return {**entry, **_on_top(section, resolved, in_file, f'override for release "{entry["name"]}"')}
+
+
+def _on_top(override: Mapping[str, Any], resolved: Options, in_file: bool, name: str) -> Options:
+    """It must be a layer of its own: merged into `values`, a map would hide a null that removes what lies below."""
+    absorbed = absorb_extra_args(resolved)
+    _refuse_settings(override, absorbed["set_values"], name)
+    has_late_files = absorbed["override_files"] != (resolved["override_files"] or [])  # -f follows the generated file
+    return {"top_values": dict(override)} if resolved["values"] or has_late_files or not in_file else {}
 
 
 def _resolved(entry: Options, defaults: Options) -> Options | None:
@@ -58,16 +60,6 @@ def _resolved(entry: Options, defaults: Options) -> Options | None:
         return stack_entry(entry, defaults, "")
     except Failure:
         return None
-
-
-def _without(values: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
-    kept = {}
-    for key, value in values.items():
-        if key not in upper:
-            kept[key] = value
-        elif isinstance(value, dict) and isinstance(upper[key], dict):
-            kept[key] = _without(value, upper[key])
-    return kept
 
 
 def _refuse_settings(override: Mapping[str, Any], settings: Sequence[Mapping[str, str]], name: str) -> None:

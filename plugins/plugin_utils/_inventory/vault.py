@@ -11,12 +11,12 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
+from ...module_utils._model.secrecy import is_long_number
 from ...module_utils._model.stand_ins import stand_in
 from .._compat import may_be_inline_vault, source_file
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _NUMBERS = (int, float, datetime.date)
-_SHORTEST_NUMBER = 4  # a 1 or an 80 in a vault would mask every other
 # These hold all variables. What a template takes from them, it also names.
 COLLECTIONS = ("hostvars", "vars")
 NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
@@ -56,10 +56,6 @@ def is_from_vault(raw: Any, key: Any = "") -> bool:
     if isinstance(raw, _NUMBERS):
         return is_long_number(raw) and _may_be_encrypted(source_file(raw) or source_file(key))
     return may_be_inline_vault(raw) or (isinstance(raw, str) and _may_be_encrypted(source_file(raw)))
-
-
-def is_long_number(value: Any) -> bool:
-    return not isinstance(value, bool) and len(str(value)) >= _SHORTEST_NUMBER
 
 
 def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:

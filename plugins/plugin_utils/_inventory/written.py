@@ -17,11 +17,12 @@ from ...module_utils._base.yaml.reader import MAX_DEPTH
 from ...module_utils._model.merge import KeyPath
 from ...module_utils._model.written import FIRST_EXPONENT, GENERATED_FILE, INLINE_VALUES, SETTINGS, Spelling
 from .._compat import task_source
+from .includes import template_sources
 from .layers import layer_names
 from .references import References
 from .source_texts import SourceTexts, Word
 from .variables import Variables
-from .vault import COLLECTIONS
+from .vault import NOT_WRITTEN
 
 Options = Mapping[str, Any]
 
@@ -30,7 +31,6 @@ _LAYER_OF_OPTION = {
     **dict.fromkeys(("set_values", "extra_args", "helm_extra_install_options"), SETTINGS),
 }
 _ROLE_VARIABLES = ("app_helm_options", "app_releases", "helm_extra_install_options")
-_NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
 
 
 class _Scalar(NamedTuple):
@@ -79,7 +79,7 @@ class WrittenValues:
         name = options.get("name") or options.get("release_name")
         own = [spelling for release, spelling in self._in_options if release in (None, name)]
         templates = options.get("templated_files") or defaults.get("templated_files") or ()
-        own += [each for file in templates if isinstance(file, Mapping) for each in self._of_template(file.get("path"))]
+        own += [each for file in templates if isinstance(file, Mapping) for each in self._of_template(file)]
         # A number that no value uses may be a secret, which has no business on the target.
         used = json.dumps([options, defaults], default=str, skipkeys=True) if own else ""
         spellings = dict.fromkeys([*generated, *(each for each in own if each.read.lower() in used.lower())])
@@ -93,7 +93,8 @@ class WrittenValues:
             used = json.dumps(self._rendered(name)).lower() if found else ""
             spellings += [each for each in found if each.read.lower() in used]
         for note in sorted(self._notes.glob("*")):
-            spellings += [Spelling(layer, tuple(key), *rest) for layer, key, *rest in json.loads(note.read_bytes())]
+            noted = (Spelling(*each) for each in json.loads(note.read_bytes()))
+            spellings += [each._replace(key=tuple(each.key), literal_lines=()) for each in noted]
         return spellings
 
     @cached_property
@@ -114,17 +115,15 @@ class WrittenValues:
         options = {key: raw for key, raw in self._source.items() if key != "vars" and not _is_loop(key)}
         return self._scalars(options, ())
 
-    def _of_template(self, path: Any) -> list[Spelling]:
-        scalars: list[_Scalar] = []
-        pending, seen = [str(path)], set()
-        while pending:
-            seen.add(file := pending.pop())
-            references = References(self._texts.text(file))
-            scalars += self._referenced(references)
-            beside = (os.path.normpath(os.path.join(os.path.dirname(file), name)) for name in references.included)
-            pending += [each for each in beside if each not in seen]
+    def _of_template(self, file: Options) -> list[Spelling]:
+        path = str(file.get("path"))
+        texts = template_sources(Path(path), self._variables, self._texts.text).texts
+        scalars = [each for text in texts for each in self._referenced(References(text))]
         # What a template prints as it was written, the module can judge by itself.
-        return [each for x in scalars for each in _spellings(x, str(path), ()) if each.written != each.read]
+        lost = [each for x in scalars for each in _spellings(x, path, ()) if each.written != each.read]
+        rendered = {line.strip() for line in str(file.get("content")).splitlines()}
+        literal = sorted(rendered.intersection(line.strip() for text in texts for line in text.splitlines()))
+        return [each._replace(literal_lines=tuple(filter(each.stands_in, literal))) for each in lost]
 
     def _of_variable(self, name: str) -> list[_Scalar]:
         if name not in self._by_variable:
@@ -133,7 +132,7 @@ class WrittenValues:
             loop = next((key for key in self._source if _is_loop(key)), None)
             if loop and name == raw.get("ansible_loop_var"):
                 self._by_variable[name] = self._scalars(self._source[loop], (loop,))
-            elif name in raw and name not in _NOT_WRITTEN:
+            elif name in raw and name not in NOT_WRITTEN:
                 self._by_variable[name] = self._scalars(raw[name], (self._names[name],))
         return self._by_variable[name]
 
