@@ -139,7 +139,9 @@ class Step:
     target: str = ""  # A hand edit's object is written "namespace/kind/name".
     idle: str = ""  # The options "enabled" and "only" leave this release out.
     values: int = 0  # The content of the layers follows from this number.
-    salt: int = 0  # Smaller choices follow from this one, such as the order of parallel releases and the moment of a kill.
+    salt: int = (
+        0  # Smaller choices follow from this one, such as the order of parallel releases and the moment of a kill.
+    )
     note: str = ""  # What the step was drawn as. Only the summary reads it.
 
     @property

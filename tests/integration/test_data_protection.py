@@ -187,6 +187,35 @@ def test_new_password_under_another_name_or_after_an_uninstall_is_refused_too(an
     assert line(app(fails=True)) == ["Secret/db"]
 
 
+def test_password_in_a_configuration_file_is_refused_but_a_timestamp_is_not(any_app):
+    app = any_app
+    stamps = "stringData: {epoch: '{{ now | unixEpoch }}', at: '{{ now }}'}"
+    app.add(volumes=VOLUMES, stamp=f"apiVersion: v1\nkind: Secret\nmetadata: {{name: stamp}}\n{stamps}\n")
+    app.add(
+        note=NOTE + 'data: {app.ini: "id = {{ uuidv4 }}\\npassword = {{ .Values.word | default (randAlpha 9) }}"}\n'
+    )
+    app(values={"volumes": ["data"], "word": "given"})
+    assert line(app(values={"volumes": ["data"]}, fails=True)) == ["ConfigMap/note"]
+    app(values={"volumes": ["data"], "word": "given", "a": 1})
+
+
+def test_reinstalled_release_may_not_draw_the_password_of_anothers_volume(any_app):
+    app = any_app
+    app.add(secret=when(".Values.secret", RANDOM), user=when(".Values.volumes", USER), volumes=VOLUMES)
+    releases = [{"name": "login", "values": {"secret": "app"}}, {"name": "db", "values": {"volumes": ["data"]}}]
+    app.stack(*releases)
+    app(name="login", state="absent")
+    assert line(app.stack(*releases, fails=True)) == ["Secret/app"]
+
+
+def test_kept_claim_that_falls_out_of_use_is_named(any_app):
+    any_app.add(volumes=VOLUMES)
+    any_app(values={"volumes": ["data"]})
+    any_app.kubectl("annotate", "pvc", "data", "helm.sh/resource-policy=keep")
+    plan = any_app(values={"volumes": ["other"]}, check=True, diff=True)["diff"][0]["prepared"]
+    assert f"Keeps:\n  {any_app.namespace}/app: PersistentVolumeClaim {any_app.namespace}/data, since" in plan
+
+
 def test_first_install_may_draw_a_password_for_a_claim_that_someone_prepared(any_app):
     any_app.add(secret=RANDOM, user=USER, refused=REFUSED)
     any_app.cluster.kubectl("create", "namespace", any_app.namespace)

@@ -190,6 +190,6 @@ def test_uninstall_after_a_failed_upgrade_removes_the_objects_of_both_revisions_
     app(values={"volumes": ["data"]})
     before = uids(app, "data")
     app.add(secret="", deployment="")
-    app(values={"hold": "pre-upgrade"}, timeout=1, fails=True)
+    app(values={"hold": "pre-upgrade"}, timeout=1, allow_deletes=["PersistentVolumeClaim/data"], fails=True)
     assert {each["kind"] for each in app(state="absent")["deletes"]} == {"ConfigMap", "Deployment"}
     assert (app.get("configmap", "app"), app.get("deployment", "app"), uids(app, "data")) == (None, None, before)

@@ -145,8 +145,11 @@ def judge(leaving: Leaving, live: Object | None, key: Key, after: Afterwards, be
     verdict = Verdict(ref, cause, live, protected=rule == Rule.PROTECTED)
     if (new_owner := after.holders.get(ref, key)) != key and not _is_shared(ref, key):
         return verdict.kept()._replace(new_owner=new_owner)
-    if _is_shared(ref, key) or _has_keep_policy(leaving, live) or ref in after.hooks:
+    if _is_shared(ref, key) or ref in after.hooks:
         return verdict.kept()
+    if _has_keep_policy(leaving, live):
+        is_unused = cause == Cause.UPGRADE and ref.kind == CLAIM.name and ref not in after.users
+        return verdict.kept("it is marked to be kept. The release no longer uses its data" if is_unused else "")
     if live and (owner := Key(*owner_of(live))) != key:
         return verdict.kept(f"it belongs to release {owner}" if owner.name else "it belongs to no release")
     if rule == Rule.STAYS or (rule == Rule.STAYS_BESIDE_DATA and beside_data):

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import base64
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from .._kube.cluster import Cluster
 from .._model.fields import as_stored
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of, owner_of
+from .._model.merge import scalars
 from .._model.references import references
-from .._model.secrecy import secret_leaves
+from .._model.secrecy import mask_inline, secret_leaves
 from .claims import claims_in, ordinal_of
 from .guard import Fate, Verdict
 from .plan import Plan, ReleasePlan
 
 Passwords = dict[tuple[Ref, str], str]  # by object and key
-# No volume remembers a certificate or its key. A bcrypt hash has a new salt each time, but the same password.
-_NO_PASSWORD = re.compile(
-    r"-----BEGIN [A-Z0-9 ]+-----[^-]*-----END [A-Z0-9 ]+-----|\$2[abxy]?\$\d\d\$[./A-Za-z0-9]{53}"
+# These differ on every render too, but no volume remembers them.
+_NO_PASSWORDS = (
+    r"-----BEGIN [A-Z0-9 ]+-----[^-]*-----END [A-Z0-9 ]+-----",  # a certificate or its key
+    r"\$2[abxy]?\$\d\d\$[./A-Za-z0-9]{53}",  # a bcrypt hash, which has a new salt but the same password
+    r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\S*( [+-]\d{4} \S+)?( m=\S+)?",  # the time
 )
+_NO_PASSWORD = re.compile("|".join(_NO_PASSWORDS))
+_HOUR = 3600
 
 
 def regenerated_passwords(
@@ -33,11 +39,15 @@ def regenerated_passwords(
     """A password is random if a second render gives another. That render is made only if one is about to change."""
     namespace = plan.key.namespace
     wanted = dict(cluster.identify([*plan.objects, *objects_of(plan.hooks)], namespace))
-    new = _passwords(wanted)
-    suspects = _replacing(new, _present_passwords(plan, wanted, new, deletions, cluster))
-    if new and not plan.history.current and _volume_beside(plan, wanted, cluster, left_behind=True):
-        suspects = list(new)  # the volume has outlived its release, and that release's passwords
-    volumes = {ref: _volume_for(ref, plan, wanted, plans, cluster) for ref in {ref for ref, _ in suspects}}
+    if not any(claims_in(each, cluster) for each in {ref.namespace for ref in wanted} - {""}):
+        return []
+    new = {place: text for place, text in _passwords(wanted).items() if not _is_the_time(text)}
+    present = _present_passwords(plan, wanted, new, deletions, cluster)
+    suspects = _replacing(new, present)
+    if not plan.history.current:  # a volume may have outlived an earlier release of this name, and its passwords
+        suspects = [place for place in new if place not in present or place in suspects]
+    own = _volume_beside(plan, wanted, cluster) if suspects else None
+    volumes = {ref: own or _volume_of_a_user(ref, plan, plans, cluster) for ref in {ref for ref, _ in suspects}}
     if not any(volumes.values()):
         return []
     again = _passwords(dict(cluster.identify(objects_of(render_again()), namespace)))
@@ -62,7 +72,22 @@ def _entries(ref: Ref, item: Object) -> Iterator[tuple[str, str]]:
             with suppress(ValueError):  # the server refuses such a Secret
                 yield key, base64.b64decode(str(encoded)).decode("latin-1")
     elif not is_crd(item) and ref.kind not in ("Job", "Pod"):
-        yield from ((".".join(path), str(leaf)) for path, leaf in secret_leaves(item) if "metadata" not in path)
+        by_key = dict(secret_leaves(item))
+        for path, leaf in scalars(item):
+            if "metadata" not in path and (text := str(by_key.get(path) or _lines_with_passwords(leaf))):
+                yield ".".join(path), text
+
+
+def _lines_with_passwords(leaf: object) -> str:
+    """A text such as a configuration file may set one, as in "password = ..." or in a URL."""
+    if not isinstance(leaf, str):
+        return ""
+    masked = set(mask_inline(leaf).split("\n"))
+    return "\n".join(line for line in leaf.split("\n") if line not in masked)
+
+
+def _is_the_time(text: str) -> bool:
+    return bool(re.fullmatch("[0-9]{10}", text)) and abs(int(text) - time.time()) < _HOUR
 
 
 def _present_passwords(
@@ -87,30 +112,29 @@ def _replacing(new: Passwords, old: Passwords) -> list[tuple[Ref, str]]:
     return [*changed, *((ref, key) for ref, key in new if (ref, key) not in old and (ref in objects or key in keys))]
 
 
-def _volume_for(ref: Ref, plan: ReleasePlan, wanted: Mapping[Ref, Object], plans: Plan, cluster: Cluster) -> Ref | None:
-    """Returns a claim of the release, or of another release of the run that refers to the object `ref`."""
-    volume = _volume_beside(plan, wanted, cluster)
+def _volume_of_a_user(ref: Ref, plan: ReleasePlan, plans: Plan, cluster: Cluster) -> Ref | None:
+    """Returns a claim of another release of the run whose installed revision refers to the object `ref`."""
     for other in plans.values():
-        if volume is None and other.key != plan.key and other.key.namespace == plan.key.namespace:
-            theirs = dict(cluster.identify(other.objects, other.key.namespace))
-            if any(ref in references(item, each.namespace) for each, item in theirs.items()):
-                volume = _volume_beside(other, theirs, cluster)
-    return volume
+        record = other.history.current
+        if record and other.key != plan.key and other.key.namespace == ref.namespace:
+            theirs = dict(cluster.identify(objects_of(record.manifest), other.key.namespace))
+            is_user = any(ref in references(item, each.namespace) for each, item in theirs.items())
+            if is_user and (volume := _volume_beside(other, theirs, cluster)):
+                return volume
+    return None
 
 
-def _volume_beside(
-    plan: ReleasePlan, objects: Mapping[Ref, Object], cluster: Cluster, left_behind: bool = False
-) -> Ref | None:
+def _volume_beside(plan: ReleasePlan, objects: Mapping[Ref, Object], cluster: Cluster) -> Ref | None:
     """Returns an existing claim that the objects hold, mount or own.
 
-    Before a first install, a claim that they merely mount may be new and empty. `left_behind` leaves out such a claim.
+    Before a first install, a claim that they merely mount may be new and empty, so it does not count.
     """
     used = {*objects, *(each for ref, item in objects.items() for each in references(item, ref.namespace))}
     names = {(ref.kind, ref.name) for ref in objects}
     for namespace in sorted({ref.namespace for ref in objects} - {""}):
         for claim, live in claims_in(namespace, cluster).items():
             owners = {(each["kind"], each["name"]) for each in dig(live, "metadata", "ownerReferences") or ()}
-            is_used = claim in used and (not left_behind or owner_of(live) == plan.key)
+            is_used = claim in used and (plan.history.current or owner_of(live) == plan.key)
             if is_used or owners & names or any(ordinal_of(claim, *pair) is not None for pair in objects.items()):
                 return claim
     return None

@@ -9,6 +9,7 @@ from .._base.text import one_line, table
 from .._kube.kubeconfig import Destination
 from .._model.manifest import hook_name, objects_of
 from .decide import NONE, TEST
+from .guard import Fate
 from .protection import loss
 from .review import Review
 
@@ -22,6 +23,7 @@ def summary(reviews: Sequence[Review], full: bool, destination: Destination, lef
     sections = {
         "Deletes": [f"{x.plan.key}: {each.ref}" for x in reviews for each in x.plan.deletes],
         "Loses data": [f"{x.plan.key}: {loss(each)}" for x in reviews for each in x.plan.verdicts if each.protected],
+        "Keeps": [line for each in reviews for line in _kept(each)],
         "Left behind": left_behind,
         "Takes over": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.takes_over],
         "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.findings)),
@@ -51,6 +53,12 @@ def _drift(review: Review) -> Iterator[str]:
     for each in plan.drift:
         stays = plan.action in (NONE, TEST) or (each.obstacle and not plan.deploys)
         yield f"{plan.key}: {each} ({'left as it is' if stays else f'the {plan.action} overwrites that'})"
+
+
+def _kept(review: Review) -> Iterator[str]:
+    for each in review.plan.verdicts:
+        if each.fate == Fate.STAYS and each.why:
+            yield f"{review.plan.key}: {each.ref}, since {each.why}"
 
 
 def _hooks(review: Review) -> Iterator[str]:
