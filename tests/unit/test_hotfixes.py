@@ -4,8 +4,12 @@ import random
 
 import pytest
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import merge, scalars
-from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.top_layer import release_under
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.top_layer import (
+    refuse_idle_sections,
+    release_under,
+)
 
 
 def tree(draw, depth=0):
@@ -25,3 +29,11 @@ def test_the_result_is_that_of_override_laid_over_the_files_and_the_values(in_fi
         deployed = merge([*files, options["values"], options.get("top_values", {})])
         assert deployed == merge([*files, values, override])
         assert dict(scalars(override)).items() <= dict(scalars(deployed)).items()
+
+
+@pytest.mark.parametrize(("db", "only"), [({"enabled": "no"}, None), ({"state": "absent"}, None), ({}, "web")])
+def test_a_section_for_a_release_that_is_not_deployed_is_refused(db, only):
+    stack = {"releases": [{"name": "web"}, {"name": "db", **db}], "defaults": {"namespace": "shop"}, "only": only}
+    refuse_idle_sections({"web": {"a": 1}, "global": {"a": 1}}, stack)
+    with pytest.raises(Failure, match="has the section db, but"):
+        refuse_idle_sections({"web": {"a": 1}, "db": {"a": 1}}, stack)

@@ -19,7 +19,7 @@ from ...module_utils._base.errors import Failure
 from .._compat import is_extra_var
 from .own_roles import own_role
 from .templates import templated_files, with_templates_found
-from .top_layer import entries_under, release_under
+from .top_layer import entries_under, refuse_idle_sections, release_under
 from .variables import Variables
 
 Options = dict[str, Any]
@@ -137,6 +137,8 @@ class Application:
         override = variables.mapping("override")
         if self.is_stack:
             releases = entries_under(override, options["releases"], options.get("defaults") or {}, in_file)
+            if is_extra_var("override"):
+                refuse_idle_sections(override, options)
             return {**options, "releases": releases}
         own = {option: value for option, value in options.items() if option not in _OF_THE_STACK}
         return {**options, **release_under(override, own, in_file)}

@@ -29,6 +29,9 @@ _PLACING = {
 }
 # The user's own roles may well have variables of these names. Each has the options that also settle the matter.
 _COMMON = {"app_namespace": {"namespace", "release_namespace"}, "app_context": {"context", "kube_context"}}
+# Without one of these, a run does more than it was allowed to.
+_LIMITING = ("app_require_plan", "app_only")
+_OTHER_NAMES = {"app_helm_version": "app_helm_chart_version"}
 _SHORTEST = len("app_only") + 1  # app_game and app_note are no typos of app_name
 
 
@@ -52,6 +55,11 @@ def check_spelling(role: str, task: Any, variables: Variables, warn: Warn) -> No
     inventory = _Inventory(task, variables, known)
     inventory.refuse_dotted()
     for name, meant in inventory.misspelt():
+        if meant in _LIMITING and variables.get(name) and not variables.get(meant):
+            raise Failure(
+                f"{name} is not a variable of the role, so it would not limit this run. "
+                f"Rename it to {meant}. If it serves another purpose, give it a name less alike."
+            )
         if meant not in _PLACING:
             warn(f"{name} is ignored. Did you mean {meant}?")
         elif inventory.would_move(name, meant):
@@ -67,6 +75,7 @@ class _Inventory:
         self._task, self._variables = task, variables
         self._known = {*known, *layer_names(variables)}
         self._speller = Speller(name for name in known if len(name) >= _SHORTEST or name == "override")
+        self._by_words = {_gist(name): name for name in sorted(known) if name.startswith("app_")}
         self._others = ["".join(name) for name in variables.raw if isinstance(name, str) and name not in self._known]
 
     def refuse_dotted(self) -> None:
@@ -98,6 +107,8 @@ class _Inventory:
                 return meant
         if typo := self._speller.likely_typo(name):
             return typo
+        if name.startswith("app_") and (alike := self._by_words.get(_gist(_OTHER_NAMES.get(name, name)))):
+            return alike
         layer = re.fullmatch("over+ides?_+(.+)", name)
         prefix = self._variables.text("override_layer_prefix")
         value = self._variables.raw[name]
@@ -111,6 +122,11 @@ class _Inventory:
         task = self._task
         defaults = (task.environment, task.module_defaults, task.get_play().module_defaults)
         return set(_words([*values, *defaults, *_listed_expressions(self._variables)]))
+
+
+def _gist(name: str) -> frozenset[str]:
+    """People leave out or add "helm", and change the order and the endings of the other words."""
+    return frozenset(re.sub("[ds]$", "", word) for word in name.split("_") if word != "helm")
 
 
 def _listed_expressions(variables: Variables) -> Iterator[str]:

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_list
+
 from ...module_utils._ansible.extra_args import absorb_extra_args
 from ...module_utils._ansible.nested import stack_entry
+from ...module_utils._ansible.selection import selected
 from ...module_utils._base.errors import Failure
 from ...module_utils._model.merge import merge
+from ...module_utils._model.record import Key
 from ...module_utils._model.settings import Address, Setting, assign
 
 Options = dict[str, Any]
@@ -32,6 +36,22 @@ def entries_under(
             f"Put the values under global, or under the name of a release: {', '.join(names)}."
         )
     return [_entry_under(override, entry, defaults, in_file) for entry in entries]
+
+
+def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
+    """Fail for a section whose release this run does not deploy. `stack` holds the options of helm_stack."""
+    resolved = [_resolved(entry, stack.get("defaults") or {}) for entry in stack["releases"]]
+    entries = [(Key(each["namespace"] or "", each["name"]), each) for each in resolved if each]
+    if len(entries) < len(resolved):
+        return
+    only = None if stack.get("only") is None else list(map(str, check_type_list(stack["only"])))
+    chosen = zip(entries, selected(entries, only), strict=True)
+    deployed = {key.name for (key, entry), selected in chosen if selected and entry["state"] != "absent"}
+    if idle := [name for name, section in override.items() if section and name not in (*deployed, "global")]:
+        raise Failure(
+            f"-e override has the section {', '.join(idle)}, but that release is disabled, absent or left out by "
+            "app_only, so nothing would get these values. Deploy the release in this run, or remove the section."
+        )
 
 
 def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options, in_file: bool) -> Options:
