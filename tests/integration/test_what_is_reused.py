@@ -32,3 +32,14 @@ def test_values_of_a_failed_first_install_are_neither_reused_nor_dropped(any_app
     assert any_app.seen()["db"] == "wrong"
     any_app(values={"db": "right", "refuse": "nothing"}, reuse_values=True)
     assert any_app.seen() == {"db": "right", "refuse": "nothing"}
+
+
+def test_a_null_over_a_reused_value_is_no_finding(any_app):
+    def kinds(**values):
+        findings = any_app(values=values, reset_then_reuse_values=True)["findings"]
+        return [each["kind"] for each in findings if each["key"] in ("conf.debug", "conf.never")]
+
+    any_app(values={"conf": {"debug": 1, "level": 2}})
+    assert "null_removes_nothing" not in kinds(conf={"debug": None})
+    assert kinds(conf={"debug": None, "never": None}).count("null_removes_nothing") == 1
+    assert any_app.seen()["conf"].get("debug") is None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._base.yaml.reader import Located, Mark
+from .._model.layers import REUSED
 from .._model.merge import KeyPath
 from .._model.written import FIRST_EXPONENT
 from .finding import Finding
@@ -26,9 +27,9 @@ def overriding_mistakes(path: KeyPath, assignments: list[Assignment], known: boo
         assignment = assignments[index]
         if assignment.by_user and not assignment.descent:
             if assignment.value is None:
-                mistake = _null(
-                    assignments[index - 1] if index else None, index + 1 < len(assignments) or known, default
-                )
+                # A reused null has removed what an earlier revision had.
+                below = index + 1 < len(assignments) or known or assignment.layer == REUSED
+                mistake = _null(assignments[index - 1] if index else None, below, default)
             else:
                 mistake = _over_map(assignment.value, filled, default) or _mistyped(path[-1], assignment, default)
             if mistake:

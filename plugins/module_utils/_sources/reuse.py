@@ -7,14 +7,13 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._base.yaml.writer import write_document
-from .._model.layers import Layer, Values
+from .._model.layers import REUSED, Layer, Values
 from .._model.manifest import dig
 from .._model.merge import digest, merge, scalars
 from .._model.policy import Reuse
 from .._model.record import History, Record
 from .._model.release import ReleaseInputs
 
-_NAME = "reused values"
 _NAMED = 10  # keys in one message
 
 
@@ -26,9 +25,9 @@ def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) ->
     if record is None:
         _refuse_loss(current, values)
         return inputs
-    kept = _not_replaced(record.payload.get("config") or {}, values.readings[0])
+    kept = _not_replaced(record.payload.get("config") or {}, _without_nulls(values.readings[0]))
     declared = set(map(str, record.declared_secrets.values()))
-    layers = (Layer.inline(_NAME, kept), *values.layers) if kept else values.layers
+    layers = (Layer.inline(REUSED, kept), *values.layers) if kept else values.layers
     inputs = replace(inputs, values=replace(values, layers=layers, secret_texts=values.secret_texts | declared))
     return _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else inputs
 
@@ -43,6 +42,11 @@ def _refuse_loss(record: Record, values: Values) -> None:
             f"Release {record.key} has no good revision whose values could be reused, so it would lose {named}. "
             "Give those values in the task. To drop them, run once with reset_values: true and no option that reuses."
         )
+
+
+def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
+    """What a null removes stays in the layer below it, so that the null is seen to have a purpose."""
+    return {key: _without_nulls(x) if isinstance(x, dict) else x for key, x in values.items() if x is not None}
 
 
 def _not_replaced(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
