@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,9 @@ def write(step: Step, task: Task, target: Target, python: Path) -> tuple[Path, l
         group["helm_override_files"] = [*files, *_listed_files(step, folder), *broken_files(step, target)]
         group |= {name: _unsafe(sections(step, name)) for name in ("override__10_group", "overrides")}
         host |= {"override__20_host": _unsafe(sections(step, "override__20_host")), **_vault(step)}
-        extra = {"override": sections(step, "override")} if step.has("hotfix") else {}
+        if step.has("hotfix"):
+            # The role refuses a hotfix for a release that the run leaves out.
+            extra["override"] = sections(replace(step, releases=step.active), "override")
     if broken_input(step) == "an undefined variable":
         _write(folder / "group_vars" / "all.yml", {"override__15_typo": _for_each(step, {"text": "{{ misspelt }}"})})
     role = {"ansible.builtin.import_role": {"name": "chartlayers.helm.application", "rolespec_validate": False}}

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from .charts import EDITIONS, needs_client_side
 from .evidence import Evidence
 from .history import CRD, GATES, KINDS, RESOURCE, WIDGETS, Release
+from .options import REUSE
 from .plain import Done, PlainHelm, flags_of
 from .state import State
 
@@ -68,6 +69,10 @@ def _asked_for_refusal(seen: Evidence) -> bool:
     needed = step.idle in [release.key for release in step.releases[:-1]]
     if step.has("only") and step.has("needs") and needed and not seen.before.deployed(step.idle):
         return True
+    if step.has(*REUSE) and any(
+        None in seen.reusable.get(key, ()) or seen.last_good.get(key) == [] for key in step.keys
+    ):
+        return True  # Plain Helm reuses the values of a failed revision if there is no other.
     if step.has("server_side") and any(map(needs_client_side, step.active)):
         return True  # The twin's charts lack the awkward objects.
     claims = Counter(ref for release in step.active for ref in release.manifest - {WIDGETS})
@@ -79,6 +84,11 @@ def _is_about_the_crd(seen: Evidence) -> bool:
     items = [item for release in seen.step.active for item in release.items]
     if seen.step.has("skip_crds"):
         return WIDGETS not in seen.before.objects and any(KINDS[item.kind] in (CRD, RESOURCE) for item in items)
+    # The twin takes a stack's releases in turn, but without `needs` the stack gives them no order.
+    kinds = [{KINDS[item.kind] for item in release.items} for release in seen.step.active]
+    borrows = any(RESOURCE in each and CRD not in each for each in kinds) and any(CRD in each for each in kinds)
+    if borrows and WIDGETS not in seen.before.objects and not seen.step.has("needs"):
+        return True
     drops_a_version = any(KINDS[item.kind] == CRD and "v2" not in EDITIONS[item.name][0] for item in items)
     return drops_a_version and "v2" in seen.before.stored_versions and not seen.step.has("create_crds")
 
