@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.proxy import ALWAYS, NOT_HELM
-from tests.support.releases import HOLD, REFUSED, crd, eventually, kill, warnings, when, widget
+from tests.support.releases import HOLD, REFUSED, SECRET, crd, eventually, kill, warnings, when, widget
 
 pytestmark = pytest.mark.helm(3)
 
@@ -52,6 +52,20 @@ def test_revision_becomes_good_when_a_later_run_sees_it_pass(any_app):
     app.kubectl("create", "secret", "generic", "never")
     assert not app(values={"a": 2}, **NEVER)["changed"]
     assert ("rolled back to revision 2" in app(**FAILING)["msg"], app.seen()) == (True, {"a": 2})
+
+
+def test_next_run_finishes_what_a_run_that_was_killed_after_helm_left_undone(any_app, proxy):
+    app = any_app
+    app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))
+    app(values={"old": True})
+    removal = proxy.inject("PUT", "/secrets/app", status=500, delay=60, agent=NOT_HELM)
+    run = app.start()
+    eventually(lambda: removal.hits)
+    kill(run.pid)
+    run.communicate()
+    assert "old" in app.get("secret", "app")["data"]
+    app()
+    assert ("old" in app.get("secret", "app")["data"], app.history()) == (False, ["superseded", "deployed"])
 
 
 def test_revision_of_an_earlier_installation_is_never_returned_to(any_app):

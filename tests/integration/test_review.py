@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.support.releases import DEPLOYMENT, VOLUMES, crd, hook, warnings
+from tests.support.releases import DEPLOYMENT, REFUSED, SECRET, VOLUMES, crd, hook, warnings
 from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(4)
@@ -169,3 +169,16 @@ def test_a_hook_that_runs_only_later_is_in_the_plan(any_app):
     any_app.add(later=hook("pre-delete") + "data: {does: {{ .Values.does }}}\n")
     assert "/pre-delete (pre-delete hook)" in text_of(any_app(values={"does": "backup"}, diff=True))
     assert "does: wipe  # values" in added_lines(any_app(values={"does": "wipe"}, check=True, diff=True))
+
+
+def test_forced_upgrade_shows_the_keys_that_it_takes_from_a_secret(any_app):
+    app = any_app
+    app.add(
+        refused=REFUSED,
+        secret=SECRET.replace("stringData: {", "stringData: { {{ if .Values.refuse }}old: c, {{ end }}"),
+    )
+    app(values={"refuse": "post-install"}, fails=True)
+    diffs = app(force=True, diff=True, diff_detail="full")["diff"]
+    (shown,) = (each for each in diffs if each["after_header"].startswith("Secret"))
+    assert ("old:" in shown["before"], "old:" in shown["after"]) == (True, False)
+    assert "old" not in app.get("secret", "app")["data"]

@@ -137,7 +137,7 @@ def plan_of(history, release=WANTED, facts=None, **policy):
     [
         (plan_of(stored()), ""),
         (plan_of(stored(), **WAITS), "WAIT"),
-        (plan_of(stored(**{stamp.UNPROVEN: "1"}), **WAITS), "LOCK UNDO_EDITS WAIT APPROVE"),
+        (plan_of(stored(**{stamp.UNPROVEN: "1"}), **WAITS), "LOCK UNDO_EDITS RECONCILE WAIT APPROVE"),
         (plan_of(stored(**{stamp.UNPROVEN: "2"})), ""),
         (plan_of(stored(**{stamp.STACK: "left"})), "LABEL"),
         (plan_of(stored(**{stamp.FORMAT_LABEL: ""}), facts={"differences": ()}), "LABEL"),

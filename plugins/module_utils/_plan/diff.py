@@ -108,6 +108,8 @@ def _hooks(documents: Iterable[Document], plan: ReleasePlan, cluster: Cluster) -
 
 def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: Cluster) -> dict[str, Any]:
     """A key that leaves a Secret stays if no deployed revision holds its value, unless Helm itself removes it."""
+    if plan.release.policy.helm.force:  # Helm replaces the whole object
+        return {}
     leaving = {key: value for key, value in (old.get("data") or {}).items() if key not in (new.get("data") or {})}
     record = plan.history.current if plan.target else plan.history.deployed
     if not (leaving and record):

@@ -117,7 +117,9 @@ class ReleasePlan:
             steps.append(Step.REPAIR)
         if self._lacks_labels:
             steps.append(Step.LABEL)
-        return (*steps, *self._gates, Step.APPROVE) if unproven else (*steps, *self._gates)
+        if unproven:  # the run that made the revision may have been killed as soon as Helm was done
+            return (*steps, Step.RECONCILE, *self._gates, Step.APPROVE)
+        return (*steps, *self._gates)
 
     @property
     def _gates(self) -> tuple[Step, ...]:

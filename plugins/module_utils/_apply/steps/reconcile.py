@@ -6,7 +6,7 @@ from ..._base.errors import Failure
 from ..._kube.drift import Scanner
 from ..._model.fields import Field, as_stored, value_at
 from ..._model.manifest import Object, Ref, objects_of
-from ..._model.record import Record
+from ..._model.record import History, Record
 from ..operation import Operation
 from ..stale_fields import dropped_fields, remove_fields
 from .repair import restore
@@ -17,16 +17,18 @@ def reconcile(operation: Operation) -> None:
     if not operation.plan.history.latest:
         return
     wanted = dict(cluster.identify(objects_of(new.manifest), namespace))
-    old = dict(cluster.identify(objects_of(operation.previous.manifest if operation.previous else ()), namespace))
+    finishes_an_earlier_run = operation.revision is None
+    previous = History(operation.history.records[:-1]).last_applied if finishes_an_earlier_run else operation.previous
+    old = dict(cluster.identify(objects_of(previous.manifest if previous else ()), namespace))
     changed = {ref: item for ref, item in old.items() if wanted.get(ref, item) != item}
     if not new.rolled_back_to:  # a rollback keeps a later revision's volume, and so its key
         remove_fields(_dropped_keys(changed, wanted, operation), wanted, cluster, operation.writer)
     if new.server_side:  # a field that left the chart stayed if someone had edited it
         stale = {ref: dropped_fields(item, wanted[ref]) for ref, item in changed.items()}
         remove_fields(stale, wanted, cluster, operation.writer, only_if_edited=True)
-        return
-    # A custom resource got only what differs between two manifests, whatever it really held.
-    _restore([(ref, item) for ref, item in wanted.items() if "." in ref.group], new, operation)
+    elif not finishes_an_earlier_run:  # by then a difference may be someone's edit, and is reported as drift
+        # A custom resource got only what differs between two manifests, whatever it really held.
+        _restore([(ref, item) for ref, item in wanted.items() if "." in ref.group], new, operation)
 
 
 def _dropped_keys(old: dict[Ref, Object], new: dict[Ref, Object], operation: Operation) -> dict[Ref, list[Field]]:
