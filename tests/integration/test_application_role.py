@@ -106,7 +106,7 @@ def test_an_inventory_for_onaps_installer_works_unchanged(site, any_helm, tmp_pa
 
 
 def test_the_layers_of_the_manual_combine_as_it_says(site, tmp_path):
-    group, host, result = documented("layers.md")
+    group, host, result = documented("layers.md")[:3]
     write(tmp_path / "group_vars/infrastructure.yml", group)
     write(tmp_path / "host_vars/target.yml", host)
     site.chart({"values.yaml": "resources: {limits: {cpu: 1, memory: 1Gi}}"})

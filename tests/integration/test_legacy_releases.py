@@ -294,7 +294,7 @@ def test_a_label_that_can_neither_change_nor_be_held_back_is_refused(
 
 
 @pytest.mark.matrix_only(helm=4)
-def test_conversion_renders_once_for_a_change_and_never_without_one(helm, install, web, tmp_path):
+def test_conversion_renders_for_the_plan_and_under_the_lock_and_never_without_a_change(helm, install, web, tmp_path):
     log, spy = tmp_path / "commands", tmp_path / "helm"
     spy.write_text(f'#!/bin/sh\necho "$1" >> {shlex.quote(str(log))}\nexec {shlex.quote(str(helm.path))} "$@"\n')
     spy.chmod(0o755)
@@ -304,6 +304,6 @@ def test_conversion_renders_once_for_a_change_and_never_without_one(helm, instal
         install(web(), binary_path=spy, values=values)
         return [word for word in log.read_text().split() if word != "version"]
 
-    assert commands() == ["template", "install"]
+    assert commands() == ["template", "template", "install"]
     assert commands() == []
-    assert commands(replicas=2) == ["template", "upgrade"]
+    assert commands(replicas=2) == ["template", "template", "upgrade"]

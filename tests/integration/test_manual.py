@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from ansible_collections.chartlayers.helm.plugins.modules import helm_install, helm_stack
-from tests.support.releases import DEPLOYMENT, SETTINGS, VOLUMES
+from tests.support.releases import DEPLOYMENT, SETTINGS, VOLUMES, eventually
 from tests.support.sites import APPLICATION, write
 from tools.layout import ROOT
 
@@ -41,7 +41,15 @@ def test_task_examples(any_helm, playbook, cluster, namespace, shop, tmp_path):
     shop("charts")
     write(tmp_path / "site.yaml", "image: web:site\n")
     texts = [helm_stack.EXAMPLES, *(block for page in PAGES for block in blocks(f"docs/{page}.md"))]
-    run = playbook(yaml.safe_load("".join([*texts, helm_install.EXAMPLES])), extra_vars={"shop_namespace": namespace})
+    tasks = yaml.safe_load("".join([*texts, helm_install.EXAMPLES]))
+    started = playbook.start(tasks, extra_vars={"shop_namespace": namespace})
+    # The example of a rollback waits for its Deployment, and no controller runs here.
+    eventually(lambda: (cluster.get("deployment", "shop", namespace) or {}).get("spec", {}).get("replicas") == 0)
+    done = {"status": "True", "reason": "NewReplicaSetAvailable"}
+    status = {"observedGeneration": 2, "conditions": [{"type": x, **done} for x in ("Available", "Progressing")]}
+    patch = ("--type=merge", "--subresource=status", "--patch", json.dumps({"status": status}))
+    cluster.kubectl("patch", "deployment", "shop", "--namespace", namespace, *patch)
+    run = playbook.finish(started)
     assert len(run.changed) == len(run.results) == 7
     deployments = {each["metadata"]["name"]: each for each in cluster.get("deployments", None, namespace)["items"]}
     assert deployments.keys() == {"back", "front", "db", "web"}

@@ -34,7 +34,8 @@ def test_preview_of_an_upgrade_is_what_the_upgrade_does(app):
     app(values={"volumes": ["kept", "old"]})
     app.kubectl("scale", "deployment", "app", "--replicas=7")
     values = {"volumes": ["kept", "new"], "image": "web:2"}
-    preview = app(values=values, check=True, diff=True, diff_detail="full")
+    options = {"values": values, "diff": True, "diff_detail": "full", "allow_deletes": ["PersistentVolumeClaim/old"]}
+    preview = app(**options, check=True)
     assert app.history() == ["deployed"]
     changes = sides(preview)
     assert {name: (bool(old), bool(new)) for name, (old, new) in changes.items()} == {
@@ -46,7 +47,7 @@ def test_preview_of_an_upgrade_is_what_the_upgrade_does(app):
     }
     assert [side["spec"]["replicas"] for side in changes["Deployment", "app"]] == [7, 1]
 
-    assert app(values=values, diff=True, diff_detail="full")["diff"] == preview["diff"]
+    assert app(**options)["diff"] == preview["diff"]
     assert (app.get("deployment", "app")["spec"]["replicas"], app.container()["image"]) == (1, "web:2")
     assert app.get("configmap", "r2")
     assert app(values=values, check=True, diff=True, diff_detail="full")["diff"] == []

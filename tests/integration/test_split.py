@@ -110,6 +110,11 @@ def test_only_leaves_the_other_releases_alone(any_shop):
     assert any_shop.revisions() == {"my-shop-db": 1}
 
 
+def test_the_umbrellas_own_gate_holds_under_only_too(any_shop):
+    result = any_shop(only=["db"], wait_for=[{"kind": "ConfigMap", "name": "never"}], timeout=1, fails=True)
+    assert "never does not exist" in result["msg"]
+
+
 def test_later_subcharts_wait_for_the_gate_of_an_earlier_one(any_shop):
     gate = {"db": {"wait_for": [{"kind": "ConfigMap", "name": "gate"}]}}
     options = {

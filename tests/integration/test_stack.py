@@ -106,9 +106,9 @@ def test_failure_skips_its_dependants_and_the_next_run_resumes(app, stack):
     assert f"grandchild was skipped, because {app.namespace}/base failed" in failed["msg"]
     assert (failed["changed"], app.history("free"), app.history("child")) == (True, ["deployed"], [])
 
-    chosen = stack({"name": "base"}, *others, only=["base", "grandchild"])
-    assert [action for _, action in actions(chosen)] == ["install", "skipped", "install", "skipped"]
-    assert [action for _, action in actions(stack({"name": "base"}, *others))] == ["none", "install", "none", "none"]
+    chosen = stack({"name": "base"}, *others, only=["base", "child"])
+    assert [action for _, action in actions(chosen)] == ["install", "install", "skipped", "skipped"]
+    assert [action for _, action in actions(stack({"name": "base"}, *others))] == ["none", "none", "install", "none"]
 
 
 @pytest.mark.matrix_only(helm=3)

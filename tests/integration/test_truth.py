@@ -176,7 +176,7 @@ def test_post_renderer_shapes_the_preview_and_the_release_once(app, tmp_path):
     app(**options)
     assert app.seen() == {"a": "before-x"}
     program.write_text("#!/bin/sh\nsed s/before/edited/\n")
-    assert app(**options)["changed"] != helm_4
+    assert (app(**options)["changed"], app.seen()) == (True, {"a": "edited"})
 
 
 def test_uninstall_of_a_split_umbrella_needs_no_chart_and_spares_a_neighbour(any_app):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 # These would steer a terminal, or reorder what a reviewer sees.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_QUOTED = "\n  | "
 
 
 def printable(text: str) -> str:
@@ -20,7 +21,11 @@ def one_line(text: str) -> str:
 
 def quoted_lines(text: str) -> str:
     """Mark each line after the first as a part of someone else's message."""
-    return text.replace("\n", "\n  | ")
+    return text.replace("\n", _QUOTED)
+
+
+def unquoted_lines(text: str) -> str:
+    return text.replace(_QUOTED, "\n")
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from .._base.text import unquoted_lines
 from .._base.yaml.reader import Located
 from .._model.chart import Chart
 from .._model.layers import Values
@@ -37,7 +38,7 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
     for place in Place.root(chart, values, helm_major).family():
         charts[place.path[-1] if place.path else chart.name].append(place)
     findings = []
-    for name, pointer, problem in _violations(helm_message.partition(HEADING)[2]):
+    for name, pointer, problem in _violations(unquoted_lines(helm_message.partition(HEADING)[2])):
         hint = values.secrets.mask_text(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
         hint = f'The schema of chart "{name}" says: {hint}. Correct the value.'
         for steps in _culprits(pointer, problem):

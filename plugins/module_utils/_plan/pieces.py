@@ -44,14 +44,14 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
         if only is None or any(selects(selector, (name or key.name, each.key.name), {}) for selector in only)
     }
     ordered = _ordered(chosen, split.order, reverse=inputs is None)
+    if inputs and ordered and request.policy.wait_for:
+        ordered = _last_one_waits(ordered, request.policy.wait_for)
     if only is not None:
         if inputs:
             _require_earlier_waves(releases, chosen, split.order, store)
         return tuple(
             replace(x, has_unselected_siblings=bool(inputs) and len(chosen) < len(releases)) for x in ordered
         ), ()
-    if inputs and request.policy.wait_for:
-        ordered = _last_one_waits(ordered, request.policy.wait_for)
     owned = layout.labelled_pieces()  # only what we marked is ours to prune
     plain = (record.key.name for record in layout.plain_releases(inputs.chart).values()) if inputs else ()
     orphans = sorted({*owned, *plain} - {each.key.name for each in releases.values()})
