@@ -46,7 +46,8 @@ def test_task_examples(any_helm, playbook, cluster, namespace, shop, tmp_path):
     # The example of a rollback waits for its Deployment, and no controller runs here.
     eventually(lambda: (cluster.get("deployment", "shop", namespace) or {}).get("spec", {}).get("replicas") == 0)
     done = {"status": "True", "reason": "NewReplicaSetAvailable"}
-    status = {"observedGeneration": 2, "conditions": [{"type": x, **done} for x in ("Available", "Progressing")]}
+    seen = cluster.get("deployment", "shop", namespace)["metadata"]["generation"]
+    status = {"observedGeneration": seen, "conditions": [{"type": x, **done} for x in ("Available", "Progressing")]}
     patch = ("--type=merge", "--subresource=status", "--patch", json.dumps({"status": status}))
     cluster.kubectl("patch", "deployment", "shop", "--namespace", namespace, *patch)
     run = playbook.finish(started)

@@ -36,7 +36,11 @@ def test_a_stalled_resource_fails_the_revision_that_helm_3_took_for_a_success(an
     app.make_chart({"crds/widget.yaml": crd(app.group), "templates/hook.yaml": hook("post-install")})
     conditions = "status: {conditions: [{type: {{ .Values.condition }}, status: 'True', reason: NoQuota}]}\n"
     app.add(widget=widget(app.group) + conditions)
-    assert "it is stalled (NoQuota)" in app(values={"condition": "Stalled"}, wait=True, fails=True)["msg"]
+    run = app.start(values={"condition": "Reconciling"}, wait=True)
+    eventually(lambda: app.history() == ["deployed"])  # had it stalled sooner, we might have stopped Helm
+    stalled = {"type": "Stalled", "status": "True", "reason": "NoQuota"}
+    app.patch(f"widgets.{app.group}", "one", {"status": {"conditions": [stalled]}})
+    assert "it is stalled (NoQuota)" in app.module.finish(run, fails=True)["msg"]
     assert app.history() == ["failed"]
     installed = app.uid("configmap", "post-install")
     assert app(values={"condition": "Ready"}, wait=True)["action"] == "upgrade"
