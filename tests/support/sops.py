@@ -6,7 +6,6 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from tests.support.sites import write
 from tools import provision
 
 
@@ -20,7 +19,9 @@ class Sops:
         self._recipient = key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
 
     def encrypt(self, file, text):
-        command = [self.path, "--encrypt", "--in-place", "--age", self._recipient, write(file, text)]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+        command = [self.path, "--encrypt", "--in-place", "--age", self._recipient, file]
         subprocess.run(command, env={}, check=True, capture_output=True)
         return file
 
