@@ -84,6 +84,7 @@ def make_claims(app, *names):
         app.kubectl("create", "-f-", input=CLAIM.replace("NAME", name))
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_renamed_claim_is_refused_until_the_printed_line_allows_it(app):
     app.add(volumes=VOLUMES)
     app(values={"volumes": ["data", "cache"]})
@@ -154,6 +155,7 @@ def test_object_that_becomes_a_hook_is_there_afterwards(app, events):
     assert app.uid("configmap", "note")
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_new_password_beside_a_volume_is_refused(app):
     app.add(secret=RANDOM, volumes=VOLUMES)
     app()

@@ -26,6 +26,7 @@ def test_a_host_with_the_wrong_kubeconfig_cannot_plan_or_deploy_over_another(sit
     assert site.seen() == {"app": {"of": "staging"}}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_only_take_ownership_lets_a_host_change_the_release_of_another(app):
     app(**host("staging"), values={"of": "staging"})
     app(**host("staging"), values={"of": "staging", "a": 1})

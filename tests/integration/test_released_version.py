@@ -58,6 +58,7 @@ def test_its_releases_are_ok_with_no_new_revision(app, old, tmp_path):
 
 
 @pytest.mark.parametrize("released_code", [SECOND], indirect=True)
+@pytest.mark.matrix_only(helm=3)
 def test_its_generated_charts_are_ok_and_its_saved_plans_still_hold(app, old, tmp_path):
     app.add(deployment=DEPLOYMENT)
     options = {"image_registry": "registry.example.com", "secret_keys": ["word"], "values": {"word": "first"}}

@@ -8,6 +8,7 @@ pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.helm(4)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_misspelt_variable_is_named_and_refused_if_it_chooses_the_place(helm, site):
     site.variables.update(app_helm_release_name="{{ inventory_hostname }}", app_kubeconfig=site.cluster.kubeconfig)
     refused = {

@@ -81,6 +81,7 @@ def test_many_secret_keys_are_remembered_exactly_through_helm_by_hand(app):
     assert stored_values(app) == expected
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_file_that_is_encrypted_later_becomes_secret_without_a_revision(app, sops, tmp_path):
     file = write(tmp_path / "site.yaml", "note: correct-horse\n")
     for size in (1, 2):
