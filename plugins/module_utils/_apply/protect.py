@@ -27,7 +27,7 @@ def deleting_only(
     base: Record,
     wanted: Iterable[Object],
     operation: Operation,
-    lent: Iterable[Document] = (),
+    lent: Collection[Document] = (),
 ) -> Iterator[None]:
     """Of the objects that `base` holds and that are not `wanted`, Helm deletes just those that the verdicts let go."""
     cluster, namespace = operation.cluster, operation.key.namespace

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -93,10 +93,13 @@ class RevisionEditor:
         return self._save(latest.edited(labels, **_rewrite(latest, self._served)))
 
     @contextmanager
-    def edited_for_helm(self, base: Record, withheld: Container[Ref], lent: Iterable[Document] = ()) -> Iterator[None]:
+    def edited_for_helm(
+        self, base: Record, withheld: Collection[Ref], lent: Collection[Document] = ()
+    ) -> Iterator[None]:
         """Changes the manifest that Helm starts from, for as long as the block lasts."""
-        namespace = base.key.namespace
-        manifest = edited(base.manifest_text, lambda item: self._cluster.ref(item, namespace) in withheld, lent)
+        namespace, manifest = base.key.namespace, base.manifest_text
+        if withheld or lent:  # most upgrades need no edit, and so no second parse of the manifest
+            manifest = edited(manifest, lambda item: self._cluster.ref(item, namespace) in withheld, lent)
         if manifest == base.manifest_text:
             yield
             return

@@ -200,12 +200,6 @@ class Cluster:
     def would_apply(self, item: Object) -> Object:
         return self.api.request("PATCH", self.path_of(item), item, {**_DRY_RUN, "force": "true"}, APPLY)
 
-    def may_delete(self, live: Object) -> bool:
-        with unless_forbidden():
-            self.api.request("DELETE", self.path_of(live), {"dryRun": ["All"]}, {"dryRun": "All"})
-            return True
-        return False
-
 
 @contextmanager
 def unless_forbidden() -> Iterator[None]:

@@ -11,7 +11,7 @@ from .._model import stamp
 from .._model.drift_rules import REPLICAS, scales
 from .._model.field_managers import atomic_fields
 from .._model.fields import Field, as_stored, value_at, with_additions, with_value
-from .._model.manifest import Document, Object, Ref, dig, objects_of, parse
+from .._model.manifest import Document, Object, Ref, dig, objects_of
 from .._model.record import History, Record, spared_entry
 from .refusals import is_custom
 
@@ -54,7 +54,7 @@ def _holds_replicas(record: Record, ref: Ref, cluster: Cluster) -> bool:
     """Says whether that revision was given a count which its chart does not state."""
     if not dig(record.payload, "chart", "metadata", "annotations", stamp.SPARED):
         return False
-    held = _by_ref(objects_of(parse(record.payload.get("manifest") or "")), ref.namespace, cluster)
+    held = _by_ref(objects_of(record.applied_manifest), ref.namespace, cluster)
     return value_at(held.get(ref), REPLICAS) is not None
 
 

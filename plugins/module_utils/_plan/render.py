@@ -17,7 +17,7 @@ from .._kube.cluster import Cluster
 from .._model import stamp
 from .._model.chart import Chart
 from .._model.layers import Values
-from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owned_by
+from .._model.manifest import TEST_EVENTS, Document, Object, dig, is_crd, name_of, objects_of, owned_by
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
 from .._transform.image_lookalikes import lookalikes
@@ -35,7 +35,6 @@ from .resume import resumed
 
 _METADATA_MAPS = (("metadata", "labels"), ("metadata", "annotations"))
 _POSITION = re.compile(r"\d+")
-_TESTS = frozenset(("test", "test-success", "test-failure"))
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class RenderedRelease(Render):
 
 
 def without_tests(documents: list[Document]) -> list[Document]:
-    return [each for each in documents if not (each.hooks and each.hooks <= _TESTS)]
+    return [each for each in documents if not (each.hooks and each.hooks <= TEST_EVENTS)]
 
 
 class Renderer:
