@@ -255,9 +255,10 @@ def the_cluster_holds_what_the_diff_showed(seen: Evidence) -> Iterator[str]:
         return
     for ref, (old, new) in sorted(seen.shown.items()):
         now = seen.after.contents.get(ref)
-        # The server drops a field that its CRD lacks, and the run must then have said so.
-        said = f"/{ref.name}" in str(seen.result.get("warnings")) and ref.kind == RESOURCE
-        dropped = {each for each in new or () if said and each.partition("=")[0] not in seen.before.schema}
+        # The server drops a field that its CRD lacks. A run that may ask the server must then have said so.
+        said = f"/{ref.name}" in str(seen.result.get("warnings")) or seen.step.has("no_validation")
+        may_drop = said and ref.kind == RESOURCE
+        dropped = {each for each in new or () if may_drop and each.partition("=")[0] not in seen.before.schema}
         if (now is None) != (new is None) and not goes_with(ref, seen.lost):
             yield f"{ref} is {'missing' if now is None else 'still there'}"
         elif now is not None and new is not None and (wrong := (new - dropped - now) | ((old or new) - new) & now):

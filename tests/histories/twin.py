@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
+from .arguments import selected_subcharts
 from .charts import EDITIONS, needs_client_side
 from .evidence import Evidence
-from .history import CRD, GATES, KINDS, RESOURCE, WIDGETS, Release
+from .history import CRD, GATES, KINDS, RESOURCE, WIDGETS, Release, whole
 from .options import REUSE
 from .plain import Done, PlainHelm, flags_of
 from .state import State
@@ -73,10 +74,21 @@ def _asked_for_refusal(seen: Evidence) -> bool:
         None in seen.reusable.get(key, ()) or seen.last_good.get(key) == [] for key in step.keys
     ):
         return True  # Plain Helm reuses the values of a failed revision if there is no other.
-    if step.has("server_side") and any(map(needs_client_side, step.active)):
+    is_strict = step.has("server_side") or (step.has("force") and "strict decoding" in seen.result.get("msg", ""))
+    if is_strict and any(map(needs_client_side, step.active)):
         return True  # The twin's charts lack the awkward objects.
+    if any(_takes_from_an_unselected_subchart(release, seen) for release in step.active):
+        return True  # The twin always deploys the whole umbrella.
     claims = Counter(ref for release in step.active for ref in release.manifest - {WIDGETS})
     return max(claims.values(), default=0) > 1 or _is_about_the_crd(seen)
+
+
+def _takes_from_an_unselected_subchart(release: Release, seen: Evidence) -> bool:
+    if not (release.split and seen.step.has("only_subcharts")):
+        return False
+    selected = {release.key, *(f"{release.key}-{name}" for name in selected_subcharts(release, seen.step))}
+    owners = {seen.before.objects[ref].owner for ref in release.manifest & seen.before.objects.keys()}
+    return any(whole(owner) == release.key for owner in owners - selected)
 
 
 def _is_about_the_crd(seen: Evidence) -> bool:

@@ -110,6 +110,16 @@ def test_only_leaves_the_other_releases_alone(any_shop):
     assert any_shop.revisions() == {"my-shop-db": 1}
 
 
+def test_an_object_cannot_leave_a_subchart_that_only_leaves_out(any_app, tmp_path):
+    parts = (chart(name, files={"templates/pvc.yaml": VOLUMES}) for name in ("old", "new"))
+    split = {"chart": write(tmp_path / "suite", chart("suite", *parts)), "split": True}
+    any_app(**split, values={"old": {"volumes": ["data"]}})
+    uid, moved = any_app.uid("pvc", "data"), {"new": {"volumes": ["data"]}}
+    assert "deploy both subcharts together" in any_app(**split, values=moved, only=["new"], fails=True)["msg"]
+    any_app(**split, values=moved, only=["new", "old"])
+    assert any_app.uid("pvc", "data") == uid
+
+
 def test_the_umbrellas_own_gate_holds_under_only_too(any_shop):
     result = any_shop(only=["db"], wait_for=[{"kind": "ConfigMap", "name": "never"}], timeout=1, fails=True)
     assert "never does not exist" in result["msg"]

@@ -241,3 +241,14 @@ def test_the_default_priority_may_move_to_another_class(any_app):
     any_app(values={"it": "b"})
     assert any_app.cluster.get("priorityclass", f"{any_app.namespace}-b")["globalDefault"]
     any_app(state="absent")
+
+
+@pytest.mark.helm(4)
+def test_an_unknown_field_that_force_cannot_replace_is_refused_before_any_write(any_app):
+    any_app.add(service=SERVICE.replace("selector:", "unheardOf: true, selector:"))
+    values = {"ports": [{"port": 80}]}
+    any_app(values=values)
+    for check in (True, False):
+        result = any_app(values={**values, "other": 1}, force=True, check=check, fails=True)
+        assert 'unknown field "spec.unheardOf"' in result["msg"]
+    assert any_app.history() == ["deployed"]

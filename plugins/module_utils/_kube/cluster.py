@@ -194,8 +194,10 @@ class Cluster:
         """Returns what the server would store, by a dry run. So do `would_replace` and `would_apply`."""
         return self.api.request("POST", self.path_of(item, named=False), item, _DRY_RUN)
 
-    def would_replace(self, item: Object) -> Object:
-        return self.api.request("PUT", self.path_of(item), item, _DRY_RUN)
+    def would_replace(self, item: Object, strictly: bool = False) -> Object:
+        """If it is asked `strictly`, the server refuses an unknown field instead of dropping it."""
+        validation = "Strict" if strictly else "Warn"
+        return self.api.request("PUT", self.path_of(item), item, {**_DRY_RUN, "fieldValidation": validation})
 
     def would_apply(self, item: Object) -> Object:
         return self.api.request("PATCH", self.path_of(item), item, {**_DRY_RUN, "force": "true"}, APPLY)

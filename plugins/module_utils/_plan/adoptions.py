@@ -42,6 +42,11 @@ def refused_adoptions(plan: ReleasePlan, plans: Plan, cluster: Cluster, store: S
             continue
         if plan.release.policy.helm.take_ownership or _gives_up(owner, ref, plan, plans, cluster, store):
             yield from _immutable_change(ref, wanted[ref], plan.key, cluster)
+        elif owner not in plans and _is_of_same_umbrella(owner, plan, store):
+            yield (
+                f"{ref} belongs to release {owner} of the same umbrella, which this run leaves out. "
+                "To move the object, deploy both subcharts together, or prune that release."
+            )
         else:
             whose = f"belongs to release {owner}" if owner.name else "belongs to no release"
             yield f"{ref} exists and {whose}. Rename it in the chart, remove it, or set take_ownership."
@@ -53,8 +58,14 @@ def _gives_up(owner: Key, ref: Ref, plan: ReleasePlan, plans: Plan, cluster: Clu
     if giver := plans.get(owner):
         related = owner in plan.release.needs or umbrella == giver.release.marks.get(stamp.UMBRELLA, "")
         return related and ref not in dict(cluster.identify(giver.objects, owner.namespace))
-    record = store.history(owner).current if umbrella else None
-    return bool(record and record.labels.get(stamp.UMBRELLA) == umbrella and ref not in stored_objects(record, cluster))
+    record = store.history(owner).current if _is_of_same_umbrella(owner, plan, store) else None
+    return bool(record and ref not in stored_objects(record, cluster))
+
+
+def _is_of_same_umbrella(owner: Key, plan: ReleasePlan, store: Store) -> bool:
+    umbrella = plan.release.marks.get(stamp.UMBRELLA)
+    record = store.history(owner).current if umbrella and owner.namespace == plan.key.namespace else None
+    return bool(record and record.labels.get(stamp.UMBRELLA) == umbrella)
 
 
 def _immutable_change(ref: Ref, item: Object, key: Key, cluster: Cluster) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from .._base.errors import Warn
@@ -72,7 +73,8 @@ def ask_server(
 def _questions(plan: ReleasePlan, cluster: Cluster) -> Iterator[_Question]:
     namespace, history = plan.key.namespace, plan.history
     revisions = [dict(cluster.identify(objects_of(each.manifest), namespace)) for each in history.possibly_live]
-    known = {} if history.unfinished or not revisions else revisions[0]
+    sends_all = history.unfinished or plan.release.policy.helm.force or not revisions
+    known = {} if sends_all else revisions[0]
     changed = [(ref, item) for ref, item in cluster.identify(plan.objects, namespace) if known.get(ref) != item]
     own = cluster.live(pair for pair in changed if history.deployed and pair[0] in revisions[0])
     for ref, item in changed:
@@ -88,6 +90,7 @@ class _Asker:
         self._key, self._doubts, self._cluster, self._warn = plan.key, doubts, cluster, warn
         options = plan.release.policy.helm
         self._replaces, self._once = options.force, Memo()
+        self._replace = partial(cluster.would_replace, strictly=options.force and helm_major > 3)
         so_far = plan.action == INSTALL or plan.history.records[-1].server_side
         self._applies = helm_major > 3 and not plan.client_side and options.applies_server_side(so_far)
 
@@ -124,7 +127,7 @@ class _Asker:
             created = self._refusal(question, self._cluster.would_create, question.item)
             return None if created and created.conflict else created, bool(invalid)
         body = _whole(question.item, question.live) if self._replaces else _patched(question, question.live)
-        return self._refusal(question, self._cluster.would_replace, body), bool(invalid)
+        return self._refusal(question, self._replace, body), bool(invalid)
 
     def _refusal(self, question: _Question, send: Callable[[Object], Object], body: Object) -> ApiFailure | None:
         try:
