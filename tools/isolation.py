@@ -9,7 +9,7 @@ from .layout import DEV, KUBERNETES, ROOT
 
 
 def environment(folder: Path, helm: Path, kubeconfig: Path | None = None) -> dict[str, str]:
-    """Keeps all state under `folder`. Without `kubeconfig`, KUBECONFIG names a missing file."""
+    """Keeps all state but bytecode under `folder`. Without `kubeconfig`, KUBECONFIG names a missing file."""
     home, temporary = folder / "home", folder / "tmp"
     for path in (home, temporary):
         path.mkdir(exist_ok=True)
@@ -22,6 +22,7 @@ def environment(folder: Path, helm: Path, kubeconfig: Path | None = None) -> dic
         "HELM_CACHE_HOME": str(home / "helm" / "cache"),
         "HELM_CONFIG_HOME": str(home / "helm" / "config"),
         "HELM_DATA_HOME": str(home / "helm" / "data"),
+        "XDG_CACHE_HOME": str(DEV / "cache"),
         "ANSIBLE_CONFIG": str(ROOT / "ansible.cfg"),
         "ANSIBLE_COLLECTIONS_PATH": str(DEV),
         # On a local connection Ansible looks `~` up in the password file, and ignores HOME.

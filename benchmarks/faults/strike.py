@@ -67,7 +67,7 @@ def _appearance(playbook: Playbook, matches: Callable[[list[str]], bool], second
 
 
 def _is_module(argv: list[str]) -> bool:
-    return len(argv) == 2 and Path(argv[0]).name.startswith("python") and "AnsiballZ_helm_install" in argv[1]
+    return len(argv) == 2 and Path(argv[0]).name.startswith("python") and "AnsiballZ_" in argv[1]
 
 
 def _is_helm(argv: list[str], command: str) -> bool:

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.errors import Failure
-from ..module_utils._files.generated import MODE
 from ..module_utils._model.secrecy import declared_leaves
-from ..modules.override_file import OPTIONS, write_content
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import secret_keys
 from ..plugin_utils._inventory.render import Renderer
@@ -23,14 +19,12 @@ class ActionModule(Action):
     def work(self) -> Result:
         if self._task.args.get("state") == "absent":
             without_values = {name: value for name, value in self._task.args.items() if name != "layers"}
-            return self.run_file_module(_MODULE, without_values, OPTIONS, write_content)
+            return self.run_module(_MODULE, without_values)
         options = {**self._task.args, "layers": self._layers()}
         keys, texts = secret_keys(self.variables), task_secrets(self._task, self.variables)
         found = sorted({path for layer in options["layers"] for path in declared_leaves(layer, keys, texts)})
         options["secret_keys"] = [*(options.get("secret_keys") or ()), *map(list, found)]
         WrittenValues(self._task, self.variables, self._loader).note_layers(str(options.get("dest")))
-        if self.is_local and not _sets_attributes(options):
-            return self.run_file_module(_MODULE, options, OPTIONS, write_content)
         return self.run_module(_MODULE, options)
 
     def _layers(self) -> list[Any]:
@@ -43,10 +37,3 @@ class ActionModule(Action):
                 raise Failure(f'layers[{index}] is not a dictionary. Write it as "key: value" lines.')
         renderer = Renderer(None, self.variables.raw)
         return [renderer.render(f"layers[{index}]", layer or {}) for index, layer in enumerate(layers)]
-
-
-def _sets_attributes(options: Mapping[str, Any]) -> bool:
-    """Only the module can set a file's mode, owner and so on."""
-    dest = str(options.get("dest"))
-    given = options.keys() - (OPTIONS.keys() - {"mode"})
-    return bool(given) or (os.path.exists(dest) and os.stat(dest).st_mode & 0o7777 != MODE)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.module_utils.common.yaml import HAS_LIBYAML
+import ansible
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._ansible.discreet import Result, failed, result_of
+from ..module_utils._ansible.discreet import Result, failed
 from ..module_utils._ansible.masking import shown
 from ..module_utils._base.errors import Failure
-from ._compat import quick_packing
 from ._inventory.variables import Variables
 from ._private_urls import with_private_urls
 
 __all__ = ["Action", "Result"]
 
-Work = Callable[[Mapping[str, Any], bool, bool], Result]  # takes the options, check mode and diff mode
+_PACKAGES = {"ansible": str(Path(ansible.__file__).parent), "ansible_collections": str(Path(__file__).parents[4])}
 
 
 class Action(ActionBase):  # type: ignore[misc]
@@ -49,27 +48,18 @@ class Action(ActionBase):  # type: ignore[misc]
         self.variables = self.variables.with_facts(facts)
 
     def run_module(self, name: str, options: Mapping[str, Any]) -> Result:
-        background = bool(self._task.async_val)
-        with quick_packing():
-            result = self._execute_module(
-                name, with_private_urls(options), task_vars=self._task_vars, wrap_async=background
-            )
-        return self._accept(result)
+        """Packing a module and compiling it on the target take longer than most runs' work, so avoid them if we can.
 
-    def run_file_module(self, name: str, options: Mapping[str, Any], spec: Mapping[str, Any], work: Work) -> Result:
-        """Call `work` in this process if `is_local`, since starting a module takes far longer than its work."""
-        if self.is_local and HAS_LIBYAML:
-            checked = ArgumentSpecValidator(dict(spec)).validate(dict(options))
-            if not checked.error_messages:
-                modes = bool(self._task.check_mode), bool(self._task.diff)
-                return self._accept(result_of(lambda: work(checked.validated_parameters, *modes)))
-        return self.run_module(name, options)
-
-    @property
-    def is_local(self) -> bool:
-        """Tell whether a module would run on this machine, as this user, in this environment."""
-        connection = self._connection
-        return connection.transport == "local" and not connection.become and not any(self._task.environment or ())
+        Under become, the other user may be unable to read the installed files, or must not trust them. Under async,
+        the module may outlive them.
+        """
+        options, background = with_private_urls(options), bool(self._task.async_val)
+        if self._connection.transport != "local" or self._connection.become or background:
+            return self._accept(self._execute_module(name, options, task_vars=self._task_vars, wrap_async=background))
+        arguments = {"module": name, "options": options, "packages": _PACKAGES}
+        # Ansible would put any other facility in place of the text "syslog.LOG_USER", also in the user's values.
+        variables = {**self._task_vars, "ansible_syslog_facility": "LOG_USER"}
+        return self._accept(self._execute_module("chartlayers.helm._start_installed", arguments, task_vars=variables))
 
     def _accept(self, result: Result) -> Result:
         """Keep a module's facts, or every later task would search for Python again; and raise its failure."""

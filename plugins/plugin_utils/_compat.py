@@ -1,6 +1,6 @@
 """Holds every use of Ansible's internals, and says what happens when a release of Ansible moves one.
 
-Masking then hides more, never less, and a convenience or a speed-up is left out.
+Masking then hides more, never less, and a convenience is left out.
 """
 
 from __future__ import annotations
@@ -8,11 +8,9 @@ from __future__ import annotations
 import copy
 import datetime
 import importlib
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -23,8 +21,6 @@ from ..module_utils._base.errors import Failure
 
 _PROBE_FILE = "/probe.yml"
 _PLAIN = (str, bytes, int, float, datetime.date, Mapping, list, tuple, set, type(None))
-_IMPORT = re.compile(rb"^ *(from (?:\.|ansible)\S* import (?:\([^)]*\)|.*)|import ansible.*)", re.MULTILINE)
-_OURS = ("ansible_collections", "chartlayers", "helm", "plugins")
 
 
 @cache
@@ -171,36 +167,3 @@ def run_beside_module(action: Any, script: str) -> str:
         command = f"{action._compute_environment_string()} /bin/sh -c {action._connection._shell.quote(script)}"
         return str(action._low_level_execute_command(command)["stdout"])
     return ""
-
-
-@cache
-def _is_our_file(name: tuple[str, ...]) -> bool:
-    path = Path(__file__).parents[1].joinpath(*name[len(_OURS) :])
-    return name[: len(_OURS)] == _OURS and path.with_suffix(".py").is_file()
-
-
-@contextmanager
-def quick_packing() -> Iterator[None]:
-    """Spare Ansible, when it packs one of our modules, the parsing of all but the imports, and needless searches.
-
-    At each `from a import b`, it would look for a file named b.
-    """
-    finder_class = _internal("ansible.executor.module_common", "ModuleDepFinder")
-    if finder_class is None:
-        yield
-        return
-    scan = finder_class.__init__
-
-    def scan_for_files(finder: Any, *arguments: Any, **keywords: Any) -> None:
-        name, source = (*arguments, None, None)[:2]
-        if str(name).startswith(".".join((*_OURS, "module_utils."))) and isinstance(source, bytes):
-            arguments = (name, b"\n".join(_IMPORT.findall(source)), *arguments[2:])
-        scan(finder, *arguments, **keywords)
-        with suppress(AttributeError, TypeError):
-            finder.submodules = {name[:-1] if _is_our_file(name[:-1]) else name for name in finder.submodules}
-
-    finder_class.__init__ = scan_for_files
-    try:
-        yield
-    finally:
-        finder_class.__init__ = scan

@@ -10,18 +10,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..module_utils._base.errors import Failure
-from ..module_utils._files.charts_folder import update_charts_folder
 from ..module_utils._files.stage import owner_of
 from ..module_utils._files.upload import RECORD, signature
 from ..module_utils._model.merge import digest
-from ..modules._role_upload import OPTIONS
 from ._action import Action, Result
 
 _LEFT_OUT = (".git", RECORD)
 
 
 def run_upload(action: Action, options: Mapping[str, Any]) -> Result:
-    return action.run_file_module("chartlayers.helm._role_upload", options, OPTIONS, update_charts_folder)
+    return action.run_module("chartlayers.helm._role_upload", options)
 
 
 def signatures(source: Path) -> dict[str, str | None]:

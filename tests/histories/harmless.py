@@ -25,6 +25,7 @@ _REASONS = {
 HARMLESS_OPTIONS = {option: reason for reason, options in _REASONS.items() for option in options.split()}
 
 HARMLESS_MODULES = {
+    "_start_installed": "It starts the other modules, in every step through the role.",
     **dict.fromkeys(("images_info", "release_info", "values_info"), "It only reads."),
     **dict.fromkeys(("bundle_build", "bundle_push", "chart_build"), "It writes files or images, but to no cluster."),
     **dict.fromkeys(

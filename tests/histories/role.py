@@ -28,7 +28,12 @@ def run(
 ) -> Reply:
     output, log = folder / "output", folder / "results"
     log.write_text("")
-    variables = {**environment, "ANSIBLE_COLLECTIONS_PATH": str(product.collections()), "TASK_RESULTS": str(log)}
+    variables = {
+        **environment,
+        "ANSIBLE_COLLECTIONS_PATH": str(product.collections()),
+        "XDG_CACHE_HOME": str(product.collections() / "cache"),  # The bytecode of this copy goes when the copy does.
+        "TASK_RESULTS": str(log),
+    }
     request = {"folder": str(folder), "arguments": arguments, "environment": variables, "output": str(output)}
     server = _server(pairing)
     assert server.stdin
@@ -71,7 +76,6 @@ def _server(pairing: Pairing) -> subprocess.Popen[str]:
         "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.02",
         "ANSIBLE_PIPELINING": "true",
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).with_name("bytecode")), str(ROOT)]),
-        "PYTHONDONTWRITEBYTECODE": "1",
         "HISTORIES_BYTECODE": str(folder / "bytecode"),
     }
     command = [str(pairing.ansible_bin / "python"), "-m", f"{__package__}.playbook_server"]

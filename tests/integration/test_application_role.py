@@ -29,7 +29,7 @@ def modules_run(run):
     return re.findall(r"Using module file .*/(\w+)\.py", run.output)
 
 
-def test_helm_gets_the_files_in_order_and_an_unchanged_run_starts_one_module(helm, site, tmp_path):
+def test_helm_gets_the_files_in_order_and_a_local_run_packs_no_module(helm, site, tmp_path):
     data = tmp_path / "a b, 'c' \"é\" $HOME"
     log = tmp_path / "calls.jsonl"
     recorder = write(
@@ -58,7 +58,7 @@ def test_helm_gets_the_files_in_order_and_an_unchanged_run_starts_one_module(hel
         }
     }
     assert second.changed == []
-    assert modules_run(second) == ["helm_install"]
+    assert set(modules_run(second)) == {"_start_installed"}
 
 
 def test_two_applications_in_one_play_keep_their_files_apart_and_one_can_be_removed(site):

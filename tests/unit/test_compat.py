@@ -1,10 +1,8 @@
 """What happens when a release of Ansible moves one of the internals that we use."""
 
-import ast
 from types import SimpleNamespace
 
 import pytest
-from ansible.executor import module_common
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultSecret
 from ansible.template import Templar
@@ -17,8 +15,6 @@ from tests.support.sites import VAULT_PASSWORD, write
 from tools.layout import ROOT
 
 pytest_plugins = ["tests.support.sites"]
-
-OURS = "ansible_collections.chartlayers.helm.plugins.module_utils"
 
 
 @pytest.fixture
@@ -75,32 +71,3 @@ def test_a_connection_that_cannot_be_silenced_is_refused_where_it_would_print():
     action = SimpleNamespace(_connection=object(), _display=SimpleNamespace(verbosity=3))
     with pytest.raises(Failure, match="Run with -vv or less"):
         _compat.hide_connection_output(action)
-
-
-def test_quick_packing_names_our_files_and_is_skipped_without_the_finder(monkeypatch):
-    finder = module_common.ModuleDepFinder
-    names = {f"{OURS}._base.errors": "Failure", f"{OURS}._files": "stage", "ansible.module_utils": "six"}
-    source = "\n".join(f"from {module} import {name}" for module, name in names.items())
-
-    def searched():
-        with _compat.quick_packing():
-            found = finder("module", compile(source, "module", "exec", ast.PyCF_ONLY_AST)).submodules
-        return {name[-1] for name in found}
-
-    assert searched() == {"errors", "stage", "six"}
-    monkeypatch.setattr(_compat, "_internal", lambda *_: None)  # the finder itself needs its name
-    assert searched() == {"Failure", "stage", "six"}
-
-
-def test_quick_packing_finds_the_files_that_ansible_finds():
-    folder = ROOT / "plugins" / "module_utils"
-
-    def needed(path):
-        name = ".".join((OURS, *path.relative_to(folder).with_suffix("").parts))
-        found = module_common.ModuleDepFinder(name, path.read_bytes()).submodules
-        return {each[:-1] if _compat._is_our_file(each[:-1]) else each for each in found}
-
-    plain = {path: needed(path) for path in folder.rglob("*.py")}
-    with _compat.quick_packing():
-        assert {path: needed(path) for path in plain} == plain
-    assert sum(map(len, plain.values())) > len(plain)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -36,6 +37,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
     """
 
     def __init__(self, options: Mapping[str, Any], **features: Any) -> None:
+        gc.set_threshold(100_000)  # we build large trees that hold no cycles
         self.names: set[str] = set()  # these stay in the result, even if a secret has the same text
         super().__init__(argument_spec=dict(options), supports_check_mode=True, **features)
 
