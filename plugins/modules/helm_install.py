@@ -374,10 +374,10 @@ orphans:
   elements: dict
   returned: when split
 summary:
-  description: The lines of a table of the releases.
+  description: The lines that end the task's output. They name the cluster and each release that changed or failed.
   type: list
   elements: str
-  returned: when split
+  returned: unless the input was refused
 """
 
 from contextlib import suppress
@@ -394,7 +394,7 @@ from ..module_utils._model.record import Key
 from ..module_utils._model.request import StackRequest
 
 OPTIONS = {**RELEASE, **RUN, **BINARY, **CLUSTER}
-_OF_THE_RUN = ("cluster", "diff", "plan")
+_OF_THE_RUN = ("cluster", "diff", "plan", "summary")
 
 
 def install(task: Task) -> dict[str, Any]:

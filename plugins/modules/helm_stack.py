@@ -116,10 +116,15 @@ plan:
   returned: with O(save_plan)
   version_added: 1.1.0
 summary:
-  description: The lines of a table of the releases.
+  description: The lines that end the task's output. They name the cluster and each release that changed or failed.
   type: list
   elements: str
   returned: unless the input was refused
+stderr:
+  description: The error of each release that failed.
+  type: str
+  returned: when a release failed
+  version_added: 1.2.0
 """
 
 from functools import partial

@@ -120,6 +120,17 @@ deletes:
   type: list
   elements: dict
   returned: unless the input was refused
+summary:
+  description: The lines that end the task's output. They name the cluster and each release that changed or failed.
+  type: list
+  elements: str
+  returned: unless the input was refused
+  version_added: 1.2.0
+stderr:
+  description: The error of each release that failed.
+  type: str
+  returned: when a release failed
+  version_added: 1.2.0
 """
 
 from typing import Any
@@ -165,7 +176,7 @@ def roll_back(task: Task) -> dict[str, Any]:
 
     stack, outcomes = converge(task._replace(options=options), resolved)
     result = {name: stack["releases"][0][name] for name in _RETURNED}
-    result.update({"diff": stack["diff"]} if "diff" in stack else {})
+    result.update((name, stack[name]) for name in ("summary", "diff") if name in stack)
     return unless_failed(result, outcomes)
 
 

@@ -6,15 +6,14 @@ from typing import Any
 
 from ..module_utils._ansible.discreet import Result, failed
 from ..module_utils._base.errors import Failure
-from ..module_utils._base.text import diff_text
 from ._action import Action
 from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import Application, without_aliases
 from ._inventory.layers import inventory_layers, variables_by_key
 from ._inventory.secrets import deployment_secrets, listed_secrets
 from ._inventory.written import WrittenValues
-from ._output import show_report
 from ._progress import Follower
+from ._report import report, without_unread_details
 
 
 class DeployAction(Action):
@@ -42,13 +41,8 @@ class DeployAction(Action):
                 result = self.run_module(self.module, {**options, "progress_id": follower.progress_id})
             except Failure as failure:
                 result = failed(failure)
-        table = result.get("summary") or []
-        if len(table) > 2 and (result.get("changed") or result.get("failed")):
-            follower.show(table)
-        if result.get("diff") and not (result.get("changed") or result.get("failed") or self._task.no_log):
-            # Ansible prints only the diff of a task that changed something, and a drift report changes nothing.
-            show_report(f"[{self._task_vars.get('inventory_hostname')}]\n" + "".join(map(diff_text, result["diff"])))
-        return result
+        report(result, self._task, self._task_vars)
+        return without_unread_details(result, self._task, self._task_vars)
 
     def _inventory_hosts(self) -> dict[str, list[str]]:
         """Under run_once, any host of the play may be the one that runs the task next time."""

@@ -16,5 +16,8 @@ def show_progress(text: str) -> None:
 
 
 def show_report(text: str) -> None:
-    callback = str(constants.DEFAULT_STDOUT_CALLBACK).rpartition(".")[2]
-    Display().display(printable(text), stderr=callback not in _FOR_PEOPLE)
+    Display().display(printable(text), stderr=not is_for_people())
+
+
+def is_for_people() -> bool:
+    return str(constants.DEFAULT_STDOUT_CALLBACK).rpartition(".")[2] in _FOR_PEOPLE

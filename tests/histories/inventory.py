@@ -87,7 +87,8 @@ def write(step: Step, task: Task, target: Target, python: Path) -> tuple[Path, l
     _write(folder / "group_vars" / "infrastructure.yml", group)
     _write(folder / "host_vars" / f"{step.home}.yml", host)
     (folder / "vault-password").write_text(_VAULT_PASSWORD)
-    return folder, ["--inventory=inventory.yml", "--vault-password-file=vault-password", "-e", json.dumps(extra)]
+    # With -v, the callback that we read gets the whole result of a failed deployment.
+    return folder, ["-v", "--inventory=inventory.yml", "--vault-password-file=vault-password", "-e", json.dumps(extra)]
 
 
 def _listed_files(step: Step, folder: Path) -> list[str]:

@@ -103,7 +103,7 @@ def test_failure_skips_its_dependants_and_the_next_run_resumes(app, stack):
     failed = stack({"name": "base", "values": {"hold": "pre-install"}, "timeout": 1}, *others, fails=True)
     assert [each.get("blocked_by") for each in failed["releases"]] == [None, "base", "base", None]
     assert [each["failed"] for each in failed["releases"]] == [True, False, False, False]
-    assert f"grandchild was skipped, because {app.namespace}/base failed" in failed["msg"]
+    assert f"grandchild were skipped, because {app.namespace}/base failed" in failed["msg"]
     assert (failed["changed"], app.history("free"), app.history("child")) == (True, ["deployed"], [])
 
     chosen = stack({"name": "base"}, *others, only=["base", "child"])

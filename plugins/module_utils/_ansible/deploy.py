@@ -25,6 +25,7 @@ from .._plan.planner import Planner
 from .._plan.resolve import Stack, resolve
 from .description import object_names
 from .entry import Task
+from .outcome_table import outcome_table
 from .progress import Progress
 from .requests import (
     Options,
@@ -115,6 +116,7 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
         for held in () if outcome.blocker else outcome.plan.held_crds:
             warn(f"Release {key}: {held}")
     result = {**stack_result(stack, outcomes), "cluster": cluster.kubeconfig.destination._asdict(), **saved}
+    result["summary"] = outcome_table(outcomes.values(), cluster.kubeconfig.destination, previews)
     if task.diff:
         drifted = {key for key, each in plan.items() if each.action == NONE and each.drift}
         shown = [x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from .._apply.outcome import Outcome
 from .._base.errors import Failure
-from .._base.text import table
 from .._model.health import FAILED, PROGRESSING, READY
 from .._model.layers import Values
 from .._model.record import Key
@@ -31,15 +30,19 @@ def stack_result(stack: Stack, outcomes: Outcomes) -> Result:
         "releases": [*(_entry_result(entry, outcomes) for entry in stack.entries), *pruned],
         "orphans": [{"name": key.name, "namespace": key.namespace} for key in stack.orphans],
         "unproved": [{"name": key.name, "namespace": key.namespace} for key in stack.unproved],
-        "summary": _summary(list(outcomes.values())),
     }
 
 
 def unless_failed(result: Result, outcomes: Outcomes) -> Result:
     errors = [f"Release {key} failed: {each.error}" for key, each in outcomes.items() if each.error]
-    errors += [f"Release {key} was {each}." for key, each in outcomes.items() if each.blocker]
+    cause = "\n".join(errors)
+    for blocker in dict.fromkeys(each.blocker for each in outcomes.values() if each.blocker):
+        skipped = [str(key) for key, each in outcomes.items() if each.blocker == blocker]
+        subject = f"Release {skipped[0]} was" if len(skipped) == 1 else f"Releases {', '.join(skipped)} were"
+        errors.append(f"{subject} skipped, because {blocker} failed.")
     if errors:
-        raise Failure("\n".join(errors), **result)
+        # Ansible prints a result with its keys in order, so stderr repeats the cause after the long list of releases.
+        raise Failure("\n".join(errors), **result, stderr=cause)
     return result
 
 
@@ -124,11 +127,3 @@ def _overall(actions: set[str], present: bool) -> str:
     if not present or (len(done) == 1 and (NONE not in actions or done <= {REPAIR, TEST})):
         return done.pop() if done else NONE
     return UPGRADE if done else NONE
-
-
-def _summary(outcomes: Sequence[Outcome]) -> list[str]:
-    rows = [("RELEASE", "NAMESPACE", "ACTION", "REVISION", "TIME", "RESULT")]
-    for each in outcomes:
-        key, revision = each.plan.key, str(each.history.position[0] or "-")
-        rows.append((key.name, key.namespace, each.plan.action, revision, f"{each.seconds:.1f}s", str(each)))
-    return table(rows)

@@ -1,0 +1,64 @@
+"""Writes the lines that end a deployment: what changed, where, and to which revision."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from .._apply.outcome import Outcome
+from .._base.errors import Failure
+from .._base.text import one_line, table
+from .._kube.kubeconfig import Destination
+from .._plan.decide import NONE
+from .description import chart_of
+
+
+def outcome_table(outcomes: Collection[Outcome], destination: Destination, is_preview: bool) -> list[str]:
+    """The releases that needed nothing, or could not start, are only counted."""
+    started = [each for each in outcomes if not each.blocker]
+    idle = [each for each in started if _is_idle(each)]
+    others = [each for each in started if not _is_idle(each)]
+    if not others:
+        return [one_line(f"No change on {destination}. {_unchanged(idle)}")]
+    rows: list[tuple[str, ...]]
+    if is_preview:
+        heading = f"A real run would do this on {destination}:"
+        rows = [("RELEASE", "NAMESPACE", "ACTION", "REASON"), *map(_preview_row, others)]
+    else:
+        heading = f"Cluster: {destination}"
+        rows = [("RELEASE", "NAMESPACE", "ACTION", "REVISION", "CHART", "TIME", "RESULT"), *map(_row, others)]
+    lines = [one_line(heading), *table(rows)]
+    if skipped := len(outcomes) - len(started):
+        lines.append("1 release was skipped." if skipped == 1 else f"{skipped} releases were skipped.")
+    if idle:
+        lines.append(_unchanged(idle))
+    return lines
+
+
+def _is_idle(outcome: Outcome) -> bool:
+    return outcome.plan.action == NONE and not (outcome.changed or outcome.error)
+
+
+def _unchanged(idle: list[Outcome]) -> str:
+    if len(idle) != 1:
+        return f"{len(idle)} releases are unchanged."
+    key, record = idle[0].plan.key, idle[0].history.current
+    return f"Release {key} stays at revision {record.revision}." if record else f"Release {key} is not installed."
+
+
+def _preview_row(outcome: Outcome) -> tuple[str, ...]:
+    plan = outcome.plan
+    return (plan.key.name, plan.key.namespace, plan.action, "; ".join(plan.decision.reasons))
+
+
+def _row(outcome: Outcome) -> tuple[str, ...]:
+    key, revision = outcome.plan.key, str(outcome.history.position[0] or "-")
+    seconds = f"{outcome.seconds:.1f}s"
+    return (key.name, key.namespace, outcome.plan.action, revision, _chart(outcome), seconds, str(outcome))
+
+
+def _chart(outcome: Outcome) -> str:
+    if outcome.history.current:
+        with suppress(Failure):  # the record that cannot be read may be the very error
+            return "{chart}-{chart_version}".format(**chart_of(outcome.history.current))
+    return "-"

@@ -1,0 +1,70 @@
+"""What a person reads when ansible-playbook runs with its default callback."""
+
+import json
+import re
+
+from tests.support.sites import write
+
+NOTES = "Thank you for installing this chart. " * 30
+# The server refuses this object only when Helm sends it.
+MISNAMED = """{{ if .Values.refused }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: Not_A_Name}
+{{ end }}"""
+
+
+def sections(run):
+    """What each task printed, by its name."""
+    parts = re.split(r"^(?:TASK \[(.*)\]|PLAY RECAP) \*+$", run.output, flags=re.MULTILINE)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def test_a_deployment_ends_with_what_changed_where_and_to_which_revision(app, playbook):
+    install = {"chartlayers.helm.helm_install": app.options()}
+    stack = {"chartlayers.helm.helm_stack": {"releases": [app.options(), app.options(name="other")]}}
+    tasks = [
+        {"name": "preview", **install, "check_mode": True},
+        {"name": "first", **install},
+        {"name": "again", **install},
+        {"name": "silent", **install, "no_log": True},
+        {"name": "stack", **stack},
+    ]
+    run = playbook(tasks)
+    shown = {name: re.sub(" +", " ", text) for name, text in sections(run).items()}
+    server = run.result("first")["cluster"]["server"]
+    assert f"[localhost] A real run would do this on {server}" in shown["preview"]
+    assert f"[localhost] Cluster: {server}" in shown["first"]
+    assert re.search(rf"\[localhost\] app {app.namespace} install 1 \S+-1.0.0 \S+s changed\n", shown["first"])
+    [unchanged] = (line for line in shown["again"].splitlines() if line.startswith("[localhost]"))
+    assert unchanged.startswith(f"[localhost] No change on {server}")
+    assert unchanged.endswith(f"Release {app.namespace}/app stays at revision 1.")
+    assert server not in shown["silent"]
+    assert f"] other {app.namespace} install 1 " in shown["stack"]
+    assert f"] app {app.namespace} " not in shown["stack"]
+
+
+def test_a_failure_fits_one_screen_and_a_result_that_can_be_read_stays_whole(app, playbook, tmp_path):
+    app.add(refused=MISNAMED)
+    write(app.chart / "templates/NOTES.txt", NOTES)
+    releases = [app.options(name="good"), app.options(name="bad", values={"refused": True}, server_validation=False)]
+    releases += [app.options(name=f"later-{number}", needs=["bad"]) for number in range(11)]
+    deploy = {"chartlayers.helm.helm_stack": {"releases": releases}}
+    write(tmp_path / "included.yml", json.dumps([deploy], default=str))
+
+    def is_whole(name):
+        that = [f"{name}.releases | length == 13", f"{name}.releases[0].notes", f"{name}.releases[1].failed"]
+        return {"ansible.builtin.assert": {"that": [f"({each}) is truthy" for each in that]}}
+
+    tasks = [
+        {"name": "ignored", **deploy, "register": "outcome", "ignore_errors": True},
+        is_whole("outcome"),
+        {"block": [{"ansible.builtin.include_tasks": "included.yml"}], "rescue": [is_whole("ansible_failed_result")]},
+        {"name": "fatal", **deploy, "register": "outcome"},
+    ]
+    run = playbook(tasks, fails=True)
+    shown = sections(run)["fatal"]
+    assert "Not_A_Name" in shown
+    assert "Thank you" not in shown
+    assert sum(len(line) // 120 + 1 for line in shown.splitlines()) <= 35
+    assert "Not_A_Name" in sections(run)["ignored"][-2000:]
