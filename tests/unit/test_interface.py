@@ -11,6 +11,7 @@ import pytest
 import yaml
 from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.controller import NOTES
 from tools.layout import ROOT
 
 pytestmark = pytest.mark.helm(4)
@@ -43,7 +44,7 @@ def returns(values, prefix):
 def interface():
     for name in MODULES:
         module = importlib.import_module(f"{PLUGINS}.modules.{name}")
-        yield from facts({key: x for key, x in module.OPTIONS.items() if key != "inventory_hosts"}, name)
+        yield from facts({key: x for key, x in module.OPTIONS.items() if key not in ("inventory_hosts", NOTES)}, name)
         yield from returns(yaml.safe_load(module.RETURN), f"{name} returns ")
     yield from facts(importlib.import_module(f"{PLUGINS}.module_utils._ansible.options").STACKED, "helm_stack.releases")
     for role in ROLES:
@@ -73,7 +74,7 @@ def test_ansible_doc_shows_everything_as_it_is(pairing, environment, kind, names
             assert page["entry_points"]["main"]["options"]
         else:
             spec = dict(importlib.import_module(f"{PLUGINS}.modules.{name}").OPTIONS)
-            for option in ("progress_id", "inventory_hosts"):  # only the action plugin sets these
+            for option in ("progress_id", "inventory_hosts", NOTES):  # only the action plugin sets these
                 spec.pop(option, None)
             documented = page["doc"]["options"]
             assert documented.keys() - spec.keys() <= FILE_COMMON_ARGUMENTS.keys()

@@ -11,6 +11,7 @@ from .._base.errors import Failure
 from .._model.merge import merge
 from .._model.request import ChartSource
 from .._model.urls import host_of
+from .controller import NOTES
 from .options import POLICY, RELEASE, STACKED, Spec
 
 _ENTRY: Spec = {**RELEASE, **STACKED}
@@ -56,7 +57,8 @@ def _by_name(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
 def _validated(spec: Spec, given: dict[str, Any], where: str) -> dict[str, Any]:
     unknown = sorted(given.keys() - spec.keys())
     if unknown:
-        raise Failure(f"{where} has no option {', '.join(unknown)}. Its options are: {', '.join(sorted(spec))}.")
+        known = sorted(spec.keys() - {NOTES})
+        raise Failure(f"{where} has no option {', '.join(unknown)}. Its options are: {', '.join(known)}.")
     result = ArgumentSpecValidator(spec).validate(given)
     if result.error_messages:
         raise Failure(f"{where}: {'; '.join(result.error_messages)}")

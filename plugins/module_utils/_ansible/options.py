@@ -10,6 +10,7 @@ from typing import Any
 from ansible.module_utils.basic import env_fallback
 
 from .._model.settings import FLAGS
+from .controller import NOTES_OPTION
 
 Spec = dict[str, dict[str, Any]]
 
@@ -65,6 +66,7 @@ VALUES: Spec = {
         },
     },
     "sops_path": {"type": "str"},
+    **NOTES_OPTION,
     "spellings": {
         "type": "list",
         "elements": "dict",
@@ -220,6 +222,7 @@ RUN: Spec = {
     "secret_values": {"type": "list", "elements": "str", "no_log": False},
     # The action plugin takes the first and sets the others, which are therefore not documented.
     "more_options": {"type": "dict"},
+    **NOTES_OPTION,
     "progress_id": {"type": "str"},
     "inventory_hosts": {
         "type": "dict",
