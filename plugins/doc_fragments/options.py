@@ -422,5 +422,4 @@ options:
         description: Paths as a result's C(drift) spells them, each with all below it. Without them, the whole object.
         type: list
         elements: str
-        aliases: [field, paths, path]
 """

@@ -155,7 +155,7 @@ POLICY: Spec = {
             "kind": {"type": "str"},
             "name": {"type": "str"},
             "namespace": {"type": "str"},
-            "fields": {"type": "list", "elements": "str", "aliases": ["field", "paths", "path"]},
+            "fields": {"type": "list", "elements": "str"},
         },
     },
     "crds": {"type": "str", "choices": ["upgrade", "create", "skip"], "default": "upgrade"},

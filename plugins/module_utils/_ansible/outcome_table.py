@@ -58,7 +58,8 @@ def _row(outcome: Outcome) -> tuple[str, ...]:
 
 
 def _chart(outcome: Outcome) -> str:
-    if outcome.history.current:
+    """After an uninstall, this is the chart that the release had."""
+    if record := outcome.history.current or outcome.plan.history.current:
         with suppress(Failure):  # the record that cannot be read may be the very error
-            return "{chart}-{chart_version}".format(**chart_of(outcome.history.current))
+            return "{chart}-{chart_version}".format(**chart_of(record))
     return "-"
