@@ -53,6 +53,15 @@ def source_file(raw: Any) -> str | None:
     return position(raw)[0] if _knows_origins() else None
 
 
+def enclosing_blocks(task: Any) -> list[Any]:
+    """Every task lies in a block. If none is found, a failed result stays whole."""
+    blocks = []
+    while task := getattr(task, "_parent", None):
+        if hasattr(task, "rescue"):
+            blocks.append(task)
+    return blocks
+
+
 def loaded_files(loader: Any) -> list[str]:
     """Return the playbooks and files of variables that Ansible has read. Without them, fewer spellings show."""
     return [str(each) for each in getattr(loader, "_FILE_CACHE", ())]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from ansible.playbook.block import Block
 from ansible.utils.display import Display
 
 from ..module_utils._ansible.discreet import Result
 from ..module_utils._base.text import diff_text
+from ._compat import enclosing_blocks
 from ._output import is_for_people, show_report
 
 _CAUSE = ("failed", "changed", "msg", "exception", "diff")  # Ansible prints the last two by themselves
@@ -40,7 +40,7 @@ def without_unread_details(result: Result, task: Any, variables: Mapping[str, An
 
 def _may_be_read(task: Any, variables: Mapping[str, Any]) -> bool:
     """Tell whether the playbook can get at the result of this task once it has failed."""
-    blocks = list(_enclosing_blocks(task))
+    blocks = enclosing_blocks(task)
     if not blocks or any(block.rescue for block in blocks):  # a rescue gets ansible_failed_result
         return True
     if task.failed_when or task.changed_when or task.until:
@@ -50,10 +50,3 @@ def _may_be_read(task: Any, variables: Mapping[str, Any]) -> bool:
     host_goes_on = task.ignore_errors or task.get_play().force_handlers or any(block.always for block in blocks)
     others_go_on = len(variables["ansible_play_batch"]) > 1  # and they have hostvars
     return bool(host_goes_on or others_go_on)
-
-
-def _enclosing_blocks(task: Any) -> Iterator[Any]:
-    """Every task has one. So none are found only if Ansible has moved the attribute."""
-    while task := getattr(task, "_parent", None):
-        if isinstance(task, Block):
-            yield task
