@@ -105,6 +105,7 @@ import re
 from functools import partial
 from typing import Any
 
+from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.nested import stack_entry
 from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CRANE, REGISTRIES, RUN, Spec
@@ -133,7 +134,7 @@ OPTIONS: Spec = {
     "base": {"type": "str"},
     "parallel": {"type": "int", "default": 4},
     "secret_values": RUN["secret_values"],
-    "progress_id": RUN["progress_id"],
+    **NOTES_OPTION,
     **ASSUMED_CLUSTER,
     **BINARY,
     **CRANE,
@@ -148,7 +149,7 @@ def build_bundle(task: Task) -> dict[str, Any]:
     for platform in (each for each in options["platforms"] or () if not re.fullmatch(r"\w+/\w+(/[\w.]+)?", each)):
         raise Failure(f'platforms holds "{platform}". Write each like linux/amd64 or linux/arm/v7.')
     dest, parallel = absolute_path(options["dest"]), checked_parallel(options["parallel"])
-    folder, progress = BundleFolder(dest), Progress(options["progress_id"], helm.runner)
+    folder, progress = BundleFolder(dest), Progress(options, helm.runner)
     base = _base(options["base"], folder)
     entries = gather(
         partial(stack_entry, entry, options["defaults"] or {}, f"releases[{index}]")

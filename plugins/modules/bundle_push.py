@@ -80,8 +80,9 @@ images:
 
 from typing import Any
 
+from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
-from ..module_utils._ansible.options import CRANE, REGISTRY_ACCESS, RUN, Spec
+from ..module_utils._ansible.options import CRANE, REGISTRY_ACCESS, Spec
 from ..module_utils._ansible.progress import Progress
 from ..module_utils._ansible.requests import absolute_path, checked_parallel
 from ..module_utils._base.errors import Failure
@@ -96,7 +97,7 @@ OPTIONS: Spec = {
     "registry": {"type": "str", "required": True},
     **REGISTRY_ACCESS,
     "parallel": {"type": "int", "default": 4},
-    "progress_id": RUN["progress_id"],
+    **NOTES_OPTION,
     **CRANE,
 }
 
@@ -105,7 +106,7 @@ def push_bundle(task: Task) -> dict[str, Any]:
     options, runner = task.options, task.helm.runner
     registry, folder = checked_registry(options["registry"], "registry"), absolute_path(options["src"])
     access = Registry(registry.partition("/")[0], **{name: options[name] for name in REGISTRY_ACCESS})
-    crane, progress = Crane(options["crane_path"], [access], runner), Progress(options["progress_id"], runner)
+    crane, progress = Crane(options["crane_path"], [access], runner), Progress(options, runner)
     index = read_index(folder)
     require_checksum(index, folder, options["checksum"])
     progress.say(f"Verifying {len(index.files)} files")

@@ -135,6 +135,7 @@ stderr:
 
 from typing import Any
 
+from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.deploy import converge
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY, CLUSTER, OPERATION, RELEASE, RUN, Spec
@@ -152,7 +153,7 @@ OPTIONS: Spec = {
     "revision": {"type": "int", "required": True},
     **OPERATION,
     "secret_values": RUN["secret_values"],
-    "progress_id": RUN["progress_id"],
+    **NOTES_OPTION,
     "inventory_hosts": RUN["inventory_hosts"],
     **BINARY,
     **CLUSTER,

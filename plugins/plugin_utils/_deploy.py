@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._ansible.controller import with_notes
 from ..module_utils._ansible.discreet import Result, failed
 from ..module_utils._base.errors import Failure
 from ._action import Action
@@ -38,7 +39,7 @@ class DeployAction(Action):
             return self.run_module(self.module, options)
         with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
             try:
-                result = self.run_module(self.module, {**options, "progress_id": follower.progress_id})
+                result = self.run_module(self.module, with_notes(options, progress_id=follower.progress_id))
             except Failure as failure:
                 result = failed(failure)
         report(result, self._task, self._task_vars)

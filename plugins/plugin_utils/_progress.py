@@ -9,6 +9,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils._ansible.controller import with_notes
 from ._compat import run_beside_module
 from ._output import show_progress
 
@@ -19,7 +20,7 @@ def run_with_progress(action: Any, module: str, options: Mapping[str, Any]) -> d
     if action._task.async_val:
         return dict(action.run_module(module, options))
     with Follower(action, action.variables.raw.get("inventory_hostname")) as follower:
-        return dict(action.run_module(module, {**options, "progress_id": follower.progress_id}))
+        return dict(action.run_module(module, with_notes(options, progress_id=follower.progress_id)))
 
 
 class Follower(threading.Thread):

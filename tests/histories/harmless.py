@@ -18,7 +18,7 @@ _REASONS = {
     "It is accepted for kubernetes.core, and changes nothing.": "replace",
     "It only says how soon fail_fast gives up on a pod, and no pod runs here.": "fail_fast_after",
     "The role and its action set it, so every step through the role has it.": (
-        "stage checksums templated_files layer_names more_options progress_id keep_layout inventory_hosts "
+        "stage checksums templated_files layer_names more_options keep_layout inventory_hosts "
         "spellings top_values _controller"
     ),
 }

@@ -53,7 +53,7 @@ def test_a_stalled_resource_may_recover_through_another_object(any_app):
     app.make_chart({"crds/widget.yaml": crd(app.group), "templates/widget.yaml": widget(app.group)})
     app()
     app.patch(f"widgets.{app.group}", "one", {"status": {"conditions": [{"type": "Stalled", "status": "True"}]}})
-    run = app.start(values={"fixed": True}, rollback_on_failure=True, progress_id="a")
+    run = app.start(values={"fixed": True}, rollback_on_failure=True, _controller={"progress_id": "a"})
     eventually(
         lambda: any("it is stalled" in path.read_text() for path in Path(app.module.env["TMPDIR"]).glob("*/progress-a"))
     )

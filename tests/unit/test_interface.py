@@ -74,7 +74,7 @@ def test_ansible_doc_shows_everything_as_it_is(pairing, environment, kind, names
             assert page["entry_points"]["main"]["options"]
         else:
             spec = dict(importlib.import_module(f"{PLUGINS}.modules.{name}").OPTIONS)
-            for option in ("progress_id", "inventory_hosts", NOTES):  # only the action plugin sets these
+            for option in ("inventory_hosts", NOTES):  # only the action plugin sets these
                 spec.pop(option, None)
             documented = page["doc"]["options"]
             assert documented.keys() - spec.keys() <= FILE_COMMON_ARGUMENTS.keys()

@@ -81,7 +81,7 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
     parallel = cpu_count() if options["parallel"] is None else checked_parallel(options["parallel"])
     destination = plan_destination(options)
     previews, reviewed = task.check_mode or bool(destination), task.diff or bool(destination)
-    progress = Progress(options["progress_id"], helm.runner)
+    progress = Progress(options, helm.runner)
     with connect(connection_of(options), helm.path, helm.runner, warn) as cluster:
         # A dead run's folder is what lets the next real run take its Lease at once, so a preview leaves it.
         dead_runs = frozenset(() if previews else helm.workspace.sweep())

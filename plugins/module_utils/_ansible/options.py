@@ -223,7 +223,6 @@ RUN: Spec = {
     # The action plugin takes the first and sets the others, which are therefore not documented.
     "more_options": {"type": "dict"},
     **NOTES_OPTION,
-    "progress_id": {"type": "str"},
     "inventory_hosts": {
         "type": "dict",
         "options": {"own": {"type": "list", "elements": "str"}, "others": {"type": "list", "elements": "str"}},

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import re
 import select
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from .._base.errors import Failure
 from .._base.process import Runner
 from .._base.text import one_line
+from .controller import notes_in
 
 _POLL = 0.25
 
 
 class Progress:
-    def __init__(self, progress_id: str | None, runner: Runner) -> None:
-        if progress_id and not re.fullmatch("[A-Za-z0-9]{1,64}", progress_id):
-            raise Failure("progress_id may hold only letters and digits. Leave it to the action plugin.")
+    def __init__(self, options: Mapping[str, Any], runner: Runner) -> None:
+        progress_id = notes_in(options).get("progress_id")
         self._path = runner.workspace.root / f"progress-{progress_id}" if progress_id else None
         self._runner = runner
         if self._path:
