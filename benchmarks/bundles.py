@@ -15,14 +15,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from tools import isolation, pairings, provision
+from tools import isolation, pairings, processes, provision
 from tools.images import Layout
+from tools.markdown import table
 from tools.node_image import program
 from tools.registry import start_registry
 from tools.server import free_port
-
-from . import processes
-from .markdown import table
 
 _IMAGES, _BASES = 50, 5
 _BASE_SHARE = 0.25  # of all the bytes

@@ -16,8 +16,7 @@ from typing import NamedTuple
 
 from tools import isolation, pairings
 from tools.layout import DEV
-
-from .markdown import table
+from tools.markdown import table
 
 FILES, SECTION = 10, 20
 MODULE = "ansible_collections.chartlayers.helm.plugins.modules.values_info"

@@ -16,8 +16,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load imp
 from tools import isolation, pairings
 from tools.control_plane import ControlPlane
 from tools.layout import DEV
-
-from .markdown import table
+from tools.markdown import table
 
 MODULE = "ansible_collections.chartlayers.helm.plugins.modules.helm_install"
 # With these the API server would call out, to a service that never runs here.

@@ -15,8 +15,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart impo
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import KeyPath
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
-
-from .markdown import table
+from tools.markdown import table
 
 EXAMPLES = ("ci/*.yaml", "values-*.yaml", "examples/*values.yaml", "examples/*/values.yaml")
 PLANTED_PER_GROUP = 3  # in each file

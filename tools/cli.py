@@ -85,7 +85,7 @@ def benchmark(arguments: list[str]) -> int:
 def faults(arguments: list[str]) -> int:
     """Kill deployments at random moments, and check that the next run converges."""
     setup([])
-    _become(provision.development(), "benchmarks.faults", arguments)
+    _become(provision.development(), "tests.faults", arguments)
 
 
 def histories(arguments: list[str]) -> int:
@@ -96,7 +96,7 @@ def histories(arguments: list[str]) -> int:
 
 def fuzz(arguments: list[str]) -> int:
     """Feed random input to the readers of YAML, --set, ranges, .helmignore, templates and archives."""
-    _become(provision.development(), "benchmarks.fuzz", arguments)
+    _become(provision.development(), "tests.fuzz", arguments)
 
 
 def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:

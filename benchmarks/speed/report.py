@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from statistics import median
 
-from ..markdown import table
+from tools.markdown import table
+
 from .cases import Case
 from .race import Results, Run
 

@@ -15,12 +15,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tools import isolation, provision
+from tools import isolation, processes, provision
 from tools.control_plane import ControlPlane
 from tools.layout import KUBERNETES, ROOT
 from tools.sshd import Sshd
-
-from .. import processes
 
 HELM = "3.19.0"
 

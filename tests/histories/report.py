@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from benchmarks.markdown import table
+from tools.markdown import table
 
 from .options import CANNOT_MEET, features, pairs, possible_pairs
 from .run import Outcome, Taken

@@ -2,11 +2,11 @@
 
 import pytest
 
-from benchmarks.faults.verdict import problems
 from benchmarks.speed.cases import cases
 from benchmarks.speed.race import Run
 from benchmarks.speed.report import report
 from benchmarks.speed.rig import Sample
+from tests.faults.verdict import problems
 
 RECORD = "Secret/sh.helm.release.v1.victim.v2"
 CONVERGED = {

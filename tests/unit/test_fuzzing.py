@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
 from ansible_collections.chartlayers.helm.plugins.module_utils._transform.split.reach import find_reach
-from benchmarks.fuzz.readers import READERS, accepts
+from tests.fuzz.readers import READERS, accepts
 
 INPUTS = {"templates": 100, "archives": 200}
 

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from tools.control_plane import ControlPlane
+from tools.markdown import table
 
-from ..markdown import table
 from .plan import plan
 from .trial import Outcome, run_trial
 

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from tools import processes
 from tools.control_plane import ControlPlane
 
-from .. import processes
 from .plan import AFTER, BEFORE, DURING, KILL_HELM, KILL_MODULE, KILL_PLAYBOOK, OUTAGE, Plan
 
 Playbook = subprocess.Popen[bytes]

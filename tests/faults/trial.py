@@ -10,10 +10,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import isolation
+from tools import isolation, processes
 from tools.control_plane import ControlPlane
 
-from .. import processes
 from . import verdict
 from .plan import Plan
 from .strike import Playbook, kill, strike
