@@ -137,7 +137,16 @@ def test_kubeconfig_as_text_works_and_is_never_shown(any_app, admin):
         assert encoded[:40] not in result
 
 
-def test_refreshed_login_reaches_the_users_own_file(admin, proxy, connect, tmp_path):
+def test_files_that_kubectl_cannot_merge_are_refused_unquoted(admin, connect, environment, tmp_path):
+    broken = admin.write(tmp_path / "broken", user={"token": [admin.token]})
+    environment["KUBECONFIG"] = f"{admin.write(tmp_path / 'config')}:{broken}"
+    with pytest.raises(Failure, match="kubectl cannot merge the files of KUBECONFIG") as refusal:
+        connect()
+    assert admin.token not in str(refusal.value)
+
+
+@pytest.mark.parametrize("merged", [False, True], ids=["alone", "merged"])
+def test_refreshed_login_reaches_the_users_own_file(admin, proxy, connect, environment, tmp_path, merged):
     claims = base64.urlsafe_b64encode(b'{"exp": 9999999999}').decode().rstrip("=")
     tokens = {"access_token": "a", "token_type": "Bearer", "id_token": f"e30.{claims}.c2ln", "refresh_token": "new"}
     proxy.inject("GET", "openid-conf", status=200, body=json.dumps({"token_endpoint": f"{proxy.url}/token"}).encode())
@@ -149,7 +158,10 @@ def test_refreshed_login_reaches_the_users_own_file(admin, proxy, connect, tmp_p
         "user": {"auth-provider": {"name": "oidc", "config": {**login, "refresh-token": "old"}}},
     }
     path = admin.write(tmp_path / "config", **parts)
-    connect(kubeconfig=path).cluster.api.request("GET", "/version")
+    overruled = admin.write(tmp_path / "overruled", **parts)
+    environment["KUBECONFIG"] = f"{write(tmp_path / 'empty', '')}:{path}:{overruled}"
+    connect(kubeconfig=None if merged else path).cluster.api.request("GET", "/version")
+    assert yaml.safe_load(overruled.read_text()) == admin.config(**parts)
     parts["user"]["auth-provider"]["config"].update({"refresh-token": "new", "id-token": tokens["id_token"]})
     assert yaml.safe_load(path.read_text()) == admin.config(**parts)
 

@@ -14,7 +14,7 @@ from .._base.errors import Failure, Warn
 from .._base.process import PRIVATE_FOLDERS, Runner, find_program
 from .._model.request import Connection
 from .._model.urls import is_url, shown_url
-from .kubeconfig_files import Fields, MergedConfig, Section, replace_login, stored_login
+from .kubeconfig_files import Fields, MergedConfig, replace_login, stored_login
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _NAME = "chartlayers"  # of the private kubeconfig's only cluster, user and context
@@ -40,10 +40,12 @@ class Kubeconfig:
             raise Failure("HELM_DRIVER is set, but only releases that Helm stores in Secrets are supported. Unset it.")
         # kubectl does not read Helm's variables, so they go into the file and no further.
         variables = {name: environment.pop(name) for name in list(environment) if name.startswith("HELM_KUBE")}
-        config = MergedConfig(options.kubeconfig, environment)
+        config = MergedConfig(options.kubeconfig, self.kubectl, runner)
         chosen = options.context or variables.get("HELM_KUBECONTEXT")
-        cluster, self._user, namespace = _select(config, chosen)
-        user = self._user.fields
+        context = _context(config, chosen)
+        cluster, user = (config.entries.get((each, str(context.get(each) or "")), {}) for each in ("cluster", "user"))
+        namespace = str(context.get("namespace") or "")
+        self._files, self._user_name = config.files, str(context.get("user") or "")
         in_pod = environment.get("KUBERNETES_SERVICE_HOST") and (SERVICE_ACCOUNT / "token").is_file()
         if not (cluster.get("server") or options.host or variables.get("HELM_KUBEAPISERVER")):
             if chosen or config.current_context or not in_pod:
@@ -69,13 +71,13 @@ class Kubeconfig:
 
     def save_login(self) -> None:
         """An auth-provider stores refreshed tokens in the private file. The user needs them: the old may be spent."""
-        if not (self._login and self._user.file):
+        if not (self._login and self._files):
             return
         with self._login_guard:
             try:
                 login = stored_login(self._path, _NAME)
                 if login and login != self._login:
-                    replace_login(self._user.file, self._user.name, self._login, login)
+                    replace_login(self._files, self._user_name, self._login, login)
                     self._login = login
                 self._unsaved = None
             except (Failure, OSError) as error:  # a file may be in use, and the next call tries again
@@ -99,17 +101,10 @@ def _without_login(server: str) -> str:
     return shown_url(server) if is_url(server) else shown_url(f"https://{server}").removeprefix("https://")
 
 
-def _select(config: MergedConfig, chosen: str | None) -> tuple[Fields, Section, str]:
-    """The result is the context's cluster, user and namespace, each empty if it is missing."""
-
-    def entry(section: str, name: object) -> Section:
-        return config.entries.get((section, str(name or "")), Section("", {}))
-
+def _context(config: MergedConfig, chosen: str | None) -> Fields:
     if chosen and ("context", chosen) not in config.entries:
         raise _no_cluster(config, chosen)
-    context = entry("context", chosen or config.current_context).fields
-    cluster, user = (entry(section, context.get(section)) for section in ("cluster", "user"))
-    return cluster.fields, user, str(context.get("namespace") or "")
+    return config.entries.get(("context", chosen or config.current_context), {})
 
 
 def _no_cluster(config: MergedConfig, context: str) -> Failure:

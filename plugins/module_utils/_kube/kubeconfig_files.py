@@ -1,68 +1,77 @@
-"""This file reads and merges kubeconfig files by client-go's rules, and stores a refreshed login in them."""
+"""Reads kubeconfig files, has kubectl merge them, and stores a refreshed login in them."""
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._base.errors import Failure
+from .._base.process import Runner
 from .._base.yaml.library import pyyaml
 from .._base.yaml.reader import read_document
 from .._base.yaml.writer import write_document
 
 Fields = dict[str, Any]
 
+_SECTIONS = ("cluster", "user", "context")
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _LONGEST_SHOWN = 255  # what is longer may be an encoded kubeconfig
-
-
-class Section(NamedTuple):
-    """A section is one cluster, user or context. It has no `file` if the kubeconfig was given as content."""
-
-    name: str
-    fields: Fields
-    file: Path | None = None
+_CONTENT = "The content of kubeconfig"
 
 
 class MergedConfig:
-    """The first file to name an entry or a current context decides it."""
+    """`entries` holds each cluster, user and context by its section and name."""
 
-    def __init__(self, given: Any, environment: Mapping[str, str]) -> None:
-        self.current_context = ""
-        self.entries: dict[tuple[str, str], Section] = {}
-        self.found = False
+    def __init__(self, given: Any, kubectl: str, runner: Runner) -> None:
+        self.files: list[Path] = []
         text = str(given or "").strip()
         if isinstance(given, str) and ("\n" in text or text.startswith("{")):
-            self._add(_parse(given, "The content of kubeconfig"), None)
+            documents = [_portable(_parse(given, _CONTENT), _CONTENT, Path())]
         elif given and isinstance(given, (dict, list)):
-            self._add(given, None)
+            documents = [_portable(given, _CONTENT, Path())]
         else:
-            for file in [_named_file(text)] if text else _ambient_files(environment):
-                self._add(_read(file), file)
+            self.files = [_named_file(text)] if text else _ambient_files(runner.environment)
+            documents = [_portable(_read(file), str(file), file.parent) for file in self.files]
+        self.found = bool(documents)
+        config = _merged(documents, kubectl, runner)
+        self.current_context: str = config.get("current-context") or ""
+        self.entries: dict[tuple[str, str], Fields] = {
+            (section, item["name"]): item[section] for section in _SECTIONS for item in config.get(f"{section}s") or ()
+        }
 
-    def _add(self, document: Any, file: Path | None) -> None:
-        self.found = True
-        try:
-            self.current_context = self.current_context or str(document.get("current-context") or "")
-            for section in ("cluster", "user", "context"):
-                names = set()
-                for item in document.get(f"{section}s") or ():
-                    fields = _with_absolute_paths(item.get(section) or {}, file.parent if file else Path())
-                    name = str(item.get("name") or "")
-                    if name in names:
-                        raise Failure(
-                            f'{file or "The content of kubeconfig"} names the {section} "{name}" twice, so kubectl '
-                            "and Helm refuse it too. Remove or rename one of the two."
-                        )
-                    names.add(name)
-                    self.entries.setdefault((section, name), Section(name, fields, file))
-        except (AttributeError, TypeError):
-            raise Failure(
-                f"{file or 'The content of kubeconfig'} is not a kubeconfig. "
-                "Give a map with lists of clusters, users and contexts."
-            ) from None
+
+def _portable(document: Any, source: str, folder: Path) -> Fields:
+    """Returns the kubeconfig with absolute paths. `kubectl config view` would leave them relative to unknown files."""
+    try:
+        config: Fields = {"current-context": str(document.get("current-context") or "")}
+        for section in _SECTIONS:
+            entries = {}
+            for item in document.get(f"{section}s") or ():
+                name = str(item.get("name") or "")
+                if name in entries:
+                    raise Failure(
+                        f'{source} names the {section} "{name}" twice, so kubectl and Helm refuse it too. '
+                        "Remove or rename one of the two."
+                    )
+                entries[name] = {"name": name, section: _with_absolute_paths(item.get(section) or {}, folder)}
+            config[f"{section}s"] = list(entries.values())
+    except (AttributeError, TypeError):
+        raise Failure(f"{source} is not a kubeconfig. Give a map with lists of clusters, users and contexts.") from None
+    return config
+
+
+def _merged(documents: Sequence[Fields], kubectl: str, runner: Runner) -> Fields:
+    if len(documents) < 2:
+        return documents[0] if documents else {}
+    copies = [runner.workspace.file("kubeconfig", json.dumps(each, ensure_ascii=False).encode()) for each in documents]
+    view = [kubectl, "config", "view", "--raw", "--output=json"]
+    output = runner.run(view, {"KUBECONFIG": os.pathsep.join(map(str, copies))})
+    if output.status:  # its message may quote a token
+        raise Failure('kubectl cannot merge the files of KUBECONFIG. "kubectl config view" shows why.')
+    return dict(json.loads(output.stdout))
 
 
 def _named_file(given: str) -> Path:
@@ -110,8 +119,11 @@ def stored_login(file: Path, user: str) -> Any:
     return _user(_read(file), user).get("auth-provider")
 
 
-def replace_login(file: Path, user: str, old: Any, new: Any) -> None:
-    """The file is changed under client-go's lock, and only if nobody has stored another login meanwhile."""
+def replace_login(files: Sequence[Path], user: str, old: Any, new: Any) -> None:
+    """The user's file is changed under client-go's lock, and only if nobody has stored another login meanwhile."""
+    file = next((each for each in files if stored_login(each, user)), None)
+    if file is None:
+        return
     lock = Path(f"{file}.lock")
     lock.touch(exist_ok=False)
     try:
