@@ -7,7 +7,8 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   parallel:
-    description: How many releases are worked on at once. By default, the target's number of CPUs.
+    description: How many releases are worked on at once. By default, the number of CPUs that the module may use on
+      the target. In a container that is its CPU limit, rounded up.
     type: int
   save_plan:
     description:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .._apply.outcome import Outcome
+from .._base.cpus import cpu_count
 from .._base.errors import Failure, Warn
-from .._base.threads import cpu_count
 from .._files.checksums import unchanged_files
 from .._helm.store import Store
 from .._kube.cluster import Cluster, connect
