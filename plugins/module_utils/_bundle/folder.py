@@ -6,12 +6,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from .._base.errors import Failure
 from .._files.bundle_folder import flaw, read_index
-from .._files.files import writing_in
+from .._files.files import replacing, writing_in
 from .._model.bundle import BLOBS, INDEX, BundleIndex, blob_path, digest_of
 
 _DRAFTS = ".chartlayers-building"  # it also marks the folder of an unfinished first build as ours
@@ -66,12 +66,8 @@ class BundleFolder:
     def draft(self, path: str) -> Iterator[Path]:
         """The block fills the file, which then takes its place."""
         file = self.root / _DRAFTS / os.path.basename(path)
-        try:
+        with replacing(self.root / path, file):
             yield file
-            file.replace(self.root / path)
-        finally:
-            with suppress(FileNotFoundError):
-                file.unlink()
 
     def write(self, path: str, content: bytes) -> None:
         with self.draft(path) as file:

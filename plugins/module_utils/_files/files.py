@@ -26,14 +26,21 @@ def writing_in(folder: Path) -> Iterator[None]:
         ) from None
 
 
-def replace_file(path: Path, content: IO[bytes], mode: int) -> None:
-    """The caller holds `writing_in`. The draft's name is fixed, so the next run removes one that a kill left."""
-    draft = path.with_name(".chartlayers-draft")
-    draft.unlink(missing_ok=True)
+@contextmanager
+def replacing(path: Path, draft: Path) -> Iterator[None]:
+    """The block writes `draft`, which then takes the place of `path`. The caller holds `writing_in`."""
+    draft.unlink(missing_ok=True)  # a killed run may have left it
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            shutil.copyfileobj(content, file)
-        draft.chmod(mode)
+        yield
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, content: IO[bytes], mode: int) -> None:
+    """The caller holds `writing_in`. Nobody else can read the content before it has its mode."""
+    draft = path.with_name(".chartlayers-draft")
+    with replacing(path, draft):
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            shutil.copyfileobj(content, file)
+        draft.chmod(mode)
