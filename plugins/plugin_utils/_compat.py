@@ -43,7 +43,7 @@ def position(raw: Any) -> tuple[str, int | None]:
 
 @cache
 def _knows_origins() -> bool:
-    with suppress(Exception):
+    with suppress(AnsibleError, AttributeError, TypeError, ValueError):
         return position(DataLoader().load("key: text", _PROBE_FILE)["key"])[0] == _PROBE_FILE
     return False
 

@@ -1,5 +1,6 @@
 """What happens when a release of Ansible moves one of the internals that we use."""
 
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -19,14 +20,16 @@ pytest_plugins = ["tests.support.sites"]
 
 @pytest.fixture
 def move(monkeypatch):
-    """Takes a name out of one of Ansible's modules, and has `_compat` probe again."""
+    """Hides a name in one of Ansible's modules from `_compat`, which probes again. Ansible keeps working."""
 
     def forget():
         _compat._internal.cache_clear()
         _compat._knows_origins.cache_clear()
 
     def remove(name):
-        monkeypatch.delattr(name)
+        module, _, attribute = name.rpartition(".")
+        rest = {key: value for key, value in vars(sys.modules[module]).items() if key != attribute}
+        monkeypatch.setitem(sys.modules, module, SimpleNamespace(**rest))
         forget()
 
     yield remove

@@ -14,6 +14,8 @@ from .errors import Failure
 _ENTRY_BYTES = 512  # what an entry costs beyond its content, so that empty files count too
 _HEADER_BYTES, _SPARE_BYTES = 8192, 2**20
 _OTHER_COMPRESSIONS = {b"BZh": "bz2", b"\xfd7z": "lzma"}
+# tarfile does not check the numbers in a header, or how many headers extend each other.
+_DAMAGE = (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError, OSError, ImportError)
 
 
 class BrokenArchive(Failure):
@@ -54,9 +56,7 @@ def read_archive(
                 folder = posixpath.dirname(member.name) if member.issym() else ""
                 link = posixpath.join(folder, member.linkname) if member.issym() or member.islnk() else None
                 yield Member(member.name, content.read() if content else None, link)
-    except Failure:
-        raise
-    except Exception as error:  # tarfile and each decompressor raise errors of many kinds for a damaged header
+    except _DAMAGE as error:
         raise BrokenArchive(str(error)) from None
 
 
@@ -76,7 +76,10 @@ class _Rationed:
         self._file, self.allowed = file, _SPARE_BYTES
 
     def read(self, size: int) -> bytes:
-        data: bytes = self._file.read1(size)
+        try:
+            data: bytes = self._file.read1(size)
+        except Exception as error:  # each decompressor has errors of its own, and no code of ours runs in here
+            raise BrokenArchive(str(error)) from None
         self.allowed -= len(data)
         if self.allowed < 0:
             raise BrokenArchive("its headers are too long")
