@@ -29,11 +29,11 @@ def main() -> None:
         importlib.import_module(name)
     gc.freeze()
     for line in sys.stdin:
-        # Each run finds Ansible's temporary folder empty, but for the modules that an earlier run packed.
+        # Each run finds Ansible's temporary folder empty.
         for path in Path(constants.DEFAULT_LOCAL_TMP).iterdir():
             if path.is_file():
                 path.unlink()
-            elif path.name != "ansiballz_cache":
+            else:
                 shutil.rmtree(path)
         child = os.fork()
         if not child:

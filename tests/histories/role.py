@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -68,15 +67,14 @@ _started: list[subprocess.Popen[str]] = []
 def _server(pairing: Pairing) -> subprocess.Popen[str]:
     """Ansible reads its settings as it is imported. The server ends with its input, and so with this process."""
     folder = product.collections() / "servers"
-    (folder / "bytecode").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(exist_ok=True)
     environment = {
         **isolation.environment(folder, pairing.helm),
         "ANSIBLE_COLLECTIONS_PATH": str(product.collections()),
         "ANSIBLE_CALLBACK_PLUGINS": str(ROOT / "tests" / "support" / "callbacks"),
         "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.02",
         "ANSIBLE_PIPELINING": "true",
-        "PYTHONPATH": os.pathsep.join([str(Path(__file__).with_name("bytecode")), str(ROOT)]),
-        "HISTORIES_BYTECODE": str(folder / "bytecode"),
+        "PYTHONPATH": str(ROOT),
     }
     command = [str(pairing.ansible_bin / "python"), "-m", f"{__package__}.playbook_server"]
     _started.append(
