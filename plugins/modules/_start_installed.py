@@ -46,7 +46,7 @@ _ARGUMENTS = r"""<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"""
 
 def _own_cache_folder() -> str | None:
     """Bytecode is run, so a folder that another user could write to will not do."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.join(os.environ.get("HOME", ""), ".cache")
     folder = os.path.join(cache, "chartlayers.helm")
     if not os.path.isabs(folder):
         return None

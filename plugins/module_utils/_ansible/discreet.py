@@ -44,6 +44,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
     def answer(self, work: Callable[[], Mapping[str, Any]]) -> None:
         """Run `work`, and end the module with its result or its error."""
         result = result_of(work)
+        gc.freeze()  # or Python would search all its objects for cycles as it exits
         for warning in result.pop("warnings", ()):
             self.warn(warning)
         (self.fail_json if result.pop("failed", False) else self.exit_json)(**result)
