@@ -13,26 +13,20 @@
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     application_bundling: true
   tasks:
-    - name: Bundle
-      block:
-        - name: Work out what a deployment would use
-          ansible.builtin.import_role:
-            name: chartlayers.helm.application
-            tasks_from: stage
-            rolespec_validate: false
+    - name: Work out what a deployment would use
+      ansible.builtin.import_role:
+        name: chartlayers.helm.application
+        tasks_from: preview
+        rolespec_validate: false
 
-        - name: Note the host's releases
-          chartlayers.helm._bundle:
-            step: collect
+    - name: Note the host's releases
+      chartlayers.helm._bundle:
+        step: collect
+        files: "{{ ansible_facts.app_helm_final_override_files if application_plan.present else [] }}"
+      check_mode: true
 
-        - name: Build the bundle # noqa: run-once[task]
-          chartlayers.helm._bundle:
-            step: build
-          run_once: true
-          register: app_bundle_result
-      always:
-        - name: Clean up
-          ansible.builtin.import_role:
-            name: chartlayers.helm.application
-            tasks_from: unstage
-            rolespec_validate: false
+    - name: Build the bundle # noqa: run-once[task]
+      chartlayers.helm._bundle:
+        step: build
+      run_once: true
+      register: app_bundle_result

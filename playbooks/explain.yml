@@ -6,22 +6,14 @@
   hosts: "{{ app_hosts | default('infrastructure') }}"
   gather_facts: false
   tasks:
-    - name: Explain
-      block:
-        - name: Work out what a deployment would use
-          ansible.builtin.import_role:
-            name: chartlayers.helm.application
-            tasks_from: stage
-            rolespec_validate: false
+    - name: Work out what a deployment would use
+      ansible.builtin.import_role:
+        name: chartlayers.helm.application
+        tasks_from: preview
+        rolespec_validate: false
 
-        - name: Show what differs from the chart's defaults
-          chartlayers.helm._explain:
-            upload: "{{ application_upload }}"
-            files: "{{ application_survey.files | default([]) }}"
-          register: app_helm_explanation
-      always:
-        - name: Clean up
-          ansible.builtin.import_role:
-            name: chartlayers.helm.application
-            tasks_from: unstage
-            rolespec_validate: false
+    - name: Show what differs from the chart's defaults
+      chartlayers.helm._explain:
+        files: "{{ ansible_facts.app_helm_final_override_files if application_plan.present else [] }}"
+      check_mode: true
+      register: app_helm_explanation

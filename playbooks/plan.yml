@@ -11,29 +11,40 @@
         step: start
 
     - name: Plan
+      check_mode: true
+      diff: false
       block:
         - name: Work out what a deployment would use
           ansible.builtin.import_role:
             name: chartlayers.helm.application
-            tasks_from: stage
+            tasks_from: preview
             rolespec_validate: false
 
-        - name: Work out what it would do
-          ansible.builtin.import_role:
-            name: chartlayers.helm.application
-            tasks_from: plan
-            rolespec_validate: false
-      rescue:
-        - name: Write down why there is no plan
-          chartlayers.helm._plan:
-            step: failed
+        # These two tasks are those of the role. With /dev/null, the plan is only returned.
+        - name: Plan the release
+          chartlayers.helm.helm_install:
+            name: "{{ app_helm_release_name | default(app_name, true) | string }}"
+            namespace: "{{ app_kubernetes_namespace | default(app_name, true) | string }}"
+            chart: "{{ app_helm_chart | default(app_helm_chart_name, true) | default(app_name, true) | string }}"
+            override_files: "{{ ansible_facts.app_helm_final_override_files if application_plan.present else [] }}"
+            save_plan: /dev/null
+            more_options: "{{ lookup('chartlayers.helm.inventory', 'options') }}"
+          register: app_release_plan
+          changed_when: false
+          when: not application_plan.stack
+
+        - name: Plan the stack
+          chartlayers.helm.helm_stack:
+            name: "{{ app_helm_release_name | default(app_name, true) | string }}"
+            releases: >-
+              {{ lookup('chartlayers.helm.inventory', 'releases',
+                        files=ansible_facts.app_helm_final_override_files if application_plan.present else []) }}
+            save_plan: /dev/null
+            more_options: "{{ lookup('chartlayers.helm.inventory', 'options') }}"
+          register: app_stack_plan
+          changed_when: false
+          when: application_plan.stack
       always:
-        - name: Clean up
-          ansible.builtin.import_role:
-            name: chartlayers.helm.application
-            tasks_from: unstage
-            rolespec_validate: false
-
-    - name: Write the plan
-      chartlayers.helm._plan:
-        step: done
+        - name: Write the plan, or why there is none
+          chartlayers.helm._plan:
+            step: end

@@ -6,11 +6,20 @@
   hosts: "{{ app_hosts | default('infrastructure') }}"
   gather_facts: false
   tasks:
-    - name: Read the status
+    - name: Take the role's defaults
       ansible.builtin.import_role:
         name: chartlayers.helm.application
-        tasks_from: status
+        tasks_from: defaults
         rolespec_validate: false
+
+    # A host that cannot be read must not keep the others from the table. The next task fails for it.
+    - name: Read the releases
+      chartlayers.helm._status:
+        step: read
+      register: app_helm_status
+      check_mode: true
+      ignore_errors: true
+      ignore_unreachable: true
 
     - name: Print the table # noqa: run-once[task]
       chartlayers.helm._status:

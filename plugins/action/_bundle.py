@@ -4,52 +4,48 @@ from __future__ import annotations
 
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
 
 from ..module_utils._base.errors import Failure
-from ..module_utils._files.stage import Stage
 from ..plugin_utils._action import Action, Result
+from ..plugin_utils._briefing import briefing
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.secrets import deployment_secrets
-from ..plugin_utils._inventory.written import WrittenValues
+from ..plugin_utils._journal import private_file
 from ..plugin_utils._output import show_report
 from ..plugin_utils._progress import run_with_progress
 
-_NEEDS = ".chartlayers-releases.json"
 _ADDING_UP = ("releases", "secret_values", "extra_images", "registries", "platforms")
 
 
 class ActionModule(Action):
-    """Each host leaves its releases in its private stage, since a task's result would show their values."""
+    """Each host leaves its releases beside the journal, since a task's result would show their values."""
 
-    _VALID_ARGS = frozenset(("step",))
+    _VALID_ARGS = frozenset(("step", "files"))
 
     def work(self) -> Result:
         return self._collect() if self._task.args["step"] == "collect" else self._build()
 
     def _collect(self) -> Result:
-        upload, files = self.variables.raw["application_upload"], self.variables.raw["application_survey"].get("files")
-        application, stage = Application(self.variables), Stage(upload["stage"])
-        entries = application.entries(upload, files or [])
+        application = Application(self.variables)
+        task, secrets = briefing(self, application.task(self._task.args["files"]))
         if not (dest := self.variables.text("app_bundle")):
             raise Failure(
                 "app_bundle is not set. Name the bundle's folder on the controller, as by -e app_bundle=bundle."
             )
         options = {**self.variables.mapping("app_bundle_options"), "dest": dest}
-        written = WrittenValues(self._task, self.variables, self._loader)
-        entries = [written.for_entry(x, {}) if application.is_stack else written.for_release(x) for x in entries]
-        options["releases"] = [stage.with_copies(each) for each in entries]
-        options["secret_values"] = deployment_secrets(self._task, options, self.variables)
-        Path(stage.root, _NEEDS).write_text(json.dumps(options))
+        secrets += deployment_secrets(self._task, options, self.variables)
+        options.update(releases=application.entries(task), secret_values=secrets)
+        file = private_file(["bundle", self.variables.raw["inventory_hostname"]])
+        file.touch(0o600)
+        file.write_text(json.dumps(options))
         return {}
 
     def _build(self) -> Result:
-        raw = self.variables.raw
-        stages = (raw["hostvars"][host]["application_upload"]["stage"] for host in raw["ansible_play_hosts_all"])
-        options = _for_all([json.loads(Path(stage, _NEEDS).read_bytes()) for stage in stages])
+        files = (private_file(["bundle", host]) for host in self.variables.raw["ansible_play_hosts_all"])
+        options = _for_all([json.loads(each.read_bytes()) for each in files])
         # The module would start a relative path in the playbook's folder, which is inside this collection.
         paths = {name: options.get(name) for name in ("dest", "base")}
         options.update({name: os.path.abspath(os.path.expanduser(path)) for name, path in paths.items() if path})

@@ -9,6 +9,7 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._model.secrecy import declared_leaves
 from ..modules.values_info import OPTIONS
 from ..plugin_utils._action import Action, Result
+from ..plugin_utils._briefing import briefing
 from ..plugin_utils._compat import hide_connection_output
 from ..plugin_utils._explain.inventory import Inventory, Vault
 from ..plugin_utils._explain.table import lay_out, narrowed, without_copies
@@ -16,45 +17,47 @@ from ..plugin_utils._inventory.application import Application, secret_keys
 from ..plugin_utils._inventory.layers import InventoryLayer, inventory_layers
 from ..plugin_utils._inventory.own_roles import own_role
 from ..plugin_utils._inventory.secrets import task_secrets
-from ..plugin_utils._inventory.written import WrittenValues
 from ..plugin_utils._output import show_report
 
 _ACCEPTED = {spelling for name, option in OPTIONS.items() for spelling in (name, *option.get("aliases", ()))}
 
 
 class ActionModule(Action):
-    _VALID_ARGS = frozenset(("upload", "files"))
+    _VALID_ARGS = frozenset(("files",))
 
     def work(self) -> Result:
         application = Application(self.variables)
         if application.state == "absent":
             raise Failure("app_state is absent, so there are no values to explain. Add -e app_state=present.")
-        self._show = bool(self.variables.flag("show_secrets"))
+        self._show = bool(self.variables.flag("app_show_secrets"))
         self._secrets = frozenset() if self._show else task_secrets(self._task, self.variables)
         if self._secrets:  # `Vault` masks them here, since it also knows what they replace
             hide_connection_output(self)
-        upload, files = self._task.args["upload"], self._task.args["files"]
-        options, layers = {**application.options(upload), "stage": upload["stage"]}, self._generated_layers()
-        written = WrittenValues(self._task, self.variables, self._loader)
-        releases = [written.for_release({**options, "name": application.release_name, "override_files": files})]
+        task = briefing(self, application.task(self._task.args["files"])).options
+        try:
+            entries = application.entries(task)
+        except Failure as failure:
+            raise Failure(Vault(self._secrets).mask_text(str(failure))) from None
         if application.is_stack:
-            entries = application.releases(upload, files)
-            shared = {**options, **options["defaults"], "stack": charts_by_release(entries)}
-            releases = [written.for_entry({**shared, **each}, {}) for each in entries if application.is_deployed(each)]
-        return {"releases": [self._explain(release, layers, application.is_stack) for release in releases]}
+            stack = charts_by_release(task["releases"])
+            entries = [{**each, "stack": stack} for each in entries if application.is_selected(each)]
+        layers = self._generated_layers()
+        return {"releases": [self._explain({**task, **each}, layers, application) for each in entries]}
 
     def _generated_layers(self) -> list[InventoryLayer]:
         ours = not self.variables.flag("app_skip_helm_override") and not own_role("override", self.variables)
         return inventory_layers(self.variables) if ours else []
 
-    def _explain(self, release: dict[str, Any], layers: list[InventoryLayer], in_stack: bool) -> Result:
-        name, key = release["name"], self.variables.text("key")
+    def _explain(self, release: dict[str, Any], layers: list[InventoryLayer], application: Application) -> Result:
+        name, key = release["name"], self.variables.text("app_explain_key")
         keys = [] if self._show else secret_keys(self.variables)
         declared = (str(leaf) for layer in layers for leaf in declared_leaves(layer.values, keys, ()).values())
         vault = Vault(self._secrets.union(declared))
         result = self._values_info(release)
+        if application.only is not None and not application.is_stack:
+            result = _of_selected_subcharts(result, application)
         file = self.variables.target_path("app_helm_override_file")
-        inventory = Inventory(file, layers, name if in_stack else None, self._show)
+        inventory = Inventory(file, layers, name if application.is_stack else None, self._show)
         differing = [origin for origin in result["origins"] if origin["overridden"]]
         differing += [{**origin, "removed": True} for origin in result["removed"]]
         origins = [vault.origin(inventory.origin(origin)) for origin in without_copies(narrowed(differing, key))]
@@ -72,3 +75,15 @@ class ActionModule(Action):
             return self.run_module("chartlayers.helm.values_info", options)
         except Failure as failure:
             raise Failure(Vault(self._secrets).mask_text(str(failure))) from None
+
+
+def _of_selected_subcharts(result: Result, application: Application) -> Result:
+    """Helm gives each subchart the key "global", which tells its values from the parent's. Globals concern all."""
+    subcharts = [name for name, each in result["final_values"].items() if isinstance(each, dict) and "global" in each]
+    chosen = application.selected_subcharts(["", *subcharts])
+
+    def is_shown(entry: Result) -> bool:
+        step = entry["key"].partition(".")[0]
+        return step in ("global", "") or (step if step in subcharts else "") in chosen
+
+    return {**result, **{part: list(filter(is_shown, result[part])) for part in ("origins", "removed", "findings")}}

@@ -16,6 +16,11 @@ from ..plugin_utils._output import show_report
 from ..plugin_utils._plans.folder import plan_file
 from ..plugin_utils._plans.page import failure_page, plan_page, plan_text
 
+# What the playbook's steps register, in their order.
+_RESULTS = (
+    *("application_plan", "application_upload", "application_override", "application_survey"),
+    *("app_release_plan", "app_stack_plan"),
+)
 _CONDITIONS: dict[str, Callable[[Mapping[str, Any]], Any]] = {
     "changes": lambda release: release["action"] != "none",
     "drift": lambda release: release["drift"],
@@ -30,7 +35,7 @@ class ActionModule(Action):
     _VALID_ARGS = frozenset(("step",))
 
     def work(self) -> Result:
-        return {"start": self._start, "failed": self._failed, "done": self._done}[self._task.args["step"]]()
+        return self._start() if self._task.args["step"] == "start" else self._end()
 
     def _start(self) -> Result:
         """An earlier plan must not pass for this one, however this run ends."""
@@ -41,13 +46,12 @@ class ActionModule(Action):
         self._conditions()
         return {}
 
-    def _failed(self) -> Result:
-        message = str(self.variables.raw["ansible_failed_result"].get("msg"))
-        self._write(".md", failure_page(self._host, message))
-        raise Failure("There is no plan, because of the error above.")
-
-    def _done(self) -> Result:
-        plan = json.loads(json.dumps(self.variables.raw["app_helm_result"]["plan"]))
+    def _end(self) -> Result:
+        """The task that failed has printed its error, so here it is only written down."""
+        results = [self.variables.raw[name] for name in _RESULTS if name in self.variables.raw]
+        if failure := next((each for each in results if each.get("failed")), None):
+            return {"files": [str(self._write(".md", failure_page(self._host, str(failure.get("msg")))))]}
+        plan = json.loads(json.dumps(next(each["plan"] for each in results if "plan" in each)))
         texts = {".json": json.dumps(plan, indent=1) + "\n", ".md": plan_page(self._host, plan)}
         files = [self._write(suffix, text) for suffix, text in texts.items()]
         show_report(f"Plan for {self._host}\n\n{plan_text(plan)}")

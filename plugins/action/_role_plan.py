@@ -1,17 +1,29 @@
-"""Checks the variables of the role `application`, and finds the host's folder and the user's roles."""
+"""Checks the variables of the role `application`, and finds the host's folder, the charts and the user's roles."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from ..module_utils._ansible.controller import NOTES, with_notes
+from ..module_utils._base.errors import Failure
 from ..plugin_utils._action import Action, Result
-from ..plugin_utils._inventory.application import Application, list_variable
+from ..plugin_utils._inventory.application import Application, list_variable, listed_files
 from ..plugin_utils._inventory.layers import layer_names
 from ..plugin_utils._inventory.machine import FACT, host_folder
 from ..plugin_utils._inventory.own_roles import own_roles
 from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._inventory.vault import reachable, template_words
+from ..plugin_utils._journal import Journal, Written
+
+# The user's roles that have yet to run before Helm, by the last one that has run.
+_ROLES_AFTER = {None: ("pre_install", "override"), "pre_install": ("override",), "override": ()}
 
 
 class ActionModule(Action):
+    """The role calls it first, and again `after` each of the user's roles that run before Helm."""
+
+    _VALID_ARGS = frozenset(("after",))
+
     def work(self) -> Result:
         if self._variables_use_facts():
             self._gather_facts()
@@ -26,15 +38,50 @@ class ActionModule(Action):
             ignored = "" if self.variables.is_default("helm_override_files") else " It is ignored, as both are set."
             message = f"helm_overide_files is the old spelling. Rename it to helm_override_files.{ignored}"
             self._display.warning(message)
+        after = self._task.args.get("after")
+        waiting = [step for step in _ROLES_AFTER[after] if step in roles]
+        if present and not waiting:  # those roles may yet set the variables that the list uses
+            listed_files(self.variables)
+        if after == "override" and "override" in roles:
+            self._adopt_own_file()
         skip = present and bool(self.variables.flag("app_skip_helm_override"))
         return {
             "present": present,
             "stack": application.is_stack,
+            "upload": present and self._has_charts(),
             "roles": roles,
+            "own_roles_next": bool(waiting),
+            "own_roles_passed": after is not None,
             "skip_override": skip,
             "generate": present and not skip and "override" not in roles,
-            "list_variable": list_variable(self.variables),
+            "old_spelling": list_variable(self.variables) != "helm_override_files",
         }
+
+    def _has_charts(self) -> bool:
+        self.variables.target_path("app_helm_charts_infra_directory")
+        self.variables.target_path("app_helm_override_file")
+        return self.variables.controller_path("app_helm_charts_install_directory") is not None
+
+    def _adopt_own_file(self) -> None:
+        """Guard the file that the user's role wrote, as override_file would have."""
+        role, path = self.variables.text("app_helm_override_role"), self.variables.target_path("app_helm_override_file")
+        journal = Journal(self)
+        written = journal.get(path) or Written(path)
+        if written.pending:
+            return
+        found = self.run_module("chartlayers.helm.override_list", with_notes({"generated": path}, checksum=True))[NOTES]
+        if found["generated_missing"] and not self._task.check_mode:
+            raise Failure(
+                f'The override role "{role}" did not write {path}. '
+                "Make it write app_helm_override_file, or set app_skip_helm_override."
+            )
+        if found["generated_missing"] or written.witness == [path, found["checksum"]]:
+            return
+        journal.note(replace(written, witness=(path, found["checksum"]), origins={}))
+        if self._task.check_mode:
+            self._display.warning(
+                f'The override role "{role}" writes nothing in a preview: {path} is used as it stands.'
+            )
 
     def _variables_use_facts(self) -> bool:
         raw = self.variables.raw

@@ -41,11 +41,15 @@ class ActionModule(Action):
         check_spelling("application", self._task, self.variables, self._display.warning)
         found: dict[str, list[Result]] = {}
         releases = []
-        for name, options in Application(self.variables).places():
+        application = Application(self.variables)
+        for name, options in application.places():
             question = json.dumps(options, sort_keys=True, default=str)
             if question not in found:
                 found[question] = self.run_module("chartlayers.helm.release_info", options)["releases"]
             own = [each for each in found[question] if name in (each["name"], each["umbrella"])]
+            if not application.is_stack:
+                pieces = {each["name"].removeprefix(name).removeprefix("-"): each for each in own}
+                own = [pieces[each] for each in application.selected_subcharts(list(pieces))]
             absent = {"name": name, "namespace": options["namespace"], "status": "absent", "unhealthy": [], "drift": []}
             releases += [{key: each.get(key) for key in _SHOWN} for each in own or [absent]]
         return {"releases": releases, **self._left_behind()}

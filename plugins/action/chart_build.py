@@ -1,12 +1,16 @@
-"""Runs chart_build, which only an action can start without packing."""
+"""Runs chart_build on the files as the earlier tasks left them."""
 
 from __future__ import annotations
 
+from ..module_utils._ansible.controller import with_notes
 from ..plugin_utils._action import Action, Result
+from ..plugin_utils._briefing import for_target
+from ..plugin_utils._journal import Journal
 
 
 class ActionModule(Action):
     _supports_async = True
 
     def work(self) -> Result:
-        return self.run_module("chartlayers.helm.chart_build", self._task.args)
+        written = [for_target(self, each) for each in Journal(self).about(self._task.args) if each.pending]
+        return self.run_module("chartlayers.helm.chart_build", with_notes(self._task.args, written=written))

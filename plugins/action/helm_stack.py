@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._deploy import DeployAction
-from ..plugin_utils._inventory.written import WrittenValues
 
 
 class ActionModule(DeployAction):
@@ -16,9 +15,3 @@ class ActionModule(DeployAction):
         if isinstance(options.get("only"), str) and "=" in options["only"]:
             options["only"] = [options["only"]]  # split at its commas by Ansible, a=b,c=d would select far more
         return options
-
-    def with_spellings(self, options: dict[str, Any], written: WrittenValues) -> dict[str, Any]:
-        releases = options.get("releases")
-        if not isinstance(releases, list):
-            return options
-        return {**options, "releases": [written.for_entry(each, options.get("defaults")) for each in releases]}

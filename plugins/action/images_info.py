@@ -1,12 +1,13 @@
-"""Runs images_info with the private URLs of a list that override_list composed."""
+"""Runs images_info on the files as the earlier tasks left them."""
 
 from __future__ import annotations
 
 from ..plugin_utils._action import Action, Result
+from ..plugin_utils._briefing import briefing
 
 
 class ActionModule(Action):
     _supports_async = True
 
     def work(self) -> Result:
-        return self.run_module("chartlayers.helm.images_info", self._task.args)
+        return self.run_module("chartlayers.helm.images_info", briefing(self, self._task.args).options)

@@ -1,31 +1,56 @@
-"""Runs override_file with plain data, and tells it which values are secret."""
+"""Runs override_file with plain data, tells it which values are secret, and notes the file in the journal."""
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
+from ..module_utils._ansible.controller import NOTES
 from ..module_utils._base.errors import Failure
-from ..module_utils._model.secrecy import declared_leaves
+from ..module_utils._model.manifest import dig
+from ..module_utils._model.merge import merge
+from ..module_utils._model.secrecy import declared_leaves, secrets_in
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import secret_keys
+from ..plugin_utils._inventory.origins import origins_of
 from ..plugin_utils._inventory.render import Renderer
-from ..plugin_utils._inventory.secrets import task_secrets
+from ..plugin_utils._inventory.secrets import secrets_among, task_secrets
 from ..plugin_utils._inventory.written import WrittenValues
+from ..plugin_utils._journal import Journal, Written
 
 _MODULE = "chartlayers.helm.override_file"
 
 
 class ActionModule(Action):
     def work(self) -> Result:
-        if self._task.args.get("state") == "absent":
-            without_values = {name: value for name, value in self._task.args.items() if name != "layers"}
-            return self.run_module(_MODULE, without_values)
-        options = {**self._task.args, "layers": self._layers()}
-        keys, texts = secret_keys(self.variables), task_secrets(self._task, self.variables)
-        found = sorted({path for layer in options["layers"] for path in declared_leaves(layer, keys, texts)})
-        options["secret_keys"] = [*(options.get("secret_keys") or ()), *map(list, found)]
-        WrittenValues(self._task, self.variables, self._loader).note_layers(str(options.get("dest")))
-        return self.run_module(_MODULE, options)
+        path = os.path.normpath(str(self._task.args.get("dest")))
+        return self._remove(path) if self._task.args.get("state") == "absent" else self._write(path)
+
+    def _remove(self, path: str) -> Result:
+        result = self.run_module(_MODULE, {name: value for name, value in self._task.args.items() if name != "layers"})
+        if not self._task.check_mode:
+            Journal(self).forget(path)
+        return result
+
+    def _write(self, path: str) -> Result:
+        task, variables, layers = self._task, self.variables, self._layers()
+        keys, texts = secret_keys(variables), task_secrets(task, variables)
+        found = sorted({key for layer in layers for key in declared_leaves(layer, keys, texts)})
+        named = task.args.get("secret_keys") or ()
+        content = {"layers": layers, "secret_keys": [*named, *map(list, found)]}
+        result = self.run_module(_MODULE, {**task.args, **content})
+        checksum, is_pending = result.pop(NOTES)["checksum"], task.check_mode and result["changed"]
+        by_name = [dig(merge(layers), *key) for key in named if isinstance(key, list)]
+        written = Written(
+            path,
+            witness=None if is_pending else (path, checksum),
+            pending=content if is_pending else None,
+            origins=origins_of(layers, task, variables),
+            secrets=[*secrets_among(texts, layers), *secrets_in(by_name, secret=True)],
+            spellings=WrittenValues(task, variables, self._loader).of_layers(),
+        )
+        Journal(self).note(written)
+        return result
 
     def _layers(self) -> list[Any]:
         """Check the layers here, since Ansible's own check would quote them."""

@@ -7,6 +7,3 @@ from ..plugin_utils._deploy import DeployAction
 
 class ActionModule(DeployAction):
     module = "chartlayers.helm.release_rollback"
-
-    def _follows_generated_file(self) -> bool:
-        return False

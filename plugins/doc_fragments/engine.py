@@ -14,6 +14,7 @@ options:
     description:
       - A file on the target. The task runs as in check mode, and writes its plan there as JSON, also under C(--check).
       - It is C(changed) if the plan would change the cluster.
+      - With V(/dev/null), the plan is only returned.
     type: str
     version_added: 1.1.0
   require_plan:
@@ -30,19 +31,6 @@ options:
     type: str
     choices: [compact, full]
     default: compact
-    version_added: 1.1.0
-  layer_names:
-    description:
-      - For a values file that was merged from several layers, the layer's name for each dotted key. A plan shows that
-        in place of the file and line.
-      - Under the role, it is set to the inventory's variables.
-    type: dict
-    version_added: 1.1.0
-  checksums:
-    description:
-      - Files on the target, each with the SHA-256 that it must have while the charts and values are read.
-      - If another run has replaced one, the task fails before any write.
-    type: dict
     version_added: 1.1.0
   secret_values:
     description: Texts to mask in the result. The vault values that reach the task are added to them.

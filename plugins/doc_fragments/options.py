@@ -18,17 +18,6 @@ options:
     type: str
 """
 
-    STAGE = r"""
-options:
-  stage:
-    description:
-      - For a preview, a private folder on the target with copies of the files that check mode may not write.
-      - M(chartlayers.helm.override_file) puts its file there in check mode. The other modules read a copy in place of
-        its original, and name the original in their results.
-    type: str
-    version_added: 1.1.0
-"""
-
     CHART = r"""
 options:
   chart:
@@ -157,10 +146,6 @@ options:
     description: Values that win over O(override_files). They stay out of command lines and logs.
     type: dict
     aliases: [release_values]
-  top_values:
-    description: A layer above O(values). The role passes its variable C(override) here. Leave it out.
-    type: dict
-    version_added: 1.2.0
   set_values:
     description:
       - Helm's C(--set) options, which win over all other layers.
@@ -182,65 +167,6 @@ options:
     description: The C(sops) program, which only an encrypted file needs. By default it is looked for on C(PATH).
     type: str
     version_added: 1.1.0
-  spellings:
-    description:
-      - How the numbers and booleans that Ansible read were written, so that a V(1.10) which became V(1.1) is refused.
-      - The actions that deploy fill this in. Leave it out.
-    type: list
-    elements: dict
-    version_added: 1.2.0
-    suboptions:
-      layer:
-        description: V(generated), V(values), V(set_values), or the path of one of O(templated_files).
-        type: str
-        required: true
-      key:
-        description: The keys that lead to the value, without the indexes of lists.
-        type: list
-        elements: str
-        default: []
-      read:
-        description: What Ansible made of the value.
-        type: str
-        required: true
-      written:
-        description: What the user wrote.
-        type: str
-        required: true
-      name:
-        description: The variable or the key that holds it.
-        type: str
-        required: true
-      file:
-        description: The file in which it was written.
-        type: str
-        required: true
-      line:
-        description: The line of that file.
-        type: int
-      literal_lines:
-        description: The lines of a template in which the same number stands without any expression.
-        type: list
-        elements: str
-        default: []
-  templated_files:
-    description: Texts that stand for entries of O(override_files). The role passes its rendered templates here.
-    type: list
-    elements: dict
-    version_added: 1.1.0
-    suboptions:
-      path:
-        description: The entry.
-        type: str
-        required: true
-      content:
-        description: What Helm gets for it.
-        type: str
-        required: true
-      secret:
-        description: Whether all its values are secret.
-        type: bool
-        default: false
 """
 
     REUSE = r"""

@@ -15,15 +15,13 @@ options:
     description:
       - V(layers) is the inventory's layers, lowest first, for M(chartlayers.helm.override_file).
       - V(files) is C(helm_override_files), for M(chartlayers.helm.override_list).
-      - V(options) is the rest of what M(chartlayers.helm.helm_install) or M(chartlayers.helm.helm_stack) needs.
+      - V(options) is for C(more_options). It is what M(chartlayers.helm.helm_install) needs beside C(name),
+        C(namespace), C(chart) and C(override_files), or M(chartlayers.helm.helm_stack) beside C(name) and C(releases).
       - V(releases) is C(app_releases), for M(chartlayers.helm.helm_stack).
       - V(plan) is the host's saved plan if C(app_require_plan) is set, for the option C(require_plan).
     type: list
     elements: str
     required: true
-  upload:
-    description: For V(options) and V(releases), the result of the role's upload, which says what charts it found.
-    type: dict
   files:
     description: For V(releases), the final list of override files. Each release gets its section of each.
     type: list
@@ -59,17 +57,17 @@ from ..plugin_utils._plans.folder import required_plan
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:
-        host, upload = Variables(self._templar, variables), options.get("upload") or {}
+        host = Variables(self._templar, variables)
         answers: dict[str, Callable[[], Any]] = {
             "layers": lambda: [layer.values for layer in inventory_layers(host)],
             "files": lambda: listed_files(host),
-            "options": lambda: Application(host).options(upload),
-            "releases": lambda: Application(host).releases(upload, options.get("files") or []),
+            "options": lambda: Application(host).further_options(),
+            "releases": lambda: Application(host).releases(options.get("files") or []),
             "plan": lambda: required_plan(host),
         }
         try:
-            for term in set(terms) - answers.keys():
-                raise Failure(f'There is no term "{term}". Write one of: {", ".join(answers)}.')
+            if unknown := set(terms) - answers.keys():
+                raise Failure(f'There is no term "{min(unknown)}". Write one of: {", ".join(answers)}.')
             return [answers[term]() for term in terms]
         except Failure as failure:
             message = str(failure)

@@ -107,6 +107,7 @@ from typing import Any
 
 from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
+from ..module_utils._ansible.located import reader_of
 from ..module_utils._ansible.nested import stack_entry
 from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CRANE, REGISTRIES, RUN, Spec
 from ..module_utils._ansible.progress import Progress
@@ -161,13 +162,16 @@ def build_bundle(task: Task) -> dict[str, Any]:
         "default",
         None,
         options["secret_values"] or (),
+        helm.files,
     )
-    requests = tuple(each for each in requests if each.selected and each.present)
-    if not (requests or options["extra_images"]):
+    wanted = [(x, reader_of(entry, helm)) for x, entry in zip(requests, entries) if x.selected and x.present]
+    if not (wanted or options["extra_images"]):
         raise Failure("There is nothing to bundle. Give releases that are enabled, or extra_images.")
-    registries = [*registries_of(options), *(x for each in requests for x in each.policy.images.registries)]
+    registries = [*registries_of(options)]
+    for request, reader in wanted:
+        registries += [each.opened_by(reader.files.path) for each in request.policy.images.registries]
     crane = Crane(options["crane_path"], registries, helm.runner)
-    contents = contents_of(requests, options["extra_images"] or (), assumed_cluster_flags(options), helm, task.warn)
+    contents = contents_of(wanted, options["extra_images"] or (), assumed_cluster_flags(options), task.warn)
     builder = Builder(folder, crane, options["platforms"] or (), parallel, progress.say, task.warn)
     index, changed, size = builder.build(contents, base, task.check_mode)
     return {

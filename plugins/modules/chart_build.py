@@ -76,6 +76,7 @@ updated:
 
 from typing import Any
 
+from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY
 from ..module_utils._ansible.requests import absolute_path
@@ -88,12 +89,13 @@ OPTIONS = {
     "name": {"type": "str", "required": True},
     "version": {"type": "str"},
     "dest": {"type": "str", "required": True},
+    **NOTES_OPTION,
 }
 
 
 def chart_build(task: Task) -> dict[str, Any]:
     source, dest = (absolute_path(task.options[key]) for key in ("src", "dest"))
-    chart = build_chart(str(source), task.options["name"], task.options["version"], task.helm)
+    chart = build_chart(task.helm.files.path(str(source)), task.options["name"], task.options["version"], task.helm)
     updated = write_folder(chart, source, dest / chart.name, task.check_mode)
     return {"changed": bool(updated), "path": str(dest / chart.name), "version": chart.version, "updated": updated}
 

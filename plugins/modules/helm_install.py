@@ -16,7 +16,6 @@ author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
-  - chartlayers.helm.options.stage
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
   - chartlayers.helm.options.reuse

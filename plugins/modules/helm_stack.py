@@ -13,7 +13,6 @@ author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
-  - chartlayers.helm.options.stage
   - chartlayers.helm.options.cluster
   - chartlayers.helm.engine
 options:
@@ -167,7 +166,9 @@ def deploy_stack(task: Task) -> dict[str, Any]:
         instance=options["instance"],
         only=None if options["only"] is None else tuple(options["only"]),
         prune=options["prune"],
-        prune_policy=policy_of({**absorb_extra_args(defaults), "wait_for": None, "state": options["state"]}, ""),
+        prune_policy=policy_of(
+            {**absorb_extra_args(defaults), "wait_for": None, "state": options["state"]}, "", task.helm.files
+        ),
     )
     result, outcomes = deploy(task, entries, request)
     return unless_failed(result, outcomes)

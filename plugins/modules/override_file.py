@@ -11,14 +11,15 @@ description:
   - The file is replaced atomically, and its folder is created if it is missing.
   - A folder that is created gets a C(.gitignore) for all in it. In any other folder of a git checkout, a file that
     holds secrets is added to the C(.gitignore) beside it.
+  - Later tasks of this collection that read the file mask its vault values, and name the variable behind each layer.
+    A deployment fails before it changes the cluster if another run, or another module, has changed the file.
 version_added: 1.0.0
 author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - ansible.builtin.files
-  - chartlayers.helm.options.stage
 attributes:
   check_mode:
-    description: Reports the change without writing.
+    description: Writes nothing. Later tasks of this collection that run in check mode read the file as it would be.
     support: full
   diff_mode:
     description: Shows the file's values. Those from a vault, or under keys that look secret, are masked.
@@ -68,11 +69,6 @@ dest:
   type: str
   returned: success
   sample: /opt/shop/override.yaml
-checksums:
-  description: The file's SHA-256 under its path, for O(chartlayers.helm.helm_install#module:checksums).
-  type: dict
-  returned: success
-  version_added: 1.1.0
 """
 
 import os
@@ -80,11 +76,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..module_utils._ansible.controller import NOTES
 from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._base.errors import Failure
 from ..module_utils._files.generated import GeneratedFile, remove_generated
 from ..module_utils._files.git import create_ignored, ignore_in_checkout
-from ..module_utils._files.stage import Stage
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "dest": {"type": "str", "required": True},
@@ -92,14 +88,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "secret_keys": {"type": "list", "elements": "list", "default": [], "no_log": False},
     "mode": {"type": "raw", "default": "0600"},
-    "stage": {"type": "str"},
 }
 
 
 def write_content(options: Mapping[str, Any], check_mode: bool, diff: bool) -> Result:
     dest = options["dest"]
     if options["state"] == "absent":
-        return {"changed": remove_generated(dest, check_mode), "dest": dest, "checksums": {}}
+        return {"changed": remove_generated(dest, check_mode), "dest": dest}
     if options["layers"] is None:
         raise Failure("layers is missing. Give a list of dictionaries, lowest first.")
     file = GeneratedFile(dest, options["layers"], options["secret_keys"])
@@ -108,12 +103,10 @@ def write_content(options: Mapping[str, Any], check_mode: bool, diff: bool) -> R
         ignore_in_checkout(Path(dest).resolve())
     if file.changed and not check_mode:
         file.write(dest)
-    elif check_mode and options["stage"]:
-        file.write(Stage(options["stage"]).add(dest))
     return {
         "changed": file.changed,
         "dest": dest,
-        "checksums": {dest: file.checksum},
+        NOTES: {"checksum": file.checksum},
         "diff": [file.diff()] if file.changed and diff else [],
     }
 

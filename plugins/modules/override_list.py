@@ -6,12 +6,10 @@ DOCUMENTATION = r"""
 module: override_list
 short_description: Compose the ordered list of Helm override files
 description:
-  - Expands folders and globs on the target, checks that the files exist, and sets the list as a variable.
+  - Expands folders and globs on the target, checks that the files exist, prints the list and sets it as a variable.
   - The generated file comes last, and once, also when O(files) lists it.
 version_added: 1.0.0
 author: The chartlayers.helm contributors
-extends_documentation_fragment:
-  - chartlayers.helm.options.stage
 attributes:
   check_mode:
     description: The module changes nothing in any mode.
@@ -19,15 +17,17 @@ attributes:
 options:
   files:
     description:
-      - Absolute paths on the target, or URLs, lowest layer first.
+      - Paths or URLs, lowest layer first. An absolute path is on the target.
+      - A relative path is on the controller, beside the playbook, beside the inventory or in the working directory.
+        The modules of this collection get the text of that file until the playbook ends.
+      - A path that ends in C(.j2) is a template, and is always on the controller.
       - "An entry C({path: PATH, optional: true}) may be missing."
       - A folder stands for its C(.yaml), C(.yml) and C(.json) files, and a glob for its matches, in name order.
-      - "An entry C({template: PATH}) is passed on unchecked. The role makes one for each template on the controller."
     type: list
     elements: raw
     default: []
   generated:
-    description: The file that goes last. It need not exist yet, but with O(stage) it is then left out.
+    description: The file that goes last. It need not exist yet, and in check mode it then counts as empty.
     type: str
   skip_generated:
     description: Do not add O(generated), nor take it from a folder or glob.
@@ -37,11 +37,6 @@ options:
     description: The variable to set. Do not use the name of the input, which would then grow with each call.
     type: str
     default: app_helm_final_override_files
-  label:
-    description: What error messages call O(files), such as the name of the variable that it came from.
-    type: str
-    default: files
-    version_added: 1.1.0
 seealso:
   - module: chartlayers.helm.override_file
 """
@@ -78,13 +73,18 @@ shown:
 """
 
 import os
-from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
+from ..module_utils._ansible.controller import NOTES, NOTES_OPTION, notes_in
 from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._base.errors import Failure
+from ..module_utils._base.user_files import Files
+from ..module_utils._base.workspace import Workspace
+from ..module_utils._files.checksums import file_checksum
 from ..module_utils._files.file_list import FileList
-from ..module_utils._files.stage import Stage
+from ..module_utils._files.preview import files_after
 from ..module_utils._model.urls import PLACEHOLDER, shown_url
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -92,29 +92,37 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "generated": {"type": "str"},
     "skip_generated": {"type": "bool", "default": False},
     "fact": {"type": "str", "default": "app_helm_final_override_files"},
-    "label": {"type": "str", "default": "files"},
-    "stage": {"type": "str"},
+    **NOTES_OPTION,
 }
 
 
-def compose(options: Mapping[str, Any], _check_mode: bool, _diff: bool) -> Result:
+def compose(options: dict[str, Any], seen: Files) -> Result:
     if not (options["fact"].isascii() and options["fact"].isidentifier()):
         raise Failure(f'fact "{options["fact"]}" is not a variable name. Use letters, digits and underscores.')
-    generated, stage = options["generated"], Stage(options["stage"])
-    lister = FileList(generated, options["skip_generated"], stage)
-    unwritten = stage.root and generated and not os.path.isfile(stage.path(generated))
-    files = (lister.expand if unwritten else lister.compose)(options["files"] or (), options["label"])
+    generated, skip, notes = options["generated"], options["skip_generated"], notes_in(options)
+    files = FileList(generated, skip, seen).compose(options["files"] or (), notes.get("label", "files"))
+    missing = bool(generated) and not skip and not os.path.isfile(seen.path(generated))
+    checksum = file_checksum(Path(generated)) if notes.get("checksum") and not missing else None
     return {
         "changed": False,
         "files": files,
         "shown": [shown_url(each).removeprefix(PLACEHOLDER) for each in files],
         "ansible_facts": {options["fact"]: files},
+        NOTES: {"generated_missing": missing, "checksum": checksum},
     }
+
+
+def compose_with_pending(options: dict[str, Any]) -> Result:
+    written = notes_in(options).get("written")
+    if not written:
+        return compose(options, Files())
+    with closing(Workspace()) as workspace:
+        return compose(options, files_after(written, workspace))
 
 
 def main() -> None:
     module = DiscreetModule(OPTIONS)
-    module.answer(lambda: compose(module.params, module.check_mode, module._diff))
+    module.answer(lambda: compose_with_pending(module.params))
 
 
 if __name__ == "__main__":

@@ -154,7 +154,6 @@ OPTIONS: Spec = {
     **OPERATION,
     "secret_values": RUN["secret_values"],
     **NOTES_OPTION,
-    "inventory_hosts": RUN["inventory_hosts"],
     **BINARY,
     **CLUSTER,
 }
@@ -171,7 +170,7 @@ def roll_back(task: Task) -> dict[str, Any]:
         raise Failure(f"revision is {options['revision']}. Name the revision itself, so that a second run is ok.")
 
     def resolved(cluster: Cluster, _store: Store) -> Stack:
-        request = release_request(options, cluster.kubeconfig.namespace)
+        request = release_request(options, cluster.kubeconfig.namespace, task.helm.files)
         releases = (ReleaseSpec(request.key, request.policy, None, revision=options["revision"]),)
         return Stack((StackEntry(request, releases=releases),), (), releases, ())
 

@@ -16,7 +16,6 @@ description:
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
-  - chartlayers.helm.options.stage
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
   - chartlayers.helm.options.review
@@ -157,7 +156,7 @@ from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
-from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, STAGE, VALUES
+from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, VALUES
 from ..module_utils._ansible.requests import connection_of, finding_rules, reuse_of, sources_of
 from ..module_utils._base.errors import Failure
 from ..module_utils._explain.report import explain
@@ -174,7 +173,6 @@ OPTIONS = {
     **CHART,
     **VALUES,
     **REVIEW,
-    **STAGE,
     **REUSE,
     **CLUSTER,
     "namespace": {"type": "str"},

@@ -54,7 +54,8 @@ class Action(ActionBase):  # type: ignore[misc]
         the module may outlive them.
         """
         options, background = with_private_urls(options), bool(self._task.async_val)
-        if self._connection.transport != "local" or self._connection.become or background:
+        is_ours = name.startswith("chartlayers.helm.")
+        if not is_ours or self._connection.transport != "local" or self._connection.become or background:
             return self._accept(self._execute_module(name, options, task_vars=self._task_vars, wrap_async=background))
         arguments = {"module": name, "options": options, "packages": _PACKAGES}
         # Ansible would put any other facility in place of the text "syslog.LOG_USER", also in the user's values.

@@ -8,11 +8,10 @@ from ..module_utils._ansible.controller import with_notes
 from ..module_utils._ansible.discreet import Result, failed
 from ..module_utils._base.errors import Failure
 from ._action import Action
+from ._briefing import briefing
 from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import Application, without_aliases
-from ._inventory.layers import inventory_layers, variables_by_key
-from ._inventory.secrets import deployment_secrets, listed_secrets
-from ._inventory.written import WrittenValues
+from ._inventory.secrets import listed_secrets
 from ._progress import Follower
 from ._report import report, without_unread_details
 
@@ -28,13 +27,9 @@ class DeployAction(Action):
         if self._is_the_roles_task():  # module_defaults may have added values that the role could not see
             options = Application(self.variables).under_override(options)
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
-        if secrets := deployment_secrets(self._task, options, self.variables):
+        options, secrets = briefing(self, with_notes(options, hosts=self._inventory_hosts()))
+        if secrets:
             options["secret_values"] = [*listed_secrets(options), *secrets]
-        if (self._task.diff or options.get("save_plan")) and self._follows_generated_file():
-            file = self.variables.target_path("app_helm_override_file")
-            options.setdefault("layer_names", {file: variables_by_key(inventory_layers(self.variables))})
-        options["inventory_hosts"] = self._inventory_hosts()
-        options = self.with_spellings(options, WrittenValues(self._task, self.variables, self._loader))
         if self._task.async_val:
             return self.run_module(self.module, options)
         with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
@@ -54,14 +49,6 @@ class DeployAction(Action):
 
     def _is_the_roles_task(self) -> bool:
         return self.variables.raw.get("ansible_role_name") == "chartlayers.helm.application"
-
-    def with_spellings(self, options: dict[str, Any], written: WrittenValues) -> dict[str, Any]:
-        """A module that takes no values needs none."""
-        return options
-
-    def _follows_generated_file(self) -> bool:
-        raw = self.variables.raw
-        return "app_helm_override_file" in raw and bool(raw.get("application_plan", {}).get("generate"))
 
     def options(self) -> dict[str, Any]:
         options = dict(self._task.args)

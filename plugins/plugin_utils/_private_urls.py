@@ -1,7 +1,7 @@
 """Keeps the login or token of a values file's URL out of results and facts, which AWX and fact caches record.
 
-The lists hold a placeholder instead. The URL waits in Ansible's private folder on the controller, which goes when
-the playbook ends, until an action hands it to a module that downloads it.
+The lists hold a placeholder instead. The URL waits beside the journal, which goes when the playbook ends,
+until an action hands it to a module that downloads it.
 """
 
 from __future__ import annotations
@@ -9,13 +9,12 @@ from __future__ import annotations
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from ansible import constants
-
+from ..module_utils._ansible.controller import NOTES
 from ..module_utils._model.secrecy import Redactor
 from ..module_utils._model.urls import PLACEHOLDER, is_url, shown_url
+from ._journal import private_file
 
 _LISTS = ("override_files", "values_files", "umbrella_files")
 _ID = re.compile(rf"{re.escape(PLACEHOLDER)}.*#([0-9a-f]{{32}})")
@@ -38,7 +37,7 @@ def with_private_urls(options: Mapping[str, Any]) -> dict[str, Any]:
             restored[name] = list(map(_restored, value))
         elif name == "releases" and isinstance(value, list):
             restored[name] = [with_private_urls(each) if isinstance(each, Mapping) else each for each in value]
-        elif name == "defaults" and isinstance(value, Mapping):
+        elif name in ("defaults", NOTES) and isinstance(value, Mapping):
             restored[name] = with_private_urls(value)
     return restored
 
@@ -53,16 +52,12 @@ def _placeholder(url: str, secrets: Redactor) -> str:
     if public == url or url.startswith(PLACEHOLDER):
         return url
     name = uuid.uuid4().hex
-    _file(name).touch(0o600)
-    _file(name).write_text(url, "utf-8")
+    private_file(name).touch(0o600)
+    private_file(name).write_text(url, "utf-8")
     return f"{PLACEHOLDER}{public}#{name}"
 
 
 def _restored(entry: Any) -> Any:
     """A placeholder from another run stays, and the module says what to do."""
     found = _ID.fullmatch(entry) if isinstance(entry, str) else None
-    return _file(found[1]).read_text("utf-8") if found and _file(found[1]).is_file() else entry
-
-
-def _file(name: str) -> Path:
-    return Path(constants.DEFAULT_LOCAL_TMP, f"chartlayers-url-{name}")
+    return private_file(found[1]).read_text("utf-8") if found and private_file(found[1]).is_file() else entry

@@ -17,10 +17,7 @@ _REASONS = {
     "It writes only Helm's cache on the target.": "update_repo_cache",
     "It is accepted for kubernetes.core, and changes nothing.": "replace",
     "It only says how soon fail_fast gives up on a pod, and no pod runs here.": "fail_fast_after",
-    "The role and its action set it, so every step through the role has it.": (
-        "stage checksums templated_files layer_names more_options keep_layout inventory_hosts "
-        "spellings top_values _controller"
-    ),
+    "The role and its action set it, so every step through the role has it.": "more_options keep_layout _controller",
 }
 HARMLESS_OPTIONS = {option: reason for reason, options in _REASONS.items() for option in options.split()}
 
@@ -29,7 +26,7 @@ HARMLESS_MODULES = {
     **dict.fromkeys(("images_info", "release_info", "values_info"), "It only reads."),
     **dict.fromkeys(("bundle_build", "bundle_push", "chart_build"), "It writes files or images, but to no cluster."),
     **dict.fromkeys(
-        ("_role_upload", "override_file", "override_list"),
+        ("chart_upload", "override_file", "override_list"),
         "It writes to no cluster. The role runs it, and the values that the chart saw judge its work.",
     ),
 }

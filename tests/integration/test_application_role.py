@@ -10,6 +10,7 @@ import socket
 import pytest
 import yaml
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.upload import RECORD
 from tests.support.releases import SETTINGS, eventually
 from tests.support.sites import APPLICATION, failures, tree, validating, write
 from tools.layout import KUBERNETES, ROOT
@@ -50,7 +51,7 @@ def test_helm_gets_the_files_in_order_and_a_local_run_packs_no_module(helm, site
     given = [install[index + 1] for index, word in enumerate(install) if word in ("-f", "--values")]
     copies = [next(csv.reader([word]))[0] for word in given]  # each ends in the path of its original
     assert [copy[-len(path) :] for copy, path in zip(copies, expected, strict=True)] == expected
-    assert first.result("Print the final list of override files")["msg"] == expected
+    assert "".join(f"[target]   {path}\n" for path in expected) in first.output
     assert site.seen() == {
         "app": {
             "last": "d/2 {{ nope }}.yaml",
@@ -72,7 +73,7 @@ def test_two_applications_in_one_play_keep_their_files_apart_and_one_can_be_remo
     run = site(
         plays=[{"hosts": "all", "gather_facts": False, "roles": [{"role": APPLICATION, "vars": v} for v in calls]}]
     )
-    printed = [each["msg"] for each in run.results if each["task"].startswith("Print")]
+    printed = [each["shown"] for each in run.results if "shown" in each]
     assert printed == [[f"{site.data}/app/override.yaml"], [f"{site.data}/other/override.yaml"]]
     assert site.seen() == {"other": {"b": 2}}
     assert [(site.data / name / "override.yaml").exists() for name in ("app", "other")] == [False, True]
@@ -98,7 +99,7 @@ def test_an_inventory_for_onaps_installer_works_unchanged(site, any_helm, tmp_pa
 
     run = site.playbook(APPLICATION, "-e@configuration.yml", inventory=inventory, extra_vars=places)
 
-    files = run.result("Print the final list of override files")["msg"]
+    files = run.result("override_list")["shown"]
     assert files == [f"{site.data}/helm_charts/onap/resources/overrides/onap-all.yaml", f"{site.data}/override.yaml"]
     assert site.seen().keys() == {"onap", "onap-so"}
     shared = {"cacert": "PEM\n", "repository": f"nexus.{socket.gethostname()}"}
@@ -348,3 +349,42 @@ def test_an_included_role_leaves_the_plays_own_defaults_alone(site, tmp_path):
     site.variables = {}
     run = site(plays=[{"hosts": "all", "gather_facts": False, "roles": ["own"], "tasks": tasks}])
     assert (run.result("After")["msg"], site.seen()) == ("/own", {"app": {}})
+
+
+def test_a_deployment_prints_few_task_headers_and_has_one_private_action(site):
+    run = site()
+    assert len(re.findall(r"^TASK \[", run.output, re.MULTILINE)) <= 9
+    actions = [each["task_action"].rpartition(".")[2] for each in run.results if "helm." in each["task_action"]]
+    assert actions == ["_hosts", "_role_plan", "chart_upload", "override_file", "override_list", "helm_install"]
+
+
+def test_the_default_certificate_reaches_every_chart_but_one_whose_schema_refuses_it(site, tmp_path):
+    write(tmp_path / "certs/rootCA.crt", "PEM")
+    closed = {"additionalProperties": False, "properties": {"size": {}}}
+    site.chart({"values.schema.json": json.dumps(closed)}, "closed")
+    inner = {"properties": {"global": {"$ref": "#/$defs/global"}}, "$defs": {"global": closed}}
+    site.chart({"values.schema.json": json.dumps(inner)}, "inner")
+    site.variables.update(app_releases=[{"name": name} for name in ("app", "closed", "inner")])
+    site.variables["overrides"] = {"closed": {"size": 1}}
+    site()
+    assert site.seen() == {"app": {"global": {"cacert": "PEM"}}, "closed": {"size": 1}, "inner": {}}
+
+
+def test_a_working_folder_inside_the_charts_source_is_left_out_of_the_upload(site):
+    (site.charts / "work").mkdir()
+    site.variables.update(app_data_path=site.charts / "work", override={"a": 1})
+    site()
+    assert site().changed == []
+    assert {path.split("/")[0] for path in tree(site.charts / "work/helm_charts")} == {"app", ".gitignore", RECORD}
+
+
+def test_a_relative_path_is_found_on_the_controller_whether_or_not_it_is_a_template(site, tmp_path):
+    write(tmp_path / "values/a.yaml.j2", "rendered: {{ app_name }}")
+    write(tmp_path / "values/a.yaml", "plain: '{{ app_name }}'")
+    write(tmp_path / "values/d/b.yaml", "folder: true")
+    files = ["values/a.yaml.j2", "values/a.yaml", "values/d", {"path": "values/no.yaml", "optional": True}]
+    site.variables["app_helm_release_name"] = "{{ inventory_hostname }}"
+    stack = {"app_releases": [{"name": "entry", "chart": "app", "override_files": files}]}
+    site(hosts={"release": {"helm_override_files": files}, "stack": stack})
+    expected = {"rendered": "app", "plain": "{{ app_name }}", "folder": True}
+    assert site.seen() == {"release": expected, "entry": expected}

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.helm(4)
 
 def host(name, *inventory):
     others = [each for each in inventory or ("staging", "prod", "third") if each != name]
-    return {"inventory_hosts": {"own": [name], "others": others}}
+    return {"_controller": {"hosts": {"own": [name], "others": others}}}
 
 
 def test_a_host_with_the_wrong_kubeconfig_cannot_plan_or_deploy_over_another(site):

@@ -78,7 +78,7 @@ def test_an_instance_proves_a_replacement_but_not_a_move(any_app, make_chart):
 def test_environments_that_were_given_one_instance_do_not_prune_each_other(any_app):
     def deploy(environment, **options):
         release = {"name": "web", "namespace": f"{any_app.namespace}-{environment}"}
-        hosts = {"inventory_hosts": {"own": ["ci"], "others": []}}
+        hosts = {"_controller": {"hosts": {"own": ["ci"], "others": []}}}
         return any_app.stack(release, name=any_app.namespace, prune=True, **hosts, **options)
 
     deploy("prod")

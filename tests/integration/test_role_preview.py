@@ -1,12 +1,10 @@
 """--check --diff of the whole role, and what its output must never show."""
 
-import os
+import json
 import re
-import signal
 
 import pytest
 
-from tests.support.releases import eventually
 from tests.support.sites import APPLICATION, failures, tree, write
 from tools.layout import KUBERNETES
 
@@ -43,7 +41,7 @@ def test_a_preview_shows_the_run_that_follows_and_leaves_nothing(helm, site):
     fresh = site(check=True, diff=True)
     assert (site.data.exists(), site.leftovers(), site.cluster.get("namespace", site.namespace)) == (False, [], None)
     assert says(fresh, f"{site.data}/helm_charts/app/site.yaml, line 2")
-    assert not says(fresh, "chartlayers-stage")
+    assert not says(fresh, "chartlayers-run")
     assert object_diffs(fresh) == object_diffs(site(diff=True)) != []
 
     site.variables["override"] = {"size": 2}
@@ -66,10 +64,8 @@ def test_a_preview_says_what_it_did_about_a_custom_file_and_cleans_up_after_a_fa
     site.chart({"templates/fail.yaml": '{{ fail "broken on purpose" }}'}, "broken")
     custom = {"app_helm_override_role": "own", "app_helm_options": {"diff_detail": "full"}}
     hosts = {"written": custom, "fresh": custom, "failing": {"app_helm_chart_name": "broken"}}
-    # With an environment of its own, a local task stages through the module, as on any other target.
-    play = {"hosts": "all", "gather_facts": False, "environment": {"ANY": "thing"}, "roles": [APPLICATION]}
 
-    run = site(plays=[play], hosts=hosts, check=True, diff=True, fails=True)
+    run = site(hosts=hosts, check=True, diff=True, fails=True)
 
     assert says(run, f"{site.data}/hosts/written/override.yaml is used as it stands")
     assert says(run, f"{site.data}/hosts/fresh/override.yaml does not exist yet")
@@ -80,21 +76,36 @@ def test_a_preview_says_what_it_did_about_a_custom_file_and_cleans_up_after_a_fa
     assert site.leftovers() == []
 
 
-def test_the_next_run_sweeps_the_stage_of_a_killed_preview_but_not_of_a_running_one(site):
-    staging = {"ansible.builtin.import_role": {"name": APPLICATION, "tasks_from": "stage", "rolespec_validate": False}}
-    gate = site.folder / "gate"
-    waiting = {"ansible.builtin.wait_for": {"path": gate, "timeout": 300}}
-    play = {"hosts": "all", "gather_facts": False}
-    preview = site.playbook.start([{**play, "tasks": [staging, waiting]}], inventory=site.inventory())
-    [stage] = eventually(site.leftovers)
-    site(check=True)
-    assert site.leftovers() == [stage]
+def test_between_its_tasks_a_preview_keeps_nothing_on_the_target_that_a_kill_could_leave(site):
+    role = {"ansible.builtin.import_role": {"name": APPLICATION, "tasks_from": "preview", "rolespec_validate": False}}
+    search = {"paths": site.playbook.env["TMPDIR"], "patterns": "chartlayers-*", "file_type": "any"}
+    run = site(plays=[{"hosts": "all", "gather_facts": False, "tasks": [role, {"ansible.builtin.find": search}]}])
+    assert (run.result("find")["files"], site.data.exists()) == ([], False)
 
-    os.kill(preview.pid, signal.SIGKILL)
-    preview.wait()
-    gate.touch()
-    site()
-    assert site.leftovers() == []
+
+def test_a_preview_opens_uploaded_files_by_any_option_and_leaves_a_value_that_looks_like_their_path(site):
+    site.chart({"templates/settings.yaml": PLAIN + "  patched: before\n"})
+    write(site.charts / "render.sh", '#!/bin/sh\nexec sed -f "$1"\n').chmod(0o755)
+    write(site.charts / "edit.sed", "s/before/after/\n")
+    write(site.charts / "size.txt", "large")
+    folder = site.data / "helm_charts"
+    flags = f"--set word={folder}/app --set-file size={folder}/size.txt --post-renderer-args {folder}/edit.sed"
+    site.variables["helm_extra_install_options"] = [{"opt": flags}]
+    site.variables["app_helm_options"] = {"post_renderer": folder / "render.sh", "diff_detail": "full"}
+
+    site(plays="chartlayers.helm.plan")
+    [planned] = json.loads((site.folder / "plans/target.json").read_text())["releases"]
+    assert not site.data.exists()
+    run = site("-e", "app_require_plan=true", diff=True)
+
+    added = [line[1:] for line in planned["diff"][0]["text"].splitlines() if line.startswith("+")]
+    assert added == object_diffs(run)[0]["after"].splitlines()
+    assert site.configmaps()["app"]["data"] == {
+        "values": "{}",
+        "size": "large",
+        "word": f"{folder}/app",
+        "patched": "after",
+    }
 
 
 @pytest.mark.matrix_only(helm=3)
@@ -118,8 +129,8 @@ def test_no_vault_value_shows_over_ssh_when_it_is_deployed_replaced_or_beside_an
     assert [word for word in ("first-word", "second-word", "plain-word") if word in output] == []
     [diff] = object_diffs(run)
     assert diff["before"] != diff["after"]
-    assert re.findall(r"Using module file .*/(\w+)\.py", run.output) == [
-        *("_role_upload", "override_file", "override_list", "helm_install")
+    assert re.findall(r"Using module file .*/([a-z]\w+)\.py", run.output) == [
+        *("chart_upload", "override_file", "override_list", "helm_install")
     ]
 
 

@@ -106,3 +106,9 @@ def test_only_refuses_a_subchart_whose_earlier_wave_was_never_installed(any_app)
     for name in ("db", "web"):
         any_app(**split, only=[name])
     assert any_app.history("app-web") == ["deployed"]
+
+
+def test_the_playbook_status_shows_only_what_app_only_selects(site):
+    site.variables["app_releases"] = [{"name": "web", "labels": {"tier": "front"}}, {"name": "db"}]
+    run = site("-e", "app_only=tier=front", plays="chartlayers.helm.status")
+    assert [each["name"] for each in run.result("Read the releases")["releases"]] == ["web"]

@@ -1,17 +1,19 @@
-"""Both sides of the upload, and the stage that stands in for it in a preview."""
+"""Both sides of the upload, and the copy that stands in for it in a preview."""
 
 import os
 import shutil
-import tempfile
-import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
-from ansible_collections.chartlayers.helm.plugins.module_utils._files import stage
-from ansible_collections.chartlayers.helm.plugins.module_utils._files.checksums import checksum, unchanged_files
-from ansible_collections.chartlayers.helm.plugins.module_utils._files.upload import RECORD, Upload
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.user_files import Files, Witness
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.workspace import Workspace
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.checksums import checksum
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.preview import files_after, with_original_paths
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.upload import RECORD, receive
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import GENERATED
 from ansible_collections.chartlayers.helm.plugins.plugin_utils import _upload as charts
 from tests.support.sites import tree, write
 
@@ -32,12 +34,12 @@ def target(tmp_path):
 def upload(source, target, tmp_path):
     """Returns the files that were sent."""
 
-    def run(into=lambda folder: folder):
-        plan = Upload(str(target), charts.signatures(source))
-        with open(tmp_path / "archive", "wb") as archive:
-            charts.pack(source, plan.wanted, archive)
-        plan.apply(into(str(target)), archive.name)
-        return plan.wanted
+    def run():
+        listed, archive = charts.signatures(source), tmp_path / "archive"
+        wanted = receive(str(target), listed, None, check_mode=False)[0].wanted
+        charts.pack(source, wanted, archive)
+        receive(str(target), listed, str(archive), check_mode=False)
+        return wanted
 
     return run
 
@@ -65,17 +67,20 @@ def test_only_files_that_were_in_the_source_are_removed(upload, source, target):
     assert not (target / "app/templates").exists()
 
 
-def test_a_file_that_another_run_replaces_during_the_upload_is_noticed(upload, source, target):
+def test_a_file_that_another_run_replaces_during_the_upload_is_noticed(upload, source, target, tmp_path):
     upload()
+    charts.pack(source, [], tmp_path / "archive")
     write(target / "app/Chart.yaml", "from another run")
     with pytest.raises(Failure, match="changed during the upload"):
-        Upload(str(target), charts.signatures(source)).apply(str(target), None)
+        receive(str(target), charts.signatures(source), str(tmp_path / "archive"), check_mode=False)
 
 
 def test_a_file_that_is_replaced_and_put_back_while_it_is_read_is_noticed(tmp_path):
     path = write(tmp_path / "override.yaml", "ours")
     copy = write(tmp_path / "copy.yaml", "ours")
-    with pytest.raises(Failure, match="no longer has the checksum"), unchanged_files({str(path): checksum(b"ours")}):
+    files = Files({str(path): Witness(str(path), checksum(b"ours"))})
+    files.path(str(path))
+    with pytest.raises(Failure, match="no longer has the checksum"), files.unchanged():
         copy.replace(path)
 
 
@@ -113,27 +118,31 @@ def test_a_looping_or_broken_link_is_refused(source, destination, words):
         charts.signatures(source)
 
 
-def test_a_stage_gets_the_upload_and_no_write_passes_through_a_link(upload, target, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+def test_a_previews_copy_gets_the_upload_and_no_write_passes_through_a_link(source, target, tmp_path):
     write(tmp_path / "elsewhere/Chart.yaml", "untouched")
     write(target / "own.yaml", "the user's")
     (target / "app").symlink_to(tmp_path / "elsewhere")
-    copy = stage.Stage.create("owner")
-    upload(copy.add)
+    changes, _ = receive(str(target), charts.signatures(source), None, check_mode=True)
+    charts.pack(source, changes.wanted, tmp_path / "archive")
+    pending = {**changes._asdict(), "archive": str(tmp_path / "archive")}
+
+    with closing(Workspace(parent=str(tmp_path))) as workspace:
+        files = files_after([{"path": str(target), "witness": None, "pending": pending}], workspace)
+        copy = files.path(str(target))
+        seen = tree(Path(copy))
+        assert with_original_paths({"msg": [f"in {copy}/app"]}, workspace) == {"msg": [f"in {target}/app"]}
+        assert workspace.root.stat().st_mode & 0o777 == 0o700
+
     assert tree(tmp_path / "elsewhere") == {"Chart.yaml": b"untouched"}
-    staged = tree(Path(copy.path(str(target))))
-    assert (staged["own.yaml"], staged["app/Chart.yaml"]) == (b"the user's", b"app/Chart.yaml")
-    assert copy.path(f"{target}-other") == f"{target}-other"
-    assert Path(copy.root).stat().st_mode & 0o777 == 0o700
+    assert (seen["own.yaml"], seen["app/Chart.yaml"]) == (b"the user's", b"app/Chart.yaml")
+    assert files.path(f"{target}-other") == f"{target}-other"
+    assert not Path(copy).exists()
 
 
-def test_the_sweep_takes_finished_and_old_stages_and_nothing_else(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    finished, old, running, other = folders = [
-        tmp_path / name for name in ("chartlayers-stage-a", "chartlayers-stage-b", "chartlayers-stage-c", "other")
-    ]
-    for folder in folders:
-        folder.mkdir()
-    os.utime(old, (time.time() - 7 * 3600,) * 2)
-    assert stage.sweep([str(finished), str(other)]) == [str(running)]
-    assert sorted(tmp_path.iterdir()) == [running, other]
+def test_what_we_wrote_inside_the_source_is_left_out_only_if_the_upload_goes_there(source):
+    write(source / "work/override.yaml", GENERATED)
+    write(source / "work/other/charts" / RECORD, "{}")
+    write(source / "work/other/charts/Chart.yaml", "of another host")
+    write(source / "work/charts/Chart.yaml", "of this host")
+    assert [path for path in charts.signatures(source, source / "work/charts") if path.startswith("work")] == []
+    assert "work/override.yaml" in charts.signatures(source, source.with_name("target"))

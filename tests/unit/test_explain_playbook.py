@@ -84,7 +84,7 @@ def test_table_names_files_and_variables_hides_secrets_and_changes_nothing(helm,
 
 
 def test_key_narrows_the_table_and_show_secrets_unmasks_it(playbook, site, vault_options):
-    variables = {"key": "auth", "show_secrets": True, "overrides": {"auth": {"realm": "{{ hidden }}"}}}
+    variables = {"app_explain_key": "auth", "app_show_secrets": True, "overrides": {"auth": {"realm": "{{ hidden }}"}}}
 
     run = playbook(EXPLAIN, *vault_options, extra_vars=variables)
 
@@ -119,10 +119,27 @@ def test_each_release_of_a_stack_gets_its_section_and_the_globals(playbook, site
         assert table["image.tag"][:2] == ['"flag"', "--set"]
 
 
-def test_a_broken_file_is_named_and_nothing_staged_is_left(playbook, site):
+def test_a_broken_file_is_named_and_nothing_is_left(playbook, site, environment):
     (site / "site.yaml").write_text("replicas: 2\n  tag: x\n")
 
     run = playbook(EXPLAIN, fails=True)
 
     assert f"{site}/site.yaml, line 2: invalid YAML" in run.output
-    assert not Path(run.result("_role_upload")["stage"]).exists()
+    assert list(Path(environment["TMPDIR"]).glob("chartlayers-*")) == []
+
+
+def test_app_only_selects_a_release_or_a_subchart_and_variables_with_bare_names_have_no_effect(playbook, site):
+    shared = {"ansible_connection": "local", "key": "image", "show_secrets": True, "overrides": {"db": {"size": 1}}}
+    stack = {"app_releases": [{"name": name, "chart": "shop"} for name in ("web", "db")]}
+    inventory = {"infrastructure": {"hosts": {"stack": stack, "umbrella": {}}, "vars": shared}}
+    own = {"override": {"global": {"token": "from-host"}}}
+
+    run = playbook(EXPLAIN, "-e", "app_only=db", inventory=inventory, extra_vars=own)
+
+    tables = {each["host"]: each["releases"] for each in run.results if "releases" in each}
+    keys = {host: {x["name"]: [row["key"] for row in x["origins"]] for x in each} for host, each in tables.items()}
+    assert keys == {
+        "stack": {"db": ["global.token", "global.zone", "size"]},
+        "umbrella": {"shop": ["db.size", "global.token", "global.zone"]},
+    }
+    assert "from-host" not in run.output

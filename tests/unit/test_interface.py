@@ -44,7 +44,7 @@ def returns(values, prefix):
 def interface():
     for name in MODULES:
         module = importlib.import_module(f"{PLUGINS}.modules.{name}")
-        yield from facts({key: x for key, x in module.OPTIONS.items() if key not in ("inventory_hosts", NOTES)}, name)
+        yield from facts({key: x for key, x in module.OPTIONS.items() if key != NOTES}, name)
         yield from returns(yaml.safe_load(module.RETURN), f"{name} returns ")
     yield from facts(importlib.import_module(f"{PLUGINS}.module_utils._ansible.options").STACKED, "helm_stack.releases")
     for role in ROLES:
@@ -74,8 +74,7 @@ def test_ansible_doc_shows_everything_as_it_is(pairing, environment, kind, names
             assert page["entry_points"]["main"]["options"]
         else:
             spec = dict(importlib.import_module(f"{PLUGINS}.modules.{name}").OPTIONS)
-            for option in ("inventory_hosts", NOTES):  # only the action plugin sets these
-                spec.pop(option, None)
+            spec.pop(NOTES, None)  # only the action plugin sets it
             documented = page["doc"]["options"]
             assert documented.keys() - spec.keys() <= FILE_COMMON_ARGUMENTS.keys()
             assert set(facts({key: documented.get(key, {}) for key in spec}, name)) == set(facts(spec, name))

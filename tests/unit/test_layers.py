@@ -8,6 +8,7 @@ import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.threads import Memo
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.user_files import Files
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import digest, merge
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.request import ChartSource, Sources
@@ -18,6 +19,11 @@ from tests.support.explaining import SEEN, seen_by_helm, write_files
 PATHS = ["", ".a", ".a.b", r".a\.b", "[0]", "[2]", "[1].a", "[0][1]", ".a[1].b", r".a\=b", r".a\,b", ". a", ".é-1"]
 PARTS = [*"0019ax .=[]é-+", "true", "False", "null", "NULL", r"\,", r"\\", r"\.", "1.5", "9" * 19]
 JSON = ["1", "1.5", '"a,b"', "null", "[1, {}]", '{"a": {"b": null}}', " true ", ""]
+
+
+def reader():
+    """All that reading a file needs of Helm."""
+    return SimpleNamespace(once=Memo(), files=Files())
 
 
 def generated_value(chance, kind):
@@ -52,7 +58,7 @@ def test_options_apply_kind_by_kind_over_the_files(helm, make_chart, tmp_path):
     files = write_files(tmp_path, ["list: [{a: 1}, 2]\nmap: {a: 1}\n---\nmap: {b: 2}\n", "a: file\n"])
     settings = (
         Setting("literal", "a=literal"),
-        with_files(Setting("file", f"a={files[1]},b={files[1]}"), None),
+        with_files(Setting("file", f"a={files[1]},b={files[1]}"), reader()),
         Setting("string", "b=1,c=1"),
         Setting("raw", "c=2,d=2,list[0].b=2,map.c=3"),
         Setting("json", "d=3,e=3"),
@@ -81,14 +87,19 @@ def test_options_apply_kind_by_kind_over_the_files(helm, make_chart, tmp_path):
 )
 def test_a_bad_option_is_refused_without_quoting_its_value(kind, text, message):
     with pytest.raises(Failure, match=message) as error:
-        Values((), (with_files(Setting(kind, text), None),)).merged(3)
+        Values((), (with_files(Setting(kind, text), reader()),)).merged(3)
     assert "hunter22" not in str(error.value)
 
 
 @pytest.mark.parametrize(("path", "message"), [("{}/none", "does not exist"), ("{}", "not a file")])
 def test_a_file_that_cannot_be_a_layer_is_named_with_its_option(path, message, tmp_path):
     with pytest.raises(Failure, match=rf'override_files\[1\] "{path.format(tmp_path)}".* {message}'):
-        read_layer(path.format(tmp_path), "override_files[1]", Sources(ChartSource(None)), SimpleNamespace(once=Memo()))
+        read_layer(
+            path.format(tmp_path),
+            "override_files[1]",
+            Sources(ChartSource(None)),
+            reader(),
+        )
 
 
 def test_a_section_of_an_umbrella_file_keeps_its_lines():

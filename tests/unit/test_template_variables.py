@@ -6,6 +6,7 @@ import pytest
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.controller import notes_in, with_notes
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.written import Spelling
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.spelling import check_spelling
@@ -45,9 +46,9 @@ def test_a_spelling_is_followed_into_the_templates_folder_and_spares_literal_tex
     file = write(tmp_path / "site.yaml.j2", "other: '1.1'\nnote: since 1.1\n{% include 'part.j2' %}")
     write(tmp_path / "templates/part.j2", "tag: '{{ release }}'\n")
     variables, loader = variables_of(tmp_path, "release: 1.10\n")
-    templated = {"path": str(file), "content": "other: '1.1'\nnote: since 1.1\ntag: '1.1'\n"}
+    sent = {str(file): {"content": "other: '1.1'\nnote: since 1.1\ntag: '1.1'\n"}}
 
-    (given,) = WrittenValues(TASK, variables, loader).for_release({"templated_files": [templated]})["spellings"]
+    (given,) = notes_in(WrittenValues(TASK, variables, loader).for_task(with_notes({}, sent_files=sent)))["spellings"]
 
     values = {"other": "1.1", "note": "since 1.1", "tag": "1.1"}
     assert given["written"] == "1.10"

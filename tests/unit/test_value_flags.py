@@ -49,11 +49,12 @@ def client(helm):
         yield client
 
 
-def drawn_settings(chance, root, texts):
+def drawn_settings(chance, root, texts, client):
     kinds = chance.choices(list(texts), k=chance.randint(1, 4))
     keys = (chance.choice(KEYS[:10] if kind == "literal" else KEYS) for kind in kinds)
     return [
-        with_files(Setting(kind, f"{root}.{key}={chance.choice(texts[kind])}"), None) for kind, key in zip(kinds, keys)
+        with_files(Setting(kind, f"{root}.{key}={chance.choice(texts[kind])}"), client)
+        for kind, key in zip(kinds, keys)
     ]
 
 
@@ -72,7 +73,7 @@ def test_drawn_options_give_the_chart_the_types_and_bytes_that_helms_flags_do(he
     chance, texts = random.Random(1), {**TEXTS, "file": [str(binary), f"{{{binary},{binary}}}"]}
     roots, settings = [f"k{number}" for number in range(250)], []
     for root in roots:
-        drawn = drawn_settings(chance, f"root.{root}", texts)
+        drawn = drawn_settings(chance, f"root.{root}", texts, client)
         if accepted_by_helm(Layer("base", f"root: {{{root}: {BASE}}}".encode()), drawn):
             settings += drawn
     base = "root:\n" + "".join(f"  {root}: {BASE}\n" for root in roots)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from .._apply.outcome import Outcome
 from .._base.cpus import cpu_count
 from .._base.errors import Failure, Warn
-from .._files.checksums import unchanged_files
 from .._helm.store import Store
 from .._kube.cluster import Cluster, connect
 from .._model.health import has_health, unhealthy
@@ -23,6 +22,7 @@ from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
 from .._plan.planner import Planner
 from .._plan.resolve import Stack, resolve
+from .controller import notes_in
 from .description import object_names
 from .entry import Task
 from .outcome_table import outcome_table
@@ -52,18 +52,18 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
 
     def resolved(cluster: Cluster, store: Store) -> Stack:
         secrets = task.options["secret_values"] or ()
-        releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, secrets)
+        releases = release_requests(entries, cluster.kubeconfig.namespace, request.only, secrets, task.helm.files)
         if request.only and not any(each.selected for each in releases):
             task.warn("only selects no release that is enabled, so nothing was done.")
         _update_repo_cache(task, [x.sources.chart for x, given in zip(releases, entries) if given["update_repo_cache"]])
-        with unchanged_files(task.options["checksums"] or {}):
+        with task.helm.files.unchanged():
             return resolve(replace(request, releases=releases, host=host), store, task.helm, task.warn)
 
     return converge(task, resolved)
 
 
 def _hosts(options: Options) -> Hosts:
-    given = options["inventory_hosts"] or {}
+    given = notes_in(options).get("hosts", {})
     return Hosts(tuple(given.get("own") or ()), tuple(given.get("others") or ()), options.get("instance"))
 
 

@@ -73,4 +73,4 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
         options = getattr(self, "params", None) or {}
         releases = [options, *(each for each in options.get("releases") or () if isinstance(each, dict))]
         names = names_in([{key: each.get(key) for key in ("name", "namespace")} for each in releases])
-        return shown(result, map(str, options.get("secret_values") or ()), options.get("stage"), [*names, *self.names])
+        return shown(result, map(str, options.get("secret_values") or ()), [*names, *self.names])

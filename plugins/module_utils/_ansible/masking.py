@@ -1,11 +1,11 @@
-"""Prepares a result for the user: it masks known secrets, and names real paths in place of staged ones."""
+"""Prepares a result for the user: it masks known secrets, and escapes what could steer a terminal."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .._base.text import printable
+from .._base.text import printable, with_texts
 from .._model.secrets import Secrets
 from .._model.urls import is_url
 
@@ -21,15 +21,11 @@ _USERS_OWN = ("values", "final_values", "value")  # below these, a key such as "
 _PRINTED = ("msg", "stderr", "diff", "summary")  # Ansible or our action writes these to a terminal as they are
 
 
-def shown(
-    result: dict[str, Any], texts: Iterable[str], stage: str | None = None, names: Iterable[str] = ()
-) -> dict[str, Any]:
+def shown(result: dict[str, Any], texts: Iterable[str], names: Iterable[str] = ()) -> dict[str, Any]:
     """A secret that is a part of one of the `names`, or of a name in the result, stays."""
-    if stage:
-        result = _rewrite(result, lambda text: text.replace(str(stage), ""))
     if texts := set(texts):
         result = _masked(result, Secrets(texts, names=[*names, *names_in(result)]))
-    return {key: _rewrite(value, printable) if key in _PRINTED else value for key, value in result.items()}
+    return {key: with_texts(value, printable) if key in _PRINTED else value for key, value in result.items()}
 
 
 def names_in(value: Any) -> Iterator[str]:
@@ -54,15 +50,7 @@ def _masked(value: Any, secrets: Secrets) -> Any:
 
 def _masked_field(key: str, value: Any, secrets: Secrets) -> Any:
     if key in _USERS_OWN:
-        return _rewrite(value, secrets.mask_text)
+        return with_texts(value, secrets.mask_text)
     if key == "override_files":  # a server may take its token in the URL's path
         return [secrets.mask_text(each) if is_url(each) else each for each in value]
     return value if key in _NOT_VALUES else _masked(value, secrets)
-
-
-def _rewrite(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, Mapping):
-        return {key: _rewrite(item, change) for key, item in value.items()}
-    return [_rewrite(item, change) for item in value] if isinstance(value, (list, tuple)) else value

@@ -56,7 +56,6 @@ VALUES: Spec = {
     "profile": {"type": "str"},
     "override_files": {"type": "list", "elements": "str", "aliases": ["values_files"]},
     "values": {"type": "dict", "aliases": ["release_values"]},
-    "top_values": {"type": "dict"},
     "set_values": {
         "type": "list",
         "elements": "dict",
@@ -67,25 +66,6 @@ VALUES: Spec = {
     },
     "sops_path": {"type": "str"},
     **NOTES_OPTION,
-    "spellings": {
-        "type": "list",
-        "elements": "dict",
-        "options": {
-            **{name: {"type": "str", "required": True} for name in ("layer", "read", "written", "name", "file")},
-            "key": {"type": "list", "elements": "str", "default": [], "no_log": False},
-            "line": {"type": "int"},
-            "literal_lines": {"type": "list", "elements": "str", "default": []},
-        },
-    },
-    "templated_files": {
-        "type": "list",
-        "elements": "dict",
-        "options": {
-            "path": {"type": "str", "required": True},
-            "content": {"type": "str", "required": True},
-            "secret": {"type": "bool", "default": False, "no_log": False},
-        },
-    },
 }
 
 REUSE: Spec = {
@@ -209,22 +189,13 @@ STACKED: Spec = {
     },
 }
 
-STAGE: Spec = {"stage": {"type": "str"}}
-
 RUN: Spec = {
     "parallel": {"type": "int"},
-    "checksums": {"type": "dict"},
-    **STAGE,
     "save_plan": {"type": "str"},
     "require_plan": {"type": "raw"},
     "diff_detail": {"type": "str", "choices": ["compact", "full"], "default": "compact"},
-    "layer_names": {"type": "dict"},
     "secret_values": {"type": "list", "elements": "str", "no_log": False},
     # The action plugin takes the first and sets the others, which are therefore not documented.
     "more_options": {"type": "dict"},
     **NOTES_OPTION,
-    "inventory_hosts": {
-        "type": "dict",
-        "options": {"own": {"type": "list", "elements": "str"}, "others": {"type": "list", "elements": "str"}},
-    },
 }

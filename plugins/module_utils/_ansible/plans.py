@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import io
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .._base.threads import in_parallel
 from .._files.files import replace_file, writing_in
+from .._files.preview import with_original_paths
 from .._kube.cluster import Cluster
 from .._plan.plan import Plan
 from .._plan.resolve import Stack
 from .._plan.review import Diff, Review, prepared, review
 from .._plan.saved import saved_plan
 from .._plan.summary import summary
+from .controller import notes_in
 from .description import object_names
 from .entry import Task
 from .masking import shown
 
 
 def review_all(plan: Plan, task: Task, cluster: Cluster, parallel: int) -> list[Review]:
-    full, names = _is_full(task), task.options["layer_names"] or {}
+    full, names = _is_full(task), notes_in(task.options).get("origins", {})
     return in_parallel(lambda each: review(each, full, names, cluster, task.helm, task.warn), plan.values(), parallel)
 
 
@@ -39,7 +42,9 @@ def save(reviews: Sequence[Review], stack: Stack, path: Path, task: Task, cluste
     document = saved_plan(reviews, _summary(reviews, stack, task, cluster), cluster)
     document["cluster"] = cluster.kubeconfig.destination._asdict()
     names = object_names(each.plan for each in reviews)
-    document = shown(document, task.options["secret_values"] or (), task.options["stage"], names)
+    document = shown(with_original_paths(document, task.helm.workspace), task.options["secret_values"] or (), names)
+    if str(path) == os.devnull:
+        return document
     with writing_in(path.parent):
         replace_file(path, io.BytesIO(f"{json.dumps(document, indent=1)}\n".encode()), 0o600)
     return document

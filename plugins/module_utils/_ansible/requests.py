@@ -12,6 +12,7 @@ from typing import Any
 
 from .._base.errors import Failure, gather
 from .._base.process import program_digest
+from .._base.user_files import Files
 from .._model.clock import duration
 from .._model.download_flags import split_download_flags
 from .._model.drift_rules import DriftIgnoreRule
@@ -24,13 +25,14 @@ from .._model.request import (
     Connection,
     ReleaseRequest,
     RepositoryAccess,
+    SentFile,
     Sources,
     SplitOptions,
-    TemplatedFile,
 )
 from .._model.settings import Setting
 from .._model.urls import host_of, is_url
 from .._model.written import Spelling
+from .controller import notes_in
 from .extra_args import absorb_extra_args
 from .options import CLUSTER
 from .selection import selected
@@ -49,7 +51,7 @@ def connection_of(options: Options) -> Connection:
 
 def sources_of(options: Options) -> Sources:
     """`options` holds at least the groups CHART and VALUES."""
-    flags = split_download_flags(options.get("extra_args") or ())[0]
+    flags, notes = split_download_flags(options.get("extra_args") or ())[0], notes_in(options)
     access = RepositoryAccess(
         username=options["repo_username"],
         password=options["repo_password"],
@@ -71,13 +73,14 @@ def sources_of(options: Options) -> Sources:
         umbrella_files=tuple(map(_place, options.get("umbrella_files") or ())),
         section=options["name"] or "",
         values=options["values"] or {},
-        top_values=options["top_values"] or {},
+        top_values=notes.get("top_values", {}),
         settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
         secret_keys=tuple(options.get("secret_keys") or ()),
         stack=options.get("stack") or {},
-        templated_files={x["path"]: TemplatedFile(x["content"], x["secret"]) for x in options["templated_files"] or ()},
+        sent_files={path: SentFile(**each) for path, each in notes.get("sent_files", {}).items()},
+        offered_keys=notes.get("offered_keys", {}),
         sops_path=options["sops_path"],
-        spellings=tuple(Spelling(**each) for each in options["spellings"] or ()),
+        spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
     )
 
 
@@ -119,17 +122,21 @@ def plan_destination(options: Options) -> Path | None:
     if options["require_plan"] is not None:
         raise Failure("save_plan and require_plan are both set. Save in one run, and require in a later one.")
     path = absolute_path(options["save_plan"]).resolve()
-    if path.exists() and not path.is_file():
+    if path.exists() and not (path.is_file() or str(path) == os.devnull):
         raise Failure(f'save_plan "{options["save_plan"]}" is not a file. Name one, such as plan.json.')
     return path
 
 
 def release_requests(
-    entries: Sequence[Options], default_namespace: str, only: Collection[str] | None, secrets: Collection[str]
+    entries: Sequence[Options],
+    default_namespace: str,
+    only: Collection[str] | None,
+    secrets: Collection[str],
+    files: Files,
 ) -> tuple[ReleaseRequest, ...]:
     keys = gather(partial(_key, each, default_namespace) for each in entries)
     chosen = selected(list(zip(keys, entries)), only)
-    requests = gather(partial(release_request, each, default_namespace, on) for each, on in zip(entries, chosen))
+    requests = gather(partial(release_request, each, default_namespace, files, on) for each, on in zip(entries, chosen))
     texts, stack = frozenset(secrets), charts_by_release(entries)
     return tuple(replace(each, sources=replace(each.sources, secret_texts=texts, stack=stack)) for each in requests)
 
@@ -144,19 +151,19 @@ def _key(given: Options, default_namespace: str) -> Key:
     return checked_key(absorb_extra_args(given)["namespace"] or default_namespace, given["name"])
 
 
-def release_request(given: Options, default_namespace: str, chosen: bool = True) -> ReleaseRequest:
+def release_request(given: Options, default_namespace: str, files: Files, chosen: bool = True) -> ReleaseRequest:
     options, key = absorb_extra_args(given), _key(given, default_namespace)
     policy, split = ReleasePolicy(protect_data=bool(options["protect_data"])), SplitOptions()
     try:
         if chosen:  # an entry that is left out may be incomplete
-            policy, split = policy_of(options, key.namespace), _split_options(options, key.namespace)
+            policy, split = policy_of(options, key.namespace, files), _split_options(options, key.namespace, files)
     except Failure as error:
         raise Failure(f"Release {key}: {error}") from None
     present, needs = options["state"] == "present", tuple(options.get("needs") or ())
     return ReleaseRequest(key, present, sources_of(options), policy, split, needs, chosen, options.get("enabled", True))
 
 
-def policy_of(options: Options, namespace: str) -> ReleasePolicy:
+def policy_of(options: Options, namespace: str, files: Files) -> ReleasePolicy:
     history_max, patience, side = options["history_max"], options["take_over_after"], options["server_side"]
     if history_max is not None and not str(history_max).isdigit():
         raise Failure(f'history_max "{history_max}" is not a count. Give a number, or 0 for no limit.')
@@ -171,7 +178,7 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
         take_ownership=options["take_ownership"],
         skip_schema_validation=options["skip_schema_validation"],
         post_renderer=options["post_renderer"],
-        post_renderer_digest=program_digest(options["post_renderer"]),
+        post_renderer_digest=program_digest(options["post_renderer"] and files.path(options["post_renderer"])),
         extra_args=(*(options["extra_args"] or ()), *(flag for flag, wanted in flags.items() if wanted)),
         force_conflicts=options["force_conflicts"],
     )
@@ -179,7 +186,7 @@ def policy_of(options: Options, namespace: str) -> ReleasePolicy:
     return ReleasePolicy(
         helm=helm,
         create_namespace=options["create_namespace"],
-        images=_image_policy(options),
+        images=_image_policy(options, files),
         reuse=reuse_of(options),
         rollback_on_failure=options["rollback_on_failure"],
         fail_fast_after=duration(options["fail_fast_after"], "fail_fast_after") if options["fail_fast"] else None,
@@ -218,7 +225,7 @@ def _allowed_deletes(options: Options) -> tuple[str, ...]:
     return entries
 
 
-def _image_policy(options: Options) -> ImagePolicy:
+def _image_policy(options: Options, files: Files) -> ImagePolicy:
     """The login for a chart's registry also serves the images on that host."""
     registry, registries = options["image_registry"], registries_of(options)
     url = str(options["chart"] if is_url(str(options["chart"])) else options["repo_url"])
@@ -230,7 +237,7 @@ def _image_policy(options: Options) -> ImagePolicy:
         ignored=tuple(options["ignore_images"] or ()),
         check=options["check_images"],
         crane_path=options["crane_path"],
-        registries=registries,
+        registries=tuple(each.opened_by(files.path) for each in registries),
         bundle=options["bundle"],
     )
 
@@ -252,13 +259,15 @@ def checked_parallel(parallel: int) -> int:
     return parallel
 
 
-def _split_options(options: Options, namespace: str) -> SplitOptions:
+def _split_options(options: Options, namespace: str, files: Files) -> SplitOptions:
     own = (options["split_options"] or {}).items()
     return SplitOptions(
         enabled=options["split"],
         keep_layout=options["keep_layout"],
         order=tuple(tuple(map(str, wave)) for wave in options["split_order"] or ()),
-        policies={str(name): policy_of({**options, "wait_for": None, **given}, namespace) for name, given in own},
+        policies={
+            str(name): policy_of({**options, "wait_for": None, **given}, namespace, files) for name, given in own
+        },
         only=None if options["only"] is None else tuple(options["only"]),
         prune=options["prune"],
     )

@@ -38,14 +38,15 @@ class _Needs(NamedTuple):
     source: ChartSource
     chart: Chart
     images: set[str]
+    is_path: bool
 
 
 def contents_of(
-    requests: Sequence[ReleaseRequest], extra_images: Sequence[str], flags: Sequence[str], helm: Helm, warn: Warn
+    requests: Sequence[tuple[ReleaseRequest, Helm]], extra_images: Sequence[str], flags: Sequence[str], warn: Warn
 ) -> Contents:
-    """`flags` tell `helm template` what cluster to assume."""
+    """Each request has the Helm that sees its host's files. `flags` tell `helm template` what cluster to assume."""
     extra = {each.strip() for each in extra_images if each.strip()}
-    needs = gather((partial(_needs, each, extra, flags, helm, warn) for each in requests), in_parallel)
+    needs = gather((partial(_needs, each, extra, flags, helm, warn) for each, helm in requests), in_parallel)
     names = {text: ImageName.parse(text) for text in extra.union(*(each.images for each in needs))}
     if invalid := sorted(text for text, name in names.items() if name is None):
         raise Failure(f"These cannot name an image: {', '.join(invalid)}. Correct them, or list them in ignore_images.")
@@ -81,20 +82,21 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
             warn(f"Release {key} reuses values, which only its cluster knows. List their images in extra_images.")
         if any(map(is_url, (*request.sources.override_files, *request.sources.umbrella_files))):
             warn(f"Release {key} takes values by URL. A bundle holds no values, so the site must reach that URL.")
-        return _Needs(request.sources.chart, read_chart(request.sources.chart, helm), images)
+        source = request.sources.chart
+        return _Needs(source, read_chart(source, helm), images, _is_path(source, helm))
     except Exception as error:
         raise Failure(f"Release {key}: {as_failure(error)}") from None
 
 
 def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
     archives = {each.chart.digest: packed(each.chart) for each in reversed(needs)}
-    paths = {(place_of(each.source), each.chart.digest) for each in needs if _is_path(each.source)}
+    paths = {(place_of(each.source), each.chart.digest) for each in needs if each.is_path}
     entries = []
-    for source, chart, _ in needs:
+    for source, chart, _, is_path in needs:
         place = place_of(source)
         # Only an oci:// reference without a tag or digest leaves the version open.
         has_version = not place.startswith("oci://") or any(mark in os.path.basename(place) for mark in ":@")
-        fixed = _is_path(source) or (is_url(source.reference or "") and has_version)
+        fixed = is_path or (is_url(source.reference or "") and has_version)
         others = [path for path, content in paths if content != chart.digest]
         label = _shortest_end(place, others) if is_absolute(place) else place
         entries.append(BundledChart(chart.name, chart.version, digest_of(archives[chart.digest]), label, fixed))
@@ -107,8 +109,9 @@ def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
     return {entry: archives[each.chart.digest] for entry, each in zip(entries, needs)}
 
 
-def _is_path(source: ChartSource) -> bool:
-    return not (source.tree or source.repository) and os.path.exists(os.path.expanduser(source.reference or ""))
+def _is_path(source: ChartSource, helm: Helm) -> bool:
+    path = helm.files.path(os.path.expanduser(source.reference or ""))
+    return not (source.tree or source.repository) and os.path.exists(path)
 
 
 def _shortest_end(path: str, others: Sequence[str]) -> str:

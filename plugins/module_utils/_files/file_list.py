@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -11,19 +12,20 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import BOOLEANS_TRUE
 
 from .._base.errors import Failure, gather
+from .._base.user_files import Files
 from .._model.urls import is_url
-from .stage import Stage
 
+ON_CONTROLLER = "on_controller"  # an action puts the files that it found there under this key of an entry
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class FileList:
-    def __init__(self, generated: str | None, skip_generated: bool, stage: Stage | None = None) -> None:
-        """The list names real paths, also where it looks at their copies in `stage`."""
+    def __init__(self, generated: str | None, skip_generated: bool, files: Files | None = None) -> None:
+        """The list names the user's paths, also where it looks at a preview's copies."""
         if generated and not os.path.isabs(generated):
             raise Failure(f'generated "{generated}" is not an absolute path. Write its whole path on the target.')
-        self._stage = stage or Stage(None)
-        paths = (generated, self._stage.path(generated)) if generated else ()
+        self._files = files or Files()
+        paths = (generated, self._files.path(generated)) if generated else ()
         self._generated = {os.path.realpath(path) for path in paths}
         self._last = [generated] if generated and not skip_generated else []
 
@@ -32,33 +34,39 @@ class FileList:
 
     def expand(self, entries: Sequence[Any], option: str) -> list[str]:
         steps = [partial(self._entry, entry, f"{option}[{index}]") for index, entry in enumerate(entries)]
-        return [path.removeprefix(self._stage.root) for paths in gather(steps) for path in paths]
+        return [self._files.original(path) for paths in gather(steps) for path in paths]
 
     def _entry(self, entry: Any, name: str) -> list[str]:
-        if isinstance(entry, dict) and entry.keys() == {"template"}:  # the controller has found it, and will render it
-            return [entry["template"]]
+        if isinstance(entry, dict) and entry.keys() == {ON_CONTROLLER}:
+            return [each for each in entry[ON_CONTROLLER] if not self._is_generated(each)]
         written, optional = parse_entry(entry, name)
         if not (is_url(written) or os.path.isabs(written)):
             raise Failure(f'{name} "{written}" is not an absolute path. Write its whole path on the target.')
         if is_url(written):
             return [written]
-        path = self._stage.path(written)
+        path = self._files.path(written)
         if self._last and self._is_generated(path):
             return []
         try:
-            matches = [path] if _exists(path) else sorted(glob.glob(path))
+            matches = [path] if _exists(path) else self._matches(written)
             if not matches and not optional:
                 raise Failure(
                     f'{name} "{written}" does not exist on the target. '
                     "Correct the path, or write {path: ..., optional: true} if it may be missing."
                 )
-            found = [file for match in matches for file in _files(match)]
+            found = [file for match in matches for file in values_files(match)]
         except OSError as error:
             raise Failure(
                 f'{name} "{written}" cannot be read: {error.strerror}. Check its mode, or use become.'
             ) from None
         # A folder or glob must not bring in a generated file that is skipped, nor one that comes last anyway.
         return [file for file in found if file == path or not self._is_generated(file)]
+
+    def _matches(self, pattern: str) -> list[str]:
+        folder = os.path.dirname(re.split(r"[*?\[]", pattern)[0])
+        return sorted(
+            glob.glob(os.path.join(glob.escape(self._files.path(folder)), pattern[len(folder) :].lstrip("/")))
+        )
 
     def _is_generated(self, path: str) -> bool:
         return os.path.realpath(path) in self._generated
@@ -81,7 +89,7 @@ def _exists(path: str) -> bool:
     return True
 
 
-def _files(path: str) -> list[str]:
+def values_files(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
     names = sorted(name for name in os.listdir(path) if name.lower().endswith(_SUFFIXES) and not name.startswith("."))

@@ -25,13 +25,17 @@ _SECRET_KEYS = "# Secret keys: "
 _ABSENT = object()
 
 
+def generated_text(layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> bytes:
+    note = f"{_SECRET_KEYS}{json.dumps(secret_keys)}\n" if secret_keys else ""
+    return (GENERATED + note + write_document(merge(layers))).encode()
+
+
 class GeneratedFile:
     def __init__(self, dest: str, layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> None:
         _require_absolute(dest)
         self._dest, self._secret_keys = dest, secret_keys
         self.values = merge(layers)
-        note = f"{_SECRET_KEYS}{json.dumps(secret_keys)}\n" if secret_keys else ""
-        self._text = (GENERATED + note + write_document(self.values)).encode()
+        self._text = generated_text([self.values], secret_keys)
         if len(self._text) > MAX_BYTES:
             raise Failure(f"{dest} would pass the limit of {MAX_BYTES >> 20} MiB. Move values into override files.")
         self._old = _read(dest)

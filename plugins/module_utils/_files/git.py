@@ -18,10 +18,14 @@ def create_ignored(folder: Path) -> None:
             (missing[-1] / ".gitignore").write_text(_EVERYTHING)
 
 
+def was_created_by_us(folder: Path) -> bool:
+    return _rules(folder) == _EVERYTHING
+
+
 def ignore_in_checkout(file: Path) -> None:
     """Name the file in the .gitignore beside it, if it lies in a checkout and in no folder that we created."""
     for folder in file.parents:
-        if _rules(folder) == _EVERYTHING:
+        if was_created_by_us(folder):
             return
         if (folder / ".git").exists():
             break

@@ -7,12 +7,15 @@ import json
 import secrets
 import tarfile
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from .._base.errors import Failure
+from .._base.user_files import Witness
 from .checksums import file_checksum
-from .files import replace_file
+from .files import replace_file, writing_in
+from .git import create_ignored
 
 RECORD = ".chartlayers-upload.json"
 
@@ -21,45 +24,59 @@ def signature(path: Path) -> str | None:
     return f"{path.stat().st_mode & 0o777:o}:{file_checksum(path)[:32]}" if path.is_file() else None
 
 
-class Upload:
-    def __init__(self, folder: str, signatures: Mapping[str, str]) -> None:
-        """Compare the folder with the source. The caller holds the folder's lock until it has applied the result."""
-        root = Path(folder)
-        self._ours, self._source = _recorded(root), set(signatures)
-        self.wanted = sorted(path for path, expected in signatures.items() if signature(root / path) != expected)
-        self.stale = sorted(self._ours - signatures.keys())
+class Changes(NamedTuple):
+    wanted: list[str]  # the files that differ from the source's
+    stale: list[str]  # those that have left the source
 
-    def apply(self, folder: str, archive: str | None) -> None:
-        """`folder` is the one that was compared, or a copy of it. `archive` holds the wanted files."""
-        root = Path(folder)
-        root.mkdir(parents=True, exist_ok=True)
-        _record(root, self._ours | self._source)  # first, so that a killed upload's files are known as ours
+    def remove_stale(self, root: Path) -> None:
         for path in self.stale:
             _remove(root, path)
-        missing = set(self.wanted) - (self._unpack(root, archive) if archive else set())
+
+    def unpack(self, root: Path, archive: str) -> None:
+        """`archive` holds the files that were wanted when the controller asked."""
+        missing = set(self.wanted)
+        with tarfile.open(archive) as members:
+            for member in members:
+                content = members.extractfile(member)
+                if content and member.name in missing:
+                    (root / member.name).parent.mkdir(parents=True, exist_ok=True)
+                    replace_file(root / member.name, content, member.mode & 0o777)
+                    missing.remove(member.name)
         if missing:
             raise Failure(
                 f'"{root / min(missing)}" changed during the upload. Another run may be using the same folder. '
                 "Run again, or give each run its own folder (app_data_path in the roles)."
             )
-        _record(root, self._source)
 
-    def record_equal_files(self, folder: str) -> None:
-        """Count files that were there already as uploaded, so that they go when they leave the source."""
-        if self._ours != self._source:
+
+def receive(
+    folder: str, signatures: Mapping[str, str], archive: str | None, check_mode: bool
+) -> tuple[Changes, Witness | None]:
+    """Bring the folder up to date with the source. If that needs a missing archive, only say what differs."""
+    root, source = Path(folder), set(signatures)
+    if archive:
+        create_ignored(root)
+    with writing_in(root) if root.is_dir() or archive else nullcontext():
+        ours = _recorded(root)
+        wanted = sorted(path for path, expected in signatures.items() if signature(root / path) != expected)
+        changes = Changes(wanted, sorted(ours - source))
+        if check_mode or (wanted and not archive):
+            return changes, _witness(root)
+        if any(changes):
+            _record(root, ours | source)  # first, so that a killed upload's files are known as ours
+            changes.remove_stale(root)
+            if archive:
+                changes.unpack(root, archive)
+            _record(root, source)
+        elif ours != source:  # files that were there already count as uploaded, and go when they leave the source
             with suppress(OSError):  # nothing could be removed from a read-only folder either
-                _record(Path(folder), self._source)
+                _record(root, source)
+        return changes, _witness(root)
 
-    def _unpack(self, root: Path, archive: str) -> set[str]:
-        wanted, written = set(self.wanted), set()
-        with tarfile.open(archive) as members:
-            for member in members:
-                content = members.extractfile(member)
-                if content and member.name in wanted:
-                    (root / member.name).parent.mkdir(parents=True, exist_ok=True)
-                    replace_file(root / member.name, content, member.mode & 0o777)
-                    written.add(member.name)
-        return written
+
+def _witness(root: Path) -> Witness | None:
+    record = root / RECORD
+    return Witness(str(record), file_checksum(record)) if record.is_file() else None
 
 
 def _recorded(root: Path) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -9,6 +10,7 @@ from functools import cached_property
 from .._base.errors import Failure
 from .._base.process import Output, Runner, find_program
 from .._base.threads import Memo
+from .._base.user_files import Files
 from .._base.workspace import Workspace
 
 OLDEST = (3, 14)
@@ -30,6 +32,13 @@ class Helm:
         self.workspace = Workspace()
         self.runner = Runner(self.workspace)
         self.once = Memo()  # for each chart and file that is read, downloaded or copied for Helm
+        self.files = Files()
+
+    def reading(self, files: Files) -> Helm:
+        """Returns a Helm that shares all with this one, but opens the user's paths through `files`."""
+        other = copy.copy(self)
+        other.files = files
+        return other
 
     def __enter__(self) -> Helm:
         return self

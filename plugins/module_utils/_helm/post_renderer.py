@@ -27,8 +27,10 @@ def post_render(documents: list[Document], command: list[str], chart: str, helm:
     """Helm 3 shows the program neither hooks nor crds/."""
     hidden = [each for each in documents if each.hooks or each.in_crds_folder]
     manifest = join(each for each in documents if not (each.hooks or each.in_crds_folder))
-    program = find_program("the post-renderer", command[0], "post_renderer")
-    output = helm.runner.run([program, *command[1:]], given=manifest.encode())
+    name, *arguments = map(helm.files.path, command)
+    output = helm.runner.run(
+        [find_program("the post-renderer", name, "post_renderer"), *arguments], given=manifest.encode()
+    )
     if output.status:
         raise HelmFailure(f"The post-renderer ended with status {output.status}: {output.stderr.strip()}")
     return [*parse(output.stdout, f"{chart}/templates/post-rendered.yaml"), *hidden]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -67,6 +67,9 @@ class Registry:
     password: str | None = field(default=None, repr=False)
     ca_file: str | None = None
     plain_http: bool = False
+
+    def opened_by(self, place: Callable[[str], str]) -> Registry:
+        return replace(self, ca_file=self.ca_file and place(self.ca_file))
 
 
 @dataclass(frozen=True)

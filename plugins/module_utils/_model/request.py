@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from .download_flags import WITH_PATH
 from .policy import ReleasePolicy
 from .record import Key
 from .settings import Setting
@@ -63,6 +64,12 @@ class RepositoryAccess:
     def flag(self, name: str) -> str | None:
         return dict(self.flags).get(name)
 
+    def opened_by(self, place: Callable[[str], str]) -> RepositoryAccess:
+        """Returns this access with each of its files where `place` says that it is."""
+        ca, cert, key = (path and place(path) for path in (self.ca_file, self.cert_file, self.key_file))
+        flags = tuple((flag, place(value) if flag in WITH_PATH else value) for flag, value in self.flags)
+        return replace(self, ca_file=ca, cert_file=cert, key_file=key, flags=flags)
+
 
 @dataclass(frozen=True)
 class ChartSource:
@@ -85,8 +92,8 @@ class ChartSource:
         )
 
 
-class TemplatedFile(NamedTuple):
-    """This is what the controller made of a template."""
+class SentFile(NamedTuple):
+    """This is the text of a file on the controller, or what the controller made of a template."""
 
     content: str
     secret: bool = False
@@ -107,7 +114,8 @@ class Sources:
     secret_keys: tuple[str, ...] = ()
     secret_texts: frozenset[str] = field(default=frozenset(), repr=False)
     stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release, by the release's name
-    templated_files: Mapping[str, TemplatedFile] = field(default_factory=dict, repr=False)  # by the template's path
+    sent_files: Mapping[str, SentFile] = field(default_factory=dict, repr=False)  # by the path on the controller
+    offered_keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by file, a key that no chart must take
     sops_path: str | None = None
     spellings: tuple[Spelling, ...] = field(default=(), repr=False)
 

@@ -137,7 +137,7 @@ class _Builder:
         """A local source beats its packed copy under charts/, or an edit would never be deployed."""
         name, repository = str(entry.get("name")), str(entry.get("repository") or "")
         if repository.startswith("file://"):
-            target = os.path.normpath(os.path.join(path, repository.removeprefix("file://")))
+            target = self._helm.files.path(os.path.normpath(os.path.join(path, repository.removeprefix("file://"))))
             if os.path.exists(target):
                 return target
         sources = self._sources

@@ -66,11 +66,11 @@ def find_chart(charts: Sequence[BundledChart], source: ChartSource) -> BundledCh
 
 
 def bundle_index(bundle: str, helm: Helm) -> BundleIndex:
-    return helm.once(("bundle", bundle), lambda: read_index(_folder(bundle)))
+    return helm.once(("bundle", bundle), lambda: read_index(_folder(bundle, helm)))
 
 
-def _folder(bundle: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(bundle)))
+def _folder(bundle: str, helm: Helm) -> Path:
+    return Path(helm.files.path(os.path.abspath(os.path.expanduser(bundle))))
 
 
 def refuse_stale(source: ChartSource, bundled: Chart, helm: Helm) -> None:
@@ -95,7 +95,7 @@ def refuse_stale(source: ChartSource, bundled: Chart, helm: Helm) -> None:
 
 def _original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart | None:
     """Returns the chart that the task would deploy without the bundle, if the target has it."""
-    path = os.path.expanduser(source.tree or source.reference or "")
+    path = helm.files.path(os.path.expanduser(source.tree or source.reference or ""))
     if not os.path.exists(path) or (source.repository and not source.tree):
         return None
     with suppress(Failure):  # a chart that cannot be read is no rival of the bundle's
@@ -109,7 +109,7 @@ def _original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart | None:
 
 
 def bundled_chart(source: ChartSource, bundle: str, helm: Helm) -> Chart:
-    folder, index = _folder(bundle), bundle_index(bundle, helm)
+    folder, index = _folder(bundle, helm), bundle_index(bundle, helm)
     require_checksum(index, folder, source.bundle_checksum)
     chosen = find_chart(index.charts, source)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 
 from .._base.errors import Failure
 from .._helm.client import Helm, HelmFailure
@@ -22,12 +23,14 @@ def read_chart(source: ChartSource, helm: Helm) -> Chart:
     if source.bundle_checksum:
         raise Failure("bundle_checksum is set, but bundle is not, so nothing would be checked. Set bundle.")
     reference, repo_url = os.path.expanduser(source.reference), source.repository
+    source = replace(source, access=source.access.opened_by(helm.files.path))
     if source.tree:
-        return _verified(_built(os.path.expanduser(source.tree), reference, source.version, source, helm), source, helm)
-    if not repo_url and os.path.exists(reference):
-        chart = _verified(helm.once(("chart", reference), lambda: load_chart(reference)), source, helm)
-        unbuilt = source.dependency_update and os.path.isdir(reference)
-        return _built(reference, chart.name, chart.version, source, helm) if unbuilt else chart
+        tree = helm.files.path(os.path.expanduser(source.tree))
+        return _verified(_built(tree, reference, source.version, source, helm), source, helm)
+    if not repo_url and not is_url(reference) and os.path.exists(path := helm.files.path(reference)):
+        chart = _verified(helm.once(("chart", path), lambda: load_chart(path)), source, helm)
+        unbuilt = source.dependency_update and os.path.isdir(path)
+        return _built(path, chart.name, chart.version, source, helm) if unbuilt else chart
     if not (repo_url or is_url(reference)) and (reference.count("/") != 1 or reference.startswith(("/", "."))):
         raise Failure(
             f'Chart "{reference}" does not exist on the target. Correct the path, or for a chart in a repository '

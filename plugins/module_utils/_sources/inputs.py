@@ -14,6 +14,7 @@ from .._model.release import ReleaseInputs
 from .._model.request import Sources
 from .charts import read_chart
 from .layers import read_layer, refuse_ciphertext, with_files, with_sops_decrypted
+from .offered import without_refused
 
 
 def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
@@ -22,16 +23,17 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         for index, path in enumerate(sources.override_files)
     ]
     steps.append(partial(read_chart, sources.chart, helm))
-    *layers, chart = gather(steps)
+    *files, chart = gather(steps)
+    layers = [without_refused(each, sources.offered_keys.get(each.name), chart) for each in files]
     if sources.profile:
         from .profile import apply_profile
 
-        chart, profile_values = apply_profile(os.path.expanduser(sources.profile), chart)
+        chart, profile_values = apply_profile(helm.files.path(os.path.expanduser(sources.profile)), chart)
         layers.insert(0, with_sops_decrypted(profile_values, sources, helm))
     for index, path in enumerate(sources.umbrella_files):
         whole = read_layer(path, f"umbrella_files[{index}]", sources, helm)
         refuse_ciphertext(whole)
-        layers.append(whole.section(sources.section))
+        layers.append(without_refused(whole, sources.offered_keys.get(path), chart).section(sources.section))
     if sources.values:
         layers.append(Layer.inline("values", sources.values))
     if sources.top_values:

@@ -21,26 +21,26 @@ _JINJA = re.compile(rb"\{[{%]")
 
 def read_layer(path: str, option: str, sources: Sources, helm: Helm) -> Layer:
     """`option` names the entry in messages, such as override_files[1]."""
-    templated = sources.templated_files.get(path)
+    sent, place = sources.sent_files.get(path), path if is_url(path) else helm.files.path(path)
 
     def read() -> Layer:
-        if templated:
-            layer = Layer(path, templated.content.encode(), path, secret=templated.secret)
+        if sent:
+            layer = Layer(path, sent.content.encode(), path, secret=sent.secret)
         elif is_url(path):  # the scheme "secrets" is that of the plugin helm-secrets, which decrypts
             name, secret = shown_url(path), path.startswith("secrets")
             layer = Layer(name, _content(_downloaded(path, helm), option), name, secret=secret)
         else:
-            layer = Layer(path, _content(path, option), path)
+            layer = Layer(path, _content(place, option), path)
         if path.endswith(".gotmpl") and b"{{" in layer.text:
             raise Failure(
                 f"{layer.name} is a template of helmfile, which Helm would take for plain values. Translate it to "
                 'Jinja and name it ".j2", or name it ".yaml" if its braces are meant for the chart.'
             )
-        plain = layer if templated or not path.endswith(".j2") else _without_jinja(layer)
+        plain = layer if sent or not path.endswith(".j2") else _without_jinja(layer)
         plain = with_sops_decrypted(plain, sources, helm)
         return _without_jinja(plain) if plain is not layer and path.endswith(".j2") else plain
 
-    layer = helm.once(("file", path, templated), read)
+    layer = helm.once(("file", place, sent), read)
     layer.documents(3)  # parsed now, so that all broken files are reported together
     return layer
 
@@ -56,8 +56,8 @@ def with_sops_decrypted(layer: Layer, sources: Sources, helm: Helm) -> Layer:
 def _without_jinja(layer: Layer) -> Layer:
     if _JINJA.search(layer.text):
         raise Failure(
-            f"{layer.name} is a template, which Helm would take for plain values. The role application renders an "
-            'unencrypted one that an entry ending in ".j2" names. In a task, pass the lookup "template" to values.'
+            f"{layer.name} is a template, which Helm would take for plain values. Name an unencrypted one in an "
+            'entry of helm_override_files or override_list that ends in ".j2", or pass the lookup "template" to values.'
         )
     return layer
 
@@ -90,7 +90,7 @@ def with_files(setting: Setting, helm: Helm) -> Setting:
     files = {}
     for path in setting.paths():
         try:
-            files[path] = Path(_downloaded(path, helm) if is_url(path) else path).read_bytes()
+            files[path] = Path(_downloaded(path, helm) if is_url(path) else helm.files.path(path)).read_bytes()
         except OSError as error:
             raise setting.refusal(f'cannot read "{path}": {error.strerror}. Give a file on the target') from None
     return replace(setting, files=files)

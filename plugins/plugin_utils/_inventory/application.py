@@ -13,12 +13,16 @@ from typing import Any
 from ansible.module_utils.common.validation import check_type_list
 from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 
+from ...module_utils._ansible.controller import NOTES, notes_in, with_notes
 from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
+from ...module_utils._ansible.selection import selected
 from ...module_utils._base.errors import Failure
+from ...module_utils._model.record import Key
+from ...module_utils._model.selectors import selects
 from .._compat import is_extra_var
+from .controller_files import controller_paths, role_uploads, sent_files, with_controller_files
 from .own_roles import own_role
-from .templates import templated_files, with_templates_found
 from .top_layer import entries_under, refuse_idle_sections, release_under
 from .variables import Variables
 
@@ -32,7 +36,8 @@ _OWN_VARIABLE = {
 }
 # A user's alias must replace the option that we set, not stand beside it.
 _ALIASES = {alias: name for name, option in {**RELEASE, **CLUSTER}.items() for alias in option.get("aliases", ())}
-_OF_THE_STACK = ("state", "only", "prune", "instance", *RUN, *BINARY, *CLUSTER)
+_OF_THE_STACK = ("state", "only", "prune", "instance", *(RUN.keys() - {NOTES}), *BINARY, *CLUSTER)
+_SELECTING = ("name", "namespace", "chart", "labels", "inherit", "enabled")
 
 
 def list_variable(variables: Variables) -> str:
@@ -44,7 +49,7 @@ def listed_files(variables: Variables) -> list[Any]:
     name = list_variable(variables)
     files = variables.get(name)
     single = isinstance(files, str) and not files.startswith("[")  # from -e helm_override_files=/a.yaml
-    return with_templates_found([files] if single else variables.items(name), name, variables)
+    return [files] if single else variables.items(name)
 
 
 def secret_keys(variables: Variables) -> list[str]:
@@ -73,19 +78,6 @@ class Application:
     def charts_folder(self) -> str:
         return self._variables.target_path("app_helm_charts_infra_directory")
 
-    @cached_property
-    def release_files(self) -> list[list[Any]]:
-        """These are each release's own files, for the upload to expand."""
-        return [self._files_of(release, index) for index, release in enumerate(self._releases)]
-
-    def _files_of(self, release: Options, index: int) -> list[Any]:
-        entry = {**self._shared, **release}
-        inherits = "override_files" in check_type_list(entry.get("inherit") or [])
-        owners = (self._shared, release) if inherits else (entry,)
-        lists = (each.get("override_files") or [] for each in owners if self.is_deployed(release))
-        files = [file for each in lists for file in (each if isinstance(each, list) else [each])]
-        return with_templates_found(files, f"app_releases[{index}].override_files", self._variables)
-
     def is_deployed(self, release: Options) -> bool:
         """The chart and the files of any other release need not exist."""
         return self._is_enabled(release) and "absent" not in (self.state, release.get("state"))
@@ -93,38 +85,59 @@ class Application:
     def _is_enabled(self, release: Options) -> bool:
         return str({**self._shared, **release}.get("enabled")).strip().lower() not in BOOLEANS_FALSE
 
-    @property
-    def chart_names(self) -> list[str]:
-        """These are the names to look for among the uploaded charts."""
-        return sorted({name for name in map(self._chart_name, self._releases or [self._shared]) if name})
-
-    def options(self, upload: Mapping[str, Any]) -> Options:
-        """Return all options but the name, the files and the releases. `upload` is the result of the upload."""
+    def options(self) -> Options:
+        """Return all options but the name, the files and the releases."""
         shared = dict(self._shared)
         if self.is_stack:
             stack = {key: shared.pop(key) for key in _OF_THE_STACK if key in shared}
-            shared.pop("override_files", None)  # `release_files` has them
+            shared.pop("override_files", None)  # `releases` gives them to each entry
             return {**stack, "defaults": shared}
-        templated = templated_files(listed_files(self._variables), self._variables) if self.state == "present" else []
-        shared = {**self._layout(upload), **shared, **({"templated_files": templated} if templated else {})}
-        return self.under_override(self._locate(shared, upload))
+        return self.under_override(self._located(self._with_layout(shared)))
 
-    def releases(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
+    def further_options(self) -> Options:
+        """Return `options` without those that the role's task of helm_install shows."""
+        options = self.options()
+        if not self.is_stack:
+            del options["chart"]
+            if options["namespace"] == self._namespace:
+                del options["namespace"]
+        return options
+
+    def releases(self, files: Sequence[str]) -> list[Options]:
         """Return the stack's releases, each of which gets its section of `files`."""
         if self.state == "absent":
             return self._releases
-        own_files = upload.get("release_files") or self.release_files
-        shared = templated_files(listed_files(self._variables), self._variables)
-        releases = self.under_override({**self.options(upload), "releases": self._releases})["releases"]
+        releases = self.under_override({**self.options(), "releases": self._releases})["releases"]
         return [
             {
-                **self._locate(release, upload),
-                "override_files": list(own),
-                "umbrella_files": [*(release.get("umbrella_files") or ()), *files],
-                "templated_files": [*shared, *templated_files(listed, self._variables_of(release))],
+                **self._with_files(self._located(each), index),
+                "umbrella_files": [*(each.get("umbrella_files") or ()), *files],
             }
-            for release, own, listed in zip(releases, own_files, self.release_files, strict=True)
+            for index, each in enumerate(releases)
         ]
+
+    def task(self, files: Sequence[str]) -> Options:
+        """Return all options of the role's task of helm_install or helm_stack."""
+        own = {"releases": self.releases(files)} if self.is_stack else {"override_files": list(files)}
+        return {**self.options(), "name": self.release_name, **own}
+
+    def _with_files(self, release: Options, index: int) -> Options:
+        """A release's own list is written like helm_override_files, so the module gets it as a note to expand."""
+        variables, label = self._variables, f"app_releases[{index}].override_files"
+        entry = {**self._shared, **release}
+        inherits = "override_files" in check_type_list(entry.get("inherit") or [])
+        owners = (self._shared, release) if inherits else (entry,)
+        lists = (each.get("override_files") or [] for each in owners if self.is_deployed(release))
+        listed = [file for each in lists for file in (each if isinstance(each, list) else [each])]
+        files = with_controller_files(listed, label, variables, role_uploads(variables))
+        return with_notes(
+            {**release, "override_files": []},
+            override_files=files,
+            label=label,
+            generated=variables.target_path("app_helm_override_file"),
+            skip_generated=bool(variables.flag("app_skip_helm_override")),
+            sent_files=sent_files(controller_paths(files), self._variables_of(release)) if files else {},
+        )
 
     def under_override(self, options: Options) -> Options:
         """Return the options of helm_install or helm_stack, changed so that the variable `override` wins."""
@@ -141,18 +154,54 @@ class Application:
                 refuse_idle_sections(override, options)
             return {**options, "releases": releases}
         own = {option: value for option, value in options.items() if option not in _OF_THE_STACK}
-        return {**options, **release_under(override, own, in_file)}
+        return with_notes(options, **release_under(override, own, in_file))
 
-    def entries(self, upload: Mapping[str, Any], files: Sequence[str]) -> list[Options]:
-        """Return the releases that are deployed, each with all its own options and none of the run's."""
+    def entries(self, task: Options) -> list[Options]:
+        """Return the releases of `task` that are deployed, each with all its own options and none of the run's."""
         if self.state == "absent":
             return []
-        options = self.options(upload)
-        if self.is_stack:
-            releases = filter(self.is_deployed, self.releases(upload, files))
-            return [stack_entry(each, options["defaults"], f'Release "{each["name"]}"') for each in releases]
-        own = {option: value for option, value in options.items() if option not in _OF_THE_STACK}
-        return [{**own, "name": self.release_name, "override_files": list(files)}]
+        if not self.is_stack:
+            return [{option: value for option, value in task.items() if option not in _OF_THE_STACK}]
+        shared, entries = notes_in(task), []
+        for release in filter(self.is_deployed, task["releases"]):
+            entry = stack_entry(release, task["defaults"], f'Release "{release["name"]}"')
+            sent = {**shared["sent_files"], **notes_in(entry)["sent_files"]}
+            entries.append({**entry, NOTES: {**shared, **notes_in(entry), "sent_files": sent}})
+        return entries
+
+    @cached_property
+    def only(self) -> list[str] | None:
+        given = self._shared.get("only")
+        if isinstance(given, str) and "=" in given:
+            return [given]
+        return None if given is None else list(map(str, check_type_list(given)))
+
+    def is_selected(self, release: Options) -> bool:
+        """Tell whether a deployment would work on this release of the stack."""
+        return self._key(release) in self._selected
+
+    def selected_subcharts(self, subcharts: Sequence[str]) -> list[str]:
+        """Return those that a deployment of the split umbrella would work on. "" stands for the parent."""
+        own = self.release_name
+        names = {each: (each, f"{own}-{each}") if each else (own,) for each in subcharts}
+        found = [x for x in subcharts if self.only is None or any(selects(each, names[x], {}) for each in self.only)]
+        if subcharts and self.only and not found:
+            raise Failure(
+                f"app_only selects none of: {', '.join(each or own for each in subcharts)}. Name one of them."
+            )
+        return found
+
+    @cached_property
+    def _selected(self) -> set[Key]:
+        def selecting(options: Options) -> Options:
+            return {option: options[option] for option in _SELECTING if option in options}
+
+        entries = [stack_entry(selecting(each), selecting(self._shared), "app_releases") for each in self._releases]
+        pairs = [(self._key(each), each) for each in entries]
+        return {key for (key, _), chosen in zip(pairs, selected(pairs, self.only), strict=True) if chosen}
+
+    def _key(self, release: Options) -> Key:
+        return Key(str(release.get("namespace") or self._shared["namespace"]), str(release["name"]))
 
     def _variables_of(self, release: Options) -> Variables:
         entry = {"namespace": self._shared["namespace"], **release}
@@ -161,9 +210,7 @@ class Application:
 
     def places(self) -> list[tuple[str, Options]]:
         """Return each release's name, with the options by which release_info finds it."""
-        releases = (
-            [x for x in self._releases if self._is_enabled(x)] if self.is_stack else [{"name": self.release_name}]
-        )
+        releases = filter(self.is_selected, self._releases) if self.is_stack else [{"name": self.release_name}]
         wanted = ("namespace", "drift_ignore", *BINARY, *CLUSTER)
         merged = ({**self._shared, **each} for each in releases)
         return [(str(each["name"]), {key: each[key] for key in wanted if each.get(key) is not None}) for each in merged]
@@ -177,19 +224,23 @@ class Application:
             "defaults": {option: shared[option] for option in placing if option in shared},
             "releases": [{option: each[option] for option in placing if option in each} for each in self._releases],
             "only": [],
-            "inventory_hosts": {"own": [self._variables.raw["inventory_hostname"]]},
+            NOTES: {"hosts": {"own": [self._variables.raw["inventory_hostname"]]}},
         }
+
+    @property
+    def _namespace(self) -> str:
+        return self._variables.text("app_kubernetes_namespace") or str(self.name)
 
     @cached_property
     def _shared(self) -> Options:
         text, further = self._variables.text, without_aliases(self._variables.mapping("app_helm_options"))
         for option in sorted(further.keys() & _OWN_VARIABLE.keys() - ({"override_files"} if self.is_stack else set())):
             raise Failure(f"app_helm_options holds {option}, which the role sets. Use {_OWN_VARIABLE[option]} instead.")
-        for option in sorted(further.keys() & {"checksums", "stage", "more_options"}):
+        for option in sorted(further.keys() & {NOTES, "more_options"}):
             raise Failure(f"app_helm_options holds {option}, which the role sets. Remove it.")
         programs = text("helm_bin_dir")
         options = {
-            "namespace": text("app_kubernetes_namespace") or self.name,
+            "namespace": self._namespace,
             "create_namespace": True,
             "state": self.state,
             "binary_path": programs and os.path.join(programs, "helm"),
@@ -250,41 +301,44 @@ class Application:
             releases.append(self._with_allowed_deletes({"chart": release["name"], **given}))
         return releases
 
-    def _layout(self, upload: Mapping[str, Any]) -> Options:
-        if "split" in self._shared:
-            return {}
+    def _with_layout(self, release: Options) -> Options:
+        if "split" in release:
+            return release
         plugins = self._variables.controller_path("app_helm_plugins_directory", required=False)
         shipped = plugins is not None and (plugins / "deploy").is_dir()
-        return {"keep_layout": True, "split": shipped or bool(upload.get("deploy_plugin"))}
+        return with_notes({"keep_layout": True, **release, "split": shipped}, split_like_plugin=self.state == "present")
 
-    def _chart_name(self, release: Options) -> str | None:
-        """Return None if the release already says where its chart is."""
-        chart = str(release.get("chart") or "")
-        placed = any({**self._shared, **release}.get(option) for option in ("repo_url", "chart_tree"))
-        return None if placed or "/" in chart else chart
+    def _located(self, release: Options) -> Options:
+        """A chart with a bare name is looked for among the uploaded ones first. Only the module can see those."""
+        name, merged = str(release.get("chart") or ""), {**self._shared, **release}
+        if "/" in name or merged.get("repo_url") or merged.get("chart_tree"):
+            return release
+        # Even to remove a release: only the chart can tell which releases ONAP's plugin made beside it.
+        tree = (
+            self.charts_folder if self.is_deployed(release) else self._variables.text("app_helm_charts_infra_directory")
+        )
+        otherwise = self._other_source(release, name)
+        located = {**release, "chart_tree": tree}
+        return with_notes(located, unless_uploaded=otherwise) if tree and otherwise else located
 
-    def _locate(self, release: Options, upload: Mapping[str, Any]) -> Options:
-        name, text = self._chart_name(release), self._variables.text
-        source: Options
-        if name is None:
-            source = {}
-        elif name in upload.get("charts", ()):
-            source = {"chart_tree": self.charts_folder}
-        elif text("helm_repository_url"):
-            source = {"repo_url": text("helm_repository_url")}
-        elif text("helm_repository_name") not in (None, "local"):
-            source = {"chart": f"{text('helm_repository_name')}/{name}"}
-        elif {**self._shared, **release}.get("bundle") and "application_bundling" not in self._variables.raw:
-            source = {}
-        elif not self.is_deployed(release):  # only the chart can tell which releases ONAP's plugin made beside this one
-            source = {"chart_tree": text("app_helm_charts_infra_directory")}
-        else:
-            raise Failure(
-                f'No chart named "{name}" is in {self.charts_folder} on the target. Put it in '
-                f'"{text("app_helm_charts_install_directory")}" on the controller (app_helm_charts_install_directory), '
-                "or set app_helm_chart_name, app_helm_chart or helm_repository_url."
-            )
-        return {**release, **source}
+    def _other_source(self, release: Options, name: str) -> Options | str | None:
+        """Return the options for a chart that is not among the uploaded ones, or the message that refuses it."""
+        text = self._variables.text
+        if text("helm_repository_url"):
+            return {"chart_tree": None, "repo_url": text("helm_repository_url")}
+        if text("helm_repository_name") not in (None, "local"):
+            # Helm has stored that repository's login, so a stack's default one is not meant for it.
+            login = {option: release.get(option) for option in ("repo_username", "repo_password")}
+            return {"chart_tree": None, "chart": f"{text('helm_repository_name')}/{name}", **login}
+        if {**self._shared, **release}.get("bundle") and "application_bundling" not in self._variables.raw:
+            return {"chart_tree": None}
+        if not self.is_deployed(release):
+            return None
+        return (
+            f'No chart named "{name}" is in {self.charts_folder} on the target. Put it in '
+            f'"{text("app_helm_charts_install_directory")}" on the controller (app_helm_charts_install_directory), '
+            "or set app_helm_chart_name, app_helm_chart or helm_repository_url."
+        )
 
 
 def without_aliases(options: Mapping[str, Any]) -> Options:

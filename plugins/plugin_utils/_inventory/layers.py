@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,7 +10,8 @@ from typing import Any
 from ...module_utils._base.errors import Failure, gather
 from .variables import Variables
 
-_SETTINGS = ("override_layer_prefix", "override_ca_certificate")
+CERTIFICATE, CERTIFICATE_KEY = "override_ca_certificate", ("global", "cacert")
+_SETTINGS = ("override_layer_prefix", CERTIFICATE)
 _TOP = ("overrides", "override")
 
 
@@ -33,25 +34,14 @@ def layer_names(variables: Variables) -> list[str]:
     return ["".join(name) for name in (*sorted(prefixed), *_TOP) if name in names]
 
 
-def variables_by_key(layers: list[InventoryLayer]) -> dict[str, str]:
-    """Return the highest variable that sets each dotted key, maps included."""
-    return {key: layer.name for layer in layers for key in _keys(layer.values, "")}
-
-
-def _keys(values: Mapping[str, Any], prefix: str) -> Iterator[str]:
-    for key, item in values.items():
-        yield prefix + key
-        yield from _keys(item, f"{prefix}{key}.") if isinstance(item, dict) else ()
-
-
 def _layer(name: str, variables: Variables) -> InventoryLayer:
     return InventoryLayer(name, variables.mapping(name))
 
 
 def _certificate(variables: Variables) -> InventoryLayer:
-    name = "override_ca_certificate"
+    name, (section, key) = CERTIFICATE, CERTIFICATE_KEY
     path = variables.controller_path(name)
     try:
-        return InventoryLayer(name, {"global": {"cacert": path.read_text("utf-8-sig")}} if path else {})
+        return InventoryLayer(name, {section: {key: path.read_text("utf-8-sig")}} if path else {})
     except (OSError, UnicodeDecodeError) as error:
         raise Failure(f'{name} "{path}" cannot be read as text: {error}. Name a certificate in PEM format.') from None

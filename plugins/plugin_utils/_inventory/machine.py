@@ -16,7 +16,7 @@ FACT = "chartlayers_host_folder"
 
 def host_folder(task: Any, variables: Variables) -> dict[str, str]:
     """Return the fact. Its value goes after app_data_path, and is empty for a host that has that folder to itself."""
-    # While a bundle is built, all hosts are the controller, and each works in a stage of its own.
+    # While a bundle is built, all hosts are the controller, and nothing is written there.
     neighbours = [] if "application_bundling" in variables.raw else _neighbours(task, variables)
     shared = any(_same("app_data_path", variables, other, unknown=True) for other in neighbours)
     mine = variables.with_facts(_fact(variables, shared))

@@ -80,6 +80,12 @@ def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variabl
     for name in layer_names(variables) if texts else ():
         with suppress(Failure):  # such a layer is in no file
             used.append(variables.get(name))
+    return secrets_among(texts, used)
+
+
+def secrets_among(texts: frozenset[str], used: Any) -> list[str]:
+    if not texts:
+        return []
     everything = json.dumps(used, default=str, ensure_ascii=False, skipkeys=True)
     whole = Search(map(json.dumps, texts)).found_in(everything)  # this finds the short ones too
     return sorted({*map(json.loads, whole), *Redactor(texts).found_in(everything)})

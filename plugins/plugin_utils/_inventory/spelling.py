@@ -15,9 +15,9 @@ from ...module_utils._base.errors import Failure, Warn
 from ...module_utils._explain.nearest import Speller
 from .._compat import role_parameters
 from .application import list_variable
+from .controller_files import controller_paths, role_uploads, with_controller_files
 from .includes import template_sources
 from .layers import layer_names
-from .templates import with_templates_found
 from .variables import ROLES, Variables
 from .vault import template_words
 
@@ -131,12 +131,13 @@ def _gist(name: str) -> frozenset[str]:
 
 def _listed_expressions(variables: Variables) -> Iterator[str]:
     """Yield the Jinja of the templates among the role's files."""
+    uploads = role_uploads(variables)
     for entry in _listed_entries(variables):
         try:
-            found = with_templates_found([entry], "files", variables)
+            found = with_controller_files([entry], "files", variables, uploads)
         except Failure:  # the deployment will name what is wrong with it
             continue
-        for template in (each["template"] for each in found if isinstance(each, dict) and "template" in each):
+        for template in (each for each in controller_paths(found) if each.endswith(".j2")):
             yield from template_sources(Path(template), variables).expressions
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
 
+from ...module_utils._ansible.controller import with_notes
 from ...module_utils._ansible.extra_args import absorb_extra_args
 from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.selection import selected
@@ -19,7 +20,7 @@ Options = dict[str, Any]
 
 
 def release_under(override: Mapping[str, Any], options: Options, in_file: bool = True) -> Options:
-    """Return the options that a single release needs for `override` to win. `in_file`: the generated file has it."""
+    """Return the notes that a single release needs for `override` to win. `in_file`: the generated file has it."""
     resolved = _resolved({**options, "name": "any"}, {}) if override else None
     return _on_top(override, resolved, in_file, "override") if resolved else {}
 
@@ -63,7 +64,7 @@ def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options,
     resolved = _resolved(entry, defaults) if section else None
     if resolved is None or not resolved["enabled"] or resolved["state"] == "absent":
         return entry
-    return {**entry, **_on_top(section, resolved, in_file, f'override for release "{entry["name"]}"')}
+    return with_notes(entry, **_on_top(section, resolved, in_file, f'override for release "{entry["name"]}"'))
 
 
 def _on_top(override: Mapping[str, Any], resolved: Options, in_file: bool, name: str) -> Options:

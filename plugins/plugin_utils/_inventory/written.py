@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ansible import constants
-
+from ...module_utils._ansible.controller import notes_in, with_notes
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.yaml.reader import MAX_DEPTH
 from ...module_utils._model.merge import KeyPath
@@ -42,48 +40,46 @@ class _Scalar(NamedTuple):
 
 
 class WrittenValues:
-    def __init__(self, task: Any, variables: Variables, loader: Any) -> None:
+    def __init__(self, task: Any, variables: Variables, loader: Any, noted: Sequence[Sequence[Any]] = ()) -> None:
+        """`noted` are the spellings of the files that the task reads, as `of_layers` gave them."""
         self._task, self._variables, self._texts = task, variables, SourceTexts(loader, variables.raw)
-        self._source = task_source(task) or {}
+        self._source, self._noted = task_source(task) or {}, noted
         self._by_variable: dict[str, list[_Scalar]] = {}
 
-    def for_release(self, options: Options) -> dict[str, Any]:
-        """Return the options with their `spellings`."""
-        return self._with_spellings(options, {}, self._generated)
+    def for_task(self, options: Options) -> dict[str, Any]:
+        """Return the options, with a note of the spellings for the release or for each entry."""
+        if not isinstance(options.get("releases"), list):
+            return self._with_spellings(options, {}, {}, self._generated)
+        return {**options, "releases": [self._for_entry(each, options) for each in options["releases"]]}
 
-    def for_entry(self, entry: Any, defaults: Any) -> Any:
-        """Return a stack's entry with its `spellings`. The module names what is wrong with one that is no map."""
-        if not isinstance(entry, Mapping) or not isinstance(defaults or {}, Mapping):
+    def of_layers(self) -> list[Spelling]:
+        """Return the spellings among the layers of an override_file task."""
+        scalars = (x for x in self._of_task if "layers" in x.key[:2])
+        return [each for x in scalars for each in _spellings(x, GENERATED_FILE, x.key[x.key.index("layers") + 1 :])]
+
+    def _for_entry(self, entry: Any, stack: Options) -> Any:
+        """The module names what is wrong with an entry that is no map."""
+        defaults = stack.get("defaults") or {}
+        if not isinstance(entry, Mapping) or not isinstance(defaults, Mapping):
             return entry
         name = entry.get("name") or entry.get("release_name")
         section = [each._replace(key=each.key[1:]) for each in self._generated if each.key[:1] == (name,)]
         shared = [each for each in self._generated if each.key[:1] in ((), ("global",))]
-        return self._with_spellings(entry, defaults or {}, [*section, *shared])
+        whole = [] if {**defaults, **entry}.get("umbrella_files") else self._generated
+        return self._with_spellings(entry, defaults, notes_in(stack).get("sent_files", {}), [*section, *shared, *whole])
 
-    def note_layers(self, dest: str) -> None:
-        """Leave the spellings of an override_file task's layers for the task that will deploy its file."""
-        scalars = (x for x in self._of_task if "layers" in x.key[:2])
-        spellings = [
-            each for x in scalars for each in _spellings(x, GENERATED_FILE, x.key[x.key.index("layers") + 1 :])
-        ]
-        self._notes.mkdir(exist_ok=True)
-        (self._notes / _file_name(dest)).write_text(json.dumps(spellings))
-
-    @property
-    def _notes(self) -> Path:
-        """Ansible's temporary folder on the controller is private, and ends with the run."""
-        host = _file_name(str(self._variables.raw.get("inventory_hostname")))
-        return Path(constants.DEFAULT_LOCAL_TMP, f"chartlayers-spellings-{host}")
-
-    def _with_spellings(self, options: Options, defaults: Options, generated: list[Spelling]) -> dict[str, Any]:
+    def _with_spellings(
+        self, options: Options, defaults: Options, sent: Options, generated: list[Spelling]
+    ) -> dict[str, Any]:
         name = options.get("name") or options.get("release_name")
         own = [spelling for release, spelling in self._in_options if release in (None, name)]
-        templates = options.get("templated_files") or defaults.get("templated_files") or ()
-        own += [each for file in templates if isinstance(file, Mapping) for each in self._of_template(file)]
+        for path, file in {**sent, **notes_in(options).get("sent_files", {})}.items():
+            if path.endswith(".j2"):
+                own += self._of_template(path, file["content"])
         # A number that no value uses may be a secret, which has no business on the target.
-        used = json.dumps([options, defaults], default=str, skipkeys=True) if own else ""
+        used = json.dumps([options, defaults, sent], default=str, skipkeys=True) if own else ""
         spellings = dict.fromkeys([*generated, *(each for each in own if each.read.lower() in used.lower())])
-        return {**options, "spellings": [each._asdict() for each in spellings]} if spellings else dict(options)
+        return with_notes(options, spellings=[each._asdict() for each in spellings])
 
     @cached_property
     def _generated(self) -> list[Spelling]:
@@ -92,10 +88,8 @@ class WrittenValues:
             found = [each for x in self._of_variable(name) for each in _spellings(x, GENERATED_FILE, x.key)]
             used = json.dumps(self._rendered(name)).lower() if found else ""
             spellings += [each for each in found if each.read.lower() in used]
-        for note in sorted(self._notes.glob("*")):
-            noted = (Spelling(*each) for each in json.loads(note.read_bytes()))
-            spellings += [each._replace(key=tuple(each.key), literal_lines=()) for each in noted]
-        return spellings
+        noted = (Spelling(*each) for each in self._noted)
+        return [*spellings, *(each._replace(key=tuple(each.key), literal_lines=()) for each in noted)]
 
     @cached_property
     def _in_options(self) -> list[tuple[str | None, Spelling]]:
@@ -115,13 +109,12 @@ class WrittenValues:
         options = {key: raw for key, raw in self._source.items() if key != "vars" and not _is_loop(key)}
         return self._scalars(options, ())
 
-    def _of_template(self, file: Options) -> list[Spelling]:
-        path = str(file.get("path"))
+    def _of_template(self, path: str, content: str) -> list[Spelling]:
         texts = template_sources(Path(path), self._variables, self._texts.text).texts
         scalars = [each for text in texts for each in self._referenced(References(text))]
         # What a template prints as it was written, the module can judge by itself.
         lost = [each for x in scalars for each in _spellings(x, path, ()) if each.written != each.read]
-        rendered = {line.strip() for line in str(file.get("content")).splitlines()}
+        rendered = {line.strip() for line in content.splitlines()}
         literal = sorted(rendered.intersection(line.strip() for text in texts for line in text.splitlines()))
         return [each._replace(literal_lines=tuple(filter(each.stands_in, literal))) for each in lost]
 
@@ -192,7 +185,3 @@ def _is_loop(keyword: str) -> bool:
 
 def _literal(name: Any) -> str | None:
     return "".join(name) if isinstance(name, str) and "{" not in name else None
-
-
-def _file_name(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -1,5 +1,4 @@
---- # noqa: schema[role-arg-spec]
-# The waiver is for "aliases", which Ansible takes and ansible-lint's schema lacks.
+---
 # Defaults are described, not declared: with a declared default, Ansible refuses a variable that is left empty.
 argument_specs:
   main:
@@ -11,8 +10,9 @@ argument_specs:
       - Prints the list, sets it as C(app_helm_final_override_files), and registers C(app_helm_result).
       - A relative path on the controller is looked for beside the playbook, beside the inventory, then in the working
         directory. An empty variable counts as unset.
-      - The variables that can hold secrets are listed under the entry point C(stage), and apply here too.
-        Ansible's validation of this entry point would print them with any templating error.
+      - The variables that can hold secrets are listed under the entry point C(preview), and apply here too.
+        Ansible's validation of this entry point would print them with any templating error. So give them in the
+        inventory or under C(vars), and not as parameters of the role.
     examples: |
       - name: Deploy the chart application/helm_charts/shop
         hosts: infrastructure
@@ -20,8 +20,9 @@ argument_specs:
         roles:
           - role: chartlayers.helm.application
             app_name: shop
-            override: {replicas: 2}
-            app_helm_options: {history_max: 5}
+            vars:
+              override: {replicas: 2}
+              app_helm_options: {history_max: 5}
     options:
       app_name:
         description: The application's name.
@@ -32,7 +33,9 @@ argument_specs:
           - V(present), the default, or V(absent), which uninstalls, removes the generated file and runs none of your roles.
         type: str
       app_only:
-        description: Work on these releases or subcharts alone, as C(only) of M(chartlayers.helm.helm_stack) selects them.
+        description:
+          - Work on these releases or subcharts alone, as C(only) of M(chartlayers.helm.helm_stack) selects them.
+          - The playbooks C(plan), C(explain) and C(status) follow it too.
         type: raw
       app_allow_deletes:
         description:
@@ -81,8 +84,8 @@ argument_specs:
         type: str
       helm_override_files:
         description:
-          - Values files on the target, lowest first, written as for M(chartlayers.helm.override_list).
-          - An entry that ends in C(.j2) is a template on the controller.
+          - Values files, lowest first, written as for M(chartlayers.helm.override_list).
+          - An absolute path is on the target. A relative path, or a template that ends in C(.j2), is on the controller.
           - By default C(onap/resources/overrides/onap-all.yaml) among the uploaded charts, if it is there.
         type: list
         elements: raw
@@ -151,13 +154,16 @@ argument_specs:
       app_helm_build_targets:
         description: Accepted and not used. Charts are built without C(make).
         type: raw
-      # Ansible refuses a role parameter that it does not find here, and does not read an alias from the inventory.
-      application_values:
-        description: Not a variable. It lets a play give those of the entry point C(stage) as parameters of the role.
-        type: raw
-        aliases: [override, overrides, app_helm_options, app_releases, helm_extra_install_options, app_kubeconfig]
+      app_explain_key:
+        description: The playbook C(chartlayers.helm.explain) shows only the keys with these steps in their path.
+        type: str
+        version_added: 1.2.0
+      app_show_secrets:
+        description: That playbook masks nothing. By default V(false).
+        type: bool
+        version_added: 1.2.0
 
-  stage:
+  preview:
     short_description: Work out what a deployment would use, and change nothing
     version_added: 1.0.0
     author: The chartlayers.helm contributors

@@ -5,48 +5,32 @@
   chartlayers.helm._role_plan:
   register: application_plan
 
-- name: Deploy
-  block:
-    - name: Upload the charts
-      chartlayers.helm._role_upload:
-      register: application_upload
-      when: application_checked and application_plan.present
+- name: Upload the charts
+  chartlayers.helm.chart_upload:
+    src: "{{ app_helm_charts_install_directory }}"
+    dest: "{{ app_helm_charts_infra_directory }}"
+  register: application_upload
+  when: application_checked and application_plan.upload
 
-    - name: Run the pre-install role
-      ansible.builtin.include_tasks: own_role.yml
-      vars:
-        application_step: pre_install
-      when: application_uploaded and application_plan.roles.pre_install is defined
+- name: Run your pre-install or override role
+  ansible.builtin.include_tasks: own_roles.yml
+  when: application_uploaded and application_plan.own_roles_next
 
-    - name: Run your own override role
-      ansible.builtin.include_tasks: own_role.yml
-      vars:
-        application_step: override
-      when: application_uploaded and application_plan.roles.override is defined
-
-    - name: Run the role override
-      ansible.builtin.include_role:
-        name: chartlayers.helm.override
-        rolespec_validate: false
-      vars:
-        application_stage: "{{ application_upload.stage }}"
-      when: application_uploaded and application_plan.generate
-
-    - name: Compose the list of override files
-      ansible.builtin.import_tasks: list.yml
-
-    - name: Print the final list of override files
-      ansible.builtin.debug:
-        msg: "{{ application_survey.shown }}"
-      when: application_listed and application_plan.present
-
-    - name: Deploy the release or the stack
-      ansible.builtin.include_tasks: "{{ application_last_step if application_listed else 'stopped.yml' }}"
-  always:
-    - name: Clean up after a preview
-      ansible.builtin.import_tasks: unstage.yml
-
-- name: Run the post-install role
+- name: Generate the override file
   ansible.builtin.include_role:
-    name: "{{ application_plan.roles.post_install }}"
-  when: application_deployed and application_plan.roles.post_install is defined
+    name: chartlayers.helm.override
+    tasks_from: write
+  when: application_uploaded and application_plan.generate
+
+- name: Compose the list of override files
+  chartlayers.helm.override_list:
+    files: "{{ (helm_overide_files if application_plan.old_spelling else helm_override_files) or [] }}"
+    generated: "{{ app_helm_override_file | normpath }}"
+    skip_generated: "{{ application_plan.skip_override }}"
+    fact: app_helm_final_override_files
+  register: application_survey
+  when: application_generated and application_plan.present
+
+# release.yml runs helm_install, and stack.yml runs helm_stack.
+- name: Deploy the release or the stack
+  ansible.builtin.include_tasks: "{{ application_last_step if application_listed else 'stopped.yml' }}"

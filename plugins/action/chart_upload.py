@@ -1,0 +1,62 @@
+"""Sends the files that chart_upload asks for, and notes the folder in the journal."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from pathlib import Path
+
+from ..module_utils._ansible.controller import NOTES, with_notes
+from ..module_utils._base.errors import Failure
+from ..module_utils._files.upload import RECORD
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._journal import Journal, Written, private_file
+from ..plugin_utils._upload import pack, send, signatures
+
+_MODULE = "chartlayers.helm.chart_upload"
+
+
+class ActionModule(Action):
+    _VALID_ARGS = frozenset(("src", "dest"))
+
+    def work(self) -> Result:
+        source, dest = self._source(), self._dest()
+        may_be_here = self._connection.transport == "local" or os.path.exists(os.path.join(dest, RECORD))
+        listed = signatures(source, Path(dest) if may_be_here else None)
+        if not listed:
+            return {"dest": dest}
+        options = with_notes({"src": str(source), "dest": dest}, signatures=listed)
+        result = self.run_module(_MODULE, options)
+        changes, archive = result.pop(NOTES), private_file(uuid.uuid4().hex)
+        if self._task.check_mode and result["changed"]:
+            pack(source, changes["wanted"], archive)
+            pending = {"wanted": changes["wanted"], "stale": changes["stale"], "archive": str(archive)}
+            Journal(self).note(Written(dest, pending=pending, source=str(source)))
+            return result
+        if changes["wanted"]:
+            pack(source, changes["wanted"], archive)
+            result = self.run_module(_MODULE, with_notes(options, archive=send(self, str(archive))))
+            changes = result.pop(NOTES)
+            archive.unlink()
+        Journal(self).note(Written(dest, changes["witness"], source=str(source)))
+        return result
+
+    def _source(self) -> Path:
+        given = str(self._task.args.get("src") or "")
+        if not given:
+            raise Failure("src is missing. Name a folder of charts on the controller.")
+        of_roles = (Path(each, "files") for each in self.variables.raw.get("ansible_search_path", ()))
+        places = dict.fromkeys(x / os.path.expanduser(given) for x in (*self.variables.search_folders, *of_roles))
+        found = next((place for place in places if place.exists()), None)
+        if found is None:
+            raise Failure(
+                f'src "{given}" does not exist on the controller. '
+                f"Correct it, or create one of: {', '.join(map(str, places))}"
+            )
+        return found
+
+    def _dest(self) -> str:
+        given = str(self._task.args.get("dest") or "")
+        if not os.path.isabs(given):
+            raise Failure(f'dest "{given}" is not an absolute path. Write its whole path on the target.')
+        return os.path.normpath(given)

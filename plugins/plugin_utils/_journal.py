@@ -1,0 +1,113 @@
+"""Remembers what the tasks of this playbook wrote, or would have written, for the tasks that read those files.
+
+The journal lies in Ansible's temporary folder on the controller, which is private and goes when the playbook ends.
+A fact would not do: it shows in results and caches, and these entries hold secrets.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+
+from ..module_utils._model.merge import digest
+
+_WRITTEN, _PENDING, _ON_CONTROLLER = "written", "pending", "on-controller"
+_HOLD_NO_PATH = ("values", "release_values", "top_values", "sent_files", "require_plan")
+
+
+@dataclass(frozen=True)
+class Written:
+    """These are the facts about one file or folder."""
+
+    path: str
+    witness: Sequence[str] | None = None  # a file and its checksum, which changes when another run writes here
+    pending: Mapping[str, Any] | None = field(default=None, repr=False)  # what check mode left unwritten
+    source: str | None = None  # the folder on the controller that is uploaded to it
+    on_controller: bool = False  # it is never written to the target, so its text goes with each task that reads it
+    origins: Mapping[str, str] = field(default_factory=dict)  # the variable that set each dotted key
+    secrets: Sequence[str] = field(default=(), repr=False)
+    spellings: Sequence[Sequence[Any]] = field(default=(), repr=False)
+
+
+def private_file(name: Any) -> Path:
+    """Return a place on the controller that all tasks of this playbook find by `name`."""
+    return _folder("files") / digest(name)
+
+
+class Journal:
+    """A task sees the entries of its own host about the machine that it works on, and those that run_once made."""
+
+    def __init__(self, action: Any) -> None:
+        task, host = action._task, str(action.variables.raw["inventory_hostname"])
+        machine = None if action._connection.transport == "local" else str(task.delegate_to or host)
+        own, common = _folder(digest([machine, host])), _folder(digest([machine]))
+        self._folders, self._mine = (own, common), common if task.run_once else own
+        self._previews = bool(task.check_mode)
+
+    def note(self, written: Written) -> None:
+        if written.on_controller:
+            kind = _ON_CONTROLLER
+        elif written.pending:
+            kind = _PENDING
+        else:
+            kind = _WRITTEN
+        file = self._mine / f"{digest(written.path)}.{kind}"
+        file.touch(0o600)
+        file.write_text(json.dumps(vars(written)))
+
+    def forget(self, path: str) -> None:
+        for folder in self._folders:
+            for file in folder.glob(f"{digest(path)}.*"):
+                file.unlink(missing_ok=True)
+
+    def entries(self) -> list[Written]:
+        """The last entry for a path counts. Only a task in check mode reads what is pending."""
+        files = sorted((each for folder in self._folders for each in folder.iterdir()), key=_age)
+        seen = (each for each in files if self._previews or each.suffix != f".{_PENDING}")
+        latest = {(each.stem, each.suffix == f".{_ON_CONTROLLER}"): each for each in seen}
+        return [Written(**json.loads(each.read_bytes())) for each in latest.values()]
+
+    def get(self, path: str) -> Written | None:
+        return next((each for each in self.entries() if each.path == path and not each.on_controller), None)
+
+    def about(self, options: Mapping[str, Any]) -> list[Written]:
+        """Return the entries that a module with these options may open. No other need travel to the target."""
+        entries = self.entries()
+        texts = {os.path.normpath(each) for each in _texts(options) if "/" in each} if entries else set()
+        return [each for each in entries if any(_may_name(text, each) for text in texts)]
+
+
+def _folder(name: str) -> Path:
+    folder = Path(constants.DEFAULT_LOCAL_TMP, "chartlayers", name)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def _age(file: Path) -> int:
+    return file.stat().st_mtime_ns
+
+
+def _may_name(text: str, written: Written) -> bool:
+    """A text may be the path, something below it, a flag with either, or a folder or glob above it."""
+    if written.on_controller:
+        return text == os.path.normpath(written.path)
+    return written.path in text or (text.startswith("/") and written.path.startswith(re.split(r"[*?\[]", text)[0]))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            if key not in _HOLD_NO_PATH:
+                yield from _texts(item)
+    elif isinstance(value, (list, tuple)):
+        for item in value:
+            yield from _texts(item)

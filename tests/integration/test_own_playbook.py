@@ -1,0 +1,68 @@
+"""What the tasks that write files tell the tasks that read them, in a playbook without the role."""
+
+import pytest
+
+from tests.support.sites import failures, write
+
+pytest_plugins = ["tests.support.sites"]
+pytestmark = pytest.mark.helm(4)
+
+
+def task(module, **options):
+    return {f"chartlayers.helm.{module}": options}
+
+
+def play(*tasks):
+    return [{"hosts": "all", "gather_facts": False, "tasks": list(tasks)}]
+
+
+def upload(site):
+    return task("chart_upload", src="application/helm_charts", dest=site.data / "charts")
+
+
+def install(site, **options):
+    place = {"name": "{{ inventory_hostname }}", "namespace": site.namespace, "create_namespace": True}
+    return task("helm_install", **{**place, "chart": site.data / "charts/app", **options})
+
+
+def test_only_a_task_in_check_mode_reads_what_check_mode_left_unwritten(site):
+    file, chart = write(site.data / "values.d/20.yaml", "word: real"), site.charts / "app"
+    write(site.data / "values.d/10.yaml", "beside: real")
+    values = task("values_info", chart=chart, override_files="{{ listed }}")
+    steps = [
+        task("override_file", dest=file, layers=[{"word": "pending"}]),
+        task("override_file", dest=file.with_name("30.yaml"), layers=[{"new": "pending"}]),
+    ]
+    listing = task("override_list", files=[site.data / "*.d"], fact="listed")
+    previewed = {"check_mode": True, "block": [*steps, listing, {"name": "Preview", **values}]}
+
+    run = site(plays=play(previewed, listing, {"name": "Real", **values}))
+
+    assert run.result("Preview")["final_values"] == {"word": "pending", "new": "pending", "beside": "real"}
+    assert run.result("Real")["final_values"] == {"word": "real", "beside": "real"}
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_hosts_that_delegate_to_one_machine_share_an_upload_and_never_deploy_each_others_file(helm, site):
+    """Both hosts write the same file, one after the other. The deployment runs in the background."""
+    file, there = site.data / "override.yaml", {"delegate_to": "localhost"}
+    generate = task("override_file", dest=file, layers=[{"of": "{{ inventory_hostname }}"}])
+    writes = [{**generate, **there, "when": f"inventory_hostname == '{host}'"} for host in ("first", "second")]
+    once = {**upload(site), **there, "run_once": True}
+    preview = {"check_mode": True, "block": [once, {"name": "Preview", **install(site), **there}]}
+    deploy = {**install(site, override_files=[file]), **there, "async": 300, "poll": 1}
+
+    run = site(plays=play(preview, once, *writes, deploy), hosts={"first": {}, "second": {}}, fails=True)
+
+    assert [each["action"] for each in run.results if each["task"] == "Preview"] == ["install", "install"]
+    assert list(failures(run)) == ["first"]
+    assert 'override.yaml" no longer has the checksum' in failures(run)["first"]
+    assert site.seen() == {"second": {"of": "second"}}
+
+
+def test_a_task_that_does_not_read_a_file_is_not_held_to_it(site):
+    file = site.data / "override.yaml"
+    removal = {"ansible.builtin.file": {"path": file, "state": "absent"}}
+    mentions = install(site, set_values=[{"value": f"path={file}"}])
+    site(plays=play(upload(site), task("override_file", dest=file, layers=[{"a": 1}]), removal, mentions))
+    assert site.seen() == {"target": {"path": str(file)}}
