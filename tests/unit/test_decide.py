@@ -1,14 +1,11 @@
 """The planner's tables: from what is wanted and observed to a state and an action, and from there to steps."""
 
-import inspect
 from dataclasses import FrozenInstanceError, replace
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._apply.executor import STEPS
 from ansible_collections.chartlayers.helm.plugins.module_utils._model import stamp
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Values
@@ -20,8 +17,16 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model.policy imp
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import PENDING, History, Key, Record
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.release import ReleaseInputs, ReleaseSpec
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.stamp import Fingerprint, Stamp
+from ansible_collections.chartlayers.helm.plugins.module_utils._plan.changes import (
+    Deferred,
+    Keep,
+    Repair,
+    RollBack,
+    Uninstall,
+    change_for,
+)
 from ansible_collections.chartlayers.helm.plugins.module_utils._plan.decide import Observed, Wanted, decide
-from ansible_collections.chartlayers.helm.plugins.module_utils._plan.plan import ReleasePlan, Step
+from ansible_collections.chartlayers.helm.plugins.module_utils._plan.facts import Facts
 
 SAME = Fingerprint("c", "v", "o")
 BY_HAND = "revision 3 came from a rollback or from an upgrade by hand"
@@ -118,7 +123,6 @@ def test_a_wanted_release_is_ok_only_if_it_is_deployed_and_proved_equal(observed
 WANTED = ReleaseSpec(Key("shop", "web"), ReleasePolicy(), ReleaseInputs(Chart({"Chart.yaml": b"name: a"}), Values()))
 ROLLED_BACK = replace(WANTED, inputs=None, revision=1)
 WAITS = {"wait_for": (WaitCondition("Job", "a", "shop"),)}
-CHANGE = "LOCK UNDO_EDITS WRITE_CRDS VALIDATE END_PENDING MARK HAND_OVER CLEAR_FAILED DEPLOY RECONCILE"
 
 
 def stored(status="deployed", revision=1, **labels):
@@ -126,56 +130,55 @@ def stored(status="deployed", revision=1, **labels):
     return History((Record({"metadata": {"labels": stamped}}),))
 
 
-def plan_of(history, release=WANTED, facts=None, **policy):
+def change_of(history, release=WANTED, facts=None, **policy):
     latest = history.latest
     observed = Observed(latest.status, latest.revision, latest.stamp, False) if latest else Observed()
-    return ReleasePlan(replace(release, policy=ReleasePolicy(**policy)), history, observed._replace(**facts or {}))
+    wanted = replace(release, policy=ReleasePolicy(**policy))
+    return change_for(Facts(wanted, history, observed._replace(**facts or {})))
 
 
 @pytest.mark.parametrize(
-    ("plan", "steps"),
+    ("change", "kind"),
     [
-        (plan_of(stored()), ""),
-        (plan_of(stored(), **WAITS), "WAIT"),
-        (plan_of(stored(**{stamp.UNPROVEN: "1"}), **WAITS), "LOCK UNDO_EDITS RECONCILE WAIT APPROVE"),
-        (plan_of(stored(**{stamp.UNPROVEN: "2"})), ""),
-        (plan_of(stored(**{stamp.STACK: "left"})), "LABEL"),
-        (plan_of(stored(**{stamp.FORMAT_LABEL: ""}), facts={"differences": ()}), "LABEL"),
-        (plan_of(stored(), facts={"drift": ("edited",)}, drift="repair"), "LOCK UNDO_EDITS REPAIR"),
-        (plan_of(stored(), helm=HelmOptions(wait=True), test=True), "WAIT"),
-        (
-            plan_of(stored(), facts={"untested": True}, helm=HelmOptions(wait=True), test=True),
-            "LOCK UNDO_EDITS WAIT TEST",
-        ),
-        (plan_of(History(), helm=HelmOptions(wait=True), test=True), f"{CHANGE} WAIT TEST APPROVE"),
-        (plan_of(stored(), ROLLED_BACK), "LOCK UNDO_EDITS END_PENDING HAND_OVER RESTORE RECONCILE APPROVE"),
-        (plan_of(stored(), ROLLED_BACK, facts={"is_target": True}, helm=HelmOptions(wait=True)), "WAIT"),
-        (plan_of(History()), f"{CHANGE} APPROVE"),
-        (plan_of(History(), create_namespace=True, **WAITS), f"CREATE_NAMESPACE {CHANGE} WAIT APPROVE"),
-        (plan_of(stored("failed"), create_namespace=True), f"{CHANGE} APPROVE"),
-        (plan_of(stored(), replace(WANTED, inputs=None), **WAITS), "LOCK UNDO_EDITS END_PENDING HAND_OVER UNINSTALL"),
-        (plan_of(History(), replace(WANTED, inputs=None), **WAITS), ""),
+        (change_of(stored()), Keep),
+        (change_of(stored(), facts={"untested": True}, test=True), Keep),
+        (change_of(stored(), facts={"drift": ("edited",)}, drift="repair"), Repair),
+        (change_of(stored(), ROLLED_BACK), RollBack),
+        (change_of(stored(), ROLLED_BACK, facts={"is_target": True}), Keep),
+        (change_of(History()), Deferred),
+        (change_of(stored(), replace(WANTED, inputs=None)), Uninstall),
+        (change_of(History(), replace(WANTED, inputs=None)), Keep),
     ],
 )
-def test_steps_of_a_plan(plan, steps):
-    assert [step.name for step in plan.steps] == steps.split()
+def test_kind_of_a_change(change, kind):
+    assert type(change) is kind
 
 
-def test_only_a_deployment_that_asks_for_it_is_rolled_back():
-    assert Step.ROLL_BACK in plan_of(stored("failed"), rollback_on_failure=True).on_failure
-    assert Step.ROLL_BACK not in plan_of(stored("failed")).on_failure
-    assert Step.ROLL_BACK not in plan_of(stored(), replace(WANTED, inputs=None), rollback_on_failure=True).on_failure
+@pytest.mark.parametrize(
+    ("change", "work"),
+    [
+        (change_of(stored()), "is_idle"),
+        (change_of(stored(), **WAITS), ""),
+        (change_of(stored(**{stamp.UNPROVEN: "1"})), "needs_lock is_unproven"),
+        (change_of(stored(**{stamp.UNPROVEN: "2"})), "is_idle"),
+        (change_of(stored(**{stamp.STACK: "left"})), "lacks_labels"),
+        (change_of(stored(**{stamp.FORMAT_LABEL: ""}), facts={"differences": ()}), "lacks_labels"),
+        (change_of(stored(), facts={"drift": ("edited",)}, drift="repair"), "needs_lock"),
+        (change_of(stored(), helm=HelmOptions(wait=True), test=True), ""),
+        (change_of(stored(), facts={"untested": True}, test=True), "needs_lock runs_tests"),
+        (change_of(History(), replace(WANTED, inputs=None), **WAITS), "is_idle"),
+    ],
+)
+def test_work_on_a_release_that_keeps_its_revision(change, work):
+    kinds = ("is_idle", "needs_lock", "is_unproven", "lacks_labels", "runs_tests")
+    assert [kind for kind in kinds if getattr(change, kind)] == work.split()
 
 
-def test_a_plan_holds_until_the_revision_its_status_or_its_owner_moves():
+def test_a_change_holds_until_the_revision_its_status_or_its_owner_moves():
     moved = (stored(revision=2), stored("failed"), stored(**{stamp.STACK: "other"}), History())
-    assert [plan_of(stored()).expects(each) for each in (stored(), *moved)] == [True, False, False, False, False]
+    assert [change_of(stored()).expects(each) for each in (stored(), *moved)] == [True, False, False, False, False]
 
 
-def test_a_plan_cannot_be_edited():
+def test_a_change_cannot_be_edited():
     with pytest.raises(FrozenInstanceError):
-        plan_of(stored()).verdicts = ()
-
-
-def test_each_step_is_run_by_the_file_of_its_name():
-    assert {step: Path(inspect.getfile(run)).stem.upper() for step, run in STEPS.items()} == {s: s.name for s in Step}
+        change_of(stored()).drift = ()

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from .._apply.context import Run
+from .._apply.executor import execute
 from .._apply.outcome import Outcome
 from .._base.cpus import cpu_count
 from .._base.errors import Failure, Warn
+from .._helm.repositories import update_stored_indexes
 from .._helm.store import Store
 from .._kube.cluster import Cluster, connect
+from .._kube.mirror import Mirror
 from .._model.health import has_health, unhealthy
 from .._model.hosts import Hosts
 from .._model.manifest import objects_of
@@ -21,11 +24,13 @@ from .._plan.decide import NONE
 from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
 from .._plan.planner import Planner
+from .._plan.required import RequiredPlan
 from .._plan.resolve import Stack, resolve
 from .controller import notes_in
 from .description import object_names
 from .entry import Task
 from .outcome_table import outcome_table
+from .plans import diff_of, review_all, save
 from .progress import Progress
 from .requests import (
     Options,
@@ -36,10 +41,6 @@ from .requests import (
     release_requests,
 )
 from .results import Outcomes, Result, stack_result
-
-if TYPE_CHECKING:
-    from .._plan.required import RequiredPlan
-
 
 # Helm needs minutes for ONAP's umbrella of 787 charts.
 _LARGE_UMBRELLA = 300
@@ -70,8 +71,6 @@ def _hosts(options: Options) -> Hosts:
 def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:
     charts = [each for each in charts if not each.bundle]
     if charts and not (task.check_mode or task.options["save_plan"]):
-        from .._helm.repositories import update_stored_indexes
-
         update_stored_indexes(charts[0].access, task.helm, task.warn)
 
 
@@ -96,29 +95,22 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
         if options["secret_values"]:
             task.spare(object_names(plan.values()))
         if reviewed:  # now, while the cluster still shows what a failed revision left
-            from .plans import diff_of, review_all, save
-
             reviews = review_all(plan, task, cluster, parallel)
             saved = {"plan": save(reviews, stack, destination, task, cluster)} if destination else {}
-        if previews or not any(each.steps for each in plan.values()):
+        if previews or all(each.change.is_idle for each in plan.values()):
             outcomes = _preview(plan, cluster, warn)
         else:
-            from .._apply.executor import execute
-            from .._apply.operation import Run
-            from .._kube.mirror import Mirror
-
-            mirror = Mirror(cluster, follow=True)
-            outcomes = execute(
-                Run(dict(plan), planner, cluster, store, helm, warn, dead_runs, mirror, progress.say), parallel
-            )
+            changes, mirror = {key: each.change for key, each in plan.items()}, Mirror(cluster, follow=True)
+            run = Run(changes, planner, cluster, store, helm, warn, dead_runs, mirror, progress.say)
+            outcomes = execute(plan, run, parallel)
         outcomes = _with_health(outcomes, cluster)
     for key, outcome in outcomes.items():
-        for held in () if outcome.blocker else outcome.plan.held_crds:
+        for held in outcome.held_crds:
             warn(f"Release {key}: {held}")
     result = {**stack_result(stack, outcomes), "cluster": cluster.kubeconfig.destination._asdict(), **saved}
     result["summary"] = outcome_table(outcomes.values(), cluster.kubeconfig.destination, previews)
     if task.diff:
-        drifted = {key for key, each in plan.items() if each.action == NONE and each.drift}
+        drifted = {key for key, each in plan.items() if each.action == NONE and each.change.drift}
         shown = [x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted]
         result["diff"] = diff_of(shown, stack, task, cluster)
     return result, outcomes
@@ -142,8 +134,6 @@ def _required(options: Options, cluster: Cluster, store: Store) -> RequiredPlan 
     source = options["require_plan"]
     if source is None:
         return None
-    from .._plan.required import RequiredPlan
-
     is_path = isinstance(source, str) and not source.lstrip().startswith("{")
     return RequiredPlan(absolute_path(source) if is_path else source, cluster, store)
 
@@ -153,15 +143,12 @@ def _preview(plan: Plan, cluster: Cluster, warn: Warn) -> dict[Key, Outcome]:
         latest = each.history.latest
         if latest and latest.status in PENDING and not latest.claimed:
             warn(f"Release {key}: {foreign_operation(latest, each.release.policy.take_over_after, cluster.api.now())}")
-    return {key: Outcome(each, each.history, each.action != NONE, each.deletes) for key, each in plan.items()}
+    return {key: Outcome.expected(each) for key, each in plan.items()}
 
 
 def _with_health(outcomes: dict[Key, Outcome], cluster: Cluster) -> dict[Key, Outcome]:
     """Reads only the objects that neither a wait nor the search for drift has seen as they now are."""
-    known = {
-        key: replace(each, unhealthy=each.plan.unhealthy) if each.unhealthy is None and not each.plan.steps else each
-        for key, each in outcomes.items()
-    }
+    known = dict(outcomes)
     with suppress(Failure):  # a cluster that is down leaves the health unknown
         records = {key: x.history.current for key, x in known.items() if x.unhealthy is None and x.history.current}
         objects = {key: cluster.identify(objects_of(x.manifest), key.namespace) for key, x in records.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._model.health import Unhealthy, overall
 from .._model.manifest import dig, name_of
@@ -13,9 +13,7 @@ from .._model.merge import scalars
 from .._model.record import Record
 from .._model.secrecy import MASK, mask_inline
 from .._model.secrets import Secrets
-
-if TYPE_CHECKING:
-    from .._plan.plan import ReleasePlan
+from .._plan.plan import ReleasePlan
 
 _WORD = re.compile(r"[^\W_]+")
 # Version 1.1.0 stored the notes of a generated chart like this, so any key may have been printed.
@@ -30,7 +28,9 @@ def chart_of(record: Record | None) -> dict[str, Any]:
 
 def object_names(plans: Iterable[ReleasePlan]) -> set[str]:
     """Return the names of the objects that the releases will have, or will lose."""
-    return {name for plan in plans for name in (*map(name_of, plan.objects), *(x.ref.name for x in plan.verdicts))}
+    return {
+        name for plan in plans for name in (*map(name_of, plan.change.objects), *(x.ref.name for x in plan.verdicts))
+    }
 
 
 def notes_of(record: Record | None) -> str:

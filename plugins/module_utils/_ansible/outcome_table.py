@@ -48,7 +48,7 @@ def _unchanged(idle: list[Outcome]) -> str:
 
 def _preview_row(outcome: Outcome) -> tuple[str, ...]:
     plan = outcome.plan
-    return (plan.key.name, plan.key.namespace, plan.action, "; ".join(plan.decision.reasons))
+    return (plan.key.name, plan.key.namespace, plan.action, "; ".join(plan.change.decision.reasons))
 
 
 def _row(outcome: Outcome) -> tuple[str, ...]:

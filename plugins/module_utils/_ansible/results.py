@@ -13,6 +13,7 @@ from .._model.layers import Values
 from .._model.record import Key
 from .._model.stored_secrets import stored_secrets
 from .._model.urls import shown_url
+from .._plan.changes import Deploy
 from .._plan.decide import NONE, REPAIR, TEST, UPGRADE
 from .._plan.resolve import Stack, StackEntry
 from .description import chart_of, health_report, masked_notes, notes_of
@@ -47,24 +48,24 @@ def unless_failed(result: Result, outcomes: Outcomes) -> Result:
 
 
 def _release_result(outcome: Outcome) -> Result:
-    plan, latest, blocker = outcome.plan, outcome.history.latest, outcome.blocker
+    change, latest, blocker = outcome.plan.change, outcome.history.latest, outcome.blocker
     return {
-        **_blank(plan.key),
+        **_blank(change.key),
         **_stored(outcome),
         **health_report(outcome.unhealthy),
         "changed": outcome.changed,
         "failed": bool(outcome.error),
-        "action": SKIPPED if blocker else plan.action,
-        "reasons": [str(outcome)] if blocker else list(plan.decision.reasons),
+        "action": SKIPPED if blocker else change.action,
+        "reasons": [str(outcome)] if blocker else list(change.decision.reasons),
         "revision": latest.revision if latest else 0,
         "status": latest.status if latest else "absent",
-        "drift": [] if plan.deploys else [drift.report() for drift in plan.drift],
-        "conversions": plan.rendered.conversions if plan.rendered else [],
-        "kept_crds": [] if blocker else list(plan.kept_crds),
-        "held_crds": [] if blocker else [each._asdict() for each in plan.held_crds],
+        "drift": [] if change.deploys else [drift.report() for drift in change.drift],
+        "conversions": change.rendered.conversions if isinstance(change, Deploy) else [],
+        "kept_crds": [] if blocker else change.kept_crds,
+        "held_crds": [each._asdict() for each in outcome.held_crds],
         "deletes": [each.ref.address for each in outcome.deleted],
-        "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.not_validated],
-        "findings": [each._asdict() for each in plan.findings],
+        "not_validated": [{**each.ref.address, "reason": each.reason} for each in outcome.not_validated],
+        "findings": [each._asdict() for each in change.findings],
         **({"msg": outcome.error} if outcome.error else {}),
         **({"blocked_by": blocker.name} if blocker else {}),
     }

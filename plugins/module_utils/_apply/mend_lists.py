@@ -6,56 +6,44 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from .._base.errors import Failure
+from .._base.process import Meanwhile
 from .._kube.api import ApiFailure
-from .._model.manifest import Document, Object, Ref, dig, objects_of
+from .._model.manifest import Document, Object, Ref, dig
 from .._model.ports import shares_a_port, with_wanted_ports
 from .._model.repeated_keys import repeating_lists, with_wanted_entries
-from .operation import Operation
+from .context import Tools
 
 _ATTEMPTS = 5  # a controller writes the status right after Helm's patch
 
 
 @contextmanager
-def mending_lists(operation: Operation, expected: Sequence[Document]) -> Iterator[None]:
+def mending_lists(expected: Sequence[Document], tools: Tools) -> Iterator[list[Meanwhile]]:
     """Helm runs within the block. A workload is mended as soon as Helm has patched it, since Helm may wait for it."""
-    mender, watch = _Mender(operation, expected), operation.commands.meanwhile
-
-    def meanwhile() -> None:
-        with suppress(Failure):  # it is tried again, at the latest when Helm has ended
-            mender.mend_patched()
-        if watch:
-            watch()
-
-    if not mender.affected:
-        yield
-        return
-    operation.commands.meanwhile = meanwhile
-    try:
-        yield
-    finally:
-        operation.commands.meanwhile = watch
+    mender = _Mender(expected, tools)
+    yield [mender.mend_patched] if mender.affected else []
     mender.mend(list(mender.affected))
 
 
 class _Mender:
-    def __init__(self, operation: Operation, expected: Sequence[Document]) -> None:
-        self._operation, self._cluster = operation, operation.cluster
-        self._stored = [self._by_ref(record.manifest) for record in reversed(operation.history.possibly_live)]
+    def __init__(self, expected: Sequence[Document], tools: Tools) -> None:
+        self._cluster, self._writer, self._revisions = tools.cluster, tools.writer, tools.revisions
+        self._stored = [self._by_ref(record.manifest) for record in reversed(tools.revisions.history.possibly_live)]
         self.affected = {ref: item for ref, item in self._by_ref(expected).items() if self._is_affected(ref, item)}
         self._unpatched = dict(self.affected)
         self._before = self._pod_templates()
 
     def mend_patched(self) -> None:
-        patched = [ref for ref, now in self._pod_templates().items() if now != self._before.get(ref)]
-        self.mend(patched)
-        for ref in patched:
-            del self._unpatched[ref]
+        with suppress(Failure):  # it is tried again, at the latest when Helm has ended
+            patched = [ref for ref, now in self._pod_templates().items() if now != self._before.get(ref)]
+            self.mend(patched)
+            for ref in patched:
+                del self._unpatched[ref]
 
     def mend(self, refs: Sequence[Ref]) -> None:
         """Helm's record says what the lists should hold, since the chart may have rendered random values."""
         if not refs:
             return
-        wanted = self._by_ref(self._operation.run.store.reread(self._operation.key).records[-1].manifest)
+        wanted = self._by_ref(self._revisions.reread().records[-1].manifest)
         for ref in refs:
             if ref in wanted:
                 self._mend(ref, wanted[ref])
@@ -67,7 +55,7 @@ class _Mender:
                 mended = with_wanted_entries(with_wanted_ports(mended, old, wanted), old, wanted)
             try:
                 if mended != live:
-                    self._operation.writer.replace(mended)
+                    self._writer.replace(mended)
                 return
             except ApiFailure as error:  # the server's words may quote the object
                 if not (error.conflict and attempts_left):
@@ -77,8 +65,7 @@ class _Mender:
                     ) from None
 
     def _by_ref(self, documents: Sequence[Document]) -> dict[Ref, Object]:
-        objects = objects_of(each for each in documents if not each.hooks)
-        return dict(self._cluster.identify(objects, self._operation.key.namespace))
+        return self._cluster.by_ref((each for each in documents if not each.hooks), self._revisions.key.namespace)
 
     def _is_affected(self, ref: Ref, item: Object) -> bool:
         """The lists of a custom resource are not merged."""

@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from .._model.health import Unhealthy
 from .._model.record import History, Key
+from .._plan.changes import Keep
+from .._plan.crds import HeldCrd
+from .._plan.decide import NONE
+from .._plan.guard import Verdict
 from .._plan.plan import ReleasePlan
-
-if TYPE_CHECKING:
-    from .._plan.guard import Verdict
+from .._plan.refusals import NotValidated
 
 
 @dataclass(frozen=True)
 class Outcome:
     plan: ReleasePlan  # the one that was carried out, which may have been made again under the lock
     history: History
+    not_validated: tuple[NotValidated, ...]
     changed: bool = False
     deleted: tuple[Verdict, ...] = ()
+    held_crds: tuple[HeldCrd, ...] = ()
     error: str | None = None
     blocker: Key | None = None  # the failed release for whose sake this one was skipped
     seconds: float = 0
     unhealthy: Unhealthy | None = None  # None if the objects have not been read
+
+    @classmethod
+    def expected(cls, plan: ReleasePlan) -> Outcome:
+        """Returns what a preview reports."""
+        change, changed = plan.change, plan.action != NONE
+        unhealthy = change.unhealthy if isinstance(change, Keep) else None
+        found = (plan.validation.not_validated, changed, plan.deletes, change.held_crds)
+        return cls(plan, plan.history, *found, unhealthy=unhealthy)
 
     def __str__(self) -> str:
         if self.blocker:

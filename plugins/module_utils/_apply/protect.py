@@ -14,8 +14,9 @@ from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
 from .._kube.writer import ClusterWriter
 from .._model.manifest import RESOURCE_POLICY, Document, Object, is_kept, name_of, objects_of, owner_of
 from .._model.record import Key, Record
+from .._plan.changes import Change, Deploy
 from .._plan.guard import Cause, Verdict
-from .operation import Operation
+from .context import Tools
 
 # Helm removes what it wrote itself once that leaves the manifest, so the policy is written under another name.
 _MANAGER = "chartlayers"
@@ -26,28 +27,28 @@ def deleting_only(
     verdicts: Sequence[Verdict],
     base: Record,
     wanted: Iterable[Object],
-    operation: Operation,
+    tools: Tools,
     lent: Collection[Document] = (),
 ) -> Iterator[None]:
     """Of the objects that `base` holds and that are not `wanted`, Helm deletes just those that the verdicts let go."""
-    cluster, namespace = operation.cluster, operation.key.namespace
+    cluster, namespace = tools.cluster, base.key.namespace
     held, kept = (dict(cluster.identify(each, namespace)) for each in (objects_of(base.manifest), wanted))
     going = {each.ref for each in verdicts if each.goes and each.cause != Cause.HOOK}
-    with operation.revisions.edited_for_helm(base, held.keys() - kept.keys() - going, lent):
+    with tools.revisions.edited_for_helm(base, held.keys() - kept.keys() - going, lent):
         yield
 
 
 @contextmanager
-def protecting_shared_objects(operation: Operation) -> Iterator[None]:
-    plan = operation.plan
-    crds = {name for record in plan.history.records for name in record.templated_crds}
-    crds.update(map(name_of, plan.rendered.templated_crds if plan.rendered else ()))
+def protecting_shared_objects(change: Change, cluster: Cluster, writer: ClusterWriter) -> Iterator[None]:
+    crds = {name for record in change.history.records for name in record.templated_crds}
+    if isinstance(change, Deploy):
+        crds.update(map(name_of, change.rendered.templated_crds))
     try:
-        protect_crds_and_namespace(plan.key, crds, operation.cluster, operation.writer)
+        protect_crds_and_namespace(change.key, crds, cluster, writer)
         yield
     finally:
         with suppress(Failure):  # Helm may have removed the policy from an object whose chart dropped it
-            protect_crds_and_namespace(plan.key, crds, operation.cluster, operation.writer)
+            protect_crds_and_namespace(change.key, crds, cluster, writer)
 
 
 def protect_crds_and_namespace(key: Key, crds: Collection[str], cluster: Cluster, writer: ClusterWriter) -> None:

@@ -5,58 +5,52 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 
-from .._base.errors import Failure
+from .._base.errors import Failure, Warn
 from .._kube.api import ApiFailure
 from .._kube.mirror import Mirror
 from .._kube.rollout import Unready, unready_objects
-from .._model.health import condition, has_health
-from .._model.manifest import Object, dig, objects_of
+from .._model.health import Unhealthy, condition, has_health
+from .._model.manifest import Object, objects_of
 from .._model.patience import Patience
 from .._model.pods import makes_pods, pods_of, time_to_trust
 from .._model.policy import ReleasePolicy
-from .operation import Operation
+from .._model.record import Record
+from .monitor import Monitor
 
 _LOOK, _ASK = 0.2, 1  # seconds between two looks at the mirror, and between two questions to the server
 GRACE = 20  # seconds for an object that the change did not touch; it may recover through another, such as a Secret
 
 
-class NotReady(Failure):
-    """The objects were applied, and did not become ready."""
+class Rejected(Failure):
+    """The revision did not become ready, or did not pass its tests. The message names the object that is `blamed`."""
 
-    def __init__(self, worst: Unready, rest: str) -> None:
-        super().__init__(f"{worst}{rest}")
-        self.worst = worst
+    def __init__(self, message: str, blamed: Unready | None) -> None:
+        super().__init__(message)
+        self.blamed = blamed
 
 
-def give_up(unready: Unready) -> NotReady:
+def give_up(unready: Unready) -> Rejected:
     if unready.health.hopeless or any(each.hopeless for each in unready.troubles):
         mend = "Delete the Job or correct it" if unready.ref.kind == "Job" and not unready.is_hook else "Correct that"
-        return NotReady(unready, f". Waiting cannot mend it. {mend}, and run again.")
-    return NotReady(unready, ". fail_fast gave it up. Remove the cause, and run again.")
+        return Rejected(f"{unready}. Waiting cannot mend it. {mend}, and run again.", unready)
+    return Rejected(f"{unready}. fail_fast gave it up. Remove the cause, and run again.", unready)
 
 
-def timed_out(unready: Sequence[Unready], policy: ReleasePolicy) -> NotReady:
-    return NotReady(unready[0], f", after {policy.helm.timeout:g} s. Remove the cause or raise timeout, and run again.")
+def timed_out(unready: Sequence[Unready], policy: ReleasePolicy) -> Rejected:
+    advice = "Remove the cause or raise timeout, and run again."
+    return Rejected(f"{unready[0]}, after {policy.helm.timeout:g} s. {advice}", unready[0])
 
 
-def definition(item: Object | None) -> object:
-    """Returns what tells whether Helm has changed an object. An autoscaler's change of the replicas does not count."""
-    return item and (item["metadata"]["uid"], dig(item, "spec", "template") or item.get("spec"))
-
-
-def is_untouched(unready: Unready, operation: Operation) -> bool:
-    return unready.ref in operation.before and operation.before[unready.ref] == definition(unready.live)
-
-
-def wait_until_ready(operation: Operation, fail_fast: bool = True) -> None:
-    cluster, policy, key, mirror = operation.cluster, operation.policy, operation.key, operation.run.mirror
-    pairs = cluster.identify(objects_of(operation.history.records[-1].manifest), key.namespace)
+def wait_until_ready(record: Record, changed: bool, monitor: Monitor, warn: Warn, fail_fast: bool = True) -> Unhealthy:
+    """Returns the objects that the wait goes on without. `changed` says that this run has written to the release."""
+    cluster, policy, key, mirror = monitor.cluster, monitor.policy, monitor.key, monitor.mirror
+    pairs = cluster.identify(objects_of(record.manifest), key.namespace)
     pairs = [pair for pair in pairs if has_health(pair[0])]
-    patience = Patience(operation.started, policy.fail_fast_after if fail_fast else None)
+    patience = Patience(monitor.started, policy.fail_fast_after if fail_fast else None)
     deadline, pause = time.monotonic() + policy.helm.timeout, cluster.api.runner.pause
     graceful_until = cluster.api.now() + GRACE
     trusted: set[tuple[str, str]] = set()
-    fresh = operation.changed  # the mirror may be a moment behind Helm, so it never has the last word on a change
+    fresh = changed  # the mirror may be a moment behind Helm, so it never has the last word on a change
     while True:
         is_late = time.monotonic() > deadline
         try:
@@ -69,13 +63,13 @@ def wait_until_ready(operation: Operation, fail_fast: bool = True) -> None:
             continue
         now = cluster.api.now()
         holding = [each for each in unready if each.holds(now, is_late)]
-        judged = (x for x in unready if now >= graceful_until or not is_untouched(x, operation))
+        judged = (x for x in unready if now >= graceful_until or not monitor.is_untouched(x))
         lost = next((x for x in judged if patience.is_exhausted(x.health, x.troubles, now)), None)
-        operation.show(holding)
+        monitor.show(holding)
         if holding and not (lost or is_late):
             pause(_ASK if fresh else _LOOK)
             fresh = False
-        elif not fresh and (operation.changed or live.keys() != dict(pairs).keys()):
+        elif not fresh and (changed or live.keys() != dict(pairs).keys()):
             fresh = True
         elif lost or holding:
             raise give_up(lost) if lost else timed_out(holding, policy)
@@ -83,9 +77,9 @@ def wait_until_ready(operation: Operation, fail_fast: bool = True) -> None:
             pause(seconds)
         else:
             break
-    operation.unhealthy = {each.ref: each.health for each in unready}
     for each in unready:
-        operation.run.warn(f"Release {key}: wait goes on without {each}. To wait for it, name it in wait_for.")
+        warn(f"Release {key}: wait goes on without {each}. To wait for it, name it in wait_for.")
+    return {each.ref: each.health for each in unready}
 
 
 def _time_to_trust(objects: Iterable[Object | None], trusted: set[tuple[str, str]], mirror: Mirror) -> float:

@@ -14,7 +14,7 @@ from .._model import stamp
 from .._model.manifest import Document, Object, Ref, join, parse
 from .._model.manifest_edits import edited
 from .._model.merge import KeyPath
-from .._model.record import PENDING, History, Record
+from .._model.record import PENDING, History, Key, Record
 from .._plan.stored import served
 from .._transform.legacy.convert import is_removed
 from .._transform.legacy.in_place import convert_in_place
@@ -22,75 +22,81 @@ from .._transform.legacy.in_place import convert_in_place
 Edit = Callable[[Object], "Object | None"]
 
 
-class RevisionEditor:
-    def __init__(self, store: Store, cluster: Cluster, writer: ClusterWriter) -> None:
+class Revisions:
+    """These are the revisions of one release. `history` is what the last reading found, with our edits since."""
+
+    def __init__(self, key: Key, history: History, store: Store, cluster: Cluster, writer: ClusterWriter) -> None:
+        self.key, self.history = key, history
+        self.locked = False  # this run holds the release's Lease
         self._store, self._cluster, self._writer = store, cluster, writer
+
+    @property
+    def latest(self) -> Record:
+        return self.history.records[-1]
+
+    def reread(self) -> History:
+        self.history = self._store.reread(self.key)
+        return self.history
+
+    def claim(self, status: str, revision: int) -> dict[str, str]:
+        """Returns the label that tells the next holder of the Lease that this pending revision was ours."""
+        return {stamp.CLAIM: stamp.claim(status, revision) if self.locked else "none"}
 
     def label(self, record: Record, labels: Mapping[str, str | None]) -> None:
         labelled = record.edited(labels)
         if labelled.labels != record.labels:
             self._save(labelled)
 
-    def note_hosts(self, latest: Record, labels: Mapping[str, str | None]) -> None:
+    def note_hosts(self, labels: Mapping[str, str | None]) -> None:
         """Hosts do this at the same time and without the lock, so it is a patch. A rollback copies old labels."""
-        if latest.edited(labels).labels != latest.labels:
-            for record in self._store.reread(latest.key).records:
+        if self.latest.edited(labels).labels != self.latest.labels:
+            for record in self.reread().records:
                 self._writer.patch(record.secret, {"metadata": {"labels": dict(labels)}})
 
-    def mark(self, history: History, marks: Mapping[str, str]) -> bool:
-        """Puts the marks on every revision, since a rollback copies an old one's labels. It says if it wrote."""
-        if history.latest is None or history.marks == marks:
-            return False
-        for record in self._store.reread(history.latest.key).records:  # the latest last, so a killed run is completed
-            self.label(record, {name: marks.get(name) for name in stamp.MARKS})
-        return True
+    def mark(self, marks: Mapping[str, str], secret_paths: Collection[KeyPath]) -> None:
+        """Records on every revision whose the release is, and which of its keys are secret.
 
-    def note_secret_keys(self, history: History, paths: Collection[KeyPath]) -> bool:
-        """Adds the keys to every revision, since an old one may hold the same value. It says if it wrote."""
-        if history.latest is None or history.latest.secret_keys.covers(paths):
-            return False
-        for record in self._store.reread(history.latest.key).records:  # the latest last, so a killed run is completed
-            self.label(record, record.secret_keys.plus(paths).labels())
-        return True
+        A rollback copies the labels of an old revision, and an old revision may hold the same secret.
+        """
+        latest = self.history.latest
+        if latest is None or (self.history.marks == marks and latest.secret_keys.covers(secret_paths)):
+            return
+        owners = {} if self.history.marks == marks else {name: marks.get(name) for name in stamp.MARKS}
+        for record in self.reread().records:  # the latest comes last, so the next run completes a killed one
+            keys = {} if record.secret_keys.covers(secret_paths) else record.secret_keys.plus(secret_paths).labels()
+            self.label(record, {**owners, **keys})
 
-    def fail_pending(self, history: History, how: str = "Interrupted") -> History:
+    def fail_pending(self, how: str = "Interrupted") -> None:
         """Helm goes on from a failed revision. A rollback would free it too, but delete the revision's new volumes."""
-        latest = history.latest
-        if latest is None or latest.status not in PENDING:
-            return history
-        failed = self._save(latest.with_status("failed", f"{how} while {latest.status}"))
-        return History((*history.records[:-1], failed))
+        latest = self.history.latest
+        if latest and latest.status in PENDING:
+            self._save(latest.with_status("failed", f"{how} while {latest.status}"))
 
-    def fail_deployed(self, history: History, unfinished: Iterable[Record]) -> History:
+    def fail_deployed(self, unfinished: Iterable[Record]) -> None:
         """Helm took the revision for a success. As a failed one, it is no success to `helm history` either."""
         # That success has also made Helm call the failed revision before it superseded, as if it had been good.
-        bad = {each.revision for each in unfinished}
-        earlier = [
-            self._save(x.with_status("failed", x.payload["info"].get("description", "")))
-            if x.revision in bad and x.status == "superseded"
-            else x
-            for x in history.records[:-1]
-        ]
-        failed = history.records[-1].with_status("failed", "It did not become ready, or did not pass its tests")
-        # Its install hooks have all run, so the next run must upgrade.
-        return History((*earlier, self._save(failed.edited({stamp.ACTION: "upgrade"}))))
+        for record in (self.history.find(each.revision) for each in unfinished):
+            if record and record.status == "superseded":
+                self._save(record.with_status("failed", record.payload["info"].get("description", "")))
+        failed = self.latest.with_status("failed", "It did not become ready, or did not pass its tests")
+        self._save(failed.edited({stamp.ACTION: "upgrade"}))  # its install hooks have all run
 
-    def modernise_for_upgrade(self, history: History) -> bool:
-        """Helm cannot upgrade from a manifest with an API that is gone. This adds a revision, and says if it did."""
-        base = history.deployed or history.current
-        if not (base and _rewrite(base, self._served, hooks=False)):
-            return False
+    def modernise_for_upgrade(self) -> None:
+        """Helm cannot upgrade from a manifest with an API that is gone. This then adds a revision."""
+        base, number = self.history.deployed or self.latest, self.history.next_revision
+        if not _rewrite(base, self._served, hooks=False):
+            return
         changes = _rewrite(base, lambda item: _served_in_place(item, base, self._cluster))
-        renewed = base.edited({stamp.UNPROVEN: str(history.next_revision) if base.unproven else None}, **changes)
+        renewed = base.edited({stamp.UNPROVEN: str(number) if base.unproven else None}, **changes)
         renewed = renewed.with_status(base.status, f"Revision {base.revision} in the APIs now served")
-        self._save(renewed.as_revision(history.next_revision))
+        self._save(renewed.as_revision(number))
         if base.status == "deployed":
             self._save(base.with_status("superseded", base.payload["info"].get("description", "")))
-        return True
 
-    def modernise_for_uninstall(self, latest: Record, labels: Mapping[str, str]) -> Record:
+    def modernise_for_uninstall(self) -> None:
         """Helm cannot uninstall a manifest with an API that is gone either."""
-        return self._save(latest.edited(labels, **_rewrite(latest, self._served)))
+        latest = self.latest
+        self._save(latest.edited(self.claim("uninstalling", latest.revision), **_rewrite(latest, self._served)))
 
     @contextmanager
     def edited_for_helm(
@@ -108,21 +114,23 @@ class RevisionEditor:
             yield
         finally:
             with suppress(Failure):  # then the next run does it
-                self.undo_edits(self._store.reread(base.key))
+                self.reread()
+                self.undo_edits()
 
-    def undo_edits(self, history: History) -> bool:
-        """Left in place, an edit would change what Helm by hand deletes. This says if it found one."""
-        records = [each for each in history.records if each.has_edits]
-        for record in records:
-            self._save(record.edited(manifest=record.manifest_text))
-        return bool(records)
+    def undo_edits(self) -> None:
+        """Left in place, an edit would change what Helm by hand deletes."""
+        for record in self.history.records:
+            if record.has_edits:
+                self._save(record.edited(manifest=record.manifest_text))
 
     def _served(self, item: Object) -> Object | None:
         return served(item, self._cluster)
 
-    def _save(self, record: Record) -> Record:
-        stored = "resourceVersion" in record.secret["metadata"]
-        return Record(self._writer.replace(record.secret) if stored else self._writer.create(record.secret))
+    def _save(self, record: Record) -> None:
+        exists = "resourceVersion" in record.secret["metadata"]
+        saved = Record(self._writer.replace(record.secret) if exists else self._writer.create(record.secret))
+        records = {each.revision: each for each in (*self.history.records, saved)}
+        self.history = History(tuple(records[number] for number in sorted(records)))
 
 
 def _served_in_place(item: Object, record: Record, cluster: Cluster) -> Object | None:

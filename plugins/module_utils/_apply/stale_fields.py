@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from .._kube.api import ApiFailure
@@ -27,7 +27,9 @@ def remove_fields(
     cluster: Cluster,
     writer: ClusterWriter,
     only_if_edited: bool = False,
-) -> None:
+) -> bool:
+    """Says whether any object had such a field."""
+    removed = False
     for ref, live in cluster.live((ref, wanted[ref]) for ref in stale if stale[ref]).items():
         if live is None or (only_if_edited and not _edited_by_others(live)):
             continue
@@ -37,8 +39,23 @@ def remove_fields(
         if cleared != live:
             with suppress(ApiFailure):  # the field may be required or immutable; Helm has the last word
                 writer.replace(cleared)
+                removed = True
+    return removed
 
 
 def _edited_by_others(live: Object) -> bool:
     writers = live["metadata"].get("managedFields") or ()
     return any(each.get("operation") == "Update" and each.get("subresource") != "status" for each in writers)
+
+
+def clear_overlooked(
+    overlooked: Iterable[Mapping[Ref, Object]],
+    base: Mapping[Ref, Object],
+    wanted: Mapping[Ref, Object],
+    cluster: Cluster,
+    writer: ClusterWriter,
+) -> None:
+    """Removes the fields that only the `overlooked` revisions set. Helm compares `wanted` with `base` alone."""
+    for objects in overlooked:
+        stale = {ref: dropped_fields(x, wanted[ref], base.get(ref)) for ref, x in objects.items() if ref in wanted}
+        remove_fields(stale, wanted, cluster, writer)

@@ -8,22 +8,22 @@ from .._kube.cluster import Cluster
 from .._kube.waiting import wait_until
 from .._kube.writer import ClusterWriter
 from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_crd, is_kept, objects_of, owner_of
+from .._plan.changes import Change
 from .._plan.examination import hook_holds_data
 from .._plan.guard import DELETE_AFTER, REPLACE_BEFORE, delete_policy, is_volume, may_hold_data
-from .._plan.plan import ReleasePlan
 
 
-def delete_stale_hooks(hooks: Sequence[Document], plan: ReleasePlan, cluster: Cluster, writer: ClusterWriter) -> None:
-    if not plan.release.policy.helm.disable_hooks:
-        earlier = objects_of(x for each in plan.history.unfinished for x in each.hooks)
-        delete_blocking_hooks(hooks, earlier, plan, cluster, writer)
+def delete_stale_hooks(hooks: Sequence[Document], change: Change, cluster: Cluster, writer: ClusterWriter) -> None:
+    if not change.release.policy.helm.disable_hooks:
+        earlier = objects_of(x for each in change.history.unfinished for x in each.hooks)
+        delete_blocking_hooks(hooks, earlier, change, cluster, writer)
 
 
 def delete_blocking_hooks(
-    hooks: Sequence[Document], tried: Sequence[Object], plan: ReleasePlan, cluster: Cluster, writer: ClusterWriter
+    hooks: Sequence[Document], tried: Sequence[Object], change: Change, cluster: Cluster, writer: ClusterWriter
 ) -> None:
     """`tried` holds the hooks of the attempts that may have left one behind."""
-    options, namespace = plan.release.policy.helm, plan.key.namespace
+    options, namespace = change.release.policy.helm, change.key.namespace
     earlier = dict(cluster.identify(tried, namespace))
     blocking = {
         ref: item
@@ -32,7 +32,7 @@ def delete_blocking_hooks(
     }
 
     def may_go(ref: Ref, live: Object) -> bool:
-        if HOOK not in annotations_of(live) or owner_of(live) not in (plan.key, ("", "")):
+        if HOOK not in annotations_of(live) or owner_of(live) not in (change.key, ("", "")):
             return False
         if DELETE_AFTER in delete_policy(live):  # Helm would have deleted it, had the run gone on
             return not is_kept(live)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
+from .._base.errors import Failure, Warn, as_failure
+from .._base.process import Meanwhile
 from .._helm.client import HelmFailure
 from .._kube.cluster import SECRET
 from .._kube.diagnosis import read_log, signature
@@ -17,68 +19,70 @@ from .._model.health import Health, has_health
 from .._model.manifest import Document, Object, dig, is_terminating, objects_of
 from .._model.patience import Patience
 from .._model.record import Record, secret_name
-from .operation import Operation
-from .readiness import GRACE, NotReady, definition, give_up, is_untouched, timed_out
+from .monitor import Monitor
+from .readiness import GRACE, give_up, timed_out
 
 _TIMEOUT = re.compile("context deadline exceeded|timed out waiting|would exceed context deadline")
 
 
 @contextmanager
-def watching(operation: Operation, revision: int, expected: Sequence[Document], stops: bool = True) -> Iterator[None]:
-    """`expected` is what the revision should hold. Helm's record has the last word, since names may be random."""
+def watching(
+    monitor: Monitor, revision: int, expected: Sequence[Document], warn: Warn, stops: bool = True
+) -> Iterator[list[Meanwhile]]:
+    """Yields what is to be called while Helm runs. `expected` is what the revision should hold.
+
+    Helm's record has the last word on that, since names may be random.
+    """
     hooks = objects_of(each for each in expected if each.hooks)
-    if not (operation.policy.helm.wait or any(each.get("kind") in ("Job", "Pod") for each in hooks)):
-        yield
+    if not (monitor.policy.helm.wait or any(each.get("kind") in ("Job", "Pod") for each in hooks)):
+        yield []
         return
-    watcher = _Watcher(operation, revision, objects_of(each for each in expected if not each.hooks), stops)
-    operation.commands.meanwhile, started = watcher.look, time.monotonic()
+    watcher = _Watcher(monitor, revision, objects_of(each for each in expected if not each.hooks), stops, warn)
+    started = time.monotonic()
     try:
-        yield
+        yield [watcher.look]
     except HelmFailure as error:
-        is_late = time.monotonic() - started >= operation.policy.helm.timeout  # a webhook times out in the same words
+        is_late = time.monotonic() - started >= monitor.policy.helm.timeout  # a webhook times out in the same words
         if watcher.unready and is_late and _TIMEOUT.search(str(error)) and "webhook" not in str(error):
-            operation.blamed = watcher.unready[0]
-            raise timed_out(watcher.unready, operation.policy) from None
+            raise timed_out(watcher.unready, monitor.policy) from None
         raise
-    except NotReady as error:
-        operation.rejected, operation.blamed = True, error.worst
-        raise
-    finally:
-        operation.commands.meanwhile = None
 
 
 class _Watcher:
-    def __init__(self, operation: Operation, revision: int, expected: list[Object], stops: bool) -> None:
-        self._operation, self._revision, self._stops = operation, revision, stops
+    def __init__(self, monitor: Monitor, revision: int, expected: list[Object], stops: bool, warn: Warn) -> None:
+        self._monitor, self._revision, self._stops, self._warn = monitor, revision, stops, warn
         self._record: Record | None = None
-        self._since = self._last_busy = operation.cluster.api.now() // 1
-        self._patience = Patience(self._since, operation.policy.fail_fast_after)
+        self._since = self._last_busy = monitor.cluster.api.now() // 1
+        self._patience = Patience(self._since, monitor.policy.fail_fast_after)
         self._saved: set[tuple[object, ...]] = set()
-        self._waits = operation.policy.helm.wait and bool(expected)
-        pairs = operation.cluster.identify(expected if self._waits else (), operation.key.namespace)
-        live = operation.cluster.live(pair for pair in pairs if has_health(pair[0]))
-        operation.before = {ref: definition(item) for ref, item in live.items()}
+        self._waits = monitor.policy.helm.wait and bool(expected)
+        monitor.remember(expected if self._waits else ())
         self.unready: list[Unready] = []
 
     def look(self) -> None:
+        """Only a verdict may stop Helm. An outage must not, and nor must a status that we cannot read."""
         lost = None
-        with suppress(Exception):  # only a verdict may stop Helm, never an outage or a status that we cannot read
+        try:
             if self._record:
                 lost = self._judge(self._record)
             else:
-                self._record, self._last_busy = self._read_record(), self._operation.cluster.api.now()
+                self._record, self._last_busy = self._read_record(), self._monitor.cluster.api.now()
+        except Failure:
+            return
+        except Exception as error:
+            self._warn(f"Release {self._monitor.key} could not be watched. {as_failure(error)}")
         if lost and self._stops:
             raise give_up(lost)
 
     def _read_record(self) -> Record | None:
-        key = self._operation.key
-        secret = self._operation.cluster.get(SECRET, key.namespace, secret_name(key, self._revision))
+        key = self._monitor.key
+        secret = self._monitor.cluster.get(SECRET, key.namespace, secret_name(key, self._revision))
         return Record(secret) if secret else None
 
     def _judge(self, record: Record) -> Unready | None:
         """Returns the object for whose sake the revision is to be given up."""
-        operation, mirror, now = self._operation, self._operation.run.mirror, self._operation.cluster.api.now()
-        hooks = mirror.cluster.identify(objects_of(record.hooks), operation.key.namespace)
+        monitor, mirror, now = self._monitor, self._monitor.mirror, self._monitor.cluster.api.now()
+        hooks = mirror.cluster.identify(objects_of(record.hooks), monitor.key.namespace)
         self.unready = unfinished_hooks(hooks, self._since, mirror)
         if self.unready:
             self._last_busy = now
@@ -86,18 +90,18 @@ class _Watcher:
             # A hook that has failed is left to Helm, which has its delete policy to carry out.
             judged = [each._replace(health=Health()) for each in self.unready if not each.health.hopeless]
         elif self._waits:
-            pairs = mirror.cluster.identify(objects_of(record.manifest), operation.key.namespace)
+            pairs = mirror.cluster.identify(objects_of(record.manifest), monitor.key.namespace)
             live = {ref: x for ref, x in mirror.live(p for p in pairs if has_health(p[0])).items() if x}
-            self.unready = unready_objects(pairs, live, operation.policy.drift_ignore, mirror)
+            self.unready = unready_objects(pairs, live, monitor.policy.drift_ignore, mirror)
             wanted, may_judge_all = dict(pairs), now - self._last_busy >= GRACE
             judged = [
                 x
                 for x in self.unready
-                if not is_untouched(x, operation) or (may_judge_all and _is_applied(wanted[x.ref], x))
+                if not monitor.is_untouched(x) or (may_judge_all and _is_applied(wanted[x.ref], x))
             ]
         else:
             judged = []
-        operation.show(self.unready)
+        monitor.show(self.unready)
         lost = {each.ref for each in judged if self._patience.is_exhausted(each.health, each.troubles, now)}
         return next((each for each in self.unready if each.ref in lost), None)
 
@@ -106,10 +110,10 @@ class _Watcher:
         for hook in self.unready:
             for trouble in (x for x in hook.troubles if x.exit or (x.container and is_terminating(x.pod))):
                 attempt = (trouble.pod["metadata"]["uid"], trouble.container, dig(trouble.exit, "containerID"))
-                if attempt not in self._saved and (log := read_log(trouble, self._operation.cluster)):
+                if attempt not in self._saved and (log := read_log(trouble, self._monitor.cluster)):
                     self._saved.add(attempt)
-                    if trouble.exit or signature(hook, trouble) not in self._operation.logs:
-                        self._operation.logs[signature(hook, trouble)] = log
+                    if trouble.exit or signature(hook, trouble) not in self._monitor.logs:
+                        self._monitor.logs[signature(hook, trouble)] = log
 
 
 def _is_applied(wanted: Object, unready: Unready) -> bool:

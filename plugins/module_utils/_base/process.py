@@ -21,6 +21,7 @@ PRIVATE_FOLDERS = ("KUBECACHEDIR", "HELM_CONTENT_CACHE", "TMPDIR")
 # Leads the process group of our children. Its input ends when we die, even by SIGKILL, and it then kills the group.
 _WATCHDOG = ("/bin/sh", "-c", "read line; kill -s KILL 0")
 _MEANWHILE = 0.2  # seconds
+Meanwhile = Callable[[], None]  # it is called again and again while a program runs, and stops it by failing
 
 
 class Output(NamedTuple):
@@ -152,7 +153,7 @@ class Runner:
         self,
         argv: Sequence[str],
         environment: Mapping[str, str] | None = None,
-        meanwhile: Callable[[], None] | None = None,
+        meanwhile: Meanwhile | None = None,
         given: bytes | None = None,
         output: Path | None = None,
     ) -> Output:

@@ -8,6 +8,7 @@ from typing import Any
 from .._model.layers import Layer, Values
 from .._model.merge import KeyPath, merge
 from .finding import OVERRULED, Finding
+from .nearest import Speller
 
 
 def lost_values(values: Values) -> Iterator[Finding]:
@@ -25,8 +26,6 @@ def lost_values(values: Values) -> Iterator[Finding]:
 def _unknown_sections(file: Layer, stack: Mapping[str, str]) -> Iterator[Finding]:
     for document in file.documents(4):
         for key in document.keys() - {*stack, "global"}:
-            from .nearest import Speller
-
             mark = getattr(document, "marks", {}).get(key)
             typo = Speller([*stack, "global"]).likely_typo(key)
             meant = [name for name, chart in stack.items() if chart == key] or ([typo] if typo else [])

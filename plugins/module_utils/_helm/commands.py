@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from .._base.process import Meanwhile
 from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.policy import HelmOptions
@@ -15,61 +16,69 @@ from .render import chart_path, install_flags
 from .value_flags import value_flags
 
 
+class Content(NamedTuple):
+    """This is what an install or upgrade gives Helm."""
+
+    chart: Chart
+    generated: bool  # the chart holds rendered text, which has been through any post-renderer
+    values: Values
+    labels: Mapping[str, str]
+    client_side: bool  # Helm 4 must apply the objects as Helm 3 does
+    skips_openapi: bool  # reading the server's OpenAPI documents takes half of Helm's CPU time
+
+
 class Commands:
     def __init__(self, helm: Helm, connection: Sequence[str], key: Key, options: HelmOptions) -> None:
         self._helm, self._name, self._options = helm, key.name, options
         self._common = [*connection, f"--namespace={key.namespace}", f"--timeout={math.ceil(options.timeout)}s"]
         self._changing = [*["--wait"] * options.wait, *["--no-hooks"] * options.disable_hooks]
-        self.meanwhile: Callable[[], None] | None = None  # is called while a command runs, and stops it by failing
 
-    def apply_client_side(self) -> None:
-        """Later commands get --server-side=false, which is all that Helm 3 knows."""
-        if self._helm.major > 3:
-            self._options = replace(self._options, extra_args=(*self._options.extra_args, "--server-side=false"))
-
-    def skip_openapi(self) -> None:
-        """Spare later commands the server's OpenAPI documents, which take half of their CPU time."""
-        self._options = replace(self._options, extra_args=(*self._options.extra_args, "--disable-openapi-validation"))
-
-    def keep_all_revisions(self) -> None:
-        self._options = replace(self._options, history_max=0)
-
-    def install(self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool) -> None:
+    def install(self, content: Content, meanwhile: Sequence[Meanwhile]) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.
-        flags = ["--replace", *self._applying(self._options.applies_server_side(True))]
-        self._run("install", *self._content(chart, values, labels, rendered), *flags)
+        self._run("install", [*self._changing, *self._content(content, server_side=True), "--replace"], meanwhile)
 
-    def upgrade(
-        self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool, server_side: bool
-    ) -> None:
+    def upgrade(self, content: Content, server_side: bool, prunes: bool, meanwhile: Sequence[Meanwhile]) -> None:
+        """`server_side` says how the release has been applied so far. Helm `prunes` old revisions, or keeps all."""
         # Given no values at all, Helm would reuse the previous ones.
-        flags = ["--reset-values", *self._applying(self._options.applies_server_side(server_side)), *self._history()]
-        self._run("upgrade", *self._content(chart, values, labels, rendered), *flags)
+        flags = [*self._content(content, server_side), "--reset-values", *self._history(prunes)]
+        self._run("upgrade", [*self._changing, *flags], meanwhile)
 
-    def rollback(self, revision: int, server_side: bool) -> None:
-        self._run("rollback", str(revision), *self._applying(server_side), *self._history())
+    def rollback(self, revision: int, server_side: bool, prunes: bool, meanwhile: Sequence[Meanwhile]) -> None:
+        flags = [*self._applying(server_side), *self._history(prunes)]
+        self._run("rollback", [*self._changing, str(revision), *flags], meanwhile)
 
     def uninstall(self) -> None:
         cascade = [word for word in self._options.extra_args if word.startswith("--cascade=")]
-        self._run("uninstall", *cascade, *(["--keep-history"] if self._options.keep_history else []))
+        history = ["--keep-history"] if self._options.keep_history else []
+        self._run("uninstall", [*self._changing, *cascade, *history], ())
 
-    def test(self) -> None:
-        self._helm.run("test", self._name, *self._common, meanwhile=self.meanwhile)
+    def test(self, meanwhile: Sequence[Meanwhile]) -> None:
+        self._run("test", [], meanwhile)
 
-    def _run(self, command: str, *arguments: str) -> None:
-        self._helm.run(command, self._name, *self._common, *self._changing, *arguments, meanwhile=self.meanwhile)
+    def _run(self, command: str, arguments: Sequence[str], meanwhile: Sequence[Meanwhile]) -> None:
+        def call_all() -> None:
+            for each in meanwhile:
+                each()
 
-    def _content(self, chart: Chart, values: Values, labels: Mapping[str, str], rendered: bool) -> list[str]:
-        return [
-            chart_path(chart, self._helm),
-            *value_flags(values, self._helm),
-            *(f"--labels={key}={value}" for key, value in labels.items()),  # one argument may hold only 128 KiB
+        self._helm.run(command, self._name, *self._common, *arguments, meanwhile=call_all if meanwhile else None)
+
+    def _content(self, content: Content, server_side: bool) -> list[str]:
+        flags = [
+            chart_path(content.chart, self._helm),
+            *value_flags(content.values, self._helm),
+            *(f"--labels={key}={x}" for key, x in content.labels.items()),  # one argument may hold only 128 KiB
             "--skip-crds",
-            *install_flags(self._options, self._helm.version, rendered),
+            *install_flags(self._options, self._helm.version, content.generated),
         ]
+        if content.client_side and self._helm.major > 3:
+            flags.append("--server-side=false")
+        if content.skips_openapi:
+            flags.append("--disable-openapi-validation")
+        return [*flags, *self._applying(not content.client_side and self._options.applies_server_side(server_side))]
 
-    def _history(self) -> list[str]:
-        return [] if self._options.history_max is None else [f"--history-max={self._options.history_max}"]
+    def _history(self, prunes: bool) -> list[str]:
+        most = self._options.history_max if prunes else 0
+        return [] if most is None else [f"--history-max={most}"]
 
     def _applying(self, server_side: bool) -> list[str]:
         if self._helm.major == 3:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from .._base.errors import Failure, Warn
 from .._base.process import Runner
 from .._base.threads import Memo
-from .._model.manifest import MANAGED_BY, Object, Ref, dig, group_of, name_of
+from .._model.manifest import MANAGED_BY, Document, Object, Ref, dig, group_of, name_of, objects_of
 from .._model.request import Connection
 from .api import Api, ApiFailure
 from .kubeconfig import Kubeconfig
@@ -136,6 +136,9 @@ class Cluster:
 
     def identify(self, objects: Iterable[Object], namespace: str) -> list[tuple[Ref, Object]]:
         return [(self.ref(item, namespace), item) for item in objects]
+
+    def by_ref(self, documents: Iterable[Document], namespace: str) -> dict[Ref, Object]:
+        return dict(self.identify(objects_of(documents), namespace))
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
         return self._find(kind.path(namespace, name))

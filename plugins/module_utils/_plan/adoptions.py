@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from .._helm.store import Store
 from .._kube.api import ApiFailure
@@ -12,37 +12,41 @@ from .._model.drift_rules import is_expected
 from .._model.fields import as_stored, differing, overlay
 from .._model.manifest import Object, Ref, in_namespace, objects_of, owned_by, owner_of
 from .._model.record import Key
-from .plan import Plan, ReleasePlan
+from .changes import Change, Changes
 from .stored import stored_objects
 
 
-def find_existing(plan: ReleasePlan, cluster: Cluster) -> dict[Ref, Object]:
-    base, namespace = plan.history.deployed, plan.key.namespace
+def find_existing(change: Change, cluster: Cluster) -> dict[Ref, Object]:
+    base, namespace = change.history.deployed, change.key.namespace
     own = dict(cluster.identify(objects_of(base.manifest), namespace)) if base else {}
-    new = (pair for pair in cluster.identify(plan.objects, namespace) if pair[0] not in own)
+    new = (pair for pair in cluster.identify(change.objects, namespace) if pair[0] not in own)
     return {ref: live for ref, live in cluster.live(new).items() if live}
 
 
-def taken_over(plan: ReleasePlan, cluster: Cluster) -> dict[Ref, Object]:
+def taken_over(change: Change, existing: Mapping[Ref, Object], cluster: Cluster) -> dict[Ref, Object]:
     """Return each existing object that joins the release, as the chart's object with the values that it overwrites."""
+    if not existing:
+        return {}
     found = {}
-    for ref, item in cluster.identify(plan.objects if plan.existing else (), plan.key.namespace):
-        live, wanted = plan.existing.get(ref), as_stored(item)
+    for ref, item in cluster.identify(change.objects, change.key.namespace):
+        live, wanted = existing.get(ref), as_stored(item)
         # A run creates a release's Namespace before Helm starts.
         if live and ref[:2] != ("", "Namespace"):
             found[ref] = overlay(wanted, live, [x for x in differing(wanted, live) if not is_expected(wanted, x)])
     return found
 
 
-def refused_adoptions(plan: ReleasePlan, plans: Plan, cluster: Cluster, store: Store) -> Iterator[str]:
-    wanted = dict(cluster.identify(plan.objects, plan.key.namespace))
-    for ref, live in plan.existing.items():
+def refused_adoptions(
+    change: Change, existing: Mapping[Ref, Object], changes: Changes, cluster: Cluster, store: Store
+) -> Iterator[str]:
+    wanted = dict(cluster.identify(change.objects, change.key.namespace))
+    for ref, live in existing.items():
         owner = Key(*owner_of(live))
-        if owner == plan.key:
+        if owner == change.key:
             continue
-        if plan.release.policy.helm.take_ownership or _gives_up(owner, ref, plan, plans, cluster, store):
-            yield from _immutable_change(ref, wanted[ref], plan.key, cluster)
-        elif owner not in plans and _is_of_same_umbrella(owner, plan, store):
+        if change.release.policy.helm.take_ownership or _gives_up(owner, ref, change, changes, cluster, store):
+            yield from _immutable_change(ref, wanted[ref], change.key, cluster)
+        elif owner not in changes and _is_of_same_umbrella(owner, change, store):
             yield (
                 f"{ref} belongs to release {owner} of the same umbrella, which this run leaves out. "
                 "To move the object, deploy both subcharts together, or prune that release."
@@ -52,19 +56,19 @@ def refused_adoptions(plan: ReleasePlan, plans: Plan, cluster: Cluster, store: S
             yield f"{ref} exists and {whose}. Rename it in the chart, remove it, or set take_ownership."
 
 
-def _gives_up(owner: Key, ref: Ref, plan: ReleasePlan, plans: Plan, cluster: Cluster, store: Store) -> bool:
+def _gives_up(owner: Key, ref: Ref, change: Change, changes: Changes, cluster: Cluster, store: Store) -> bool:
     """Says whether `owner` no longer wants the object, and is a release that this one needs or is split from."""
-    umbrella = plan.release.marks.get(stamp.UMBRELLA) if owner.namespace == plan.key.namespace else None
-    if giver := plans.get(owner):
-        related = owner in plan.release.needs or umbrella == giver.release.marks.get(stamp.UMBRELLA, "")
+    umbrella = change.release.marks.get(stamp.UMBRELLA) if owner.namespace == change.key.namespace else None
+    if giver := changes.get(owner):
+        related = owner in change.release.needs or umbrella == giver.release.marks.get(stamp.UMBRELLA, "")
         return related and ref not in dict(cluster.identify(giver.objects, owner.namespace))
-    record = store.history(owner).current if _is_of_same_umbrella(owner, plan, store) else None
+    record = store.history(owner).current if _is_of_same_umbrella(owner, change, store) else None
     return bool(record and ref not in stored_objects(record, cluster))
 
 
-def _is_of_same_umbrella(owner: Key, plan: ReleasePlan, store: Store) -> bool:
-    umbrella = plan.release.marks.get(stamp.UMBRELLA)
-    record = store.history(owner).current if umbrella and owner.namespace == plan.key.namespace else None
+def _is_of_same_umbrella(owner: Key, change: Change, store: Store) -> bool:
+    umbrella = change.release.marks.get(stamp.UMBRELLA)
+    record = store.history(owner).current if umbrella and owner.namespace == change.key.namespace else None
     return bool(record and record.labels.get(stamp.UMBRELLA) == umbrella)
 
 

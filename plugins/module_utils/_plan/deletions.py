@@ -10,65 +10,59 @@ from .._model.drift_rules import REPLICAS
 from .._model.manifest import Document, Object, Ref, objects_of, owner_of
 from .._model.record import Key, Record
 from .._model.references import references
+from .changes import Change, Changes, Deferred, Repair
 from .claims import claims_lost_by_scaling, is_stateful_set, ordinal_of, stranded_claims
-from .decide import REPAIR, ROLLBACK, UNINSTALL, UPGRADE
+from .decide import ROLLBACK, UNINSTALL, UPGRADE
 from .examination import examine, examine_hooks
 from .guard import Afterwards, Cause, Fate, Leaving, Verdict
-from .plan import Plan, ReleasePlan
 from .stored import stored_objects
 
 _CAUSES = {UPGRADE: Cause.UPGRADE, UNINSTALL: Cause.UNINSTALL, ROLLBACK: Cause.ROLLBACK}
 
 
 def find_deletions(
-    plan: ReleasePlan, plans: Plan, cluster: Cluster, planned: Container[Ref] | None = None
+    change: Change, changes: Changes, cluster: Cluster, planned: Container[Ref] | None = None
 ) -> list[Verdict]:
-    """Returns the verdicts on all that the plan's action deletes or leaves. With `planned`, nothing else may leave."""
-    if plan.deferred:
+    """Returns the verdicts on all that the change deletes or leaves. With `planned`, nothing else may leave."""
+    if isinstance(change, Deferred):
         return []
-    verdicts = examine_hooks(objects_of(plan.hooks), plan.key, cluster)
-    if plan.action == REPAIR:
-        scaled = {each.ref: each.wanted for each in plan.drift if REPLICAS in each.fields and not each.obstacle}
+    verdicts = examine_hooks(objects_of(change.hooks), change.key, cluster)
+    if isinstance(change, Repair):
+        scaled = {each.ref: each.wanted for each in change.drift if REPLICAS in each.fields and not each.obstacle}
         return [*verdicts, *claims_lost_by_scaling(scaled, scaled, False, cluster)]
-    if not (plan.deploys or plan.action in _CAUSES):
+    if not (change.deploys or change.action in _CAUSES):
         return verdicts
-    if plan.base and (leaving := _leaving(plan, plan.base, cluster)):
-        hooks = [] if plan.action == UNINSTALL else plan.all_hooks
-        after = _afterwards(plan, plan.objects, hooks, leaving, plans, cluster)
-        examined = examine(leaving, plan.key, after, cluster, planned)
-        verdicts += [*examined, *stranded_claims(examined, plan.key, after, cluster)]
-    if plan.rendered:
-        written = [each for each in plan.rendered.manifest if not each.hooks]
-    else:
-        written = plan.target.applied_manifest if plan.target else []
-    return [*verdicts, *lost_by_scaling(plan, written, plan.base, cluster)]
+    if change.base and (leaving := _leaving(change, change.base, cluster)):
+        hooks = [] if change.action == UNINSTALL else change.all_hooks
+        after = _afterwards(change, change.objects, hooks, leaving, changes, cluster)
+        examined = examine(leaving, change.key, after, cluster, planned)
+        verdicts += [*examined, *stranded_claims(examined, change.key, after, cluster)]
+    return [*verdicts, *lost_by_scaling(change, change.written, change.base, cluster)]
 
 
-def lost_by_scaling(plan: ReleasePlan, written: list[Document], base: Record | None, cluster: Cluster) -> list[Verdict]:
+def lost_by_scaling(change: Change, written: list[Document], base: Record | None, cluster: Cluster) -> list[Verdict]:
     """Returns the claims that go when Helm writes these documents over those of `base`."""
-    wanted, old = (
-        dict(cluster.identify(objects_of(each), plan.key.namespace))
-        for each in (written, base.manifest if base else ())
-    )
-    return list(claims_lost_by_scaling(wanted, old, plan.release.policy.helm.force, cluster))
+    wanted = cluster.by_ref(written, change.key.namespace)
+    old = cluster.by_ref(base.applied_manifest, change.key.namespace) if base else {}
+    return list(claims_lost_by_scaling(wanted, old, change.release.policy.helm.force, cluster))
 
 
 def deletions_after_failure(
-    plan: ReleasePlan, plans: Plan, failed: Record, target: Record, cluster: Cluster
+    change: Change, existing: Mapping[Ref, Object], changes: Changes, failed: Record, target: Record, cluster: Cluster
 ) -> list[Verdict]:
     """Returns the verdicts on the objects that the release holds after the `failed` upgrade, but `target` lacks."""
     wanted, made = stored_objects(target, cluster), stored_objects(failed, cluster)
-    earlier = stored_objects(plan.history.last_applied, cluster) if plan.history.last_applied else {}
+    earlier = stored_objects(change.history.last_applied, cluster) if change.history.last_applied else {}
 
     def cause(ref: Ref) -> Cause:
         if ref not in made:
             return Cause.CLEAN_UP
-        if ref in plan.existing and owner_of(plan.existing[ref]) != plan.key:
+        if ref in existing and owner_of(existing[ref]) != change.key:
             return Cause.UNDO_ADOPTED
-        return Cause.UNDO_EXISTING if ref in plan.existing or ref in earlier else Cause.UNDO
+        return Cause.UNDO_EXISTING if ref in existing or ref in earlier else Cause.UNDO
 
     leaving = [Leaving(ref, item, cause(ref)) for ref, item in {**earlier, **made}.items() if ref not in wanted]
-    return examine(leaving, plan.key, _afterwards(plan, wanted.values(), (), leaving, plans, cluster), cluster)
+    return examine(leaving, change.key, _afterwards(change, wanted.values(), (), leaving, changes, cluster), cluster)
 
 
 def warn_of_kept(key: Key, verdicts: Iterable[Verdict], warn: Warn) -> None:
@@ -77,41 +71,42 @@ def warn_of_kept(key: Key, verdicts: Iterable[Verdict], warn: Warn) -> None:
             warn(f"Release {key}: {each.ref} is not deleted, since {each.why}.")
 
 
-def _leaving(plan: ReleasePlan, base: Record, cluster: Cluster) -> list[Leaving]:
+def _leaving(change: Change, base: Record, cluster: Cluster) -> list[Leaving]:
     """Helm looks at `base` alone, and an install at no earlier revision at all."""
-    wanted = dict(cluster.identify(plan.objects, plan.key.namespace))
-    records = [(each, Cause.CLEAN_UP) for each in plan.history.possibly_live]
-    if plan.action in _CAUSES:
-        records.append((base, _CAUSES[plan.action]))
+    wanted = dict(cluster.identify(change.objects, change.key.namespace))
+    records = [(each, Cause.CLEAN_UP) for each in change.history.possibly_live]
+    if change.action in _CAUSES:
+        records.append((base, _CAUSES[change.action]))
     found = {ref: Leaving(ref, x, cause) for each, cause in records for ref, x in stored_objects(each, cluster).items()}
     return [each for ref, each in found.items() if ref not in wanted]
 
 
 def _afterwards(
-    plan: ReleasePlan,
+    change: Change,
     objects: Iterable[Object],
     hooks: Iterable[Document],
     leaving: list[Leaving],
-    plans: Plan,
+    changes: Changes,
     cluster: Cluster,
 ) -> Afterwards:
     """`objects` and `hooks` are those of the revision that the release goes to."""
-    held = {key: cluster.identify(each.objects, key.namespace) for key, each in plans.items()}
+    held = {key: cluster.identify(each.objects, key.namespace) for key, each in changes.items()}
     holders = {ref: key for key, pairs in held.items() for ref, _ in pairs}
-    own = cluster.identify([*objects, *objects_of(hooks)], plan.key.namespace)
+    own = cluster.identify([*objects, *objects_of(hooks)], change.key.namespace)
     # Whoever writes state: absent asks for the removal, whatever else refers to the release's objects.
-    is_asked_for = plan.action == UNINSTALL and not plan.release.pruned
-    using = [] if is_asked_for else [*own, *(pair for key in held if key != plan.key for pair in held[key])]
-    after_deletions = {f"post-{plan.action}"}
-    early = (each for each in hooks if each.hooks & {f"pre-{plan.action}", *after_deletions} != after_deletions)
-    present = (key.namespace for key, each in plans.items() if each.release.inputs)
+    is_asked_for = change.action == UNINSTALL and not change.release.pruned
+    using = [] if is_asked_for else [*own, *(pair for key in held if key != change.key for pair in held[key])]
+    after_deletions = {f"post-{change.action}"}
+    early = (each for each in hooks if each.hooks & {f"pre-{change.action}", *after_deletions} != after_deletions)
+    present = (key.namespace for key, each in changes.items() if each.release.inputs)
     return Afterwards(
         holders=holders,
         users=_users(using, leaving),
-        hooks=frozenset(dict(cluster.identify(objects_of(early), plan.key.namespace))),
-        gone_before=frozenset(need for need in plan.release.needs if plans[need].action == UNINSTALL),
+        hooks=frozenset(dict(cluster.identify(objects_of(early), change.key.namespace))),
+        gone_before=frozenset(need for need in change.release.needs if changes[need].action == UNINSTALL),
         namespaces=frozenset({*(ref.namespace for ref in holders), *present}),
-        incomplete=plan.release.has_unselected_siblings or any(each.deferred for each in plans.values()),
+        incomplete=change.release.has_unselected_siblings
+        or any(isinstance(each, Deferred) for each in changes.values()),
     )
 
 

@@ -10,6 +10,7 @@ from .._kube.cluster import Cluster
 from .._model.fields import as_stored, differing
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .adoptions import taken_over
+from .changes import Deferred, Deploy, RollBack
 from .decide import NONE, REPAIR, TEST
 from .plan import ReleasePlan
 
@@ -33,7 +34,7 @@ class ObjectChange(NamedTuple):
 
 def object_changes(plan: ReleasePlan, cluster: Cluster) -> list[ObjectChange]:
     """For a release whose drift is only reported, these are the changes that would undo it."""
-    if plan.deferred or plan.action == TEST or (plan.action == NONE and not plan.drift):
+    if isinstance(plan.change, Deferred) or plan.action == TEST or (plan.action == NONE and not plan.change.drift):
         return []
     before, after = _sides(plan, cluster)
     changes = []
@@ -61,7 +62,7 @@ def with_version_labels(old: Any, new: Any, found: set[str], path: tuple[str, ..
 
 
 def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
-    history, rendered, namespace = plan.history, plan.rendered, plan.key.namespace
+    change, history, namespace = plan.change, plan.history, plan.key.namespace
     stored = objects_of(each for record in history.possibly_live for each in record.manifest)
     before: Objects = dict(cluster.identify([item for item in stored if not is_crd(item)], namespace))
     if history.unfinished:  # only some of a failed revision's objects reached the cluster
@@ -69,21 +70,23 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
         before = {ref: item for ref, item in before.items() if present.get(ref, item)}
         pairs = [(ref, item) for ref, item in cluster.identify(stored, namespace) if present.get(ref)]
         before.update(sorted(pairs, key=lambda pair: _likeness(pair[1], present[pair[0]])))
-    after: Objects = dict(before) if plan.action in (NONE, REPAIR) else dict(cluster.identify(plan.objects, namespace))
-    before.update({drift.ref: drift.actual for drift in plan.drift if plan.action != REPAIR or not drift.obstacle})
-    before.update((ref, item) for ref, item in taken_over(plan, cluster).items() if ref not in before)
+    after: Objects = (
+        dict(before) if plan.action in (NONE, REPAIR) else dict(cluster.identify(change.objects, namespace))
+    )
+    before.update({drift.ref: drift.actual for drift in change.drift if plan.action != REPAIR or not drift.obstacle})
+    before.update((ref, item) for ref, item in taken_over(change, plan.existing, cluster).items() if ref not in before)
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:
             after[ref] = item
-    if rendered and plan.deploys and not plan.release.policy.helm.disable_hooks:
-        hooks = _hooks(rendered.documents, plan, cluster)
+    if isinstance(change, Deploy) and not plan.release.policy.helm.disable_hooks:
+        hooks = _hooks(change.all_hooks, plan, cluster)
         earlier = _hooks(history.deployed.hooks if history.deployed else (), plan, cluster)
         before.update((ref, item) for ref, item in earlier.items() if ref in hooks)
         after.update(hooks)
-    for change in plan.crd_changes:
-        ref = cluster.ref(change.after, namespace)
-        before[ref], after[ref] = (item and _spec_only(item, ref) for item in change)
+    for crd in change.crd_changes:
+        ref = cluster.ref(crd.after, namespace)
+        before[ref], after[ref] = (item and _spec_only(item, ref) for item in crd)
     return before, after
 
 
@@ -111,12 +114,13 @@ def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: C
     if plan.release.policy.helm.force:  # Helm replaces the whole object
         return {}
     leaving = {key: value for key, value in (old.get("data") or {}).items() if key not in (new.get("data") or {})}
-    record = plan.history.current if plan.target else plan.history.deployed
+    rolls_back = isinstance(plan.change, RollBack)
+    record = plan.history.current if rolls_back else plan.history.deployed
     if not (leaving and record):
         return leaving
     stored = dict(cluster.identify(objects_of(record.manifest), plan.key.namespace)).get(ref) or {}
-    by_helm = {} if record.server_side and not (plan.client_side or plan.target) else stored.get("data") or {}
-    by_us = {} if plan.target else as_stored(stored).get("data") or {}
+    by_helm = {} if record.server_side and not (plan.validation.client_side or rolls_back) else stored.get("data") or {}
+    by_us = {} if rolls_back else as_stored(stored).get("data") or {}
     return {key: x for key, x in leaving.items() if key not in by_helm and by_us.get(key) != x}
 
 

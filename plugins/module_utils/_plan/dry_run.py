@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from .._base.errors import Warn
 from .._base.threads import Memo, in_parallel
+from .._helm.client import Helm
 from .._kube.api import ApiFailure
 from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
 from .._model.fields import Field, as_stored, differing, dropped, filled, overlay, spell, value_at
 from .._model.manifest import Object, Ref, in_namespace, is_terminating, name_of, objects_of, owned_by
 from .._model.repeated_keys import repeats_a_key
-from .decide import INSTALL
-from .plan import NotValidated, ReleasePlan
-from .refusals import Doubts, explain_refusal, is_custom
+from .changes import Changes, Deploy
+from .decide import INSTALL, NONE
+from .refusals import Doubts, NotValidated, Validation, explain_refusal, is_custom
+from .secrets import without_secrets
 
 _AT_ONCE = 8
 # The schema is the same in every namespace, so this one stands in for one that does not exist yet.
 _OTHER_NAMESPACE = "default"
+_NAMESPACE = ("metadata", "namespace")
 _NOT_APPLICABLE = "typed patch object"  # server-side apply cannot read the object
 
 
@@ -39,60 +41,64 @@ class _Answer(NamedTuple):
 
 
 def ask_server(
-    plan: ReleasePlan,
-    waiting_for: Sequence[ReleasePlan],
-    crds: Collection[Object],
+    change: Deploy,
+    existing: Mapping[Ref, Object],
+    to_come: Changes,
     cluster: Cluster,
-    helm_major: int,
+    helm: Helm,
     warn: Warn,
-    only: Collection[Ref] | None = None,
-) -> tuple[ReleasePlan, list[str]]:
-    """Return the plan with what the server's answers add to it, and the definite refusals.
+    earlier: Validation | None = None,
+) -> tuple[Validation, list[str]]:
+    """Return the server's answers, and its definite refusals. `to_come` holds the changes that are not yet made.
 
-    `waiting_for` are the earlier releases that have yet to change, and `crds` those that have yet to be written.
+    After an `earlier` validation, only the objects that had to wait are asked about.
     """
-    if not (plan.deploys and plan.rendered):
-        return plan, []
-    objects = objects_of(plan.rendered.documents)
+    objects = objects_of(change.rendered.documents)
     # Server-side apply needs a name, and a key of its own for each entry of a list.
-    unnamed = not all(map(name_of, objects))
-    plan = replace(plan, client_side=plan.client_side or unnamed or repeats_a_key(objects))
-    if not plan.release.policy.server_validation:
-        return plan, []
-    questions = list(_questions(plan, cluster))
-    doubts = Doubts(plan, [each.ref for each in questions if not each.hook], waiting_for, crds)
-    asked = [each for each in questions if only is None or each.ref in only]
-    answers = in_parallel(_Asker(plan, doubts, cluster, helm_major, warn).ask, asked, _AT_ONCE)
-    earlier = [each for each in plan.not_validated if only is not None and each.ref not in only]
-    not_validated = (*earlier, *(each.not_validated for each in answers if each.not_validated))
-    client_side = plan.client_side or any(each.client_side for each in answers)
-    problems = [each.problem for each in answers if each.problem]
-    return replace(plan, not_validated=not_validated, client_side=client_side), problems
+    client_side = bool(earlier and earlier.client_side) or not all(map(name_of, objects)) or repeats_a_key(objects)
+    if not change.release.policy.server_validation:
+        return Validation((), client_side), []
+    questions = list(_questions(change, existing, cluster))
+    needs = [to_come[need] for need in change.release.needs if need in to_come and to_come[need].action != NONE]
+    crds = [crd.after for each in to_come.values() for crd in each.crd_changes]
+    doubts = Doubts(change, [each.ref for each in questions if not each.hook], needs, crds)
+    not_validated: list[NotValidated] = []
+    if earlier:
+        waiting = {each.ref for each in earlier.not_validated if each.later}
+        questions = [each for each in questions if each.ref in waiting]
+        not_validated = [each for each in earlier.not_validated if each.ref not in waiting]
+    answers = in_parallel(_Asker(change, client_side, doubts, cluster, helm.major, warn).ask, questions, _AT_ONCE)
+    for doubt in filter(None, (each.not_validated for each in answers)):
+        reason = without_secrets([doubt.reason], change, cluster, helm)[0] if doubt.quotes_server else doubt.reason
+        not_validated.append(doubt._replace(reason=reason))
+    validation = Validation(tuple(not_validated), client_side or any(each.client_side for each in answers))
+    return validation, [each.problem for each in answers if each.problem]
 
 
-def _questions(plan: ReleasePlan, cluster: Cluster) -> Iterator[_Question]:
-    namespace, history = plan.key.namespace, plan.history
-    revisions = [dict(cluster.identify(objects_of(each.manifest), namespace)) for each in history.possibly_live]
-    sends_all = history.unfinished or plan.release.policy.helm.force or not revisions
+def _questions(change: Deploy, existing: Mapping[Ref, Object], cluster: Cluster) -> Iterator[_Question]:
+    namespace, history = change.key.namespace, change.history
+    revisions = [cluster.by_ref(each.manifest, namespace) for each in history.possibly_live]
+    sends_all = history.unfinished or change.release.policy.helm.force or not revisions
     known = {} if sends_all else revisions[0]
-    changed = [(ref, item) for ref, item in cluster.identify(plan.objects, namespace) if known.get(ref) != item]
+    changed = [(ref, item) for ref, item in cluster.identify(change.objects, namespace) if known.get(ref) != item]
     own = cluster.live(pair for pair in changed if history.deployed and pair[0] in revisions[0])
     for ref, item in changed:
-        live, stored = own.get(ref) or plan.existing.get(ref), [each[ref] for each in revisions if ref in each]
-        yield _Question(ref, owned_by(item, *plan.key), False, live, stored)
-    if plan.rendered and not plan.release.policy.helm.disable_hooks:
-        hooks = cluster.identify(objects_of(plan.rendered.hooks(plan.action)), namespace)
-        yield from (_Question(ref, item, hook=True) for ref, item in hooks)
+        live, stored = own.get(ref) or existing.get(ref), [each[ref] for each in revisions if ref in each]
+        yield _Question(ref, owned_by(item, *change.key), False, live, stored)
+    for ref, item in cluster.identify(objects_of(change.install_hooks), namespace):
+        yield _Question(ref, item, hook=True)
 
 
 class _Asker:
-    def __init__(self, plan: ReleasePlan, doubts: Doubts, cluster: Cluster, helm_major: int, warn: Warn) -> None:
-        self._key, self._doubts, self._cluster, self._warn = plan.key, doubts, cluster, warn
-        options = plan.release.policy.helm
+    def __init__(
+        self, change: Deploy, client_side: bool, doubts: Doubts, cluster: Cluster, helm_major: int, warn: Warn
+    ) -> None:
+        self._key, self._doubts, self._cluster, self._warn = change.key, doubts, cluster, warn
+        options = change.release.policy.helm
         self._replaces, self._once = options.force, Memo()
         self._replace = partial(cluster.would_replace, strictly=options.force and helm_major > 3)
-        so_far = plan.action == INSTALL or plan.history.records[-1].server_side
-        self._applies = helm_major > 3 and not plan.client_side and options.applies_server_side(so_far)
+        so_far = change.action == INSTALL or change.history.records[-1].server_side
+        self._applies = helm_major > 3 and not client_side and options.applies_server_side(so_far)
 
     def ask(self, question: _Question) -> _Answer:
         ref, live = question.ref, question.live
@@ -137,7 +143,8 @@ class _Asker:
                 raise
             return error
         wanted = {key: value for key, value in as_stored(question.item).items() if key != "status"}
-        lost = [x for x in differing(wanted, answer) if value_at(wanted, x) and value_at(answer, x) is None]
+        missing = (x for x in differing(wanted, answer) if value_at(wanted, x) and value_at(answer, x) is None)
+        lost = [x for x in missing if x != _NAMESPACE]  # charts often give one to an object that can have none
         if lost:
             fields = ", ".join(map(spell, lost[:3])) + (f" and {len(lost) - 3} more" if lost[3:] else "")
             self._warn(f"Release {self._key}: the server drops {fields} from {question.ref}. Check the template.")

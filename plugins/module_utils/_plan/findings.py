@@ -1,9 +1,8 @@
-"""Adds findings to a plan, and warns of them or fails as the release's options say."""
+"""Adds findings to what is known of a release, and warns of them or fails as the release's options say."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from .._base.errors import Failure, Warn
 from .._explain.exponents import exponent_finding, printed_exponents
@@ -12,30 +11,30 @@ from .._explain.misread import Defaults, refuse, takes_text
 from .._explain.stack import lost_values
 from .._model.manifest import Object
 from .._model.release import ReleaseInputs
-from .plan import ReleasePlan
+from .facts import Facts
 
 
-def with_findings(plan: ReleasePlan, findings: Iterable[Finding], warn: Warn) -> ReleasePlan:
-    policy, known = plan.release.policy, {each[:3] for each in plan.findings}
+def with_findings(facts: Facts, findings: Iterable[Finding], warn: Warn) -> Facts:
+    policy, known = facts.release.policy, {each[:3] for each in facts.findings}
     new = [each for each in without_ignored(findings, policy.ignore_findings) if each[:3] not in known]
     if policy.strict_values and (serious := [str(each) for each in new if each.kind != OVERRULED]):
         advice = "Correct them, or list them in ignore_findings."
         raise Failure("\n".join(["strict_values is set, and the values have these findings:", *serious, advice]))
     for finding in new:
         warn(str(finding))
-    return replace(plan, findings=(*plan.findings, *new)) if new else plan
+    return facts._replace(findings=(*facts.findings, *new)) if new else facts
 
 
 def with_exponents(
-    plan: ReleasePlan, inputs: ReleaseInputs, objects: Sequence[Object], helm_major: int, warn: Warn
-) -> ReleasePlan:
+    facts: Facts, inputs: ReleaseInputs, objects: Sequence[Object], helm_major: int, warn: Warn
+) -> Facts:
     """Where the chart takes a number, 1e+06 may do for it. Where it takes a string, the value has changed."""
     leaves, defaults = printed_exponents(objects, inputs.values, helm_major), Defaults(inputs.whole)
     texts = (leaf for leaf in leaves if takes_text(leaf, defaults))
-    refuse(map(exponent_finding, texts), plan.release.policy.ignore_findings)
-    return with_findings(plan, map(exponent_finding, leaves), warn)
+    refuse(map(exponent_finding, texts), facts.release.policy.ignore_findings)
+    return with_findings(facts, map(exponent_finding, leaves), warn)
 
 
-def with_stack_findings(plan: ReleasePlan, warn: Warn) -> ReleasePlan:
-    inputs = plan.release.inputs
-    return with_findings(plan, lost_values(inputs.values), warn) if inputs else plan
+def with_stack_findings(facts: Facts, warn: Warn) -> Facts:
+    inputs = facts.release.inputs
+    return with_findings(facts, lost_values(inputs.values), warn) if inputs else facts

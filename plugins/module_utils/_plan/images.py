@@ -9,15 +9,15 @@ from .._model.images import ImageName, is_ignored
 from .._model.manifest import objects_of
 from .._sources.bundled import bundle_index
 from .._transform.images import images_of
-from .plan import ReleasePlan
+from .changes import Deploy
 
 _AT_ONCE = 8
 
 
-def missing_images(plan: ReleasePlan, helm: Helm) -> list[str]:
+def missing_images(change: Deploy, helm: Helm) -> list[str]:
     """Returns one problem that lists them all, or none."""
-    policy, rendered = plan.release.policy.images, plan.rendered
-    if not (rendered and plan.deploys):
+    policy, rendered = change.release.policy.images, change.rendered
+    if not policy.check:
         return []
     objects = [*objects_of(rendered.documents), *rendered.crds]
     images = sorted({each for item in objects for each in images_of(item) if not is_ignored(each, policy.ignored)})

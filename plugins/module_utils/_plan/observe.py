@@ -15,87 +15,93 @@ from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, 
 from .._model.policy import Reuse
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
+from .._sources.reuse import with_reused_values
 from .capabilities import capabilities_digest
+from .changes import Rendering
 from .decide import COMPARE, NONE, Observed
-from .plan import ReleasePlan
+from .facts import Facts
+from .looked_up import with_kept_edits
+from .stored import removed_apis
 
 
 class Observer:
     def __init__(self, cluster: Cluster, helm: Helm, warn: Warn) -> None:
         self._cluster, self._helm, self._warn = cluster, helm, warn
 
-    def observe(self, release: ReleaseSpec, history: History) -> ReleasePlan:
+    def observe(self, release: ReleaseSpec, history: History) -> Facts:
         latest, given = history.latest, release.own_inputs or release.inputs
         if given and release.policy.reuse != Reuse.NOTHING:
-            from .._sources.reuse import with_reused_values
-
             inputs = with_reused_values(given, release.policy.reuse, history)
             release = replace(release, inputs=inputs, own_inputs=given)
         if release.revision is not None:
-            return ReleasePlan(release, history, _before_rollback(release.key, release.revision, history))
+            return Facts(release, history, _before_rollback(release.key, release.revision, history))
         if latest is None:
-            return ReleasePlan(release, history, Observed())
+            return Facts(release, history, Observed())
         has_new_owner = release.pruned and not release.marks.items() <= history.marks.items()
         observed = Observed(latest.status, latest.revision, latest.stamp, history.needs_install, has_new_owner)
-        plan = ReleasePlan(release, history, observed)
-        if plan.action not in (NONE, COMPARE) or not release.inputs:
-            return plan
+        facts = Facts(release, history, observed)
+        if facts.action not in (NONE, COMPARE) or not release.inputs:
+            return facts
         capabilities = capabilities_digest(release.inputs, self._cluster)
         outdated = self._outdated(release, latest)
         post_rendered = bool(release.policy.helm.post_renderer)
         observed = observed._replace(capabilities=capabilities, outdated=outdated, post_rendered=post_rendered)
-        return replace(plan, observed=observed)
+        return facts._replace(observed=observed)
 
-    def with_drift(self, plans: Sequence[ReleasePlan]) -> Iterator[ReleasePlan]:
+    def with_drift(self, releases: Sequence[Facts], renderings: Mapping[Key, Rendering]) -> Iterator[Facts]:
         """Looks at all releases at once, so that each kind is listed once for a namespace."""
-        watched = {
-            plan: self._cluster.identify(objects_of(plan.history.deployed.manifest), plan.key.namespace)
-            for plan in plans
-            if plan.history.deployed and plan.release.stays and plan.release.policy.drift != "ignore"
-        }
-        live = self._cluster.live(pair for pairs in watched.values() for pair in pairs)
+        watched = [
+            (each, self._cluster.identify(objects_of(each.history.deployed.manifest), each.key.namespace))
+            for each in releases
+            if each.history.deployed and each.release.stays and each.release.policy.drift != "ignore"
+        ]
+        live = self._cluster.live(pair for _, pairs in watched for pair in pairs)
         scanner = Scanner(self._cluster, live)
-        for plan, pairs in watched.items():
+        for facts, pairs in watched:
             scanner.unsure = []
-            manifest = [each for each in plan.rendered.manifest if not each.hooks] if plan.rendered else []
-            coming = dict(self._cluster.identify(objects_of(manifest), plan.key.namespace))
-            rules = plan.release.policy.drift_ignore
+            manifest = renderings[facts.key].rendered.manifest if facts.key in renderings else []
+            coming = self._cluster.by_ref((each for each in manifest if not each.hooks), facts.key.namespace)
+            rules = facts.release.policy.drift_ignore
             examined = (scanner.examine(ref, item, rules, coming.get(ref)) for ref, item in pairs)
-            drift = self._with_obstacles([each for each in examined if each], plan)
+            drift = self._with_obstacles([each for each in examined if each], facts)
             repairable = tuple(str(each) for each in drift if not each.obstacle)
-            health = unhealthy(dict(pairs), live, rules) if plan.action == NONE else None
-            found = replace(plan, drift=drift, unhealthy=health, observed=plan.observed._replace(drift=repairable))
-            for each in drift if plan.action == NONE else ():
-                if each.obstacle:
-                    self._warn(f"Release {plan.key} has drifted: {each}. It is never repaired, since {each.obstacle}.")
-            for place in scanner.unsure if plan.action == NONE else ():
-                self._warn(f"Release {plan.key}: the server failed to tell whether there is drift in {place}.")
+            health = unhealthy(dict(pairs), live, rules) if facts.action == NONE else None
+            found = facts._replace(drift=drift, unhealthy=health, observed=facts.observed._replace(drift=repairable))
+            if facts.action == NONE:
+                self._warn_of_what_stays(facts.key, drift, scanner.unsure)
             yield self._reported(found, pairs, live) if found.action == NONE else found
 
-    def _with_obstacles(self, found: list[Drift], plan: ReleasePlan) -> tuple[Drift, ...]:
-        drift = [replace(each, obstacle=_other_owner(each, plan.key)) for each in found]
-        ours, inputs, record = [each for each in drift if not each.obstacle], plan.release.inputs, plan.history.deployed
-        if not (plan.action == NONE and inputs and record and any(each.overwritten for each in ours)):
-            return tuple(drift)
-        from .looked_up import with_kept_edits
+    def _warn_of_what_stays(self, key: Key, drift: Sequence[Drift], unsure: Sequence[str]) -> None:
+        for each in drift:
+            if each.obstacle:
+                self._warn(f"Release {key} has drifted: {each}. It is never repaired, since {each.obstacle}.")
+        for place in unsure:
+            self._warn(f"Release {key}: the server failed to tell whether there is drift in {place}.")
 
-        judged = with_kept_edits(ours, plan.release, inputs, record, self._cluster, self._helm)
+    def _with_obstacles(self, found: list[Drift], facts: Facts) -> tuple[Drift, ...]:
+        drift = [replace(each, obstacle=_other_owner(each, facts.key)) for each in found]
+        ours, inputs, record = (
+            [each for each in drift if not each.obstacle],
+            facts.release.inputs,
+            facts.history.deployed,
+        )
+        if not (facts.action == NONE and inputs and record and any(each.overwritten for each in ours)):
+            return tuple(drift)
+        judged = with_kept_edits(ours, facts.release, inputs, record, self._cluster, self._helm)
         return (*(each for each in drift if each.obstacle), *judged)
 
-    def _reported(
-        self, plan: ReleasePlan, pairs: list[tuple[Ref, Object]], live: Mapping[Ref, Object | None]
-    ) -> ReleasePlan:
-        crds = (each for each in self._missing_crds(plan.release, plan.history.records[-1]) if each.ref not in live)
-        plan = replace(plan, drift=(*plan.drift, *crds))
-        for drift in (each for each in plan.drift if not each.obstacle):
+    def _reported(self, facts: Facts, pairs: list[tuple[Ref, Object]], live: Mapping[Ref, Object | None]) -> Facts:
+        crds = (each for each in self._missing_crds(facts.release, facts.history.records[-1]) if each.ref not in live)
+        facts = facts._replace(drift=(*facts.drift, *crds))
+        for drift in (each for each in facts.drift if not each.obstacle):
             advice = "Save what it holds" if drift.terminating else "drift: repair would restore it"
-            self._warn(f"Release {plan.key} has drifted: {drift}. {advice}.")
+            self._warn(f"Release {facts.key} has drifted: {drift}. {advice}.")
         if unseen := {ref.kind for ref, _ in pairs if ref.name and ref not in live}:
             self._warn(
-                f"Release {plan.key}: drift is not checked for {', '.join(sorted(unseen))}: you may not read them, "
+                f"Release {facts.key}: drift is not checked for {', '.join(sorted(unseen))}: you may not read them, "
                 "or the cluster does not serve their API."
             )
-        return plan
+        return facts
 
     def _outdated(self, release: ReleaseSpec, record: Record) -> tuple[str, ...]:
         if release.policy.convert_legacy and removed_apis(record, self._cluster):
@@ -128,19 +134,16 @@ def _before_rollback(key: Key, revision: int, history: History) -> Observed:
     return Observed(latest.status, latest.revision, needs_install=False, is_target=is_target)
 
 
-def with_tests(plan: ReleasePlan) -> ReleasePlan:
+def with_tests(facts: Facts) -> Facts:
     """Tests are considered last, so that a release which only lacks them is still checked for drift."""
-    record = plan.history.current if plan.action == NONE and plan.release.policy.test and plan.release.inputs else None
-    return replace(plan, observed=plan.observed._replace(untested=True)) if record and not record.passed_tests else plan
+    record = (
+        facts.history.current if facts.action == NONE and facts.release.policy.test and facts.release.inputs else None
+    )
+    return (
+        facts._replace(observed=facts.observed._replace(untested=True)) if record and not record.passed_tests else facts
+    )
 
 
 def _other_owner(drift: Drift, key: Key) -> str:
     owner = Key(*owner_of(drift.live or {}))
     return f"it now belongs to release {owner}" if owner.name and owner != key else ""
-
-
-def removed_apis(record: Record, cluster: Cluster) -> list[str]:
-    from .._transform.legacy.convert import is_removed
-
-    old = (item for item in objects_of(record.manifest) if is_removed(item, cluster))
-    return [f"{item['kind']} {name_of(item)} ({item['apiVersion']})" for item in old]

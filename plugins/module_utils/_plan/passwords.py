@@ -14,9 +14,9 @@ from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of, ow
 from .._model.merge import scalars
 from .._model.references import references
 from .._model.secrecy import mask_inline, secret_leaves
+from .changes import Change, Changes
 from .claims import claims_in, ordinal_of
 from .guard import Fate, Verdict
-from .plan import Plan, ReleasePlan
 
 Passwords = dict[tuple[Ref, str], str]  # by object and key
 # These differ on every render too, but no volume remembers them.
@@ -30,24 +30,24 @@ _HOUR = 3600
 
 
 def regenerated_passwords(
-    plan: ReleasePlan,
+    change: Change,
     deletions: Sequence[Verdict],
-    plans: Plan,
+    changes: Changes,
     render_again: Callable[[], list[Document]],
     cluster: Cluster,
 ) -> list[Verdict]:
     """A password is random if a second render gives another. That render is made only if one is about to change."""
-    namespace = plan.key.namespace
-    wanted = dict(cluster.identify([*plan.objects, *objects_of(plan.hooks)], namespace))
+    namespace = change.key.namespace
+    wanted = dict(cluster.identify([*change.objects, *objects_of(change.hooks)], namespace))
     if not any(claims_in(each, cluster) for each in {ref.namespace for ref in wanted} - {""}):
         return []
     new = {place: text for place, text in _passwords(wanted).items() if not _is_the_time(text)}
-    present = _present_passwords(plan, wanted, new, deletions, cluster)
+    present = _present_passwords(change, wanted, new, deletions, cluster)
     suspects = _replacing(new, present)
-    if not plan.history.current:  # a volume may have outlived an earlier release of this name, and its passwords
+    if not change.history.current:  # a volume may have outlived an earlier release of this name, and its passwords
         suspects = [place for place in new if place not in present or place in suspects]
-    own = _volume_beside(plan, wanted, cluster) if suspects else None
-    volumes = {ref: own or _volume_of_a_user(ref, plan, plans, cluster) for ref in {ref for ref, _ in suspects}}
+    own = _volume_beside(change, wanted, cluster) if suspects else None
+    volumes = {ref: own or _volume_of_a_user(ref, change, changes, cluster) for ref in {ref for ref, _ in suspects}}
     if not any(volumes.values()):
         return []
     again = _passwords(dict(cluster.identify(objects_of(render_again()), namespace)))
@@ -91,13 +91,13 @@ def _is_the_time(text: str) -> bool:
 
 
 def _present_passwords(
-    plan: ReleasePlan, wanted: Mapping[Ref, Object], new: Passwords, deletions: Sequence[Verdict], cluster: Cluster
+    change: Change, wanted: Mapping[Ref, Object], new: Passwords, deletions: Sequence[Verdict], cluster: Cluster
 ) -> Passwords:
     """If someone has deleted an object, its last revision still tells which password a volume was set up with."""
     if not new:
         return {}
-    record = plan.history.last_applied if plan.history.current else None
-    stored = dict(cluster.identify(objects_of(record.manifest if record else ()), plan.key.namespace))
+    record = change.history.last_applied if change.history.current else None
+    stored = dict(cluster.identify(objects_of(record.manifest if record else ()), change.key.namespace))
     live = cluster.live({ref: wanted[ref] for ref, _ in new}.items())
     present = {ref: live.get(ref) or stored.get(ref) for ref, _ in new}
     leaving = {each.ref: each.live for each in deletions if each.goes}
@@ -112,11 +112,11 @@ def _replacing(new: Passwords, old: Passwords) -> list[tuple[Ref, str]]:
     return [*changed, *((ref, key) for ref, key in new if (ref, key) not in old and (ref in objects or key in keys))]
 
 
-def _volume_of_a_user(ref: Ref, plan: ReleasePlan, plans: Plan, cluster: Cluster) -> Ref | None:
+def _volume_of_a_user(ref: Ref, change: Change, changes: Changes, cluster: Cluster) -> Ref | None:
     """Returns a claim of another release of the run whose installed revision refers to the object `ref`."""
-    for other in plans.values():
+    for other in changes.values():
         record = other.history.current
-        if record and other.key != plan.key and other.key.namespace == ref.namespace:
+        if record and other.key != change.key and other.key.namespace == ref.namespace:
             theirs = dict(cluster.identify(objects_of(record.manifest), other.key.namespace))
             is_user = any(ref in references(item, each.namespace) for each, item in theirs.items())
             if is_user and (volume := _volume_beside(other, theirs, cluster)):
@@ -124,7 +124,7 @@ def _volume_of_a_user(ref: Ref, plan: ReleasePlan, plans: Plan, cluster: Cluster
     return None
 
 
-def _volume_beside(plan: ReleasePlan, objects: Mapping[Ref, Object], cluster: Cluster) -> Ref | None:
+def _volume_beside(change: Change, objects: Mapping[Ref, Object], cluster: Cluster) -> Ref | None:
     """Returns an existing claim that the objects hold, mount or own.
 
     Before a first install, a claim that they merely mount may be new and empty, so it does not count.
@@ -134,7 +134,7 @@ def _volume_beside(plan: ReleasePlan, objects: Mapping[Ref, Object], cluster: Cl
     for namespace in sorted({ref.namespace for ref in objects} - {""}):
         for claim, live in claims_in(namespace, cluster).items():
             owners = {(each["kind"], each["name"]) for each in dig(live, "metadata", "ownerReferences") or ()}
-            is_used = claim in used and (plan.history.current or owner_of(live) == plan.key)
+            is_used = claim in used and (change.history.current or owner_of(live) == change.key)
             if is_used or owners & names or any(ordinal_of(claim, *pair) is not None for pair in objects.items()):
                 return claim
     return None

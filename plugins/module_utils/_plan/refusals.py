@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 from http import HTTPStatus
+from typing import NamedTuple
 
 from .._kube.api import ApiFailure
 from .._model.fields import Field, spell
 from .._model.manifest import Object, Ref, dig
-from .plan import NotValidated, ReleasePlan
+from .changes import Change, Deploy
 
-SERVER_SAYS = "the server says: "
 _VERDICTS = (
     *(HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN),
     *(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY),
@@ -26,6 +26,20 @@ _MEDDLING = re.compile(r"(?i)delete(?!-policy)|customresourcedefinition")
 _MOST_NAMED = 5
 
 
+class NotValidated(NamedTuple):
+    """The server gave no definite answer about this object."""
+
+    ref: Ref
+    reason: str
+    later: bool = False  # it can be asked again once the CRDs are written and the earlier releases are done
+    quotes_server: bool = False  # the reason may then hold a value
+
+
+class Validation(NamedTuple):
+    not_validated: tuple[NotValidated, ...] = ()
+    client_side: bool = False  # server-side apply would refuse what Helm 3 deploys
+
+
 def is_custom(ref: Ref) -> bool:
     return "." in ref.group and not ref.group.endswith(".k8s.io")
 
@@ -34,12 +48,11 @@ class Doubts:
     """This knows what the run does before Helm sends an object, any of which may change the server's answer."""
 
     def __init__(
-        self, plan: ReleasePlan, changing: Sequence[Ref], waiting_for: Sequence[ReleasePlan], crds: Collection[Object]
+        self, change: Deploy, changing: Sequence[Ref], waiting_for: Sequence[Change], crds: Collection[Object]
     ) -> None:
         self._changing, self._waiting_for = changing, waiting_for
         self._kinds = {(dig(crd, "spec", "group"), dig(crd, "spec", "names", "kind")) for crd in crds}
-        hooks = plan.rendered.hooks(plan.action) if plan.rendered and not plan.release.policy.helm.disable_hooks else []
-        before = [each for each in hooks if f"pre-{plan.action}" in each.hooks]
+        before = [each for each in change.install_hooks if f"pre-{change.action}" in each.hooks]
         runs = any(item.get("kind") in ("Job", "Pod") for each in before for item in each.objects)
         self._hook_meddles = runs and any(_MEDDLING.search(each.text) for each in before)
 
@@ -51,21 +64,24 @@ class Doubts:
         message = str(refusal)
         if refusal.forbidden and _NO_RIGHT.search(message):
             return NotValidated(ref, "you lack the right to ask")
-        answer = f"{SERVER_SAYS}{message.splitlines()[0]}"
+
+        def doubt(cause: str = "", later: bool = False) -> NotValidated:
+            return NotValidated(ref, f"{cause}the server says: {message.splitlines()[0]}", later, quotes_server=True)
+
         if refusal.status not in _VERDICTS or "does not support dry run" in message:
-            return NotValidated(ref, answer, later=bool(self._waiting_for))
+            return doubt(later=bool(self._waiting_for))
         by_policy, taken = _is_by_policy(refusal), _TAKEN.search(message)
         others = [each for each in self._changing if each != ref]
         if self._waiting_for and (by_policy or taken or ("Required value" in message and self._gains_a_mutation)):
-            return NotValidated(ref, f"an earlier release has yet to change, and until then {answer}", later=True)
+            return doubt("an earlier release has yet to change, and until then ", later=True)
         governed = any(_GOVERNING.search(f"{each.group}/{each.kind}") for each in others)
         freed = taken and any(each[:2] == ref[:2] for each in others)
         if freed or (by_policy and (governed or _MISSING.search(message))) or (schema_only and (by_policy or taken)):
-            return NotValidated(ref, f"other objects of the release may change that {answer}")
+            return doubt("other objects of the release may change that ")
         if schema_only and ref.kind == "Pod" and ".resources" in message:  # a LimitRange of that other namespace
-            return NotValidated(ref, answer)
+            return doubt()
         if self._hook_meddles and (is_custom(ref) or (exists and _IMMUTABLE.search(message))):
-            return NotValidated(ref, f"a hook may delete the object or change its CRD first; without that {answer}")
+            return doubt("a hook may delete the object or change its CRD first; without that ")
         return None
 
     @property

@@ -29,9 +29,9 @@ from .._transform.legacy.spellings import spellings_of
 from .._transform.preview import Probed, for_preview, split_probe, with_probe
 from .capabilities import capabilities_digest
 from .decide import INSTALL
-from .observe import removed_apis
 from .post_render import post_rendered
 from .resume import resumed
+from .stored import removed_apis
 
 _METADATA_MAPS = (("metadata", "labels"), ("metadata", "annotations"))
 _POSITION = re.compile(r"\d+")

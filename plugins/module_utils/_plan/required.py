@@ -89,11 +89,11 @@ class RequiredPlan:
             yield f"it was planned from {then}, and someone has since left {since if since != then else 'another'}"
             return
         done = not unmoved and status == "deployed" and _is_attempt(plan, plan.history.records[-1])
-        drift = [str(x) for x, digest in zip(plan.drift, now["drift"]) if digest not in saved.drift]
+        drift = [str(x) for x, digest in zip(plan.change.drift, now["drift"]) if digest not in saved.drift]
         if drift and (unmoved or status == "deployed"):  # a failed attempt leaves what looks like drift
             yield f"since it was planned, {'; '.join(drift)}"
         elif (done and plan.action != TEST) or (unmoved and plan.action != saved.action):
-            yield f"it now needs an unplanned {plan.action}: {'; '.join(plan.decision.reasons)}"
+            yield f"it now needs an unplanned {plan.action}: {'; '.join(plan.change.decision.reasons)}"
         elif (
             unmoved
             and saved.capabilities not in (now["capabilities"], self._digests.of(None))

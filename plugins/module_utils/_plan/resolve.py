@@ -16,11 +16,13 @@ from .._model import stamp
 from .._model.record import Key
 from .._model.release import ReleaseSpec
 from .._model.request import ChartSource, ReleaseRequest, StackRequest
+from .._sources.bundled import bundled_chart, refuse_stale
 from .._sources.inputs import read_inputs
 from .._sources.layers import refuse_ciphertext
 from .layout import Layout
 from .needs import earlier_entries, require_installed_needs, require_unique
 from .ownership import ORPHAN, UNPROVED, prove_ownership
+from .pieces import split_releases
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,6 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
             raise Failure(
                 "A split umbrella cannot reuse values, since each release stores its own. Give all in layers."
             )
-        from .pieces import split_releases
-
         return StackEntry(request, True, *split_releases(layout, store, helm))
     except Exception as error:
         raise Failure(f"Release {request.key}: {as_failure(error)}") from None
@@ -97,8 +97,6 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
 
 def _refuse_stale_bundle(source: ChartSource, helm: Helm) -> None:
     if source.bundle:
-        from .._sources.bundled import bundled_chart, refuse_stale
-
         refuse_stale(source, bundled_chart(source, source.bundle, helm), helm)
 
 

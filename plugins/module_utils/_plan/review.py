@@ -14,6 +14,7 @@ from .._kube.cluster import Cluster
 from .._model.manifest import Ref, dig, is_crd, owner_of
 from .._model.masked_pair import masked_pair
 from .._transform.crd_summary import summarise_crd
+from .changes import RollBack
 from .decide import INSTALL, NONE, UPGRADE
 from .diff import ObjectChange, object_changes, with_version_labels
 from .plan import ReleasePlan
@@ -38,8 +39,9 @@ class Review:
         """These are the chart's versions before and after."""
         record, inputs = self.plan.history.deployed or self.plan.history.current, self.plan.release.inputs
         before = dig(record.payload, "chart", "metadata", "version") if record else None
-        after = dig(self.plan.target.payload, "chart", "metadata", "version") if self.plan.target else None
-        return before, inputs.chart.version if inputs else after
+        if isinstance(self.plan.change, RollBack):
+            return before, dig(self.plan.change.target.payload, "chart", "metadata", "version")
+        return before, inputs.chart.version if inputs else None
 
 
 def prepared(title: str, lines: list[str]) -> Diff:
@@ -52,10 +54,10 @@ def review(plan: ReleasePlan, full: bool, names: LayerNames, cluster: Cluster, h
     values, findings = [], []
     if inputs and record and plan.action == UPGRADE:
         values = list(changed_values(inputs, record.payload.get("config") or {}, plan.key.name, names, helm.major))
-    for each in plan.findings if inputs else ():
+    for each in plan.change.findings if inputs else ():
         variable = inputs and variable_of(each.layer, each.key, plan.key.name, inputs.values, names)
         findings.append(each._replace(layer=variable, line=None) if variable else each)
-    secrets = ReleaseSecrets.of(plan, cluster, helm)
+    secrets = ReleaseSecrets.of(plan.change, cluster, helm)
     writer = _Writer(plan, secrets, values)
     diffs = list(map(writer.whole, changes)) if full else writer.compact(changes)
     if secrets.untraced:
@@ -76,7 +78,8 @@ class _Writer:
         secrets = self._secrets
         sides = masked_pair(change.old, change.new, secrets.twin(change.rendered), secrets.for_diffs, secrets.hide_all)
         before, after = (write_document(side) if side else "" for side in sides)
-        stamp, wanted = self._plan.observed.stamp, self._plan.release.fingerprint
+        latest, wanted = self._plan.history.latest, self._plan.release.fingerprint
+        stamp = latest.stamp if latest else None
         same_chart = bool(before and stamp and wanted and stamp.fingerprint.chart == wanted.chart)
         after = with_origins(after, before, values, same_chart) if values else after
         return _diff(f"{change.ref} {self._suffix}", before, after)
@@ -91,7 +94,7 @@ class _Writer:
         relabelled = 0
         for change in (each for each in changes if each.new and (each.old or self._plan.action != INSTALL)):
             moved: set[str] = set()
-            old = with_version_labels(change.old, change.new, moved) if self._plan.deploys else change.old
+            old = with_version_labels(change.old, change.new, moved) if self._plan.change.deploys else change.old
             labels, relabelled = labels | moved, relabelled + bool(moved)
             if is_crd(change.new):
                 title = f"{change.ref} {self._suffix}"

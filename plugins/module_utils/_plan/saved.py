@@ -14,6 +14,7 @@ from .._model.manifest import dig, hook_name, name_of, objects_of
 from .._model.policy import ReleasePolicy
 from .._model.stamp import Fingerprint
 from .adoptions import taken_over
+from .changes import Deploy
 from .plan import ReleasePlan
 from .review import Review
 
@@ -49,10 +50,12 @@ class Digests:
             "options": self.of([options, helm.force, helm.take_ownership, helm.keep_history, *drift]),
             "conduct": {name: self.of(value) for name, value in _conduct(policy).items()},
             "record": self.of(latest and latest.secret["metadata"]["uid"]),
-            "capabilities": self.of(plan.rendered.capabilities if plan.rendered else None),
-            "drift": [self.of([str(each), each.actual]) for each in plan.drift],
-            "existing": {str(ref): self.of(item) for ref, item in taken_over(plan, self._cluster).items()},
-            "crds": {name_of(x.after): self.of(dig(x.before, "spec", "versions")) for x in plan.crd_changes},
+            "capabilities": self.of(plan.change.rendered.capabilities if isinstance(plan.change, Deploy) else None),
+            "drift": [self.of([str(each), each.actual]) for each in plan.change.drift],
+            "existing": {
+                str(ref): self.of(item) for ref, item in taken_over(plan.change, plan.existing, self._cluster).items()
+            },
+            "crds": {name_of(x.after): self.of(dig(x.before, "spec", "versions")) for x in plan.change.crd_changes},
         }
 
 
@@ -94,19 +97,19 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
     return {
         **plan.key._asdict(),
         "action": plan.action,
-        "reasons": list(plan.decision.reasons),
+        "reasons": list(plan.change.decision.reasons),
         **dict(zip(("revision", "status"), plan.history.position)),
         "chart_version": dict(zip(("from", "to"), review.versions)),
         "added": review.added,
         "changed": review.changed,
         "deletes": [each.ref.address for each in plan.deletes],
-        "hooks": [{"kind": each.get("kind"), "name": hook_name(each)} for each in objects_of(plan.hooks)],
-        "crds": [{"name": name_of(each.after)} for each in plan.crd_changes],
+        "hooks": [{"kind": each.get("kind"), "name": hook_name(each)} for each in objects_of(plan.change.hooks)],
+        "crds": [{"name": name_of(each.after)} for each in plan.change.crd_changes],
         "takes_over": [each.address for each in review.takes_over],
         "restarts": [each.address for each in review.restarts],
         "findings": [each._asdict() for each in review.findings],
-        "drift": [each.report() for each in plan.drift],
-        "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.not_validated],
+        "drift": [each.report() for each in plan.change.drift],
+        "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.validation.not_validated],
         "values": [{"key": each.key, "layer": each.layer, "line": each.line} for each in review.values],
         "diff": [{"title": each["after_header"], "text": diff_text(each)} for each in review.diffs],
         "digests": digests.of_release(plan),

@@ -21,8 +21,8 @@ from .._model.secrecy import Redactor, declared_leaves, secret_data, secret_leav
 from .._model.secrets import Secrets
 from .._model.stand_ins import fragments, stand_in, twins, with_stand_ins
 from .._model.stored_secrets import encoded_secret_data, reaching_a_secret
+from .changes import Change, Deploy, RollBack
 from .decide import INSTALL
-from .plan import ReleasePlan
 from .render import Renderer
 
 _Leaves = Mapping[KeyPath, Any]
@@ -30,30 +30,31 @@ _Leaves = Mapping[KeyPath, Any]
 _SHORTEST_IN_A_DIFF = 12
 
 
-def without_secrets(messages: list[str], plan: ReleasePlan, cluster: Cluster, helm: Helm) -> list[str]:
+def without_secrets(messages: list[str], change: Change, cluster: Cluster, helm: Helm) -> list[str]:
+    if not messages:
+        return []
     try:
-        secrets = ReleaseSecrets.of(plan, cluster, helm).for_messages
+        secrets = ReleaseSecrets.of(change, cluster, helm).for_messages
     except Failure:  # the record that cannot be read may be the very error
-        secrets = Secrets(plan.release.inputs.values.secrets.texts if plan.release.inputs else (), names=plan.key)
+        secrets = Secrets(change.release.inputs.values.secrets.texts if change.release.inputs else (), names=change.key)
     return [secrets.mask_text(without_dumps(each)) for each in messages]
 
 
 class ReleaseSecrets:
-    def __init__(self, plan: ReleasePlan, cluster: Cluster, helm: Helm, records: tuple[Record, ...]) -> None:
-        self._plan, self._cluster, self._helm, self._inputs = plan, cluster, helm, plan.release.inputs
-        self._records = records
+    def __init__(self, change: Change, cluster: Cluster, helm: Helm, records: tuple[Record, ...]) -> None:
+        self._change, self._cluster, self._helm, self._inputs = change, cluster, helm, change.release.inputs
+        self._records, self._rendered = records, change.rendered if isinstance(change, Deploy) else None
         self.untraced: str | None = None  # what the user must know if the stand-ins did not render
 
     @classmethod
-    def of(cls, plan: ReleasePlan, cluster: Cluster, helm: Helm, made: Record | None = None) -> ReleaseSecrets:
-        """Return the same value for as long as the release's render and revisions are the same, since it costs renders.
+    def of(cls, change: Change, cluster: Cluster, helm: Helm, made: Record | None = None) -> ReleaseSecrets:
+        """Return one value for each change, since it costs renders.
 
         `made` is the revision that this run has made, if it has got that far.
         """
-        records = (*plan.history.possibly_live, *filter(None, (plan.target, made)))
-        # The value holds the plan, which keeps the render's id from being used again.
-        key = ("secrets", plan.release, plan.action, id(plan.rendered), records)
-        return helm.once(key, lambda: cls(plan, cluster, helm, records))
+        target = change.target if isinstance(change, RollBack) else None
+        records = (*change.history.possibly_live, *filter(None, (target, made)))
+        return helm.once(("secrets", change, records), lambda: cls(change, cluster, helm, records))
 
     def twin(self, item: Object) -> Object | None:
         """Return what `item` of the new revision renders as with stand-ins, or None if there is no secret."""
@@ -63,7 +64,7 @@ class ReleaseSecrets:
     def hide_all(self) -> bool:
         """An uninstall has no chart to render, so nothing tells where the declared secrets went."""
         declared = (each.secret_keys for each in self._records)
-        return not self._inputs and (self._plan.release.policy.has_secret_keys or any(declared))
+        return not self._inputs and (self._change.release.policy.has_secret_keys or any(declared))
 
     @cached_property
     def for_diffs(self) -> Secrets:
@@ -77,11 +78,11 @@ class ReleaseSecrets:
     @cached_property
     def for_messages(self) -> Secrets:
         found = {*self._held, *encoded_secret_data(self._objects), *secrets_in(self._objects)}
-        return Secrets({*self._known, *found, *(self._fragments if self._plan.rendered else ())}, names=self._names)
+        return Secrets({*self._known, *found, *(self._fragments if self._rendered else ())}, names=self._names)
 
     @cached_property
     def _names(self) -> list[str]:
-        return [*self._plan.key, *map(name_of, self._objects)]
+        return [*self._change.key, *map(name_of, self._objects)]
 
     @cached_property
     def _held(self) -> set[str]:
@@ -93,7 +94,7 @@ class ReleaseSecrets:
     @cached_property
     def _objects(self) -> list[Object]:
         stored = [each for record in self._records for each in (*record.manifest, *record.hooks)]
-        return objects_of([*stored, *(self._plan.rendered.documents if self._plan.rendered else ())])
+        return objects_of([*stored, *(self._rendered.documents if self._rendered else ())])
 
     @cached_property
     def _known(self) -> set[str]:
@@ -108,8 +109,8 @@ class ReleaseSecrets:
     @cached_property
     def _twins(self) -> dict[int, tuple[Object, Object]] | None:
         """Objects are told apart by identity, since a hook may have no name."""
-        plan, record = self._plan, self._plan.history.deployed
-        real = plan.rendered.documents if plan.rendered else record.manifest if record and not plan.deploys else []
+        change, record = self._change, self._change.history.deployed
+        real = self._rendered.documents if self._rendered else record.manifest if record and not change.deploys else []
         if not (real and self._inputs):
             return None
         defaults, by_key = self._in_defaults
@@ -144,19 +145,19 @@ class ReleaseSecrets:
     def _old_fragments(self, record: Record) -> set[str]:
         """The stored chart lacks its subcharts, so the new one shows how a secret that has left was spelt."""
         config, secrets = record.payload.get("config") or {}, self._secrets_of(record)
-        if not (secrets and self._inputs and self._plan.rendered) or config in self._inputs.values.readings:
+        if not (secrets and self._inputs and self._rendered) or config in self._inputs.values.readings:
             return set()
         pairs = twins(self._render(config) or [], self._render(with_stand_ins(config, secrets)) or [])
         plain = Redactor(map(str, secrets.values()))
         return {each for item, twin in pairs for each in fragments(as_stored(item), twin) if not plain.finds(each)}
 
     def _render(self, values: dict[str, Any]) -> list[Document] | None:
-        plan = self._plan
+        change = self._change
         if self._inputs:
             with suppress(Failure):
-                renderer = Renderer(plan.release, self._inputs, self._cluster, self._helm, lambda _warning: None)
+                renderer = Renderer(change.release, self._inputs, self._cluster, self._helm, lambda _warning: None)
                 return renderer.render_with(
-                    Values((Layer.inline("values", values),)), plan.history, plan.action != INSTALL
+                    Values((Layer.inline("values", values),)), change.history, change.action != INSTALL
                 )
         return None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._kube.cluster import Cluster
-from .._model.manifest import Object, Ref, group_of
+from .._model.manifest import Object, Ref, group_of, name_of, objects_of
 from .._model.record import Record
 from .._transform.legacy.convert import convert, is_removed
 
@@ -22,3 +22,8 @@ def served(item: Object, cluster: Cluster) -> Object | None:
     # A custom resource is under another version of its CRD, or has gone with the CRD.
     kind = cluster.search(str(item.get("kind")), group_of(item))
     return {**item, "apiVersion": kind.api_version} if kind else None
+
+
+def removed_apis(record: Record, cluster: Cluster) -> list[str]:
+    old = (item for item in objects_of(record.manifest) if is_removed(item, cluster))
+    return [f"{item['kind']} {name_of(item)} ({item['apiVersion']})" for item in old]

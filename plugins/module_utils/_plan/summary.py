@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from .._base.text import one_line, table
 from .._kube.kubeconfig import Destination
 from .._model.manifest import hook_name, objects_of
+from .changes import Deferred
 from .decide import NONE, TEST
 from .guard import Fate
 from .protection import loss
@@ -41,17 +42,21 @@ def summary(reviews: Sequence[Review], full: bool, destination: Destination, lef
 def _row(review: Review) -> tuple[str, ...]:
     plan = review.plan
     versions = " -> ".join(dict.fromkeys(filter(None, review.versions)))
-    counts = ("?",) * 3 if plan.deferred else map(str, (review.added, review.changed, len(plan.deletes)))
+    counts = (
+        ("?",) * 3 if isinstance(plan.change, Deferred) else map(str, (review.added, review.changed, len(plan.deletes)))
+    )
     reasons = (
-        "; ".join(plan.decision.reasons) if plan.deploys or plan.action == TEST or not plan.drift else "it has drifted"
+        "; ".join(plan.change.decision.reasons)
+        if plan.change.deploys or plan.action == TEST or not plan.change.drift
+        else "it has drifted"
     )
     return (str(plan.key), plan.action, versions, *counts, reasons)
 
 
 def _drift(review: Review) -> Iterator[str]:
     plan = review.plan
-    for each in plan.drift:
-        stays = plan.action in (NONE, TEST) or (each.obstacle and not plan.deploys)
+    for each in plan.change.drift:
+        stays = plan.action in (NONE, TEST) or (each.obstacle and not plan.change.deploys)
         yield f"{plan.key}: {each} ({'left as it is' if stays else f'the {plan.action} overwrites that'})"
 
 
@@ -62,15 +67,15 @@ def _kept(review: Review) -> Iterator[str]:
 
 
 def _hooks(review: Review) -> Iterator[str]:
-    if hooks := objects_of(review.plan.hooks):
+    if hooks := objects_of(review.plan.change.hooks):
         yield f"{review.plan.key}: " + ", ".join(f"{each.get('kind')} {hook_name(each)}" for each in hooks)
 
 
 def _not_validated(review: Review, full: bool) -> Iterator[str]:
     plan, groups = review.plan, defaultdict(list)
-    if plan.deferred:
+    if isinstance(plan.change, Deferred):
         yield f"{plan.key}: all of it, since it can be rendered only after the releases that it needs"
-    for each in plan.not_validated:
+    for each in plan.validation.not_validated:
         groups[each.reason].append(str(each.ref))
     for reason, refs in groups.items():
         yield f"{plan.key}: {', '.join(refs) if full or not refs[_MOST_NAMED:] else f'{len(refs)} objects'}: {reason}"

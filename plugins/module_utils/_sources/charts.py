@@ -7,18 +7,21 @@ from dataclasses import replace
 
 from .._base.errors import Failure
 from .._helm.client import Helm, HelmFailure
+from .._helm.pull import verify
+from .._helm.render import chart_path
 from .._model.chart import Chart
 from .._model.request import ChartSource
 from .._model.urls import is_url
+from .build import build_chart
+from .bundled import bundled_chart
 from .load import load_chart
+from .remote import pulled_chart
 
 
 def read_chart(source: ChartSource, helm: Helm) -> Chart:
     if not source.reference:
         raise Failure("chart is missing. Give a folder, an archive, repo/name, a URL or an oci:// reference.")
     if source.bundle:
-        from .bundled import bundled_chart
-
         return bundled_chart(source, source.bundle, helm)
     if source.bundle_checksum:
         raise Failure("bundle_checksum is set, but bundle is not, so nothing would be checked. Set bundle.")
@@ -36,23 +39,16 @@ def read_chart(source: ChartSource, helm: Helm) -> Chart:
             f'Chart "{reference}" does not exist on the target. Correct the path, or for a chart in a repository '
             "write repo/name or set repo_url."
         )
-    from .remote import pulled_chart
-
     return pulled_chart(reference, source.version, repo_url, source.access, helm)
 
 
 def _built(tree: str, name: str, version: str | None, source: ChartSource, helm: Helm) -> Chart:
-    from .build import build_chart
-
     return build_chart(tree, name, version, helm, source.access, source.repo_url)
 
 
 def _verified(chart: Chart, source: ChartSource, helm: Helm) -> Chart:
     """The signature is checked here, since the chart that Helm installs may be one that we made from this one."""
     if source.access.flag("--verify"):
-        from .._helm.pull import verify
-        from .._helm.render import chart_path
-
         try:
             verify(chart_path(chart, helm), source.access, helm)
         except HelmFailure as error:

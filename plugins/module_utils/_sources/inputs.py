@@ -15,6 +15,7 @@ from .._model.request import Sources
 from .charts import read_chart
 from .layers import read_layer, refuse_ciphertext, with_files, with_sops_decrypted
 from .offered import without_refused
+from .profile import apply_profile
 
 
 def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
@@ -26,8 +27,6 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
     *files, chart = gather(steps)
     layers = [without_refused(each, sources.offered_keys.get(each.name), chart) for each in files]
     if sources.profile:
-        from .profile import apply_profile
-
         chart, profile_values = apply_profile(helm.files.path(os.path.expanduser(sources.profile)), chart)
         layers.insert(0, with_sops_decrypted(profile_values, sources, helm))
     for index, path in enumerate(sources.umbrella_files):

@@ -11,10 +11,13 @@ from pathlib import Path
 from .._base.errors import Failure
 from .._base.yaml.reader import MAX_BYTES
 from .._helm.client import Helm
+from .._helm.pull import download
 from .._model.layers import Layer
 from .._model.request import Sources
 from .._model.settings import Setting
 from .._model.urls import PLACEHOLDER, is_url, shown_url
+from . import sops
+from .sops import decrypted
 
 _JINJA = re.compile(rb"\{[{%]")
 
@@ -48,8 +51,6 @@ def read_layer(path: str, option: str, sources: Sources, helm: Helm) -> Layer:
 def with_sops_decrypted(layer: Layer, sources: Sources, helm: Helm) -> Layer:
     if not layer.mentions_sops:
         return layer
-    from .sops import decrypted
-
     return decrypted(layer, sources.sops_path, helm)
 
 
@@ -63,8 +64,6 @@ def _without_jinja(layer: Layer) -> Layer:
 
 
 def _downloaded(url: str, helm: Helm) -> str:
-    from .._helm.pull import download
-
     if url.startswith(PLACEHOLDER):
         raise Failure(
             f'"{shown_url(url)}" stands for a URL with a login or a token, which lasts for one run of a playbook. '
@@ -103,6 +102,4 @@ def refuse_ciphertext(layer: Layer) -> None:
             'Move it to the inventory, under "override", or pass it in "values".'
         )
     if layer.mentions_sops:
-        from . import sops
-
         sops.refuse_ciphertext(layer)

@@ -14,6 +14,7 @@ from .._model.images import ImageName, ImagePolicy, is_ignored
 from .._model.manifest import Object, group_of, is_crd, objects_of
 from .._model.record import Key
 from .._model.release import ReleaseInputs
+from .split.umbrella import split_umbrella
 
 _CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
 _IMAGE_KEY = re.compile(r"(image|.*Image)(Name)?")
@@ -27,8 +28,6 @@ def rendered_objects(
     """Returns what an install or an upgrade renders without a cluster. `flags` tell Helm what cluster to assume."""
     releases = {key.name: inputs.chart}
     if split:
-        from .split.umbrella import split_umbrella
-
         pieces = split_umbrella(inputs.chart, inputs.values, helm).pieces
         releases = {"-".join(filter(None, (key.name, piece.subchart))): piece.chart for piece in pieces}
 

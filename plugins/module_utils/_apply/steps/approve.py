@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from ..._model import stamp
-from ..operation import Operation
+from ..revisions import Revisions
 
 
-def approve(operation: Operation) -> None:
+def approve(revisions: Revisions) -> None:
     """No run looks behind an approved revision, so an edit that could not be undone at the time is undone first."""
-    judged = operation.history.position[0]
-    operation.revisions.undo_edits(operation.history)
-    record = operation.reread().find(judged)
-    if record:
-        operation.revisions.label(record, {stamp.UNPROVEN: None})
+    judged = revisions.latest.revision
+    revisions.reread()
+    revisions.undo_edits()
+    if record := revisions.history.find(judged):
+        revisions.label(record, {stamp.UNPROVEN: None})

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from ..._model.manifest import objects_of
-from ..operation import Operation
-from ..stale_fields import dropped_fields, remove_fields
+from ..._kube.cluster import Cluster
+from ..._kube.writer import ClusterWriter
+from ..._plan.changes import Deploy
+from ..stale_fields import clear_overlooked
 from ..stale_hooks import delete_stale_hooks
 
 
-def clear_failed(operation: Operation) -> None:
-    plan, cluster, namespace = operation.plan, operation.cluster, operation.key.namespace
-    if not (plan.history.unfinished and plan.rendered):
+def clear_failed(change: Deploy, cluster: Cluster, writer: ClusterWriter) -> None:
+    history, namespace = change.history, change.key.namespace
+    if not history.unfinished:
         return
-    deployed = plan.history.deployed
-    kept = dict(cluster.identify(objects_of(deployed.manifest), namespace)) if deployed else {}
-    wanted = dict(cluster.identify(plan.objects, namespace))
-    for record in plan.history.unfinished:
-        tried = cluster.identify(objects_of(record.manifest), namespace)
-        stale = {ref: dropped_fields(item, wanted[ref], kept.get(ref)) for ref, item in tried if ref in wanted}
-        remove_fields(stale, wanted, cluster, operation.writer)
-    delete_stale_hooks(plan.rendered.hooks(plan.action), plan, cluster, operation.writer)
+    base = cluster.by_ref(history.deployed.manifest, namespace) if history.deployed else {}
+    tried = (cluster.by_ref(record.manifest, namespace) for record in history.unfinished)
+    clear_overlooked(tried, base, dict(cluster.identify(change.objects, namespace)), cluster, writer)
+    delete_stale_hooks(change.install_hooks, change, cluster, writer)

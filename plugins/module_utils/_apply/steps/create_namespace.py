@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from ..._kube.api import ApiFailure
-from ..._kube.cluster import NAMESPACE, unless_forbidden
+from ..._kube.cluster import NAMESPACE, Cluster, unless_forbidden
+from ..._kube.writer import ClusterWriter
 from ..._model.manifest import name_of, owned_by
-from ..operation import Operation
+from ..._plan.changes import Change
+from ..._plan.decide import INSTALL
 
 
-def create_namespace(operation: Operation) -> None:
-    name = operation.key.namespace
+def create_namespace(change: Change, cluster: Cluster, writer: ClusterWriter) -> bool:
+    """Says whether the namespace was missing."""
+    name = change.key.namespace
+    if change.action != INSTALL or not change.release.policy.create_namespace:
+        return False
     with unless_forbidden():
-        if operation.cluster.get(NAMESPACE, "", name) is None:
+        if cluster.get(NAMESPACE, "", name) is None:
             metadata = {"name": name, "labels": {"name": name}}  # as Helm labels it
             item = {"apiVersion": "v1", "kind": NAMESPACE.name, "metadata": metadata}
             # If the chart declares it too, Helm must find it marked as the release's.
-            declared = any((x.get("kind"), name_of(x)) == (NAMESPACE.name, name) for x in operation.plan.objects)
+            declared = any((x.get("kind"), name_of(x)) == (NAMESPACE.name, name) for x in change.objects)
             try:
-                operation.writer.create(owned_by(item, *operation.key) if declared else item)
+                writer.create(owned_by(item, *change.key) if declared else item)
             except ApiFailure as error:
                 if not error.conflict:
                     raise
-            operation.changed = True
+            return True
+    return False

@@ -2,79 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack
 
-from ..._base.errors import Failure
+from ..._base.errors import Failure, Warn
 from ..._base.process import program_digest
+from ..._helm.commands import Content
 from ..._model import stamp
 from ..._model.manifest import objects_of
-from ..._model.record import History
 from ..._model.secret_keys import SecretKeys
-from ..._plan.decide import INSTALL
-from ..._plan.render import RenderedRelease, without_tests
+from ..._plan.changes import Deploy
+from ..._plan.decide import INSTALL, UPGRADE
+from ..._plan.guard import Verdict
+from ..._plan.render import without_tests
+from ..context import Tools
 from ..mend_lists import mending_lists
-from ..operation import Operation
 from ..protect import deleting_only, protecting_shared_objects
+from ..revisions import Revisions
 from ..watch import watching
 
 
-def deploy(operation: Operation) -> None:
-    plan, commands, inputs = operation.plan, operation.commands, operation.plan.release.inputs
-    if not (plan.rendered and inputs):
-        raise AssertionError("A plan that deploys has been rendered.")
-    if plan.client_side:
-        commands.apply_client_side()
-    if operation.cluster.validates_fields():  # Helm would read the documents only to learn that, and check nothing
-        commands.skip_openapi()
-    if plan.history.last_good not in (None, plan.history.deployed):  # when it prunes, Helm spares only that one
-        commands.keep_all_revisions()
-    chart, generated = plan.rendered.chart, plan.rendered.generated
-    expected = without_tests(plan.rendered.documents)
-    with protecting_shared_objects(operation), _counted_as_change(operation):
-        if plan.action == INSTALL:
-            with watching(operation, operation.history.next_revision, expected), mending_lists(operation, expected):
-                commands.install(chart, inputs.values, _next_labels(operation, plan.rendered), generated)
-            return
-        if operation.revisions.modernise_for_upgrade(operation.history):
-            operation.reread()
-        history = operation.history
-        operation.previous, operation.last_good = history.last_applied, history.last_good
-        wanted = objects_of(each for each in plan.rendered.manifest if not each.hooks)
-        guarded = deleting_only(operation.verdicts, history.deployed or history.records[-1], wanted, operation)
-        with guarded, watching(operation, history.next_revision, expected), mending_lists(operation, expected):
-            labels = _next_labels(operation, plan.rendered)
-            commands.upgrade(chart, inputs.values, labels, generated, history.records[-1].server_side)
-
-
-@contextmanager
-def _counted_as_change(operation: Operation) -> Iterator[None]:
-    """Helm writes its record first. If it fails and the records are as they were, it has changed nothing."""
-    changed, before = operation.changed, _states(operation.history)
-    operation.changed = True
-    try:
-        yield
-    except Failure:
-        with suppress(Failure):
-            operation.changed = changed or _states(operation.reread()) != before
-        raise
-
-
-def _states(history: History) -> list[tuple[int, str]]:
-    return [(each.revision, each.status) for each in history.records]
-
-
-def _next_labels(operation: Operation, rendered: RenderedRelease) -> dict[str, str]:
-    release, action, options = operation.plan.release, operation.plan.action, operation.policy.helm
-    if not release.fingerprint:
-        raise AssertionError("A release that is wanted has a fingerprint.")
+def deploy(change: Deploy, verdicts: Sequence[Verdict], client_side: bool, tools: Tools, warn: Warn) -> None:
+    history, rendered, options = tools.revisions.history, change.rendered, change.release.policy.helm
     if program_digest(options.post_renderer) != options.post_renderer_digest:  # it cannot run from a private copy
         raise Failure("The post-renderer was edited while this run waited. Run again.")
-    operation.revision = revision = operation.history.next_revision
-    labels = stamp.Stamp(revision, release.fingerprint, rendered.capabilities).labels()
-    labels.update(SecretKeys().plus(operation.plan.secret_paths).labels())
+    given = (change.rendering.inputs.values, _labels(change, tools.revisions))
+    # If the server validates fields, Helm would read the OpenAPI documents only to learn that, and check nothing.
+    content = Content(rendered.chart, rendered.generated, *given, client_side, tools.cluster.validates_fields())
+    expected = without_tests(rendered.documents)
+    with ExitStack() as stack:
+        stack.enter_context(protecting_shared_objects(change, tools.cluster, tools.writer))
+        if change.action == UPGRADE:
+            base = history.deployed or history.records[-1]
+            stack.enter_context(deleting_only(verdicts, base, objects_of(change.written), tools))
+        watch = stack.enter_context(watching(tools.monitor, history.next_revision, expected, warn))
+        mend = stack.enter_context(mending_lists(expected, tools))
+        if change.action == UPGRADE:
+            tools.commands.upgrade(content, history.records[-1].server_side, may_prune(change), [*mend, *watch])
+        else:
+            tools.commands.install(content, [*mend, *watch])
+
+
+def may_prune(change: Deploy) -> bool:
+    """When Helm prunes old revisions, it spares only the deployed one. That may not be the last good one."""
+    return change.history.last_good in (None, change.history.deployed)
+
+
+def _labels(change: Deploy, revisions: Revisions) -> dict[str, str]:
+    release, action, revision = change.release, change.action, revisions.history.next_revision
+    if not release.fingerprint:
+        raise AssertionError("A release that is wanted has a fingerprint.")
+    labels = stamp.Stamp(revision, release.fingerprint, change.rendered.capabilities).labels()
+    labels.update(SecretKeys().plus(release.secret_paths).labels())
     labels[stamp.UNPROVEN] = str(revision)
-    for label, value in operation.plan.host_labels.items():
+    for label, value in change.host_labels.items():
         if value or action != INSTALL:
             labels[label] = value or "null"  # an upgrade inherits every label that is not set to null
-    return {**labels, **release.marks, stamp.ACTION: action, **operation.claim(f"pending-{action}", revision)}
+    return {**labels, **release.marks, stamp.ACTION: action, **revisions.claim(f"pending-{action}", revision)}

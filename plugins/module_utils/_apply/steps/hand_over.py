@@ -2,26 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ..._base.errors import Failure
+from ..._kube.cluster import Cluster
+from ..._kube.writer import ClusterWriter
 from ..._model.manifest import owner_of
+from ..._plan.changes import Changes
 from ..._plan.deletions import find_deletions
-from ..._plan.guard import Cause
+from ..._plan.guard import Cause, Verdict
+from ..._plan.plan import ReleasePlan
 from ..._plan.protection import forbidden, refusal
-from ..operation import Operation
 from ..owners import set_owner
 
 
-def hand_over(operation: Operation) -> None:
-    plan, writer = operation.plan, operation.writer
-    planned = {each.ref for each in plan.deletes}
-    operation.verdicts = find_deletions(plan, dict(operation.run.plans), operation.cluster, planned)
-    if lost := forbidden(operation.verdicts, plan.release):  # a controller may have made a claim since the plan
+def with_final_verdicts(plan: ReleasePlan, changes: Changes, cluster: Cluster) -> ReleasePlan:
+    """Nothing goes that the plan did not list. A controller may have made a claim since then."""
+    verdicts = find_deletions(plan.change, changes, cluster, {each.ref for each in plan.deletes})
+    if lost := forbidden(verdicts, plan.release):
         raise Failure(refusal(lost, plan.release))
-    operation.accept(operation.verdicts)
-    for each in operation.verdicts:
+    return plan._replace(verdicts=tuple(verdicts))
+
+
+def hand_over(plan: ReleasePlan, writer: ClusterWriter) -> None:
+    for each in plan.verdicts:
         if each.live and each.new_owner and owner_of(each.live) == plan.key:
             set_owner(each.live, each.new_owner, writer)
-        elif each.live and each.cause == Cause.CLEAN_UP and each.goes:
-            writer.delete(each.live)
+    delete_overlooked(plan.verdicts, writer)
     for live in plan.existing.values():
         set_owner(live, plan.key, writer)
+
+
+def delete_overlooked(verdicts: Iterable[Verdict], writer: ClusterWriter) -> None:
+    for each in verdicts:
+        if each.live and each.goes and each.cause == Cause.CLEAN_UP:
+            writer.delete(each.live)

@@ -5,14 +5,13 @@ from __future__ import annotations
 from contextlib import suppress
 
 from ..._kube.api import ApiFailure
-from ..operation import Operation
+from ..._plan.changes import Keep
+from ..revisions import Revisions
 
 
-def label(operation: Operation) -> None:
-    plan = operation.plan
+def label(change: Keep, revisions: Revisions) -> None:
     with suppress(ApiFailure):  # then the next run compares again
-        operation.revisions.label(plan.history.records[-1], plan.labels)
-        operation.revisions.mark(plan.history, plan.release.marks)
-        operation.revisions.note_secret_keys(plan.history, plan.secret_paths)
+        revisions.label(revisions.latest, change.labels)
+        revisions.mark(change.release.marks, change.release.secret_paths)
     with suppress(ApiFailure):  # another host may have been quicker with the labels above
-        operation.revisions.note_hosts(plan.history.records[-1], plan.host_labels)
+        revisions.note_hosts(change.host_labels)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from ..operation import Operation
+from ..._plan.changes import Change
+from ..revisions import Revisions
 
 
-def mark_failed(operation: Operation) -> None:
-    history = operation.reread()
-    if history.position[0] != operation.revision:
-        return
-    if operation.rejected or history.records[-1].claimed:
-        operation.history = operation.revisions.fail_pending(
-            history, "Given up as not ready," if operation.rejected else "Interrupted"
-        )
-    if operation.rejected and operation.history.position[1] == "deployed":
-        operation.history = operation.revisions.fail_deployed(operation.history, operation.plan.history.unfinished)
+def mark_failed(change: Change, is_rejected: bool, revisions: Revisions) -> None:
+    if is_rejected:
+        revisions.fail_pending("Given up as not ready,")
+        if revisions.latest.status == "deployed":
+            revisions.fail_deployed(change.history.unfinished)
+    elif revisions.latest.claimed:
+        revisions.fail_pending()

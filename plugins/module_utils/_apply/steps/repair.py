@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..._base.errors import Failure
 from ..._kube.api import ApiFailure
 from ..._kube.cluster import Cluster
@@ -12,18 +14,17 @@ from ..._model.field_managers import atomic_fields, managers_of
 from ..._model.fields import differing, filled, overlay, value_at
 from ..._model.manifest import Object, in_namespace, is_terminating, owned_by
 from ..._model.record import Record
-from ..operation import Operation
+from ..._plan.changes import Repair
 from ..protect import protect_crds_and_namespace
 
 
-def repair(operation: Operation) -> None:
-    record, cluster, writer = operation.history.records[-1], operation.cluster, operation.writer
+def repair(change: Repair, cluster: Cluster, writer: ClusterWriter) -> Iterator[Drift]:
+    """Yields each drift once it is repaired."""
+    record = change.history.records[-1]
     protect_crds_and_namespace(record.key, {*record.templated_crds, *record.applied_crds}, cluster, writer)
-    for drift in sorted(
-        (each for each in operation.plan.drift if not each.obstacle), key=lambda each: each.terminating
-    ):
+    for drift in sorted((each for each in change.drift if not each.obstacle), key=lambda each: each.terminating):
         restore(drift, record, cluster, writer)
-        operation.changed = True
+        yield drift
 
 
 def restore(drift: Drift, record: Record, cluster: Cluster, writer: ClusterWriter) -> None:

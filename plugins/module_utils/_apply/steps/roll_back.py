@@ -1,62 +1,73 @@
-"""Returns to the last good revision. Helm's --atomic would uninstall a failed first install, volumes and all."""
+"""Has Helm roll a release back, without taking what the guard keeps or what others have adopted."""
 
 from __future__ import annotations
 
-from ..._model.clock import seconds_at
-from ..._model.manifest import dig, objects_of
-from ..._model.record import Record
-from ..._plan.deletions import deletions_after_failure, lost_by_scaling
-from ..._plan.examination import examine_hooks
-from ..._plan.guard import Cause, Verdict
-from ..._plan.protection import forbidden, loss
-from ..._plan.rollback import crd_obstacle
-from ..operation import Operation
-from ..readiness import wait_until_ready
-from ..rollback import return_to
-from .approve import approve
-from .reconcile import reconcile
+from collections.abc import Mapping, Sequence
+
+from ..._kube.cluster import Cluster
+from ..._model import stamp
+from ..._model.manifest import Document, Object, Ref, objects_of, owner_of
+from ..._model.record import Key, Record
+from ..._plan.changes import RollBack
+from ..._plan.guard import Verdict
+from ..._plan.plan import ReleasePlan
+from ..._plan.stored import stored_objects
+from ..context import Run, Tools
+from ..mend_lists import mending_lists
+from ..owners import restore_owners
+from ..protect import deleting_only, protecting_shared_objects
+from ..stale_fields import clear_overlooked
+from ..watch import watching
 
 
-def roll_back(operation: Operation) -> None:
-    history, good, run = operation.reread(), operation.last_good, operation.run
-    if history.position[0] != operation.revision:  # Helm made no revision
-        return
-    target = history.find(good.revision) if good else None
-    if target is None:
-        note = "There is no good revision to return to. The release's objects and volumes stay for the next run."
-        operation.notes.append(note)
-        return
-    failed = history.records[-1]
-    at_stake = _data_at_stake(operation, failed, target)
-    if lost := forbidden(
-        (each for each in at_stake if _is_older_than_the_run(each, operation)), operation.plan.release
-    ):
-        operation.notes.append(f"It was not rolled back, since that would {'; '.join(map(loss, lost))}.")
-    elif obstacle := crd_obstacle(operation.plan.release, history, target, run.cluster, run.store, run.warn):
-        operation.notes.append(f"It was not rolled back, since {obstacle}.")
-    else:
-        run.say(f"{operation.key}: rollback to revision {target.revision} started")
-        verdicts = deletions_after_failure(operation.plan, dict(run.plans), failed, target, run.cluster)
-        operation.accept([*verdicts, *at_stake])
-        return_to(operation, target, verdicts, {})
-        for each in verdicts:
-            if each.live and each.goes and each.cause == Cause.CLEAN_UP:
-                operation.writer.delete(each.live)
-        operation.notes.append(f"It was rolled back to revision {target.revision}.")
-        reconcile(operation)
-        wait_until_ready(operation, fail_fast=False)
-        approve(operation)
+def roll_back(
+    plan: ReleasePlan, target: Record, verdicts: Sequence[Verdict], prunes: bool, tools: Tools, run: Run
+) -> None:
+    """`plan` is that of a rollback, or that of the deployment which has just failed. Helm `prunes` old revisions."""
+    cluster, revisions = tools.cluster, tools.revisions
+    revision, is_asked_for = revisions.history.next_revision, isinstance(plan.change, RollBack)
+    wanted = stored_objects(target, cluster)
+    # The latest revision may have failed before it reached the cluster.
+    *earlier, base = (stored_objects(each, cluster) for each in revisions.history.possibly_live)
+    clear_overlooked(earlier, base, wanted, cluster, tools.writer)
+    foreign = _of_other_owners(wanted, plan, run)
+    # The new revision takes its labels from the target, which must not gain or lose its own good name by that.
+    labels = {stamp.UNPROVEN: f"{target.revision}.{revision}" if target.unproven else str(revision)}
+    if is_asked_for:
+        labels[stamp.ASKED_FOR] = str(revision)
+    revisions.label(target, {**labels, **revisions.claim("pending-rollback", revision)})
+    lent = _lacking(revisions.latest, target, cluster)
+    try:
+        with (
+            deleting_only(verdicts, revisions.latest, objects_of(target.manifest), tools, lent),
+            protecting_shared_objects(plan.change, cluster, tools.writer),
+            watching(tools.monitor, revision, [*target.manifest, *target.hooks], run.warn, is_asked_for) as watch,
+            mending_lists(target.manifest, tools) as mend,
+        ):
+            tools.commands.rollback(target.revision, target.server_side, prunes, [*mend, *watch])
+    finally:
+        restore_owners(foreign, plan.key, cluster, tools.writer)
+        revisions.reread()
 
 
-def _data_at_stake(operation: Operation, failed: Record, target: Record) -> list[Verdict]:
-    """Returns what the rollback deletes through its hooks and by scaling down, which nothing can make Helm spare."""
-    cluster = operation.cluster
-    scaled = lost_by_scaling(operation.plan, target.applied_manifest, failed, cluster)
-    if operation.policy.helm.disable_hooks:
-        return scaled
-    hooks = objects_of(each for each in target.hooks if each.hooks & {"pre-rollback", "post-rollback"})
-    return [*scaled, *examine_hooks(hooks, operation.key, cluster)]
+def _lacking(latest: Record, target: Record, cluster: Cluster) -> list[Document]:
+    """Helm 3 cannot roll back an object that the latest revision lacks, so these are lent to it."""
+    namespace = latest.key.namespace
+    known = cluster.by_ref(latest.manifest, namespace)
+    return [x.holding(item for item in x.objects if cluster.ref(item, namespace) not in known) for x in target.manifest]
 
 
-def _is_older_than_the_run(verdict: Verdict, operation: Operation) -> bool:
-    return seconds_at(dig(verdict.live, "metadata", "creationTimestamp")) <= operation.started
+def _of_other_owners(wanted: Mapping[Ref, Object], plan: ReleasePlan, run: Run) -> dict[Ref, Object]:
+    """Helm marks all that the target holds as this release's, also what another release has adopted since."""
+    restored = run.cluster.live(wanted.items()).items()
+    adopted = {ref: live for ref, live in restored if live and _is_adopted(ref, live, plan, run)}
+    return {**adopted, **{ref: live for ref, live in plan.existing.items() if owner_of(live) != plan.key}}
+
+
+def _is_adopted(ref: Ref, live: Object, plan: ReleasePlan, run: Run) -> bool:
+    """An object that this release has just handed over counts only once its new owner has deployed it."""
+    owner = Key(*owner_of(live))
+    if any(each.ref == ref and each.new_owner == owner for each in plan.verdicts):
+        record = run.store.reread(owner).current
+        return bool(record and ref in stored_objects(record, run.cluster))
+    return owner not in (plan.key, ("", ""))

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from ..._base.errors import Failure
+from ..._base.errors import Failure, Warn
 from ..._model.manifest import objects_of
-from ..operation import Operation
+from ..._plan.changes import Change
+from ..context import Tools
+from ..readiness import Rejected
 from ..stale_hooks import delete_blocking_hooks
 from ..watch import watching
 
 
-def test(operation: Operation) -> None:
-    record = operation.history.records[-1]
-    if not record.tests:
-        operation.run.warn(f"Release {operation.key}: test is set, but its chart has no tests.")
-        return
-    operation.changed = True
-    operation.run.say(f"{operation.key}: tests started")
-    delete_blocking_hooks(record.tests, objects_of(record.tests), operation.plan, operation.cluster, operation.writer)
+def test(change: Change, tools: Tools, warn: Warn) -> None:
+    record = tools.revisions.latest
+    delete_blocking_hooks(record.tests, objects_of(record.tests), change, tools.cluster, tools.writer)
     try:
-        with watching(operation, record.revision, record.tests):
-            operation.commands.test()
+        with watching(tools.monitor, record.revision, record.tests, warn) as watch:
+            tools.commands.test(watch)
     except Failure as error:
-        operation.rejected = True
-        raise Failure(f"The tests of revision {record.revision} did not pass: {error}") from None
-    operation.reread()
+        blamed = error.blamed if isinstance(error, Rejected) else None
+        raise Rejected(f"The tests of revision {record.revision} did not pass: {error}", blamed) from None
+    tools.revisions.reread()

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from ..operation import Operation
+from collections.abc import Sequence
+
+from ..._plan.changes import Uninstall
+from ..._plan.guard import Verdict
+from ..context import Tools
 from ..protect import deleting_only, protecting_shared_objects
 from ..stale_hooks import delete_stale_hooks
 
 
-def uninstall(operation: Operation) -> None:
-    plan, latest = operation.plan, operation.history.current
-    operation.changed = True
-    if latest is None:  # only the history is left
-        operation.commands.uninstall()
+def uninstall(change: Uninstall, verdicts: Sequence[Verdict], tools: Tools) -> None:
+    if tools.revisions.history.current is None:  # only the history is left
+        tools.commands.uninstall()
     else:
-        delete_stale_hooks(plan.hooks, plan, operation.cluster, operation.writer)
-        latest = operation.revisions.modernise_for_uninstall(latest, operation.claim("uninstalling", latest.revision))
-        with protecting_shared_objects(operation), deleting_only(operation.verdicts, latest, (), operation):
-            operation.commands.uninstall()
-    operation.reread()
+        delete_stale_hooks(change.hooks, change, tools.cluster, tools.writer)
+        tools.revisions.modernise_for_uninstall()
+        with (
+            protecting_shared_objects(change, tools.cluster, tools.writer),
+            deleting_only(verdicts, tools.revisions.latest, (), tools),
+        ):
+            tools.commands.uninstall()
+    tools.revisions.reread()

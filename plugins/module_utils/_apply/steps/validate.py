@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from ..._base.errors import combined
+from ..._model.manifest import Object, Ref
+from ..._plan.changes import Deploy
 from ..._plan.dry_run import ask_server
-from ..operation import Operation
+from ..._plan.refusals import Validation
+from ..context import Run
 
 _SCHEMA_LAG = 1  # seconds; for a moment after a CRD is written, the server may still check against the old one
 
 
-def validate(operation: Operation) -> None:
-    run, plan = operation.run, operation.plan
-    waiting = {each.ref for each in plan.not_validated if each.later}
-    if not waiting:
-        return
+def validate(change: Deploy, existing: Mapping[Ref, Object], earlier: Validation, run: Run) -> Validation:
+    if not any(each.later for each in earlier.not_validated):
+        return earlier
     run.cluster.rediscover()
-    checked, problems = ask_server(plan, (), (), run.cluster, run.helm.major, run.warn, waiting)
-    if problems or checked.client_side != plan.client_side:
+    validation, problems = ask_server(change, existing, {}, run.cluster, run.helm, run.warn, earlier)
+    if problems or validation.client_side != earlier.client_side:
         run.helm.runner.pause(_SCHEMA_LAG)
-        checked, problems = ask_server(plan, (), (), run.cluster, run.helm.major, run.warn, waiting)
+        validation, problems = ask_server(change, existing, {}, run.cluster, run.helm, run.warn, earlier)
     if problems:
         raise combined(problems)
-    operation.plan = run.planner.with_masked_answers(checked)
+    return validation

@@ -5,46 +5,34 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..._base.errors import Failure
 from ..._kube.cluster import CRD, Cluster
 from ..._kube.waiting import meets, wait_until
 from ..._kube.writer import ClusterWriter
 from ..._model.manifest import Object, is_crd, is_terminating, name_of
+from ..._plan.changes import Deploy
 from ..._plan.crds import CrdUpdate, served_by
-from ..operation import Operation
+from ..context import Run
 
 _WRITING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-def write_crds(operation: Operation) -> None:
-    if _write(operation):  # the chart may render more once its kinds exist
-        operation.plan_again()
-        _write(operation)
-
-
-def _write(operation: Operation) -> bool:
-    """Says whether any CRD was new."""
-    plan, crds = operation.plan, _CrdWriter(operation)
-    try:
-        crds.run(plan.rendered.crds if plan.rendered else [])
-    finally:
-        operation.changed |= bool(crds.changes)
-    operation.plan = replace(plan, held_crds=tuple(crds.held.values()))
-    # Those that were planned may just have been made by a release that runs beside this one.
-    changes = [*crds.changes, *plan.crd_changes]
-    _await_established([change.after for change in changes], operation.policy.helm.timeout, operation.cluster)
-    return any(change.before is None for change in changes)
-
-
-class _CrdWriter(CrdUpdate):
+class CrdWriter(CrdUpdate):
     """This makes the update that its base class tries by dry runs."""
 
-    def __init__(self, operation: Operation) -> None:
-        run = operation.run
-        super().__init__(operation.plan.release, operation.history, run.cluster, run.store, run.warn)
+    def __init__(self, change: Deploy, run: Run) -> None:
+        super().__init__(change.release, change.history, run.cluster, run.store, run.warn)
+        self._change = change
         self._writer = ClusterWriter(run.cluster)  # it also sends CRDs that do not change
+
+    def write(self) -> bool:
+        """Says whether any CRD was new."""
+        self.run(self._change.rendered.crds)
+        # Those that were planned may just have been made by a release that runs beside this one.
+        changes = [*self.changes, *self._change.crd_changes]
+        _await_established([each.after for each in changes], self._release.policy.helm.timeout, self._cluster)
+        return any(each.before is None for each in changes)
 
     def _update(self, item: Object, namespace: str) -> None:
         kind, name = self._cluster.kind_of(item), name_of(item)

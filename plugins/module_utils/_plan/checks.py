@@ -1,0 +1,154 @@
+"""Finds, before the first write, what would make Helm fail halfway or delete protected data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._base.errors import Warn
+from .._helm.client import Helm
+from .._helm.store import Store
+from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
+from .._model.manifest import Document, Object, Ref, dig, group_of, is_crd, name_of, objects_of
+from .._model.record import Key
+from .adoptions import find_existing, refused_adoptions
+from .changes import Change, Changes, Deferred, Deploy, RollBack
+from .crds import served_by
+from .decide import NONE, UPGRADE
+from .deletions import find_deletions, warn_of_kept
+from .dry_run import ask_server
+from .guard import Verdict
+from .images import missing_images
+from .passwords import regenerated_passwords
+from .plan import ReleasePlan
+from .protection import forbidden, loss, refusal
+from .record_size import oversized_record
+from .refusals import Validation
+from .render import Renderer
+from .rollback import refused_rollback
+from .secrets import without_secrets
+
+
+class Checker:
+    def __init__(self, cluster: Cluster, store: Store, helm: Helm, warn: Warn) -> None:
+        self._cluster, self._store, self._helm, self._warn = cluster, store, helm, warn
+
+    def check(self, change: Change, changes: Changes, to_come: Changes) -> tuple[ReleasePlan, list[str]]:
+        """Returns the plan and its problems. `changes` holds the whole run's, and `to_come` those not yet made."""
+        if change.action == NONE:
+            return ReleasePlan(change, (), {}, Validation()), []
+        cluster, verdicts = self._cluster, self._verdicts(change, changes)
+        problems = list(_lost_data(change, verdicts, self._warn))
+        warn_of_kept(change.key, verdicts, self._warn)
+        existing = find_existing(change, cluster) if isinstance(change, (Deploy, RollBack)) else {}
+        earlier, validation = [changes[need] for need in change.release.needs], Validation()
+        if change.deploys:
+            problems += _missing_namespaces(change, earlier, cluster)
+            _warn_of_undone_rollback(change, self._warn)
+        if isinstance(change, RollBack):
+            problems += refused_rollback(change, existing, cluster, self._store, self._warn)
+        if isinstance(change, Deploy):
+            problems += _unknown_kinds(change, earlier, cluster)
+            problems += refused_adoptions(change, existing, changes, cluster, self._store)
+            if not problems:
+                validation, problems = ask_server(change, existing, to_come, cluster, self._helm, self._warn)
+                problems += self._oversized_record(change)
+            problems += missing_images(change, self._helm)
+        plan = ReleasePlan(change, verdicts, existing, validation)
+        return plan, without_secrets(problems, change, cluster, self._helm)
+
+    def _verdicts(self, change: Change, changes: Changes) -> tuple[Verdict, ...]:
+        deletions = find_deletions(change, changes, self._cluster)
+        if not isinstance(change, Deploy):
+            return tuple(deletions)
+        renderer = Renderer(change.release, change.rendering.inputs, self._cluster, self._helm, lambda _warning: None)
+
+        def render_again() -> list[Document]:
+            return renderer.render(change.history, change.action == UPGRADE).documents
+
+        return (*deletions, *regenerated_passwords(change, deletions, changes, render_again, self._cluster))
+
+    def _oversized_record(self, change: Deploy) -> list[str]:
+        if not change.release.policy.server_validation:
+            return []
+        return list(oversized_record(change.rendered, change.rendering.inputs.values, self._helm.major))
+
+
+def _warn_of_undone_rollback(change: Change, warn: Warn) -> None:
+    latest = change.history.current
+    if not (latest and latest.rolled_back_to) or latest.is_automatic_rollback:
+        return
+    if not (latest.stamp and latest.stamp.fingerprint == change.release.fingerprint):
+        warn(
+            f"Release {change.key}: this upgrade undoes someone's rollback to revision {latest.rolled_back_to}. "
+            "To keep that, give the playbook the chart and values of that revision."
+        )
+
+
+def _lost_data(change: Change, verdicts: Sequence[Verdict], warn: Warn) -> Iterator[str]:
+    if lost := forbidden(verdicts, change.release):
+        yield refusal(lost, change.release)
+    elif allowed := [loss(each) for each in verdicts if each.protected]:
+        warn(f"Release {change.key} loses data. The plan is to {'; '.join(dict.fromkeys(allowed))}.")
+
+
+def _missing_namespaces(change: Change, earlier: list[Change], cluster: Cluster) -> Iterator[str]:
+    own = change.key.namespace
+    hooks = objects_of(change.rendered.hooks(change.action)) if isinstance(change, Deploy) else []
+    coming = {each.key.namespace for each in (change, *earlier) if each.release.policy.create_namespace}
+    coming |= {name for each in earlier for name in _declared(each.objects)}
+    # The chart's Namespace comes too late for the release's own record.
+    coming |= _declared([*change.objects, *hooks]) - {own}
+    used = {own, *(ref.namespace for ref, _ in cluster.identify(change.objects, change.key.namespace))}
+    for namespace in sorted(used - coming - {""}):
+        with unless_forbidden():
+            if cluster.get(NAMESPACE, "", namespace) is None:
+                advice = (
+                    "set create_namespace: true" if namespace == own else "list the release that creates it in needs"
+                )
+                yield f'Namespace "{namespace}" does not exist. Create it, or {advice}.'
+
+
+def _declared(objects: list[Object]) -> set[str]:
+    return {name_of(item) for item in objects if item.get("kind") == NAMESPACE.name}
+
+
+def _unknown_kinds(change: Deploy, earlier: list[Change], cluster: Cluster) -> Iterator[str]:
+    hooks = objects_of(change.install_hooks)
+    unserved = [item for item in (*change.objects, *hooks) if not cluster.kind_of(item)]
+    if not unserved or any(isinstance(each, Deferred) for each in earlier):
+        return
+    crds = (crd.after for each in (change, *earlier) for crd in each.crd_changes if is_crd(crd.after))
+    coming = {kind for crd in crds for kind in served_by(crd)}
+    # An operator may define kinds once it runs. A release that waits for such a CRD vouches for its group.
+    conditions = (condition for each in earlier for condition in each.release.policy.wait_for)
+    awaited = {
+        each.name.partition(".")[2] for each in conditions if each.kind.lower() in (CRD.name.lower(), CRD.plural)
+    }
+    for item in unserved:
+        api_version, kind = item.get("apiVersion"), item.get("kind")
+        if not (api_version and kind):
+            yield f'Object "{name_of(item)}" has no apiVersion or no kind. Correct its template.'
+        elif (api_version, kind) not in coming and group_of(item) not in awaited:
+            yield (
+                f"Neither the cluster nor an earlier release provides {kind} in {api_version}. "
+                "Install its CRD, or name the release that brings it in needs."
+            )
+
+
+def double_claims(changes: Changes, judged: Changes, cluster: Cluster) -> Iterator[str]:
+    """Names each object that two of the `changes` hold, if one of the two is among the `judged`."""
+    if len(changes) == 1 or not any(change.deploys for change in judged.values()):
+        return
+    crds = (crd.after for change in changes.values() for crd in change.crd_changes)
+    unscoped = {(dig(c, "spec", "group"), dig(c, "spec", "names", "kind")) for c in crds if _is_cluster_scoped(c)}
+    claims: dict[Ref, Key] = {}
+    for change in changes.values():
+        for found, item in cluster.identify(change.objects, change.key.namespace):
+            ref = found._replace(namespace="") if (found.group, found.kind) in unscoped else found
+            first = claims.setdefault(ref, change.key)
+            if first != change.key and (first in judged or change.key in judged) and ref.name and not is_crd(item):
+                yield f"Releases {first} and {change.key} both claim {ref}. Rename it in one, or turn it off."
+
+
+def _is_cluster_scoped(crd: Object) -> bool:
+    return bool(dig(crd, "spec", "scope") == "Cluster")
