@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.releases import HOLD, SETTINGS, crd, warnings, when, widget
+from tests.support.releases import HOLD, SETTINGS, crd, eventually, warnings, when, widget
 from tests.support.umbrellas import write
 
 pytestmark = pytest.mark.helm(4)
@@ -49,6 +49,21 @@ def test_api_that_arrives_upgrades_only_the_charts_that_ask_for_it(app):
     assert app(name="later")["reasons"] == ["the cluster's version or APIs changed, and the chart asks about them"]
     assert {each["metadata"]["name"] for each in app.get(f"widgets.{app.group}")["items"]} == {"app", "later"}
     assert not app.stack(operator, *needing, {"name": "later"}, binary_path="/bin/false")["changed"]
+
+
+def test_api_that_an_operator_brings_while_it_is_waited_for_upgrades_its_dependant(any_app):
+    app = any_app
+    app.add(gated=when(f'.Capabilities.APIVersions.Has "{app.group}/v1"', widget(app.group)))
+    app()
+    operator = app.options(name="operator", chart=app.make_chart({"templates/a.yaml": SETTINGS}, "operator"))
+    releases = [{**operator, "wait_for": [{"kind": "ConfigMap", "name": "gate"}]}, app.options(needs=["operator"])]
+    run = app.module.start("helm_stack", {"releases": releases})
+    eventually(lambda: app.get("configmap", "operator"))
+    app.kubectl("create", "-f", "-", input=crd(app.group))
+    eventually(lambda: app.group in app.cluster.kubectl("get", "--raw=/apis"))
+    app.kubectl("create", "configmap", "gate")
+    assert [each["action"] for each in app.module.finish(run)["releases"]] == ["install", "upgrade"]
+    assert app.get(f"widgets.{app.group}", "one")
 
 
 def test_malformed_object_or_url_gets_a_clear_error(any_app):

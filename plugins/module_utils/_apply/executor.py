@@ -10,7 +10,6 @@ from .._base.errors import Failure, as_failure
 from .._kube.cluster import Cluster
 from .._model.manifest import dig, is_terminating
 from .._model.record import Key
-from .._plan.capabilities import capabilities_digest
 from .._plan.decide import NONE
 from .._plan.guard import Verdict
 from .._plan.plan import Step
@@ -26,7 +25,7 @@ from .steps.diagnose import diagnose
 from .steps.end_pending import end_pending
 from .steps.hand_over import hand_over
 from .steps.label import label
-from .steps.lock import lock
+from .steps.lock import has_new_capabilities, lock
 from .steps.mark import mark
 from .steps.mark_failed import mark_failed
 from .steps.reconcile import reconcile
@@ -103,7 +102,7 @@ def execute(run: Run, parallel: int) -> dict[Key, Outcome]:
 def _run_steps(operation: Operation) -> None:
     """A step may have the release planned again. The steps that remain are then those of the new plan."""
     done: set[Step] = set()
-    step = Step.LOCK if _has_new_capabilities(operation) else None
+    step = Step.LOCK if has_new_capabilities(operation) else None
     try:
         while step := step or next((each for each in operation.plan.steps if each not in done), None):
             done.add(step)
@@ -115,15 +114,6 @@ def _run_steps(operation: Operation) -> None:
         elif step in (Step.WAIT, Step.TEST):
             _attempt(Step.DIAGNOSE, operation)
         raise Failure("\n".join([str(as_failure(error)), *operation.notes])) from None
-
-
-def _has_new_capabilities(operation: Operation) -> bool:
-    """A release that was in sync may not be so once those that it needs have brought an API."""
-    inputs, before = operation.plan.release.inputs, operation.plan.observed.capabilities
-    if not (operation.needs_have_run and operation.plan.action == NONE and inputs and before):
-        return False
-    operation.cluster.rediscover()
-    return capabilities_digest(inputs, operation.cluster) != before
 
 
 def _after_failure(operation: Operation) -> None:

@@ -7,6 +7,7 @@ import time
 from ..._base.errors import Failure
 from ..._kube import lease
 from ..._model.record import PENDING, History
+from ..._plan.capabilities import capabilities_digest
 from ..._plan.decide import ReleaseState
 from ..._plan.pending import foreign_operation
 from ..operation import Operation
@@ -22,10 +23,19 @@ def lock(operation: Operation) -> None:
     operation.start_from(history)
     # Any value may look something up through `tpl`, so only a new render tells what the chart now gives.
     is_stale = plan.deploys and (operation.needs_have_run or not plan.rendered or plan.rendered.generated)
-    if is_stale or not plan.expects(history):
+    if is_stale or not plan.expects(history) or has_new_capabilities(operation):
         operation.plan_again()
     if operation.plan.decision.state == ReleaseState.HAS_NEW_OWNER:
         run.warn(f"Release {plan.key} was taken over while this run waited, so it is not removed.")
+
+
+def has_new_capabilities(operation: Operation) -> bool:
+    """A release that needed no revision may need one once the releases that it needs have brought an API."""
+    inputs, before = operation.plan.release.inputs, operation.plan.observed.capabilities
+    if not (operation.needs_have_run and inputs and before):
+        return False
+    operation.cluster.rediscover()
+    return capabilities_digest(inputs, operation.cluster) != before
 
 
 def _wait_until_not_pending(operation: Operation) -> History:
