@@ -95,6 +95,7 @@ def test_drawn_options_give_the_chart_the_types_and_bytes_that_helms_flags_do(he
         ("db.password=48151623", {}),
         ("pin=48151623", {"secret_keys": ("pin",)}),
         ("apiToken=48151623", {"secret_texts": frozenset({"48151623"})}),
+        ("account=48151623", {"secret_texts": frozenset({"48151623"})}),
         ("apiToken=48151623", {"secret_texts": frozenset({"apiToken=48151623"})}),
     ],
 )

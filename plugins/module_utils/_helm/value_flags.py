@@ -16,6 +16,8 @@ from .._model.secrecy import is_long_number, looks_secret
 from .._model.settings import Address, FileText, Int64, assign, escaped, key_of
 from .client import Helm
 
+_HIGHEST_PORT = 65535
+
 
 def value_flags(values: Values, helm: Helm) -> list[str]:
     """The copy of a layer ends with its original's path, for Helm's messages."""
@@ -78,13 +80,14 @@ def _without_file_texts(value: Any) -> Any:
 
 
 def _refuse_secret_integer(address: Address, number: int, values: Values) -> None:
-    """Equal digits in a vault prove nothing by themselves, and nor does a name such as tokenTTL."""
+    """A name such as tokenTTL proves nothing by itself, and nor does a port that a vault happens to hold too."""
     path = tuple(map(str, address))
     name = next(step for step in reversed(address) if isinstance(step, str))
     secret_options = (each.text for each in values.settings if each.text.strip() in values.secret_texts)
     known = path in values.declared_secrets or any(str(number) in text for text in secret_options)
-    by_name = name.lower().endswith("password") or (looks_secret(name) and known)
-    if is_long_number(number) and (by_name or matches_key(values.secret_keys, ".".join(path))):
+    is_named = name.lower().endswith("password") or matches_key(values.secret_keys, ".".join(path))
+    is_proved = known and (looks_secret(name) or abs(number) > _HIGHEST_PORT)
+    if is_long_number(number) and (is_named or is_proved):
         raise Failure(
             f'The --set option for "{key_of(address)}" makes an integer of a secret. Helm takes an integer only on its '
             "command line, which other users can read. Use --set-string (value_type: string), or pass it in values."
