@@ -255,10 +255,7 @@ def the_cluster_holds_what_the_diff_showed(seen: Evidence) -> Iterator[str]:
         return
     for ref, (old, new) in sorted(seen.shown.items()):
         now = seen.after.contents.get(ref)
-        # The server drops a field that its CRD lacks. A run that may ask the server must then have said so.
-        said = f"/{ref.name}" in str(seen.result.get("warnings")) or seen.step.has("no_validation")
-        may_drop = said and ref.kind == RESOURCE
-        dropped = {each for each in new or () if may_drop and each.partition("=")[0] not in seen.before.schema}
+        dropped = {each for each in new or () if ref.kind == RESOURCE and _may_be_dropped(ref, each, seen)}
         if (now is None) != (new is None) and not goes_with(ref, seen.lost):
             yield f"{ref} is {'missing' if now is None else 'still there'}"
         elif now is not None and new is not None and (wrong := (new - dropped - now) | ((old or new) - new) & now):
@@ -306,6 +303,14 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
 def breaches(seen: Evidence) -> list[Breach]:
     found = ((invariant.__name__, "; ".join(invariant(seen))) for invariant in INVARIANTS)
     return [Breach(name, detail) for name, detail in found if detail]
+
+
+def _may_be_dropped(ref: Ref, leaf: str, seen: Evidence) -> bool:
+    """The server drops a field that the CRD lacks. A run must say so, if it can ask the server about that CRD."""
+    field = f"v1.spec.{leaf.partition('=')[0]}"
+    was_known, is_known = field in seen.before.schema, field in seen.after.schema
+    said = f"/{ref.name}" in str(seen.result.get("warnings")) or seen.step.has("no_validation")
+    return not (was_known and is_known) and (said or was_known)
 
 
 def _kept_by_twin(seen: Evidence) -> set[Ref]:
