@@ -32,8 +32,8 @@ def test_the_result_is_that_of_override_laid_over_the_files_and_the_values(in_fi
 
 
 @pytest.mark.parametrize(("db", "only"), [({"enabled": "no"}, None), ({"state": "absent"}, None), ({}, "web")])
-def test_a_section_for_a_release_that_is_not_deployed_is_refused(db, only):
+def test_an_override_that_reaches_no_deployed_release_is_refused(db, only):
     stack = {"releases": [{"name": "web"}, {"name": "db", **db}], "defaults": {"namespace": "shop"}, "only": only}
-    refuse_idle_sections({"web": {"a": 1}, "global": {"a": 1}}, stack)
+    refuse_idle_sections({"web": {"a": 1}, "db": {"a": 1}}, stack)
     with pytest.raises(Failure, match="has the section db, but"):
-        refuse_idle_sections({"web": {"a": 1}, "db": {"a": 1}}, stack)
+        refuse_idle_sections({"db": {"a": 1}}, stack)

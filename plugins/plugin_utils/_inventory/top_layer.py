@@ -39,7 +39,10 @@ def entries_under(
 
 
 def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
-    """Fail for a section whose release this run does not deploy. `stack` holds the options of helm_stack."""
+    """Fail if no section is for a release that this run deploys. `stack` holds the options of helm_stack.
+
+    A site's whole configuration may come by -e too, so some sections may well be idle.
+    """
     resolved = [_resolved(entry, stack.get("defaults") or {}) for entry in stack["releases"]]
     entries = [(Key(each["namespace"] or "", each["name"]), each) for each in resolved if each]
     if len(entries) < len(resolved):
@@ -47,9 +50,10 @@ def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
     only = None if stack.get("only") is None else list(map(str, check_type_list(stack["only"])))
     chosen = zip(entries, selected(entries, only), strict=True)
     deployed = {key.name for (key, entry), selected in chosen if selected and entry["state"] != "absent"}
-    if idle := [name for name, section in override.items() if section and name not in (*deployed, "global")]:
+    sections = [name for name, section in override.items() if section]
+    if sections and {*deployed, "global"}.isdisjoint(sections):
         raise Failure(
-            f"-e override has the section {', '.join(idle)}, but that release is disabled, absent or left out by "
+            f"-e override has the section {', '.join(sections)}, but that release is disabled, absent or left out by "
             "app_only, so nothing would get these values. Deploy the release in this run, or remove the section."
         )
 
