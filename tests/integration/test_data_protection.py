@@ -287,6 +287,25 @@ def test_scaling_down_does_not_delete_claims_by_any_path(any_app):
     assert app(values={"replicas": 1})["deletes"] == []
 
 
+def test_rollback_that_drops_an_autoscalers_count_is_refused_if_claims_would_go(any_app):
+    app, deleting = any_app, {"whenScaled": "Delete"}
+    autoscaler = """apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: app}
+spec: {maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: app}}
+"""
+    count = "  replicas: {{ .Values.replicas | default 1 }}\n"
+    app.add(
+        database=DATABASE.replace(count, when(".Values.replicas", count)),
+        autoscaler=when("not .Values.replicas", autoscaler),
+    )
+    for replicas in (None, 2, None):
+        app(values={**deleting, "replicas": replicas})
+    make_claims(app, "data-app-0", "data-app-1")
+    back = app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 1}, fails=True)
+    assert line(back) == ["PersistentVolumeClaim/data-app-1"]
+
+
 def test_claim_that_changes_hands_survives_a_rollback_beside_its_former_owner(app):
     app.add(
         volumes=VOLUMES,

@@ -48,7 +48,7 @@ def lost_by_scaling(plan: ReleasePlan, written: list[Document], base: Record | N
     """Returns the claims that go when Helm writes these documents over those of `base`."""
     wanted, old = (
         dict(cluster.identify(objects_of(each), plan.key.namespace))
-        for each in (written, base.manifest if base else ())
+        for each in (written, base.applied_manifest if base else ())
     )
     return list(claims_lost_by_scaling(wanted, old, plan.release.policy.helm.force, cluster))
 
