@@ -64,8 +64,19 @@ def test_next_run_finishes_what_a_run_that_was_killed_after_helm_left_undone(any
     kill(run.pid)
     run.communicate()
     assert "old" in app.get("secret", "app")["data"]
-    app()
+    assert app()["changed"]
     assert ("old" in app.get("secret", "app")["data"], app.history()) == (False, ["superseded", "deployed"])
+
+
+def test_key_that_someone_put_back_after_a_missed_gate_stays(any_app):
+    app = any_app
+    app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))
+    app(values={"old": True})
+    app(**NEVER, extra_args=["--description", "4711"], fails=True)
+    assert "old" not in app.get("secret", "app")["data"]
+    app.patch("secret", "app", {"stringData": {"old": "c"}})
+    assert not app(extra_args=["--description", "4711"])["changed"]
+    assert "old" in app.get("secret", "app")["data"]
 
 
 def test_revision_of_an_earlier_installation_is_never_returned_to(any_app):

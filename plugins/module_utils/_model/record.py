@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -78,6 +79,11 @@ class Record:
     def unproven(self) -> bool:
         """A run of ours made the revision, and no run has yet seen it become ready and pass its tests."""
         return str(self.revision) in self.labels.get(stamp.UNPROVEN, "").split(".")
+
+    @property
+    def is_reconciled(self) -> bool:
+        """A run has done what Helm left undone. Whatever differs from the manifest since then is someone's edit."""
+        return self.labels.get(stamp.RECONCILED) == str(self.revision)
 
     @property
     def is_good(self) -> bool:
@@ -154,8 +160,8 @@ class Record:
     @property
     def rolled_back_to(self) -> int | None:
         """Helm 3 notes a rollback's target in the description alone."""
-        number = str(dig(self.payload, "info", "description")).removeprefix("Rollback to ")
-        return dig(self.payload, "info", "rollback_revision") or (int(number) if number.isdecimal() else None)
+        described = re.fullmatch("Rollback to ([0-9]+)", str(dig(self.payload, "info", "description")))
+        return dig(self.payload, "info", "rollback_revision") or (int(described[1]) if described else None)
 
     @property
     def is_automatic_rollback(self) -> bool:

@@ -14,6 +14,7 @@ ACTION = _PREFIX + "action"
 CLAIM = _PREFIX + "claim"
 ASKED_FOR = _PREFIX + "asked-for"  # the revision that release_rollback made, as against rollback_on_failure
 UNPROVEN = _PREFIX + "unproven"  # the revisions, joined by dots, that have yet to pass their gates
+RECONCILED = _PREFIX + "reconciled"  # the revision whose objects have lost the fields that Helm left on them
 STACK = _PREFIX + "stack"
 LINEAGE = _PREFIX + "lineage"
 INSTANCE = _PREFIX + "instance"

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from ..._base.errors import Failure
 from ..._kube.drift import Scanner
-from ..._model.fields import Field, as_stored, value_at
+from ..._model import stamp
+from ..._model.drift_rules import REPLICAS
+from ..._model.fields import Field, as_stored, dropped, value_at
 from ..._model.manifest import Object, Ref, objects_of
 from ..._model.record import History, Record
 from ..operation import Operation
@@ -14,7 +16,7 @@ from .repair import restore
 
 def reconcile(operation: Operation) -> None:
     cluster, namespace, new = operation.cluster, operation.key.namespace, operation.reread().records[-1]
-    if not operation.plan.history.latest:
+    if not operation.plan.history.latest or new.is_reconciled:
         return
     wanted = dict(cluster.identify(objects_of(new.manifest), namespace))
     finishes_an_earlier_run = operation.revision is None
@@ -25,10 +27,15 @@ def reconcile(operation: Operation) -> None:
         remove_fields(_dropped_keys(changed, wanted, operation), wanted, cluster, operation.writer)
     if new.server_side:  # a field that left the chart stayed if someone had edited it
         stale = {ref: dropped_fields(item, wanted[ref]) for ref, item in changed.items()}
+        if finishes_an_earlier_run:  # no guard has judged what scaling down would lose by now
+            stale = {ref: [each for each in fields if each != REPLICAS] for ref, fields in stale.items()}
         remove_fields(stale, wanted, cluster, operation.writer, only_if_edited=True)
     elif not finishes_an_earlier_run:  # by then a difference may be someone's edit, and is reported as drift
         # A custom resource got only what differs between two manifests, whatever it really held.
         _restore([(ref, item) for ref, item in wanted.items() if "." in ref.group], new, operation)
+    operation.changed |= operation.writer.has_written
+    if any(field for ref, item in changed.items() for field in dropped(as_stored(item), as_stored(wanted[ref]))):
+        operation.revisions.label(new, {stamp.RECONCILED: str(new.revision)})
 
 
 def _dropped_keys(old: dict[Ref, Object], new: dict[Ref, Object], operation: Operation) -> dict[Ref, list[Field]]:
