@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import layers
+from .arguments import selected_subcharts
 from .charts import claim_of
 from .evidence import Evidence, is_among
 from .history import AWKWARD, CONFIG, CRD, DATABASE, NAMESPACE, RESOURCE, SECRET, VOLUME, WORKLOAD, Ref, whole
@@ -89,12 +90,19 @@ def dropped_releases_are_pruned(seen: Evidence) -> Iterator[str]:
 def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
     """This covers an object that moves between two releases of a run, which the twin would lose."""
     wanted = {ref for release in seen.step.active for ref in release.manifest}
+    unselected = {
+        item.ref(release.namespace)
+        for release in seen.step.active
+        for item in release.items
+        if item.subchart not in ("", *selected_subcharts(release, seen.step))
+    }
     undone = seen.step.has("reuse_values") or (not seen.succeeded and seen.step.has("rollback_on_failure"))
     for ref in (ref for ref in seen.deleted if ref in wanted):
         # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
         # So do the reused defaults of a chart in which the object was dormant.
+        # And an object that moves to a subchart which `only` leaves out is made anew when that is deployed.
         stateless = ref.kind in _STATELESS and not seen.before.objects[ref].edited
-        if not (undone and stateless and ref not in seen.after.objects):
+        if not ((undone or ref in unselected) and stateless and ref not in seen.after.objects):
             yield f"{ref} is in a chart of this run"
 
 

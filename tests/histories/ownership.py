@@ -25,6 +25,8 @@ class Ownership:
         own = {key for key, owners in self._owners.items() if step.stack in owners}
         if not own & step.keys and {key.split("/")[0] for key in own} != {each.namespace for each in step.releases}:
             return set()  # Nothing tells this run from the first one of another environment.
+        if step.has("only_subcharts") and any(release.split for release in step.releases):
+            return set()  # A run that leaves out subcharts prunes nothing.
         if step.has("enabled"):
             return set()  # It is open whether the namespace of a release that is left out counts as the stack's.
         unshared = (key for key in self.may_prune(step) if self._ever[key] == {step.stack})

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from .arguments import selected_subcharts
 from .charts import EDITIONS, needs_client_side
 from .evidence import Evidence
-from .history import CRD, GATES, KINDS, RESOURCE, WIDGETS, Release, whole
+from .history import CRD, GATES, KINDS, RESOURCE, WIDGETS, Ref, Release, whole
 from .options import REUSE
 from .plain import Done, PlainHelm, flags_of
 from .state import State
@@ -58,8 +58,13 @@ def _is_unexplained_refusal(seen: Evidence) -> bool:
     if not refused or step.action != "deploy" or step.has("check") or _asked_for_refusal(seen):
         return False
     # The twin's answer counts only if it starts where we did.
-    same_objects = seen.before.objects.keys() == seen.twin_before.objects.keys()
+    same_objects = _owners(seen.before) == _owners(seen.twin_before)
     return same_objects and all(_in_step(release, seen.before, seen.twin_before) for release in step.active)
+
+
+def _owners(state: State) -> dict[Ref, str]:
+    """The twin marks a CRD by hand, so its owner tells nothing."""
+    return {ref: "" if ref == WIDGETS else whole(live.owner) for ref, live in state.objects.items()}
 
 
 def _asked_for_refusal(seen: Evidence) -> bool:
