@@ -43,6 +43,11 @@ def test_data_goes_only_where_helm_would_delete_it_and_no_other_release_may_want
     assert stays(ref, Cause.UPGRADE, incomplete=True)
 
 
+def test_edited_config_map_stays_while_a_release_that_may_want_it_is_not_rendered():
+    stored, edited = {"kind": "ConfigMap"}, {**OWNED, "data": {"note": "mine"}}
+    assert [stays(MAP, Cause.UPGRADE, live, stored, incomplete=True) for live in (OWNED, edited)] == [False, True]
+
+
 @pytest.mark.parametrize("cause", Cause)
 @pytest.mark.parametrize("ref", [VOLUME, FAR, Ref("", "PersistentVolume", "", "a")])
 def test_no_cause_lets_a_volume_go_unprotected(cause, ref):
