@@ -97,3 +97,12 @@ def test_rollback_runs_although_a_step_before_it_fails(any_app, proxy):
     result = app(values={"bad": True}, rollback_on_failure=True, fails=True)
     assert "Then marking the revision as bad failed too" in result["msg"]
     assert ("rolled back to revision 1" in result["msg"], app.seen()) == (True, {"good": True})
+
+
+def test_diff_after_a_failure_starts_from_what_the_cluster_holds(any_app):
+    app = any_app
+    app.add(refused=REFUSED, note=NOTE + "data: {a: b}\n")
+    app(values={"refuse": "post-install"}, fails=True)
+    app.patch("configmap", "note", {"data": {"a": "edited"}})
+    (note,) = (each for each in app(diff=True)["diff"] if "/note " in each.get("after_header", ""))
+    assert ("edited" in note["before"], app.get("configmap", "note")["data"]) == (True, {"a": "b"})

@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._kube.cluster import Cluster
+from .._kube.drift import Scanner
 from .._model.fields import as_stored, differing
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
+from .._model.policy import ReleasePolicy
 from .adoptions import taken_over
 from .decide import NONE, REPAIR, TEST
 from .plan import ReleasePlan
@@ -65,10 +67,7 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
     stored = objects_of(each for record in history.possibly_live for each in record.manifest)
     before: Objects = dict(cluster.identify([item for item in stored if not is_crd(item)], namespace))
     if history.unfinished:  # only some of a failed revision's objects reached the cluster
-        present = cluster.live((ref, item) for ref, item in before.items() if item)
-        before = {ref: item for ref, item in before.items() if present.get(ref, item)}
-        pairs = [(ref, item) for ref, item in cluster.identify(stored, namespace) if present.get(ref)]
-        before.update(sorted(pairs, key=lambda pair: _likeness(pair[1], present[pair[0]])))
+        before = _left_by_failure(before, cluster.identify(stored, namespace), plan.release.policy, cluster)
     after: Objects = dict(before) if plan.action in (NONE, REPAIR) else dict(cluster.identify(plan.objects, namespace))
     before.update({drift.ref: drift.actual for drift in plan.drift if plan.action != REPAIR or not drift.obstacle})
     before.update((ref, item) for ref, item in taken_over(plan, cluster).items() if ref not in before)
@@ -85,6 +84,20 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
         ref = cluster.ref(change.after, namespace)
         before[ref], after[ref] = (item and _spec_only(item, ref) for item in change)
     return before, after
+
+
+def _left_by_failure(
+    latest: Objects, stored: list[tuple[Ref, Object]], policy: ReleasePolicy, cluster: Cluster
+) -> Objects:
+    """Return each object that exists as its closest stored version, with the fields that it holds otherwise."""
+    present = cluster.live((ref, item) for ref, item in latest.items() if item)
+    found: Objects = {ref: item for ref, item in latest.items() if present.get(ref, item)}
+    pairs = [(ref, item) for ref, item in stored if present.get(ref)]
+    scanner = Scanner(cluster, present)
+    for ref, item in dict(sorted(pairs, key=lambda pair: _likeness(pair[1], present[pair[0]]))).items():
+        drift = scanner.examine(ref, item, policy.drift_ignore)
+        found[ref] = drift.actual if drift else item
+    return found
 
 
 def _likeness(stored: Object, live: Object | None) -> tuple[int, int]:
