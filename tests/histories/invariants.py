@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import layers
+from .arguments import selected_subcharts
 from .charts import claim_of
 from .evidence import Evidence, is_among
 from .history import AWKWARD, CONFIG, CRD, DATABASE, NAMESPACE, RESOURCE, SECRET, VOLUME, WORKLOAD, Ref, whole
@@ -89,12 +90,19 @@ def dropped_releases_are_pruned(seen: Evidence) -> Iterator[str]:
 def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
     """This covers an object that moves between two releases of a run, which the twin would lose."""
     wanted = {ref for release in seen.step.active for ref in release.manifest}
+    unselected = {
+        item.ref(release.namespace)
+        for release in seen.step.active
+        for item in release.items
+        if item.subchart not in ("", *selected_subcharts(release, seen.step))
+    }
     undone = seen.step.has("reuse_values") or (not seen.succeeded and seen.step.has("rollback_on_failure"))
     for ref in (ref for ref in seen.deleted if ref in wanted):
         # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
         # So do the reused defaults of a chart in which the object was dormant.
+        # And an object that moves to a subchart which `only` leaves out is made anew when that is deployed.
         stateless = ref.kind in _STATELESS and not seen.before.objects[ref].edited
-        if not (undone and stateless and ref not in seen.after.objects):
+        if not ((undone or ref in unselected) and stateless and ref not in seen.after.objects):
             yield f"{ref} is in a chart of this run"
 
 
@@ -255,10 +263,7 @@ def the_cluster_holds_what_the_diff_showed(seen: Evidence) -> Iterator[str]:
         return
     for ref, (old, new) in sorted(seen.shown.items()):
         now = seen.after.contents.get(ref)
-        # The server drops a field that its CRD lacks. A run that may ask the server must then have said so.
-        said = f"/{ref.name}" in str(seen.result.get("warnings")) or seen.step.has("no_validation")
-        may_drop = said and ref.kind == RESOURCE
-        dropped = {each for each in new or () if may_drop and each.partition("=")[0] not in seen.before.schema}
+        dropped = {each for each in new or () if ref.kind == RESOURCE and _may_be_dropped(ref, each, seen)}
         if (now is None) != (new is None) and not goes_with(ref, seen.lost):
             yield f"{ref} is {'missing' if now is None else 'still there'}"
         elif now is not None and new is not None and (wrong := (new - dropped - now) | ((old or new) - new) & now):
@@ -306,6 +311,14 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
 def breaches(seen: Evidence) -> list[Breach]:
     found = ((invariant.__name__, "; ".join(invariant(seen))) for invariant in INVARIANTS)
     return [Breach(name, detail) for name, detail in found if detail]
+
+
+def _may_be_dropped(ref: Ref, leaf: str, seen: Evidence) -> bool:
+    """The server drops a field that the CRD lacks. A run must say so, if it can ask the server about that CRD."""
+    field = f"v1.spec.{leaf.partition('=')[0]}"
+    was_known, is_known = field in seen.before.schema, field in seen.after.schema
+    said = f"/{ref.name}" in str(seen.result.get("warnings")) or seen.step.has("no_validation")
+    return not (was_known and is_known) and (said or was_known)
 
 
 def _kept_by_twin(seen: Evidence) -> set[Ref]:
