@@ -1,5 +1,4 @@
---- # noqa: schema[role-arg-spec]
-# The waiver is for "aliases", which Ansible takes and ansible-lint's schema lacks.
+---
 argument_specs:
   main:
     short_description: Write the inventory's layers to a Helm override file
@@ -9,6 +8,7 @@ argument_specs:
       - Merges dictionaries, lowest first. These are every variable named C(override__*) in name order, then
         C(overrides), then C(override). Maps merge, lists replace, and nulls are kept for Helm.
       - The role checks those variables itself. Ansible's validation would print them with any templating error.
+        So give them in the inventory or under C(vars), and not as parameters of the role.
       - The file has the mode 0600.
     examples: |
       - name: Write the override file, and deploy nothing
@@ -17,8 +17,9 @@ argument_specs:
         roles:
           - role: chartlayers.helm.override
             app_helm_override_file: "{{ app_data_path }}/values.yaml"
-            overrides: {replicas: 2, image: {tag: "1.10"}}
-            override: {replicas: 3}
+            vars:
+              overrides: {replicas: 2, image: {tag: "1.10"}}
+              override: {replicas: 3}
     options:
       app_name:
         description: The application's name. Needed only for the default of O(app_data_path).
@@ -37,8 +38,3 @@ argument_specs:
           - A file on the controller that becomes C(global.cacert), as the lowest layer.
           - By default C(certs/rootCA.crt), if it is beside the playbook or the inventory, or in the working directory.
         type: str
-      # Ansible refuses a role parameter that it does not find here, and does not read an alias from the inventory.
-      override_values:
-        description: Not a variable. It lets a play give C(override) and C(overrides) as parameters of the role.
-        type: raw
-        aliases: [override, overrides]
