@@ -61,7 +61,7 @@ class ActionModule(Action):
         differing = [origin for origin in result["origins"] if origin["overridden"]]
         differing += [{**origin, "removed": True} for origin in result["removed"]]
         origins = [vault.origin(inventory.origin(origin)) for origin in without_copies(narrowed(differing, key))]
-        findings = [inventory.finding(finding) for finding in narrowed(result["findings"], key)]
+        findings = narrowed(result["findings"], key)
         findings = [{**finding, "hint": vault.mask_text(finding["hint"])} for finding in findings]
         # As a task's message, the table would be printed as one JSON string.
         title = f"Release {name} on {self.variables.raw['inventory_hostname']}"

@@ -141,7 +141,9 @@ findings:
       description: The dotted path. Empty if the finding is about a whole file.
       type: str
     layer:
-      description: As in RV(origins[].layer).
+      description:
+        - As in RV(origins[].layer).
+        - For a generated file, the file of RV(findings[].variable), or that variable's name if Ansible knows no file.
       type: str
     line:
       description: As in RV(origins[].line).
@@ -149,6 +151,10 @@ findings:
     hint:
       description: What is wrong, and what to do.
       type: str
+    variable:
+      description: The variable that M(chartlayers.helm.override_file) took the value from in this playbook, or null.
+      type: str
+      version_added: 1.2.0
 """
 
 import gc

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..module_utils._ansible.controller import with_notes
+from ..module_utils._model.origin import Origin
 from ._action import Action
 from ._inventory.controller_files import sent_files
 from ._inventory.layers import CERTIFICATE, CERTIFICATE_KEY
@@ -47,4 +48,5 @@ def for_target(action: Action, written: Written, names_only: bool = False) -> di
 
 
 def _holds_the_certificate(written: Written) -> bool:
-    return written.origins.get(".".join(CERTIFICATE_KEY)) == CERTIFICATE
+    origin = written.origins.get(".".join(CERTIFICATE_KEY))
+    return origin is not None and Origin(*origin).variable == CERTIFICATE

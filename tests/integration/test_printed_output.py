@@ -3,7 +3,11 @@
 import json
 import re
 
-from tests.support.sites import write
+from tests.support.sites import failures, write
+
+pytest_plugins = ["tests.support.sites"]
+
+PLAN = "chartlayers.helm.plan"
 
 NOTES = "Thank you for installing this chart. " * 30
 # The server refuses this object only when Helm sends it.
@@ -12,6 +16,17 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: Not_A_Name}
 {{ end }}"""
+READS = """apiVersion: v1
+kind: ConfigMap
+metadata: {name: app}
+data: {text: "{{ .Values.image.tag }} {{ .Values.replicas }} {{ .Values.motto }}"}
+"""
+MISSPELT = """\
+override__site:
+  image:
+    tagg: a
+overrides: "{{ {'replicaz': 2} }}"
+"""
 
 
 def sections(run):
@@ -68,3 +83,31 @@ def test_a_failure_fits_one_screen_and_a_result_that_can_be_read_stays_whole(app
     assert "Thank you" not in shown
     assert sum(len(line) // 120 + 1 for line in shown.splitlines()) <= 35
     assert "Not_A_Name" in sections(run)["ignored"][-2000:]
+
+
+def test_the_playbook_plan_prints_the_plan_once_and_changes_nothing_or_gives_one_error(helm, site):
+    site.chart({"templates/misnamed.yaml": MISNAMED})
+    run = site(plays=PLAN, hosts={"good": {}, "bad": {"override": {"refused": True}}}, fails=True)
+    assert run.output.count("RELEASE") == run.output.count("Plan for good") == 1
+    assert (run.changed, re.findall(r"changed=(\d+)", run.output)) == ([], ["0", "0"])
+    assert [each["host"] for each in run.results if each["failed"]] == ["bad"]
+    assert run.output.count("fatal:") == 1
+    assert "Not_A_Name" in (site.folder / "plans/bad.md").read_text()
+
+
+def test_a_finding_in_an_inventory_layer_names_the_variable_and_its_line(helm, site, tmp_path):
+    site.chart({"values.yaml": "{image: {tag: a}, replicas: 1, motto: b}", "templates/settings.yaml": READS})
+    file = write(tmp_path / "group_vars/all.yml", MISSPELT)
+    sectioned = write(tmp_path / "host_vars/stack.yml", "override__site: {}\noverrides:\n  app:\n    moto: c\n")
+    hosts = {"one": {}, "strict": {"app_helm_options": {"strict_values": True}}}
+    hosts["stack"] = {"app_releases": [{"name": "app"}]}
+    run = site("--extra-vars", '{"override__typed": {"mottoo": "d"}}', plays=PLAN, hosts=hosts, fails=True)
+    places = [f"{file}, line 3 (override__site): image.tagg", f"{file}, line 4 (overrides): replicaz"]
+    places.append("override__typed: mottoo")
+    warnings = "".join(run.output.partition("Plan for")[0].split())  # older cores wrap them
+    for place in places:
+        assert place in failures(run)["strict"]
+        assert place in (tmp_path / "plans/one.md").read_text()
+        assert f"[WARNING]:{place}".replace(" ", "") in warnings
+    assert f"{sectioned}, line 4 (overrides): moto" in (tmp_path / "plans/stack.md").read_text()
+    assert "override.yaml, line" not in run.output

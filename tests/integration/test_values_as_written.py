@@ -49,6 +49,8 @@ def test_the_role_refuses_what_ansible_has_respelt_and_names_the_line(helm, site
     run = site(hosts={host: {} for host in (*files, "harmless")}, fails=True)
 
     expected = {host: [f"{files[host]}, line {line}"] for host, (_, line) in THROUGH_THE_ROLE.items()}
+    for host in ("layer", "list", "boolean", "variable", "section"):
+        expected[host][0] += " (override__site)" if host == "layer" else " (overrides)"
     assert {host: places(message) for host, message in failures(run).items()} == expected
     seen = {"image": {"tag": 1.5}, "ports": ["80:80"], "defaultMode": 420, "sslmode": "require", "switch": True}
     assert site.seen() == {"app": seen}

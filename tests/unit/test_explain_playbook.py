@@ -75,7 +75,7 @@ def test_table_names_files_and_variables_hides_secrets_and_changes_nothing(helm,
     assert table["site.yaml"] == [f"= {site}/site.yaml"]
     assert not {"image.repository", "db.global.zone"} & table.keys()
     assert f'unknown_key:  replicaz  ({site}/site.yaml:5)\n    The chart does not know "replicaz"' in run.output
-    assert "unknown_key:  Motto  (override__20_host)" in run.output
+    assert f"unknown_key:  Motto  (override__20_host, {site}/group_vars/infrastructure.yml:5)" in run.output
     lines = {line.split()[0]: line for line in run.output.splitlines() if line.strip()}
     assert lines["KEY"].index("SET BY") == lines["replicas"].index("site.yaml") == lines["motto"].index("override")
     assert [secret for secret in HIDDEN if secret in run.output] == []

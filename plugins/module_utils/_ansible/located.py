@@ -20,6 +20,8 @@ from .controller import notes_in, with_notes
 
 Options = dict[str, Any]
 
+_ABOUT_FILES = ("sent_files", "offered_keys", "origins")  # an entry of a stack gets these notes of the task
+
 
 def reader_of(options: Options, helm: Helm) -> Helm:
     """Returns the Helm that sees the files of a task or an entry. A bundle's entries come from several hosts."""
@@ -38,7 +40,7 @@ def located(options: Options, helm: Helm) -> Options:
 
 def _entry(entry: Options, task: Options, helm: Helm) -> Options:
     shared, own = notes_in(task), notes_in(entry)
-    of_files = {name: {**shared.get(name, {}), **own.get(name, {})} for name in ("sent_files", "offered_keys")}
+    of_files = {name: {**shared.get(name, {}), **own.get(name, {})} for name in _ABOUT_FILES}
     return _settled(with_notes(entry, **of_files), reader_of(entry, helm))
 
 

@@ -17,6 +17,7 @@ from .._model.clock import duration
 from .._model.download_flags import split_download_flags
 from .._model.drift_rules import DriftIgnoreRule
 from .._model.images import ImagePolicy, Registry, canonical_host, checked_registry
+from .._model.origin import Origin, Origins
 from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition
 from .._model.record import Key
 from .._model.release import checked_key
@@ -79,6 +80,7 @@ def sources_of(options: Options) -> Sources:
         stack=options.get("stack") or {},
         sent_files={path: SentFile(**each) for path, each in notes.get("sent_files", {}).items()},
         offered_keys=notes.get("offered_keys", {}),
+        origins={path: _origins(each) for path, each in notes.get("origins", {}).items()},
         sops_path=options["sops_path"],
         spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
     )
@@ -112,6 +114,10 @@ def finding_rules(options: Options) -> tuple[FindingRule, ...]:
 
 def drift_rules(options: Options) -> tuple[DriftIgnoreRule, ...]:
     return tuple(DriftIgnoreRule(*map(each.get, DriftIgnoreRule._fields)) for each in options["drift_ignore"] or ())
+
+
+def _origins(noted: Mapping[str, Sequence[Any]]) -> Origins:
+    return {key: Origin(*each) for key, each in noted.items()}
 
 
 def plan_destination(options: Options) -> Path | None:

@@ -13,7 +13,7 @@ from .._model.release import ReleaseInputs
 from .._model.secrecy import secret_leaves
 from .places import Place
 
-LayerNames = Mapping[str, Mapping[str, str]]  # by file, then by dotted key
+LayerNames = Mapping[str, Mapping[str, Sequence[str]]]  # by file, then by dotted key
 _WORD = re.compile("[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _TELLING = 4  # a shorter text may stand in a line by chance
 _MOST_TRACED = 1000
@@ -43,14 +43,16 @@ def changed_values(
             continue
         before = set(scalars(old, path))
         texts = (_printed(each[1]) for each in scalars(new, path) if each not in before and each[0] not in secret)
-        variable = variable_of(setter.layer, key, release, values, names)
-        yield ChangedValue(key, variable or setter.layer, None if variable else setter.line, tuple(filter(None, texts)))
+        origin = values.origin_of(setter.layer, setter.line)
+        layer, line = (origin.variable, None) if origin else (setter.layer, setter.line)
+        yield ChangedValue(key, layer, line, tuple(filter(None, texts)))
 
 
 def variable_of(layer: str, key: str, release: str, values: Values, names: LayerNames) -> str | None:
     """Return the inventory variable that put the key into a generated file. A preview reads a copy of that file."""
     known = next((keys for file, keys in names.items() if layer.endswith(file)), {})
-    return (known.get(f"{release}.{key}") if values.stack else None) or known.get(key)
+    origin = (known.get(f"{release}.{key}") if values.stack else None) or known.get(key)
+    return origin[0] if origin else None
 
 
 def with_origins(after: str, before: str, changed: Sequence[ChangedValue], same_chart: bool) -> str:

@@ -31,7 +31,8 @@ def find_mistakes(chart: Chart, values: Values, helm_major: int) -> list[Finding
     named = {each[:2] for each in misread}
     findings = [*misread, *(each for each in findings if each[:2] not in named)]
     order = {layer.name: index for index, layer in enumerate(values.layers)}
-    return sorted(dict.fromkeys(findings), key=lambda each: (order.get(each.layer, len(order)), each.line or 0))
+    findings.sort(key=lambda each: (order.get(each.layer, len(order)), each.line or 0))
+    return list(dict.fromkeys(each.traced(values) for each in findings))
 
 
 def _untraced_versions(values: Values) -> Iterator[Finding]:

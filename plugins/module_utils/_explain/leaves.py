@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .._base.yaml.reader import Mark
 from .._model.layers import Layer, Values
+from .._model.origin import Origin
 from .._model.settings import Address, FileText, Setting, in_helms_order
 from .._model.written import GENERATED_FILE, INLINE_VALUES, SETTINGS, Spelling
 from .finding import Finding
@@ -22,6 +23,7 @@ class Leaf(NamedTuple):
     line: int | None
     written: str | None = None  # the unquoted word that it came from, if that is known
     source: Spelling | None = None  # if Ansible read that word
+    origin: Origin | None = None  # if the layer is a generated file
 
     @property
     def names(self) -> list[str]:
@@ -30,9 +32,11 @@ class Leaf(NamedTuple):
     def finding(self, kind: str, hint: str) -> Finding:
         key = ".".join(map(str, self.address))
         if self.source is None:
-            return Finding(kind, key, self.layer, self.line, hint)
-        variable = "" if self.source.name == self.names[-1] else f"It comes from {self.source.name}. "
-        return Finding(kind, key, self.source.file, self.source.line, variable + hint)
+            return Finding(kind, key, self.layer, self.line, hint).at(self.origin)
+        if self.source.name != self.names[-1]:
+            hint = f"It comes from {self.source.name}. {hint}"
+        variable = self.origin.variable if self.origin else None
+        return Finding(kind, key, self.source.file, self.source.line, hint, variable)
 
 
 def winning_leaves(values: Values) -> Iterator[Leaf]:
@@ -47,7 +51,8 @@ def winning_leaves(values: Values) -> Iterator[Leaf]:
         for leaf in leaves:
             if leaf.address not in seen and _is_at(merged, leaf.address, leaf.value):
                 seen.add(leaf.address)
-                yield _with_source(leaf, spellings) or _with_source(leaf, repeated) or leaf
+                found = _with_source(leaf, spellings) or _with_source(leaf, repeated) or leaf
+                yield found._replace(origin=values.origin_of(leaf.layer, leaf.line))
 
 
 def _source_name(layer: Layer) -> str:

@@ -39,12 +39,12 @@ def explain(
         answer = beside.submit(_probe_pieces if split else probe, chart, values, helm)
         findings = find_mistakes(chart, values, major)
         seen = answer.result()
-    findings += schema_findings(seen.schema_message, chart, values, major)
+    findings += (each.traced(values) for each in schema_findings(seen.schema_message, chart, values, major))
     findings += [] if split else _exponents(chart, values, findings, helm)
     root = Place.root(chart, values, major)
     tracer = Tracer(root, show_secrets, values)
     final_values = tracer.trace(seen.values, root)
-    findings += tracer.ignored_nulls.values()
+    findings += (each.traced(values) for each in tracer.ignored_nulls.values())
     return {
         "changed": False,
         "final_values": final_values,

@@ -14,13 +14,13 @@ from .nearest import Speller
 def lost_values(values: Values) -> Iterator[Finding]:
     for index, layer in enumerate(values.layers):
         if layer.whole and values.stack:
-            yield from _unknown_sections(layer.whole, values.stack)
+            yield from (each.traced(values) for each in _unknown_sections(layer.whole, values.stack))
         inline = [each for each in values.layers[index + 1 :] if not (each.path or each.whole)]
         if layer.is_generated:
             upper = merge(each.stream.documents[0] for each in inline)
             for path, line in _overruled(layer.stream.documents[0] or {}, upper):
                 hint = "The release's own option values sets this too, and wins. Remove it there to let this count."
-                yield Finding(OVERRULED, ".".join(path), layer.name, line, hint)
+                yield Finding(OVERRULED, ".".join(path), layer.name, line, hint).traced(values)
 
 
 def _unknown_sections(file: Layer, stack: Mapping[str, str]) -> Iterator[Finding]:

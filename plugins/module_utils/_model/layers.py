@@ -13,6 +13,7 @@ from .._base.errors import Failure
 from .._base.yaml.reader import Located, Stream, read_stream
 from .._base.yaml.writer import write_document
 from .merge import KeyPath, merge
+from .origin import KeysByLine, Origin, Origins
 from .secrecy import declared_leaves, secrets_in
 from .secrets import Secrets
 from .settings import Setting, in_helms_order
@@ -62,6 +63,11 @@ class Layer:
     @property
     def is_generated(self) -> bool:
         return (self.whole or self).text.startswith(GENERATED.encode())
+
+    @cached_property
+    def keys_by_line(self) -> KeysByLine:
+        """A section has the lines of its whole file."""
+        return self.whole.keys_by_line if self.whole else KeysByLine(next(iter(self.documents(3)), {}))
 
     @cached_property
     def stream(self) -> Stream:
@@ -122,6 +128,12 @@ class Values:
     secret_texts: frozenset[str] = field(default=frozenset(), repr=False)  # as from a vault
     stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release that has a section in the files
     spellings: tuple[Spelling, ...] = field(default=(), repr=False)
+    origins: Mapping[str, Origins] = field(default_factory=dict, repr=False)  # by the name of a generated layer
+
+    def origin_of(self, name: str, line: int | None) -> Origin | None:
+        """Returns what put this line into the layer of this name, if the layer was generated from variables."""
+        layer = next((each for each in self.layers if each.name == name), None) if name in self.origins else None
+        return self.origins[name].get(layer.keys_by_line.at(line)) if layer and line else None
 
     def merged(self, helm_major: int) -> dict[str, Any]:
         """Returns what Helm lays over the chart's defaults, and stores with the release. Do not change it."""

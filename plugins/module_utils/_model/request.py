@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .download_flags import WITH_PATH
+from .origin import Origins
 from .policy import ReleasePolicy
 from .record import Key
 from .settings import Setting
@@ -116,6 +117,7 @@ class Sources:
     stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release, by the release's name
     sent_files: Mapping[str, SentFile] = field(default_factory=dict, repr=False)  # by the path on the controller
     offered_keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by file, a key that no chart must take
+    origins: Mapping[str, Origins] = field(default_factory=dict, repr=False)  # by generated file
     sops_path: str | None = None
     spellings: tuple[Spelling, ...] = field(default=(), repr=False)
 

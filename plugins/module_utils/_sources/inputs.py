@@ -39,6 +39,12 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         layers.append(Layer.inline("override", sources.top_values))
     settings = tuple(with_files(each, helm) for each in sources.settings)
     values = Values(
-        tuple(layers), settings, sources.secret_keys, sources.secret_texts, sources.stack, sources.spellings
+        tuple(layers),
+        settings,
+        sources.secret_keys,
+        sources.secret_texts,
+        sources.stack,
+        sources.spellings,
+        sources.origins,
     )
     return ReleaseInputs(chart, values)

@@ -28,10 +28,6 @@ class Inventory:
         winner, *shadows = claims[:at] + variables + [each for each in claims[at:] if each["layer"] != self._file]
         return {**origin, "layer": winner["layer"], "line": winner["line"], "shadows": shadows}
 
-    def finding(self, finding: Entry) -> Entry:
-        claims = self._claims(finding["key"]) if finding["layer"] == self._file else []
-        return {**finding, "layer": claims[0]["layer"], "line": None} if claims else finding
-
     def _claims(self, key: str) -> list[Entry]:
         """Highest first. A subchart's global may be set at any chart above it, and there it ranks higher."""
         charts, found, rest = f".{key}".partition(".global.")
@@ -47,7 +43,7 @@ class Inventory:
         ]
 
     def _flat(self, value: Any, prefix: str, secret: bool) -> Iterator[tuple[str, Any]]:
-        """Maps and the items of lists too, since a finding may point at them."""
+        """Maps and the items of lists too, since an origin may point at them."""
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
             hide = holds_secret(value, str(key), secret) if isinstance(value, Mapping) else secret
             yield f"{prefix}{key}", item if self._show else masked(item, hide)

@@ -74,6 +74,8 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _finding(finding: Entry) -> Iterator[str]:
     where = finding["layer"] + (f":{finding['line']}" if finding["line"] else "")
+    if finding["variable"] not in (None, finding["layer"]):
+        where = f"{finding['variable']}, {where}"
     yield "  ".join(filter(None, (f"{finding['kind']}:", finding["key"], f"({where})")))
     yield from textwrap.wrap(
         finding["hint"], _HINT_WIDTH, initial_indent="    ", subsequent_indent="    ", break_long_words=False

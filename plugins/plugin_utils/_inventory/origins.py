@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from ...module_utils._base.errors import Failure
-from .._compat import task_source
+from ...module_utils._model.origin import Origin, Origins
+from .._compat import position, task_source
 from .layers import inventory_layers
 from .references import References
 from .variables import Variables
@@ -20,11 +22,14 @@ def variable_behind(option: str, task: Any, variables: Variables) -> str | None:
     return next((name for name, value in candidates if value == task.args.get(option)), None)
 
 
-def origins_of(layers: Sequence[Mapping[str, Any]], task: Any, variables: Variables) -> dict[str, str]:
-    """Return the variable that sets each dotted key last, maps included. `layers` are those of override_file."""
+def origins_of(layers: Sequence[Mapping[str, Any]], task: Any, variables: Variables) -> Origins:
+    """Return where each dotted key is set last, maps included. `layers` are those of override_file."""
     names = _layer_names(layers, _templates_of("layers", task), variables)
-    last = {key: name for name, layer in zip(names, layers, strict=True) for key in _keys(layer, "")}
-    return {key: name for key, name in last.items() if name}
+    last: dict[str, Origin] = {}
+    for name, layer in zip(names, layers, strict=True):
+        raw = variables.raw.get(name) if name else None
+        last.update(_origins(layer, raw, "", _placed(Origin(name or "", "", None), raw)))
+    return {key: origin for key, origin in last.items() if origin.variable}
 
 
 def _layer_names(layers: Sequence[Mapping[str, Any]], templates: list[str], variables: Variables) -> list[str | None]:
@@ -53,8 +58,18 @@ def _variables_in(templates: list[str], variables: Variables) -> Iterator[tuple[
                 yield name, variables.get(name)
 
 
-def _keys(values: Mapping[str, Any], prefix: str) -> Iterator[str]:
+def _origins(values: Mapping[str, Any], raw: Any, prefix: str, outer: Origin) -> Iterator[tuple[str, Origin]]:
+    """`raw` is `values` before templating, whose keys know their lines. What an expression made has its line."""
+    written = {str(key): (key, item) for key, item in raw.items()} if isinstance(raw, Mapping) else {}
     for key, item in values.items():
-        yield prefix + key
+        raw_key, raw_item = written.get(key, (None, None))
+        origin = _placed(outer, raw_key)
+        yield prefix + key, origin
         if isinstance(item, dict):
-            yield from _keys(item, f"{prefix}{key}.")
+            yield from _origins(item, raw_item, f"{prefix}{key}.", origin)
+
+
+def _placed(origin: Origin, raw: Any) -> Origin:
+    """Return the origin with the file and line of `raw`, if Ansible knows them."""
+    file, line = position(raw)
+    return origin._replace(file=file, line=line) if os.path.isabs(file) else origin
