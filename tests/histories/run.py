@@ -129,7 +129,8 @@ class _Run:
 
     def _shown(self, act: Act) -> Iterator[tuple[Ref, Sides]]:
         """Hooks aside. An object that moves between releases is last shown by the one that gets it."""
-        for entry in sorted(act.result.get("diff", ()), key=lambda each: bool(each["after"])):
+        entries = (each for each in act.result.get("diff", ()) if "prepared" not in each)
+        for entry in sorted(entries, key=lambda each: bool(each["after"])):
             old, new = (yaml.safe_load(entry[side]) for side in ("before", "after"))
             if (old or new) and "helm.sh/hook" not in entry["after"] and "drift)" not in entry["after_header"]:
                 kind, place = entry["after_header"].split()[:2]

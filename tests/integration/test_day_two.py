@@ -57,7 +57,7 @@ def test_a_rollback_over_a_revision_that_never_arrived_removes_fields_but_no_sec
     app(values={"refuse": "pre-upgrade"}, fails=True)
     diffs = roll_back(app, 1)["diff"]
     assert [each["name"] for each in app.container()["env"]] == ["EMPTY"]
-    assert any("NEW" in each["before"] for each in diffs if each["before_header"].startswith("Deployment"))
+    assert any("NEW" in each["before"] for each in diffs if each.get("before_header", "").startswith("Deployment"))
 
 
 @pytest.mark.helm(4)

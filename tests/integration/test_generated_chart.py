@@ -94,7 +94,7 @@ def test_the_revision_is_true_wherever_a_template_comes_from(app, options):
     assert is_generated(app) == bool(options)
     for kind, name in (("job", "migrate-2"), ("configmap", "hook-2"), ("configmap", "deep-2")):
         assert app.uid(kind, name)
-        assert any(name in each["after_header"] for each in result["diff"])
+        assert any(name in each.get("after_header", "") for each in result["diff"])
     assert "This is revision 2." in stored(app, "notes")
 
 

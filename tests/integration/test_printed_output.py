@@ -2,7 +2,11 @@
 
 import json
 import re
+import shutil
 
+import pytest
+
+from tests.support.releases import REFUSED, SETTINGS, crd, widget
 from tests.support.sites import failures, write
 
 pytest_plugins = ["tests.support.sites"]
@@ -111,3 +115,49 @@ def test_a_finding_in_an_inventory_layer_names_the_variable_and_its_line(helm, s
         assert f"[WARNING]:{place}".replace(" ", "") in warnings
     assert f"{sectioned}, line 4 (overrides): moto" in (tmp_path / "plans/stack.md").read_text()
     assert "override.yaml, line" not in run.output
+
+
+@pytest.mark.helm(4)
+def test_the_reason_for_a_prune_is_that_the_release_has_left(any_app):
+    app, subchart = any_app, "apiVersion: v2\nname: db\nversion: 1.0.0\n"
+    umbrella = app.make_chart({"charts/db/Chart.yaml": subchart, "charts/db/templates/a.yaml": SETTINGS}, name="all")
+    split = {"name": "all", "chart": umbrella, "split": True}
+    app.stack({"name": "left"}, {"name": "unwanted"}, split, name=app.namespace)
+    shutil.rmtree(umbrella / "charts/db")
+    result = app.stack({"name": "unwanted", "state": "absent"}, split, name=app.namespace, prune=True, check=True)
+    unwanted, parts, left = (each["reasons"] for each in result["releases"])
+    assert unwanted == ["the release is to be absent"]
+    assert "all-db: it is pruned, since its subchart is no longer enabled" in parts
+    assert left == ["it is pruned, since the stack no longer lists it"]
+
+
+@pytest.mark.helm(3)
+def test_the_reason_tells_our_own_rollbacks_from_one_by_hand(any_app):
+    app = any_app
+    app.add(refused=REFUSED)
+    app()
+    app(values={"refuse": "post-upgrade"}, rollback_on_failure=True, fails=True)
+    assert app(check=True)["reasons"] == ["revision 3 came from rollback_on_failure"]
+    app(values={"a": 1})
+    app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 1})
+    assert app(check=True)["reasons"] == ["revision 5 came from release_rollback"]
+    app.helm("rollback", "app", "3")
+    assert app(check=True)["reasons"] == ["revision 6 came from a rollback or from an upgrade by hand"]
+
+
+@pytest.mark.helm(4)
+def test_a_cluster_scoped_resource_has_no_namespace_although_its_crd_is_yet_to_come(any_app):
+    app = any_app
+    operator = app.make_chart({"crds/a.yaml": crd(app.group).replace("Namespaced", "Cluster")}, name="operator")
+    app.add(widget=widget(app.group))
+    releases = [app.options(name="operator", chart=operator), app.options(needs=["operator"])]
+    preview = app.module("helm_stack", {"releases": releases}, check=True, diff=True)
+    assert "+ Widget one\n" in preview["diff"][-1]["prepared"]
+    [entry] = (each for each in preview["releases"][1]["not_validated"] if each["kind"] == "Widget")
+    assert not entry["namespace"]
+
+
+@pytest.mark.helm(4)
+def test_an_entry_of_a_diff_is_either_a_text_or_two_sides(any_app):
+    text, sides = any_app(check=True, diff=True, diff_detail="full")["diff"]
+    assert (set(text), set(sides)) == ({"prepared"}, {"before_header", "before", "after_header", "after"})

@@ -49,7 +49,7 @@ def text_of(result):
 
 
 def added_lines(result):
-    pairs = ((each["before"].splitlines(), each["after"].splitlines()) for each in result["diff"])
+    pairs = ((each["before"].splitlines(), each["after"].splitlines()) for each in result["diff"] if "after" in each)
     return [line.strip() for before, after in pairs for line in after if line not in before]
 
 
@@ -179,6 +179,6 @@ def test_forced_upgrade_shows_the_keys_that_it_takes_from_a_secret(any_app):
     )
     app(values={"refuse": "post-install"}, fails=True)
     diffs = app(force=True, diff=True, diff_detail="full")["diff"]
-    (shown,) = (each for each in diffs if each["after_header"].startswith("Secret"))
+    (shown,) = (each for each in diffs if each.get("after_header", "").startswith("Secret"))
     assert ("old:" in shown["before"], "old:" in shown["after"]) == (True, False)
     assert "old" not in app.get("secret", "app")["data"]

@@ -171,7 +171,7 @@ def test_post_renderer_shapes_the_preview_and_the_release_once(app, tmp_path):
     options = {"post_renderer": program, "values": {"a": "before"}, **options}
     app.add(crd=crd(app.group))
     assert "before-x" in "".join(
-        each["after"] for each in app(**options, check=True, diff=True, diff_detail="full")["diff"]
+        each.get("after", "") for each in app(**options, check=True, diff=True, diff_detail="full")["diff"]
     )
     app(**options)
     assert app.seen() == {"a": "before-x"}

@@ -154,7 +154,7 @@ def test_a_key_that_leaves_string_data_leaves_the_secret_unless_someone_changed_
     app.patch("secret", "keys", {"stringData": {"rotated": "by hand", "added": "by hand"}})
     result = app(values={"keys": {"stays": "a"}}, diff=True)
     assert sorted(app.get("secret", "keys")["data"]) == ["added", "rotated", "stays"]
-    [after] = (each["after"] for each in result["diff"] if each["after_header"].startswith("Secret"))
+    [after] = (each["after"] for each in result["diff"] if each.get("after_header", "").startswith("Secret"))
     assert ("goes" in after, "rotated" in after, "keeps rotated" in warnings(result)) == (False, True, True)
 
 

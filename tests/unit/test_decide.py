@@ -53,6 +53,7 @@ def existing(status="deployed", stamped=3, changed="", **facts):
         (existing(changed="chart"), "OUTDATED", "upgrade", ["the chart changed"]),
         (existing(changed="values options"), "OUTDATED", "upgrade", ["the values changed", "the options changed"]),
         (existing(stamped=2), "OUTDATED", "upgrade", [BY_HAND]),
+        (existing(stamped=1, rolled_back_by="ours"), "OUTDATED", "upgrade", ["revision 3 came from ours"]),
         (existing(stamped=1, changed="values"), "OUTDATED", "upgrade", [BY_HAND, "the values changed"]),
         (existing(drift=("edited",)), "DRIFTED", "repair", ["edited"]),
         (existing(changed="chart", drift=("edited",)), "OUTDATED", "upgrade", ["the chart changed"]),

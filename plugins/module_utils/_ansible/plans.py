@@ -15,26 +15,25 @@ from .._files.preview import with_original_paths
 from .._kube.cluster import Cluster
 from .._plan.plan import Plan
 from .._plan.resolve import Stack
-from .._plan.review import Diff, Review, prepared, review
+from .._plan.review import Review, prepared, review
 from .._plan.saved import saved_plan
 from .._plan.summary import summary
-from .controller import notes_in
 from .description import object_names
 from .entry import Task
 from .masking import shown
 
 
 def review_all(plan: Plan, task: Task, cluster: Cluster, parallel: int) -> list[Review]:
-    full, names = _is_full(task), notes_in(task.options).get("origins", {})
-    return in_parallel(lambda each: review(each, full, names, cluster, task.helm, task.warn), plan.values(), parallel)
+    full = _is_full(task)
+    return in_parallel(lambda each: review(each, full, cluster, task.helm, task.warn), plan.values(), parallel)
 
 
-def diff_of(reviews: Sequence[Review], stack: Stack, task: Task, cluster: Cluster) -> list[Diff]:
+def diff_of(reviews: Sequence[Review], stack: Stack, task: Task, cluster: Cluster) -> list[dict[str, str]]:
     if not reviews:
         return []
     return [
-        prepared("Plan", [*_summary(reviews, stack, task, cluster), ""]),
-        *(x for each in reviews for x in each.diffs),
+        prepared("Plan", [*_summary(reviews, stack, task, cluster), ""]).entry,
+        *(x.entry for each in reviews for x in each.diffs),
     ]
 
 

@@ -48,6 +48,8 @@ def diff_text(entry: Mapping[str, str]) -> str:
     """Return an entry of Ansible's diff much as Ansible prints it."""
     from difflib import unified_diff
 
+    if "prepared" in entry:
+        return entry["prepared"]
     before, after = (entry[side].split("\n")[:-1] for side in ("before", "after"))
     hunks = list(unified_diff(before, after, lineterm=""))[2:]
-    return entry.get("prepared") or "".join(f"{line}\n" for line in (f"{entry['after_header']}:", *hunks))
+    return "".join(f"{line}\n" for line in (f"{entry['after_header']}:", *hunks))

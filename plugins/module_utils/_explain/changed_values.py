@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._model.layers import Values
 from .._model.merge import KeyPath, scalars
 from .._model.release import ReleaseInputs
 from .._model.secrecy import secret_leaves
 from .places import Place
 
-LayerNames = Mapping[str, Mapping[str, Sequence[str]]]  # by file, then by dotted key
 _WORD = re.compile("[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _TELLING = 4  # a shorter text may stand in a line by chance
 _MOST_TRACED = 1000
@@ -30,9 +28,7 @@ class ChangedValue(NamedTuple):
         return f"{layer}:{self.line}" if self.line else layer or "no longer set"
 
 
-def changed_values(
-    inputs: ReleaseInputs, stored: dict[str, Any], release: str, names: LayerNames, helm_major: int
-) -> Iterator[ChangedValue]:
+def changed_values(inputs: ReleaseInputs, stored: dict[str, Any], helm_major: int) -> Iterator[ChangedValue]:
     values = inputs.values
     merged, root = values.merged(helm_major), Place.root(inputs.whole, values, helm_major)
     secret = {*values.declared_secrets, *(path for path, _ in secret_leaves(merged))}
@@ -46,13 +42,6 @@ def changed_values(
         origin = values.origin_of(setter.layer, setter.line)
         layer, line = (origin.variable, None) if origin else (setter.layer, setter.line)
         yield ChangedValue(key, layer, line, tuple(filter(None, texts)))
-
-
-def variable_of(layer: str, key: str, release: str, values: Values, names: LayerNames) -> str | None:
-    """Return the inventory variable that put the key into a generated file. A preview reads a copy of that file."""
-    known = next((keys for file, keys in names.items() if layer.endswith(file)), {})
-    origin = (known.get(f"{release}.{key}") if values.stack else None) or known.get(key)
-    return origin[0] if origin else None
 
 
 def with_origins(after: str, before: str, changed: Sequence[ChangedValue], same_chart: bool) -> str:

@@ -63,6 +63,7 @@ class Cluster:
     def __init__(self, kubeconfig: Kubeconfig, api: Api) -> None:
         self.kubeconfig, self.api = kubeconfig, api
         self._discovered = Memo()
+        self._unscoped: set[tuple[str, str]] = set()  # the group and kind of each cluster-scoped CRD that is to come
 
     def rediscover(self) -> None:
         self._discovered = Memo()
@@ -128,11 +129,18 @@ class Cluster:
                 if error.retryable and kind.api_version == "v1":
                     raise
 
+    def expect(self, crds: Iterable[Object]) -> None:
+        """Learns from these CRDs which kinds have no namespace, since the cluster may not serve them yet."""
+        for crd in crds:
+            if dig(crd, "spec", "scope") == "Cluster":
+                self._unscoped.add((str(dig(crd, "spec", "group")), str(dig(crd, "spec", "names", "kind"))))
+
     def ref(self, item: Object, namespace: str) -> Ref:
-        """`namespace` is the release's. A kind that is not served yet counts as namespaced."""
-        kind = self.kind_of(item)
-        own = "" if kind and not kind.namespaced else str(dig(item, "metadata", "namespace") or namespace)
-        return Ref(group_of(item), str(item.get("kind")), own, name_of(item))
+        """`namespace` is the release's. A kind that is neither served nor expected counts as namespaced."""
+        served, group, kind = self.kind_of(item), group_of(item), str(item.get("kind"))
+        namespaced = served.namespaced if served else (group, kind) not in self._unscoped
+        own = str(dig(item, "metadata", "namespace") or namespace) if namespaced else ""
+        return Ref(group, kind, own, name_of(item))
 
     def identify(self, objects: Iterable[Object], namespace: str) -> list[tuple[Ref, Object]]:
         return [(self.ref(item, namespace), item) for item in objects]

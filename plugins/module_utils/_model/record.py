@@ -169,6 +169,13 @@ class Record:
         claimed = self.labels.get(stamp.CLAIM) == stamp.claim("pending-rollback", self.revision)
         return claimed and self.labels.get(stamp.ASKED_FOR) != str(self.revision)
 
+    @property
+    def rolled_back_by(self) -> str | None:
+        """Names the option or the module of ours that made this revision by a rollback."""
+        if self.labels.get(stamp.ASKED_FOR) == str(self.revision):
+            return "release_rollback"
+        return "rollback_on_failure" if self.is_automatic_rollback else None
+
     def repeats(self, other: Record) -> bool:
         """Says whether a rollback from this revision to the other would change nothing."""
         parts = (("config",), ("chart", "metadata"))

@@ -59,10 +59,14 @@ class ReleaseSpec:
     marks: Mapping[str, str] = field(default_factory=dict)  # labels that say which stack or umbrella it belongs to
     needs: frozenset[Key] = frozenset()  # all that must come before it, however indirectly
     revision: int | None = None  # the stored one that it is to return to; it then has no inputs, but is not absent
-    pruned: bool = False  # it is removed only because `marks` prove it to be ours
+    prune_reason: str | None = None  # if it is removed only because `marks` prove it to be ours
     has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
     own_inputs: ReleaseInputs | None = None  # as the task gave them, if `inputs` also has reused values
     hosts: Hosts = field(default_factory=Hosts)
+
+    @property
+    def pruned(self) -> bool:
+        return self.prune_reason is not None
 
     @property
     def stays(self) -> bool:

@@ -8,7 +8,7 @@ from .._base.errors import Warn
 from .._helm.client import Helm
 from .._helm.store import Store
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import Document, Object, Ref, dig, group_of, is_crd, name_of, objects_of
+from .._model.manifest import Document, Object, Ref, group_of, is_crd, name_of, objects_of
 from .._model.record import Key
 from .adoptions import find_existing, refused_adoptions
 from .changes import Change, Changes, Deferred, Deploy, RollBack
@@ -139,16 +139,9 @@ def double_claims(changes: Changes, judged: Changes, cluster: Cluster) -> Iterat
     """Names each object that two of the `changes` hold, if one of the two is among the `judged`."""
     if len(changes) == 1 or not any(change.deploys for change in judged.values()):
         return
-    crds = (crd.after for change in changes.values() for crd in change.crd_changes)
-    unscoped = {(dig(c, "spec", "group"), dig(c, "spec", "names", "kind")) for c in crds if _is_cluster_scoped(c)}
     claims: dict[Ref, Key] = {}
     for change in changes.values():
-        for found, item in cluster.identify(change.objects, change.key.namespace):
-            ref = found._replace(namespace="") if (found.group, found.kind) in unscoped else found
+        for ref, item in cluster.identify(change.objects, change.key.namespace):
             first = claims.setdefault(ref, change.key)
             if first != change.key and (first in judged or change.key in judged) and ref.name and not is_crd(item):
                 yield f"Releases {first} and {change.key} both claim {ref}. Rename it in one, or turn it off."
-
-
-def _is_cluster_scoped(crd: Object) -> bool:
-    return bool(dig(crd, "spec", "scope") == "Cluster")

@@ -74,6 +74,7 @@ class CrdUpdate:
     def run(self, items: Sequence[Object]) -> CrdUpdate:
         if self._release.policy.crds == "skip":
             return self
+        self._cluster.expect(items)
         for ref, item in dict(self._cluster.identify(items, self._release.key.namespace)).items():
             try:
                 self._update(item, ref.namespace)

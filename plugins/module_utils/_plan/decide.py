@@ -20,6 +20,7 @@ class Wanted(NamedTuple):
     keep_history: bool = False
     repair_drift: bool = False
     revision: int | None = None  # a stored one to return to, in place of a fingerprint
+    prune_reason: str | None = None  # if nobody asked for its absence
 
 
 class Observed(NamedTuple):
@@ -37,6 +38,7 @@ class Observed(NamedTuple):
     drift: tuple[str, ...] = ()
     untested: bool = False  # tests are wanted, and have not passed on this revision
     is_target: bool = False  # the revision already holds what the wanted one does
+    rolled_back_by: str | None = None  # our option or module, if one of them made the revision
 
 
 class ReleaseState(Enum):
@@ -93,7 +95,8 @@ def decide(wanted: Wanted, observed: Observed) -> Decision:
         state = ReleaseState.INSTALL_UNFINISHED if observed.needs_install else ReleaseState.UPGRADE_UNFINISHED
         return Decision(state, (f"revision {observed.revision} {trouble}", *changes))
     if observed.stamp and observed.stamp.revision != observed.revision:
-        changes = (f"revision {observed.revision} came from a rollback or from an upgrade by hand", *changes)
+        maker = observed.rolled_back_by or "a rollback or from an upgrade by hand"
+        changes = (f"revision {observed.revision} came from {maker}", *changes)
     if reasons := changes or observed.outdated or observed.differences:
         return Decision(ReleaseState.OUTDATED, reasons)
     vouched_for = observed.stamp and observed.capabilities in (None, observed.stamp.capabilities)
@@ -123,4 +126,6 @@ def _to_be_absent(wanted: Wanted, observed: Observed) -> Decision:
         return Decision(ReleaseState.HAS_NEW_OWNER)
     if observed.status == "uninstalled":
         return Decision(ReleaseState.UNWANTED, ("the release's history is to be purged",))
+    if wanted.prune_reason:
+        return Decision(ReleaseState.UNWANTED, (f"it is pruned, since {wanted.prune_reason}",))
     return Decision(ReleaseState.UNWANTED, ("the release is to be absent",))

@@ -27,7 +27,13 @@ class Facts(NamedTuple):
     @property
     def decision(self) -> Decision:
         release, policy = self.release, self.release.policy
-        wanted = Wanted(release.fingerprint, policy.helm.keep_history, policy.drift == "repair", release.revision)
+        wanted = Wanted(
+            release.fingerprint,
+            policy.helm.keep_history,
+            policy.drift == "repair",
+            release.revision,
+            release.prune_reason,
+        )
         return decide(wanted, self.observed)
 
     @property

@@ -38,7 +38,14 @@ class Observer:
         if latest is None:
             return Facts(release, history, Observed())
         has_new_owner = release.pruned and not release.marks.items() <= history.marks.items()
-        observed = Observed(latest.status, latest.revision, latest.stamp, history.needs_install, has_new_owner)
+        observed = Observed(
+            latest.status,
+            latest.revision,
+            latest.stamp,
+            history.needs_install,
+            has_new_owner,
+            rolled_back_by=latest.rolled_back_by,
+        )
         facts = Facts(release, history, observed)
         if facts.action not in (NONE, COMPARE) or not release.inputs:
             return facts

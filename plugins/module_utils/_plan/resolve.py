@@ -104,20 +104,23 @@ def _orphans(
     request: StackRequest, entries: Sequence[StackEntry], unlisted: Sequence[ReleaseSpec]
 ) -> tuple[list[ReleaseSpec], list[Key]]:
     """Returns the orphans that are pruned, and those that are only reported."""
-    wanted = [(each, request.prune) for each in unlisted]
+    wanted = [(each, request.prune, "the stack no longer lists it") for each in unlisted]
     for entry in entries:
         prune = request.prune or entry.request.split.prune
-        wanted += [(each, prune and stamp.UMBRELLA in each.marks) for each in entry.orphans]
+        wanted += [
+            (each, prune and stamp.UMBRELLA in each.marks, "its subchart is no longer enabled")
+            for each in entry.orphans
+        ]
     # A run that works on a part of the stack cannot tell whether the rest still needs the orphans.
     whole = request.only is None and all(each.split.only is None for each in request.releases)
     # The entry that asked to protect an orphan's data may be the very one that was dropped, so any entry's word counts.
     policies = [policy for each in request.releases for policy in (each.policy, *each.split.policies.values())]
     protected = any(policy.protect_data for policy in policies)
     pruned, reported = [], []
-    for each, prune in wanted:
+    for each, prune, reason in wanted:
         if prune and whole:
             policy = replace(each.policy, protect_data=each.policy.protect_data or protected)
-            pruned.append(replace(each, policy=policy, pruned=True))
+            pruned.append(replace(each, policy=policy, prune_reason=reason))
         else:
             reported.append(each.key)
     return pruned, reported

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .._base.errors import Warn
 from .._base.text import one_line
 from .._base.yaml.writer import write_document
-from .._explain.changed_values import ChangedValue, LayerNames, changed_values, variable_of, with_origins
-from .._explain.finding import Finding
+from .._explain.changed_values import ChangedValue, changed_values, with_origins
 from .._helm.client import Helm
 from .._kube.cluster import Cluster
 from .._model.manifest import Ref, dig, is_crd, owner_of
@@ -20,7 +20,10 @@ from .diff import ObjectChange, object_changes, with_version_labels
 from .plan import ReleasePlan
 from .secrets import ReleaseSecrets
 
-Diff = dict[str, str]  # an entry of Ansible's diff
+
+class Diff(NamedTuple):
+    title: str
+    entry: dict[str, str]  # of Ansible's diff
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,6 @@ class Review:
     changed: int = 0
     restarts: list[Ref] = field(default_factory=list)
     values: list[ChangedValue] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
     diffs: list[Diff] = field(default_factory=list)
     takes_over: list[Ref] = field(default_factory=list)
 
@@ -45,18 +47,15 @@ class Review:
 
 
 def prepared(title: str, lines: list[str]) -> Diff:
-    """Ansible prints `prepared` as it is. The other keys are there for playbooks that read them from every entry."""
-    return {**_diff(title, "", ""), "prepared": "".join(f"{one_line(line)}\n" for line in lines)}
+    """Ansible prints `prepared` as it is."""
+    return Diff(one_line(title), {"prepared": "".join(f"{one_line(line)}\n" for line in lines)})
 
 
-def review(plan: ReleasePlan, full: bool, names: LayerNames, cluster: Cluster, helm: Helm, warn: Warn) -> Review:
+def review(plan: ReleasePlan, full: bool, cluster: Cluster, helm: Helm, warn: Warn) -> Review:
     inputs, record, changes = plan.release.inputs, plan.history.deployed, object_changes(plan, cluster)
-    values, findings = [], []
+    values = []
     if inputs and record and plan.action == UPGRADE:
-        values = list(changed_values(inputs, record.payload.get("config") or {}, plan.key.name, names, helm.major))
-    for each in plan.change.findings if inputs else ():
-        variable = inputs and variable_of(each.layer, each.key, plan.key.name, inputs.values, names)
-        findings.append(each._replace(layer=variable, line=None) if variable else each)
+        values = list(changed_values(inputs, record.payload.get("config") or {}, helm.major))
     secrets = ReleaseSecrets.of(plan.change, cluster, helm)
     writer = _Writer(plan, secrets, values)
     diffs = list(map(writer.whole, changes)) if full else writer.compact(changes)
@@ -66,7 +65,7 @@ def review(plan: ReleasePlan, full: bool, names: LayerNames, cluster: Cluster, h
     added = sum(not each.old for each in made)
     restarts = [each.ref for each in made if each.restarts_pods]
     foreign = [ref for ref, live in plan.existing.items() if owner_of(live) != plan.key]
-    return Review(plan, added, len(made) - added, restarts, values, findings, diffs, foreign)
+    return Review(plan, added, len(made) - added, restarts, values, diffs, foreign)
 
 
 class _Writer:
@@ -108,4 +107,5 @@ class _Writer:
 
 
 def _diff(title: str, before: str, after: str) -> Diff:
-    return {"before_header": one_line(title), "after_header": one_line(title), "before": before, "after": after}
+    header = one_line(title)
+    return Diff(header, {"before_header": header, "after_header": header, "before": before, "after": after})

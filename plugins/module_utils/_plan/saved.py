@@ -107,10 +107,10 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
         "crds": [{"name": name_of(each.after)} for each in plan.change.crd_changes],
         "takes_over": [each.address for each in review.takes_over],
         "restarts": [each.address for each in review.restarts],
-        "findings": [each._asdict() for each in review.findings],
+        "findings": [each._asdict() for each in plan.change.findings],
         "drift": [each.report() for each in plan.change.drift],
         "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.validation.not_validated],
         "values": [{"key": each.key, "layer": each.layer, "line": each.line} for each in review.values],
-        "diff": [{"title": each["after_header"], "text": diff_text(each)} for each in review.diffs],
+        "diff": [{"title": each.title, "text": diff_text(each.entry)} for each in review.diffs],
         "digests": digests.of_release(plan),
     }

@@ -27,7 +27,7 @@ def summary(reviews: Sequence[Review], full: bool, destination: Destination, lef
         "Keeps": [line for each in reviews for line in _kept(each)],
         "Left behind": left_behind,
         "Takes over": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.takes_over],
-        "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.findings)),
+        "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.plan.change.findings)),
         "Drift": [line for each in reviews for line in _drift(each)],
         "Restarts pods": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.restarts],
         "Runs hooks": [line for each in reviews for line in _hooks(each)],
