@@ -85,13 +85,16 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
         # A dead run's folder is what lets the next real run take its Lease at once, so a preview leaves it.
         dead_runs = frozenset(() if previews else helm.workspace.sweep())
         store = Store(cluster)
-        planner = Planner(cluster, store, helm, warn, reviewed, _required(options, cluster, store))
+        required = _required(options, cluster, store)
+        planner = Planner(cluster, store, helm, warn, all_drift=reviewed or bool(required))
         stack = resolved(cluster, store)
         for line in _too_large(stack, store):
             progress.say(line)
             warn(line)
         hosts = _hosts(options)
         plan, reviews, saved = planner.plan([replace(x, hosts=hosts) for x in stack.releases], parallel), [], {}
+        if required:
+            required.require(plan)
         if options["secret_values"]:
             task.spare(object_names(plan.values()))
         if reviewed:  # now, while the cluster still shows what a failed revision left
@@ -101,7 +104,7 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
             outcomes = _preview(plan, cluster, warn)
         else:
             changes, mirror = {key: each.change for key, each in plan.items()}, Mirror(cluster, follow=True)
-            run = Run(changes, planner, cluster, store, helm, warn, dead_runs, mirror, progress.say)
+            run = Run(changes, planner, required, cluster, store, helm, warn, dead_runs, mirror, progress.say)
             outcomes = execute(plan, run, parallel)
         outcomes = _with_health(outcomes, cluster)
     for key, outcome in outcomes.items():

@@ -15,10 +15,11 @@ from .._kube.rollout import unready_objects
 from .._model import stamp
 from .._model.health import has_health
 from .._model.manifest import Object, Ref, dig, objects_of
+from .._model.notes import masked_notes, notes_of
 from .._model.record import History, Record
 from .._model.release import checked_key
 from .._model.stored_secrets import stored_secrets
-from .description import chart_of, health_report, masked_notes, notes_of
+from .description import chart_of, health_report
 from .entry import Task
 from .requests import Options, connection_of, drift_rules
 

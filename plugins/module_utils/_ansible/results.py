@@ -8,15 +8,17 @@ from typing import Any
 
 from .._apply.outcome import Outcome
 from .._base.errors import Failure
+from .._model.given_secrets import given_secrets
 from .._model.health import FAILED, PROGRESSING, READY
 from .._model.layers import Values
+from .._model.notes import masked_notes, notes_of
 from .._model.record import Key
 from .._model.stored_secrets import stored_secrets
 from .._model.urls import shown_url
 from .._plan.changes import Deploy
 from .._plan.decide import NONE, REPAIR, TEST, UPGRADE
 from .._plan.resolve import Stack, StackEntry
-from .description import chart_of, health_report, masked_notes, notes_of
+from .description import chart_of, health_report
 
 Result = dict[str, Any]
 Outcomes = Mapping[Key, Outcome]
@@ -77,7 +79,7 @@ def _stored(outcome: Outcome) -> Result:
         notes = notes_of(record)
         if record and notes:
             given = inputs.values if inputs else Values()
-            notes = masked_notes(record, stored_secrets(record, given.secret_keys, given.secrets.texts))
+            notes = masked_notes(record, stored_secrets(record, given.secret_keys, given_secrets(given).texts))
         return {**chart_of(record), "notes": notes}
     return {}
 

@@ -15,6 +15,7 @@ from .._kube.writer import ClusterWriter
 from .._model.record import Key
 from .._plan.changes import Change
 from .._plan.planner import Planner
+from .._plan.required import RequiredPlan
 from .monitor import Monitor
 from .revisions import Revisions
 
@@ -24,6 +25,7 @@ class Run(NamedTuple):
 
     changes: dict[Key, Change]  # the newest of each release
     planner: Planner
+    required: RequiredPlan | None
     cluster: Cluster
     store: Store
     helm: Helm

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from .._base.errors import Failure
 from .._base.process import Meanwhile
 from .._kube.api import ApiFailure
-from .._model.manifest import Document, Object, Ref, dig
+from .._model.manifest import Document, Object, Ref, dig, is_custom
 from .._model.ports import shares_a_port, with_wanted_ports
 from .._model.repeated_keys import repeating_lists, with_wanted_entries
 from .context import Tools
@@ -69,7 +69,7 @@ class _Mender:
 
     def _is_affected(self, ref: Ref, item: Object) -> bool:
         """The lists of a custom resource are not merged."""
-        olds = (each[ref] for each in self._stored if ref in each and "." not in ref.group)
+        olds = (each[ref] for each in self._stored if ref in each and not is_custom(ref.group))
         return any(shares_a_port(old, item) or any(repeating_lists(old, item)) for old in olds)
 
     def _pod_templates(self) -> dict[Ref, object]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from .._base.errors import as_failure
 from .._kube.waiting import wait_for_conditions
+from .._model.given_secrets import secret_paths
 from .._model.health import Unhealthy
 from .._model.record import History, Record
 from .._plan.changes import Deploy, Keep, Repair, RollBack, Uninstall
@@ -84,8 +85,10 @@ class Procedure:
 
     def _plan_again(self) -> None:
         run = self._run
-        plan = self._plan = run.planner.plan_again(self._plan.release, self._revisions.history, run.changes)
-        run.changes[plan.key] = plan.change
+        plan = run.planner.plan_again(self._plan.release, self._revisions.history, run.changes)
+        if run.required:
+            run.required.require_one(plan)
+        self._plan, run.changes[plan.key] = plan, plan.change
         self._validation, self._held_crds = plan.validation, plan.change.held_crds
         if plan.change.decision.state == ReleaseState.HAS_NEW_OWNER:
             run.warn(f"Release {plan.key} was taken over while this run waited, so it is not removed.")
@@ -138,7 +141,7 @@ class Procedure:
         tools = self._tools
         with self._recovering():
             self._revisions.fail_pending()
-            self._revisions.mark(change.release.marks, change.release.secret_paths)
+            self._revisions.mark(change.release.marks, secret_paths(change.release))
             self._hand_over()
             clear_failed(change, tools.cluster, tools.writer)
             if change.action == UPGRADE:

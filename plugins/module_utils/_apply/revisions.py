@@ -15,6 +15,7 @@ from .._model.manifest import Document, Object, Ref, join, parse
 from .._model.manifest_edits import edited
 from .._model.merge import KeyPath
 from .._model.record import PENDING, History, Key, Record
+from .._model.secret_keys import SecretKeys
 from .._plan.stored import served
 from .._transform.legacy.convert import is_removed
 from .._transform.legacy.in_place import convert_in_place
@@ -59,11 +60,12 @@ class Revisions:
         A rollback copies the labels of an old revision, and an old revision may hold the same secret.
         """
         latest = self.history.latest
-        if latest is None or (self.history.marks == marks and latest.secret_keys.covers(secret_paths)):
+        if latest is None or (self.history.marks == marks and SecretKeys.read(latest.labels).covers(secret_paths)):
             return
         owners = {} if self.history.marks == marks else {name: marks.get(name) for name in stamp.MARKS}
         for record in self.reread().records:  # the latest comes last, so the next run completes a killed one
-            keys = {} if record.secret_keys.covers(secret_paths) else record.secret_keys.plus(secret_paths).labels()
+            known = SecretKeys.read(record.labels)
+            keys = {} if known.covers(secret_paths) else known.plus(secret_paths).labels()
             self.label(record, {**owners, **keys})
 
     def fail_pending(self, how: str = "Interrupted") -> None:

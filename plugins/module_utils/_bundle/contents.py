@@ -15,6 +15,7 @@ from .._helm.client import Helm
 from .._helm.render import install_flags
 from .._model.bundle import BundledChart, digest_of
 from .._model.chart import Chart
+from .._model.given_secrets import given_secrets
 from .._model.images import ImageName, is_ignored
 from .._model.merge import digest
 from .._model.request import ChartSource, ReleaseRequest
@@ -63,7 +64,7 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
             refuse_ciphertext(layer)
         refuse_misread_values(inputs.chart, inputs.values, policy.ignore_findings, helm)
         inputs = replace(inputs, chart=modernise(inputs.chart)) if policy.convert_legacy else inputs
-        flags = [*flags, *install_flags(policy.helm, helm.version)]
+        flags = [*flags, *install_flags(policy.helm, helm)]
 
         def look() -> set[str]:
             objects = rendered_objects(inputs, key, request.split.enabled, flags, helm, warn)
@@ -71,7 +72,7 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
             carried = {str(name.pulled) for name in map(ImageName.parse, {*images, *extra}) if name}
             others = lookalikes(objects, lambda name: str(name.pulled) in carried, ignored)
             if others:
-                told = inputs.values.secrets.mask_text("; ".join(others))
+                told = given_secrets(inputs.values).mask_text("; ".join(others))
                 warn(f"Release {key}: these look like images, but are not bundled: {told}. List any in extra_images.")
             return images
 

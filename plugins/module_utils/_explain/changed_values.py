@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from .._model.given_secrets import declared_secrets
 from .._model.merge import KeyPath, scalars
 from .._model.release import ReleaseInputs
 from .._model.secrecy import secret_leaves
@@ -31,7 +32,7 @@ class ChangedValue(NamedTuple):
 def changed_values(inputs: ReleaseInputs, stored: dict[str, Any], helm_major: int) -> Iterator[ChangedValue]:
     values = inputs.values
     merged, root = values.merged(helm_major), Place.root(inputs.whole, values, helm_major)
-    secret = {*values.declared_secrets, *(path for path, _ in secret_leaves(merged))}
+    secret = {*declared_secrets(values), *(path for path, _ in secret_leaves(merged))}
     for path, old, new in _differences(inputs.visible(stored), inputs.visible(merged), ()):
         setter, key = root.setter_of(path), ".".join(path)
         if not (setter and setter.by_user):

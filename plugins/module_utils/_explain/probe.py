@@ -12,6 +12,7 @@ from .._helm.client import Helm, HelmFailure
 from .._helm.render import chart_path
 from .._helm.value_flags import value_flags
 from .._model.chart import Chart
+from .._model.given_secrets import given_secrets
 from .._model.layers import Values
 from .schema import HEADING
 
@@ -36,7 +37,7 @@ def probe(chart: Chart, values: Values, helm: Helm) -> Seen:
                 raise
             return Seen(_ask(_stripped(chart, _DECIDES_VALUES, {}), values, helm), str(error))
     except HelmFailure as error:
-        cause = quoted_lines(values.secrets.mask_text(str(error)))
+        cause = quoted_lines(given_secrets(values).mask_text(str(error)))
         raise Failure(f'Helm refuses the values of "{chart.name}": {cause}') from None
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from .._base.text import unquoted_lines
 from .._base.yaml.reader import Located
 from .._model.chart import Chart
+from .._model.given_secrets import given_secrets
 from .._model.layers import Values
 from .._model.merge import KeyPath
 from .._model.secrecy import MASK
@@ -39,7 +40,7 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
         charts[place.path[-1] if place.path else chart.name].append(place)
     findings = []
     for name, pointer, problem in _violations(unquoted_lines(helm_message.partition(HEADING)[2])):
-        hint = values.secrets.mask_text(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
+        hint = given_secrets(values).mask_text(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
         hint = f'The schema of chart "{name}" says: {hint}. Correct the value.'
         for steps in _culprits(pointer, problem):
             traces = [(*_trace(place, steps), place.folder) for place in charts[name]]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 from .._base.errors import Failure
-from .._base.process import Output, Runner, find_program
+from .._base.process import Meanwhile, Output, Runner, find_program
 from .._base.threads import Memo
 from .._base.user_files import Files
 from .._base.workspace import Workspace
+from .traits import SINCE, Trait
 
 OLDEST = (3, 14)
 # Helm spends up to half of its time collecting garbage. The limit is soft: near it, Go collects as usual.
@@ -67,13 +68,15 @@ class Helm:
     def major(self) -> int:
         return self.version[0]
 
+    def has(self, trait: Trait) -> bool:
+        return self.version >= SINCE[trait]
+
     @property
     def strict_update(self) -> list[str]:
-        """Without these flags, `repo update` of Helm 3 succeeds although a repository failed."""
-        return ["--fail-on-repo-update-fail"] if self.major == 3 else []
+        return [] if self.has(Trait.STRICT_REPO_UPDATE) else ["--fail-on-repo-update-fail"]
 
     def run(
-        self, *arguments: str, environment: Mapping[str, str] | None = None, meanwhile: Callable[[], None] | None = None
+        self, *arguments: str, environment: Mapping[str, str] | None = None, meanwhile: Meanwhile | None = None
     ) -> Output:
         major = self.major
         tuning = {name: self.runner.environment.get(name, value) for name, value in _GO_TUNING.items()}

@@ -13,6 +13,7 @@ from .._model.policy import HelmOptions
 from .._model.record import Key
 from .client import Helm
 from .render import chart_path, install_flags
+from .traits import Trait
 from .value_flags import value_flags
 
 
@@ -68,9 +69,9 @@ class Commands:
             *value_flags(content.values, self._helm),
             *(f"--labels={key}={x}" for key, x in content.labels.items()),  # one argument may hold only 128 KiB
             "--skip-crds",
-            *install_flags(self._options, self._helm.version, content.generated),
+            *install_flags(self._options, self._helm, content.generated),
         ]
-        if content.client_side and self._helm.major > 3:
+        if content.client_side and self._helm.has(Trait.SERVER_SIDE_APPLY):
             flags.append("--server-side=false")
         if content.skips_openapi:
             flags.append("--disable-openapi-validation")
@@ -81,7 +82,7 @@ class Commands:
         return [] if most is None else [f"--history-max={most}"]
 
     def _applying(self, server_side: bool) -> list[str]:
-        if self._helm.major == 3:
+        if not self._helm.has(Trait.SERVER_SIDE_APPLY):
             return ["--force"] if self._options.force else []
         if self._options.force:
             return ["--force-replace", "--server-side=false"]

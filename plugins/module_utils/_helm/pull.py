@@ -16,6 +16,7 @@ from .._model.secrecy import Redactor
 from .._model.urls import is_url, shown_url
 from .client import Helm, HelmFailure
 from .repositories import ALIAS, repository_flags, stored_repositories
+from .traits import Trait
 
 
 def pull(chart: str, version: str | None, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> Path:
@@ -137,7 +138,7 @@ def _tls_flags(access: RepositoryAccess) -> list[str]:
 def _registry_flags(chart: str, access: RepositoryAccess, helm: Helm) -> list[str]:
     if not access.username:
         return []
-    if not access.plain_http and helm.version < (3, 18) and _is_loopback(urlsplit(chart).netloc):
+    if not (access.plain_http or helm.has(Trait.HTTPS_ON_LOOPBACK)) and _is_loopback(urlsplit(chart).netloc):
         raise HelmFailure(
             "Helm before 3.18 reaches this host only by plain HTTP, which would send the password in the clear. "
             "Install a newer Helm, or set plain_http: true."

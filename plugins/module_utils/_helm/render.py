@@ -11,6 +11,7 @@ from .._base.errors import Failure
 from .._base.text import quoted_lines
 from .._model.chart import Chart
 from .._model.download_flags import split_download_flags
+from .._model.given_secrets import declared_secrets, given_secrets
 from .._model.layers import Layer, Values
 from .._model.manifest import Document, parse
 from .._model.policy import HelmOptions
@@ -19,6 +20,7 @@ from .._model.secrets import Secrets
 from .._model.stand_ins import stand_in, with_stand_ins, without_differing_words
 from .client import Helm, HelmFailure
 from .post_renderer import post_render, split_post_renderer
+from .traits import Trait
 from .value_flags import value_flags
 
 _CRD_HOOK = re.compile(rb"""(helm\.sh/hook["']?\s*[:"' ][^\n]*?)crd-install""")
@@ -53,17 +55,19 @@ def show_crd_hooks(chart: Chart) -> Chart:
     )
 
 
-def install_flags(options: HelmOptions, version: tuple[int, int], rendered: bool = False) -> list[str]:
+def install_flags(options: HelmOptions, helm: Helm, rendered: bool = False) -> list[str]:
     """Returns the flags that `template`, `install` and `upgrade` share. A `rendered` chart is post-rendered too."""
     # We mark the adopted objects ourselves, so an older Helm needs no flag for that.
-    adopts = options.take_ownership and version >= (3, 17)
+    adopts = options.take_ownership and helm.has(Trait.TAKE_OWNERSHIP_FLAG)
     switches = {"--take-ownership": adopts, "--skip-schema-validation": options.skip_schema_validation}
     flags = [flag for flag, wanted in switches.items() if wanted]
     flags += [f"--post-renderer={options.post_renderer}"] if options.post_renderer and not rendered else []
     others = split_download_flags(options.extra_args)[1]
-    if version < (4, 0) and "--server-side=true" in others:
+    if helm.has(Trait.SERVER_SIDE_APPLY):
+        return [*flags, *others]
+    if "--server-side=true" in others:
         raise Failure("Server-side apply needs Helm 4. Install that, or leave server_side out.")
-    return [*flags, *(word for word in others if version >= (4, 0) or word != "--server-side=false")]
+    return [*flags, *(word for word in others if word != "--server-side=false")]
 
 
 def render(
@@ -77,10 +81,12 @@ def render(
 ) -> list[Document]:
     """Objects, hooks and crds/. With `live`, `lookup` and `.Capabilities` see the cluster; otherwise none is needed."""
     folder = helm.workspace.folder()
-    post_renderer, flags = split_post_renderer(flags) if helm.major == 3 else ([], flags)
+    post_renderer, flags = ([], flags) if helm.has(Trait.POST_RENDERER_PLUGINS) else split_post_renderer(flags)
     arguments = ["template", name, chart_path(chart, helm), "--namespace", namespace, "--include-crds", *flags]
     if live:
-        arguments += ["--dry-run=server", *(["--validate"] if helm.major == 3 else [])]
+        arguments += (
+            ["--dry-run=server"] if helm.has(Trait.DRY_RUN_ASKS_CLUSTER) else ["--dry-run=server", "--validate"]
+        )
     # Output that goes to a folder is not checked against the cluster's kinds, so a chart renders before its CRDs
     # exist. It also bypasses Helm 3's post-renderer, so we run that one afterwards.
     arguments += ["--output-dir", str(folder)]
@@ -103,8 +109,8 @@ def render(
 
 def _without_secrets(error: str, arguments: list[str], values: Values, helm: Helm) -> str:
     """An error may quote a mere part of a secret, as YAML's "unknown anchor" does. Stand-ins show which words."""
-    merged, message = values.merged(helm.major), values.secrets.mask_text(error)
-    secrets = {**dict(secret_leaves(merged)), **values.declared_secrets}
+    merged, message = values.merged(helm.major), given_secrets(values).mask_text(error)
+    secrets = {**dict(secret_leaves(merged)), **declared_secrets(values)}
     try:
         if secrets:
             other = Values((Layer.inline("values", with_stand_ins(merged, secrets)),))

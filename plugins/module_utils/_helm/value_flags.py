@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._base.yaml.writer import write_document
+from .._model.given_secrets import declared_secrets
 from .._model.layers import Values
 from .._model.merge import matches_key
 from .._model.secrecy import is_long_number, looks_secret
@@ -84,7 +85,7 @@ def _refuse_secret_integer(address: Address, number: int, values: Values) -> Non
     path = tuple(map(str, address))
     name = next(step for step in reversed(address) if isinstance(step, str))
     secret_options = (each.text for each in values.settings if each.text.strip() in values.secret_texts)
-    known = path in values.declared_secrets or any(str(number) in text for text in secret_options)
+    known = path in declared_secrets(values) or any(str(number) in text for text in secret_options)
     is_named = name.lower().endswith("password") or matches_key(values.secret_keys, ".".join(path))
     is_proved = known and (looks_secret(name) or abs(number) > _HIGHEST_PORT)
     if is_long_number(number) and (is_named or is_proved):

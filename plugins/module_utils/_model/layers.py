@@ -14,8 +14,7 @@ from .._base.yaml.reader import Located, Stream, read_stream
 from .._base.yaml.writer import write_document
 from .merge import KeyPath, merge
 from .origin import KeysByLine, Origin, Origins
-from .secrecy import declared_leaves, secrets_in
-from .secrets import Secrets
+from .secrecy import declared_leaves
 from .settings import Setting, in_helms_order
 from .written import Spelling
 
@@ -151,19 +150,3 @@ class Values:
         for setting in in_helms_order(self.settings):
             merged = setting.applied_to(merged)
         return merged
-
-    @cached_property
-    def declared_secrets(self) -> dict[KeyPath, Any]:
-        """These are secret by their source or by secret_keys, whatever they look like."""
-        merged, paths = self.readings[-1], {path for layer in self.layers for path in layer.secret_leaves}
-        by_layer = declared_leaves(merged, ["*"], ()) if paths else {}
-        by_name = declared_leaves(merged, self.secret_keys, self.secret_texts)
-        return {**{path: leaf for path, leaf in by_layer.items() if path in paths}, **by_name}
-
-    @cached_property
-    def secrets(self) -> Secrets:
-        """These are the secrets that the values show by themselves, with no render."""
-        everything = [*self.readings, *(layer.stream.documents for layer in self.layers)]
-        by_key = (x for each in self.readings for x in declared_leaves(each, self.secret_keys, ()).values())
-        by_layer = (leaf for layer in self.layers for leaf in layer.secret_leaves.values())
-        return Secrets([*secrets_in(everything), *map(str, (*by_key, *by_layer)), *self.secret_texts])

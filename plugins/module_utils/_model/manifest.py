@@ -23,6 +23,20 @@ MANAGED_BY = "app.kubernetes.io/managed-by"
 _SEPARATOR = re.compile(r"^---[^\S\n]*\n?", re.MULTILINE)
 _SOURCE = re.compile(r"\A# Source: (.*)\n")
 _IN_CRDS = re.compile(r"[^/]+(/charts/[^/]+)*/crds/")
+# Helm has types for the kinds of these groups. Discovery does not tell them from those that a CRD defines.
+_BUILT_IN_GROUPS = frozenset(
+    f"{name}.k8s.io"
+    for name in (
+        *("admissionregistration", "apiextensions", "authentication", "authorization", "certificates", "coordination"),
+        *("discovery", "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node"),
+        *("rbac.authorization", "resource", "scheduling", "storage", "storagemigration"),
+    )
+)
+
+
+def is_custom(group: str) -> bool:
+    """Says whether the objects of that API group are custom resources, as those of the Gateway API are too."""
+    return "." in group and group not in _BUILT_IN_GROUPS
 
 
 class Ref(NamedTuple):

@@ -19,9 +19,6 @@ from .clock import seconds_at
 from .fields import Field, ListKey, with_value
 from .manifest import Document, Object, dig, is_crd, name_of, objects_of, parse
 from .manifest_edits import unedited
-from .merge import KeyPath, scalars
-from .secrecy import secret_leaves
-from .secret_keys import SecretKeys
 
 PENDING = ("pending-install", "pending-upgrade", "pending-rollback", "uninstalling")
 
@@ -181,21 +178,6 @@ class Record:
         parts = (("config",), ("chart", "metadata"))
         same_inputs = all(dig(self.payload, *part) == dig(other.payload, *part) for part in parts)
         return same_inputs and self.manifest_text == other.manifest_text
-
-    @cached_property
-    def secret_keys(self) -> SecretKeys:
-        return SecretKeys.read(self.labels)
-
-    @cached_property
-    def declared_secrets(self) -> dict[KeyPath, Any]:
-        """Returns the user's values that came from a vault, SOPS or secret_keys. They may have left those since."""
-        leaves = scalars(self.payload.get("config") or {}) if self.secret_keys else ()
-        return {path: x for path, x in leaves if x and x is not True and path in self.secret_keys}
-
-    @cached_property
-    def secret_values(self) -> dict[KeyPath, Any]:
-        """Returns the user's values that are declared secret, or that look secret."""
-        return {**self.declared_secrets, **dict(secret_leaves(self.payload.get("config") or {}))}
 
     @property
     def applied_crds(self) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from .._base.errors import Failure
 from .chart import Chart
 from .hosts import Hosts
 from .layers import Values
-from .merge import KeyPath, digest, scalars
+from .merge import digest, scalars
 from .policy import ReleasePolicy
 from .record import Key
 from .settings import Int64
@@ -75,11 +75,6 @@ class ReleaseSpec:
     @property
     def waits(self) -> bool:
         return self.stays and bool(self.policy.wait_for or self.policy.helm.wait)
-
-    @property
-    def secret_paths(self) -> Collection[KeyPath]:
-        """These are the keys that the release's record must know to be secret."""
-        return self.inputs.values.declared_secrets.keys() if self.inputs else ()
 
     @cached_property
     def fingerprint(self) -> Fingerprint | None:

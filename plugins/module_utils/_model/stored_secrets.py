@@ -9,15 +9,28 @@ from typing import Any
 from .manifest import Object, objects_of
 from .merge import KeyPath, scalars
 from .record import Record
-from .secrecy import Redactor, declared_leaves, secret_data, secrets_in
+from .secrecy import Redactor, declared_leaves, secret_data, secret_leaves, secrets_in
+from .secret_keys import SecretKeys
 from .secrets import Secrets
 
 
 def stored_secrets(record: Record, keys: Collection[str], texts: Collection[str]) -> Secrets:
     """`keys` and `texts` name secrets that the record may not know of."""
     config, objects = record.payload.get("config") or {}, objects_of([*record.manifest, *record.hooks])
-    values = {**record.secret_values, **declared_leaves(config, keys, texts), **reaching_a_secret(config, objects)}
+    values = {**secret_values(record), **declared_leaves(config, keys, texts), **reaching_a_secret(config, objects)}
     return Secrets({*texts, *map(str, values.values()), *secret_data(objects)}, values, record.key)
+
+
+def recorded_secrets(record: Record) -> dict[KeyPath, Any]:
+    """Return the stored values that came from a vault, SOPS or secret_keys. They may have left those since."""
+    keys = SecretKeys.read(record.labels)
+    leaves = scalars(record.payload.get("config") or {}) if keys else ()
+    return {path: x for path, x in leaves if x and x is not True and path in keys}
+
+
+def secret_values(record: Record) -> dict[KeyPath, Any]:
+    """Return the stored values that are recorded as secret, or that look secret."""
+    return {**recorded_secrets(record), **dict(secret_leaves(record.payload.get("config") or {}))}
 
 
 def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:

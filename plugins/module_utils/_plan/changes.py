@@ -8,15 +8,17 @@ from typing import NamedTuple
 
 from .._explain.finding import Finding
 from .._kube.drift import Drift
+from .._model.given_secrets import secret_paths
 from .._model.health import Unhealthy
 from .._model.manifest import Document, Object, is_crd, name_of, objects_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
+from .._model.secret_keys import SecretKeys
 from .._model.stamp import Stamp
 from .crds import CrdChange, HeldCrd
 from .decide import INSTALL, NONE, REPAIR, ROLLBACK, TEST, UNINSTALL, UPGRADE, Decision
 from .facts import Facts
-from .render import RenderedRelease
+from .rendered import RenderedRelease
 
 _HOOK_EVENTS = {INSTALL: "install", UPGRADE: "upgrade", ROLLBACK: "rollback", UNINSTALL: "delete"}
 
@@ -138,7 +140,9 @@ class Keep(Change):
             return False
         if current.edited({**self.labels, **self.host_labels}).labels != current.labels:
             return True
-        return self.history.marks != self.release.marks or not current.secret_keys.covers(self.release.secret_paths)
+        return self.history.marks != self.release.marks or not SecretKeys.read(current.labels).covers(
+            secret_paths(self.release)
+        )
 
     @property
     def is_unproven(self) -> bool:

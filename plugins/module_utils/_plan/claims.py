@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from .._kube.cluster import CLAIM, Cluster, unless_forbidden
-from .._model.manifest import Object, Ref, dig, is_terminating, name_of
+from .._model.manifest import Object, Ref, dig, is_custom, is_terminating, name_of
 from .._model.record import Key
 from .dependants import STATEFUL_SET, find_dependants
 from .guard import Afterwards, Fate, Verdict
@@ -53,7 +53,7 @@ def stranded_claims(verdicts: Iterable[Verdict], key: Key, after: Afterwards, cl
     going = {each.ref: each.live for each in verdicts if each.goes}
     sets = {ref: live for ref, live in going.items() if is_stateful_set(ref)}
     # An operator's StatefulSet goes with the custom resource that owns it.
-    resources = {ref: live for ref, live in going.items() if "." in ref.group}
+    resources = {ref: live for ref, live in going.items() if is_custom(ref.group)}
     for owned in find_dependants(resources, [STATEFUL_SET], key.namespace, cluster):
         sets[owned.ref] = cluster.reread(owned.live)
     for ref, live in sets.items():

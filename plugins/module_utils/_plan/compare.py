@@ -17,7 +17,8 @@ from .._model.record import Record
 from .crds import CrdUpdate
 from .decide import NEW_CAPABILITIES, NEW_POST_RENDER, Observed
 from .post_render import Sample, output_digest
-from .render import Render, Renderer, without_tests
+from .render import Renderer
+from .rendered import Render, without_tests
 
 _NEW_CRDS = "the chart's CRDs differ from those in the cluster"
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from .._kube.cluster import CRD, Cluster, unless_forbidden
+from .._kube.cluster import Cluster
 from .._kube.drift import Scanner
 from .._model import stamp
 from .._model.drift_rules import REPLICAS, scales
 from .._model.field_managers import atomic_fields
 from .._model.fields import Field, as_stored, value_at, with_additions, with_value
-from .._model.manifest import Document, Object, Ref, dig, objects_of
+from .._model.manifest import Document, Object, Ref, dig, is_custom, objects_of
 from .._model.record import History, Record, spared_entry
-from .refusals import is_custom
 
 
 def find_controller_fields(
@@ -41,7 +40,7 @@ def find_controller_fields(
                     owned.append(REPLICAS)
             elif _holds_replicas(base, ref, cluster):
                 owned.append(REPLICAS)
-        fields = {} if replaces else _added_to_lists(ref, item, stored, current, scanner, cluster)
+        fields = {} if replaces else _added_to_lists(ref, item, stored, current, scanner)
         found[ref] = {**fields, **{x: value_at(current, x) for x in owned if not any(x[: len(y)] == y for y in fields)}}
     return {ref: fields for ref, fields in found.items() if fields}
 
@@ -58,28 +57,16 @@ def _holds_replicas(record: Record, ref: Ref, cluster: Cluster) -> bool:
     return value_at(held.get(ref), REPLICAS) is not None
 
 
-def _added_to_lists(
-    ref: Ref, new: Object, stored: list[Object], live: Object, scanner: Scanner, cluster: Cluster
-) -> dict[Field, Any]:
+def _added_to_lists(ref: Ref, new: Object, stored: list[Object], live: Object, scanner: Scanner) -> dict[Field, Any]:
     """Helm writes most lists of a custom resource whole, and so would drop what someone has added to one."""
-    if "." not in ref.group or not stored:
+    if not (is_custom(ref.group) and stored):
         return {}
     merged = {}
     for field in atomic_fields(stored[0], live):
         value = with_additions(value_at(new, field), [value_at(each, field) for each in stored], value_at(live, field))
-        if value != value_at(new, field) and _is_custom(ref, new, cluster) and scanner.changes(stored[0], live, field):
+        if value != value_at(new, field) and scanner.changes(stored[0], live, field):
             merged[field] = value
     return merged
-
-
-def _is_custom(ref: Ref, item: Object, cluster: Cluster) -> bool:
-    """A group of Kubernetes may hold custom resources too, as that of the Gateway API does."""
-    kind = cluster.kind_of(item)
-    if is_custom(ref) or kind is None:
-        return True
-    with unless_forbidden():
-        return cluster.get(CRD, "", f"{kind.plural}.{ref.group}") is not None
-    return False
 
 
 def with_controller_values(

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 from .._base.errors import Warn
 from .._base.threads import Memo, in_parallel
 from .._helm.client import Helm
+from .._helm.traits import Trait
 from .._kube.api import ApiFailure
 from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
 from .._model.fields import Field, as_stored, differing, dropped, filled, overlay, spell, value_at
-from .._model.manifest import Object, Ref, in_namespace, is_terminating, name_of, objects_of, owned_by
+from .._model.manifest import Object, Ref, in_namespace, is_custom, is_terminating, name_of, objects_of, owned_by
 from .._model.repeated_keys import repeats_a_key
 from .changes import Changes, Deploy
 from .decide import INSTALL, NONE
-from .refusals import Doubts, NotValidated, Validation, explain_refusal, is_custom
+from .refusals import Doubts, NotValidated, Validation, explain_refusal
 from .secrets import without_secrets
 
 _AT_ONCE = 8
@@ -67,7 +68,7 @@ def ask_server(
         waiting = {each.ref for each in earlier.not_validated if each.later}
         questions = [each for each in questions if each.ref in waiting]
         not_validated = [each for each in earlier.not_validated if each.ref not in waiting]
-    answers = in_parallel(_Asker(change, client_side, doubts, cluster, helm.major, warn).ask, questions, _AT_ONCE)
+    answers = in_parallel(_Asker(change, client_side, doubts, cluster, helm, warn).ask, questions, _AT_ONCE)
     for doubt in filter(None, (each.not_validated for each in answers)):
         reason = without_secrets([doubt.reason], change, cluster, helm)[0] if doubt.quotes_server else doubt.reason
         not_validated.append(doubt._replace(reason=reason))
@@ -91,14 +92,14 @@ def _questions(change: Deploy, existing: Mapping[Ref, Object], cluster: Cluster)
 
 class _Asker:
     def __init__(
-        self, change: Deploy, client_side: bool, doubts: Doubts, cluster: Cluster, helm_major: int, warn: Warn
+        self, change: Deploy, client_side: bool, doubts: Doubts, cluster: Cluster, helm: Helm, warn: Warn
     ) -> None:
         self._key, self._doubts, self._cluster, self._warn = change.key, doubts, cluster, warn
         options = change.release.policy.helm
         self._replaces, self._once = options.force, Memo()
-        self._replace = partial(cluster.would_replace, strictly=options.force and helm_major > 3)
+        self._replace = partial(cluster.would_replace, strictly=options.force and helm.has(Trait.STRICT_REPLACE))
         so_far = change.action == INSTALL or change.history.records[-1].server_side
-        self._applies = helm_major > 3 and not client_side and options.applies_server_side(so_far)
+        self._applies = helm.has(Trait.SERVER_SIDE_APPLY) and not client_side and options.applies_server_side(so_far)
 
     def ask(self, question: _Question) -> _Answer:
         ref, live = question.ref, question.live
@@ -177,7 +178,7 @@ def _patched(question: _Question, live: Object) -> Object:
 def _other_readings(question: _Question, item: Object, live: Object) -> Iterator[Object]:
     """Our patch only imitates Helm's, so a refusal counts only if these are refused too."""
     yield _whole(item, live)
-    if is_custom(question.ref) and question.stored:  # Helm 3 sends only what differs between the two manifests
+    if is_custom(question.ref.group) and question.stored:  # Helm 3 sends only what differs between the two manifests
         yield overlay(live, item, _changed_fields(question))
 
 

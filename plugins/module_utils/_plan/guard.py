@@ -12,11 +12,20 @@ from typing import NamedTuple
 
 from .._kube.cluster import CLAIM, NAMESPACE
 from .._model.fields import as_stored
-from .._model.manifest import HOOK, RESOURCE_POLICY, TEST_EVENTS, Object, Ref, annotations_of, is_kept, owner_of
+from .._model.manifest import (
+    HOOK,
+    RESOURCE_POLICY,
+    TEST_EVENTS,
+    Object,
+    Ref,
+    annotations_of,
+    is_custom,
+    is_kept,
+    owner_of,
+)
 from .._model.record import Key
 
 _VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
-_STATELESS_GROUPS = ("networking.k8s.io", "rbac.authorization.k8s.io", "admissionregistration.k8s.io")
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 REPLACE_BEFORE, DELETE_AFTER = "before-hook-creation", "hook-succeeded"
 
@@ -176,7 +185,7 @@ def judge_hook(hook: Leaving, live: Object, key: Key) -> Verdict | None:
 def _content_by_kind(ref: Ref) -> Content | None:
     if is_volume(ref):
         return Content.VOLUME
-    if "." in ref.group and ref.group not in _STATELESS_GROUPS:
+    if is_custom(ref.group):
         return Content.RESOURCE
     return {"Secret": Content.SECRET, "StatefulSet": Content.STATEFUL_SET}.get(ref.kind)
 

@@ -15,7 +15,7 @@ from .controller_fields import find_controller_fields, with_controller_values
 from .crds import CrdChange
 from .post_render import Sample, output_digest
 from .record_size import fits
-from .render import Render, RenderedRelease
+from .rendered import Render, RenderedRelease
 
 
 def with_chart_for_helm(

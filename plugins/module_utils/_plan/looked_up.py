@@ -13,7 +13,8 @@ from .._model.fields import Field, as_stored, value_at
 from .._model.manifest import Object, Ref
 from .._model.record import Record
 from .._model.release import ReleaseInputs, ReleaseSpec
-from .render import Render, Renderer
+from .render import Renderer
+from .rendered import Render
 
 _KEPT = "the chart looks the new value up, and keeps it"
 _UNKNOWN = "the chart does not render now, and might keep the new value"

@@ -23,19 +23,16 @@ from .hosts import foreign_host
 from .observe import Observer, with_tests
 from .plan import Plan, ReleasePlan
 from .prepare import prepare
-from .required import RequiredPlan
 from .secrets import without_secrets
 
 Problem = tuple["Key | None", str]  # the key is None if the text names its releases
 
 
 class Planner:
-    def __init__(
-        self, cluster: Cluster, store: Store, helm: Helm, warn: Warn, reviewed: bool, required: RequiredPlan | None
-    ) -> None:
-        """A plan that is `reviewed` or `required` also has the edits that an upgrade will overwrite."""
+    def __init__(self, cluster: Cluster, store: Store, helm: Helm, warn: Warn, all_drift: bool) -> None:
+        """With `all_drift`, a plan also has the edits that an upgrade will overwrite."""
         self._cluster, self._store, self._helm, self._warn = cluster, store, helm, warn
-        self._required, self._all_drift = required, reviewed or bool(required)
+        self._all_drift = all_drift
         self._observer, self._checker = Observer(cluster, helm, warn), Checker(cluster, store, helm, warn)
 
     def plan(self, releases: Sequence[ReleaseSpec], parallel: int) -> Plan:
@@ -45,8 +42,6 @@ class Planner:
         plans, problems = self._plan(facts, {}, parallel)
         if problems:
             raise combined(sorted(f"Release {key}: {text}" if key else text for key, text in problems))
-        if self._required:
-            self._required.require(plans)
         return plans
 
     def plan_again(self, release: ReleaseSpec, history: History, others: Changes) -> ReleasePlan:
@@ -55,8 +50,6 @@ class Planner:
         plans, problems = self._plan({release.key: self._observer.observe(release, history)}, others, 1)
         if problems:
             raise combined(text for _, text in problems)
-        if self._required:
-            self._required.require_one(plans[release.key])
         return plans[release.key]
 
     def _plan(self, facts: dict[Key, Facts], others: Changes, parallel: int) -> tuple[Plan, list[Problem]]:

@@ -12,6 +12,7 @@ from .._base.yaml.writer import write_document
 from .._helm.client import Helm
 from .._helm.post_renderer import post_render, split_post_renderer
 from .._helm.render import install_flags, render
+from .._helm.traits import Trait
 from .._kube.cluster import Cluster
 from .._model.chart import Chart
 from .._model.layers import Values
@@ -53,10 +54,10 @@ def output_digest(documents: list[Document]) -> str:
 def post_rendered(
     documents: list[Document], key: Key, options: HelmOptions, chart_name: str, cluster: Cluster, helm: Helm
 ) -> list[Document]:
-    command, _ = split_post_renderer(install_flags(options, helm.version))
+    command, _ = split_post_renderer(install_flags(options, helm))
     if not command:
         return documents
-    if helm.major == 3:
+    if not helm.has(Trait.POST_RENDERER_PLUGINS):
         return post_render(documents, command, chart_name, helm)
     # Only Helm 4 itself can run its plugins, so it gets a chart that emits the documents.
     empty = Chart({"Chart.yaml": write_document({"apiVersion": "v2", "name": chart_name, "version": "1.0.0"}).encode()})

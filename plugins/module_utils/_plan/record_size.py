@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.manifest import Document
-from .render import RenderedRelease
+from .rendered import RenderedRelease
 
 _LIMIT = 1 << 20
 _MARGIN = 1.02  # Go's gzip and ours differ a little. Within the margin, Helm has the last word.

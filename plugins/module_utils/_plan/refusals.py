@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._kube.api import ApiFailure
 from .._model.fields import Field, spell
-from .._model.manifest import Object, Ref, dig
+from .._model.manifest import Object, Ref, dig, is_custom
 from .changes import Change, Deploy
 
 _VERDICTS = (
@@ -38,10 +38,6 @@ class NotValidated(NamedTuple):
 class Validation(NamedTuple):
     not_validated: tuple[NotValidated, ...] = ()
     client_side: bool = False  # server-side apply would refuse what Helm 3 deploys
-
-
-def is_custom(ref: Ref) -> bool:
-    return "." in ref.group and not ref.group.endswith(".k8s.io")
 
 
 class Doubts:
@@ -80,7 +76,7 @@ class Doubts:
             return doubt("other objects of the release may change that ")
         if schema_only and ref.kind == "Pod" and ".resources" in message:  # a LimitRange of that other namespace
             return doubt()
-        if self._hook_meddles and (is_custom(ref) or (exists and _IMMUTABLE.search(message))):
+        if self._hook_meddles and (is_custom(ref.group) or (exists and _IMMUTABLE.search(message))):
             return doubt("a hook may delete the object or change its CRD first; without that ")
         return None
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,8 +15,9 @@ from .._helm.render import install_flags, render, show_crd_hooks
 from .._kube.cluster import Cluster
 from .._model import stamp
 from .._model.chart import Chart
+from .._model.given_secrets import given_secrets
 from .._model.layers import Values
-from .._model.manifest import TEST_EVENTS, Document, Object, dig, is_crd, name_of, objects_of, owned_by
+from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owned_by
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
 from .._transform.image_lookalikes import lookalikes
@@ -26,47 +26,16 @@ from .._transform.legacy.chart import modernise
 from .._transform.legacy.convert import is_removed
 from .._transform.legacy.in_place import convert_in_place
 from .._transform.legacy.spellings import spellings_of
-from .._transform.preview import Probed, for_preview, split_probe, with_probe
+from .._transform.preview import for_preview, split_probe, with_probe
 from .capabilities import capabilities_digest
 from .decide import INSTALL
 from .post_render import post_rendered
+from .rendered import Render, without_tests
 from .resume import resumed
 from .stored import removed_apis
 
 _METADATA_MAPS = (("metadata", "labels"), ("metadata", "annotations"))
 _POSITION = re.compile(r"\d+")
-
-
-@dataclass(frozen=True)
-class Render:
-    source: Chart  # the chart that was rendered
-    raw: list[Document]  # before the post-renderer
-    plain: list[Document]  # as plain Helm would store them
-    documents: list[Document]  # what Helm will hold: converted, and without CRDs
-    probed: Probed
-    crds: list[Object]  # CRDs, and whatever else is in crds/. We apply these, not Helm.
-    templated_crds: list[Object]  # those of `crds` that plain Helm would put in the manifest
-    conversions: list[dict[str, Any]]
-    capabilities: str | None
-    moves_images: bool  # `documents` has some in another registry than `plain` has
-
-    @property
-    def objects(self) -> list[Object]:
-        return objects_of(each for each in self.documents if not each.hooks)
-
-    def hooks(self, action: str) -> list[Document]:
-        return [each for each in self.documents if each.hooks & {f"pre-{action}", f"post-{action}"}]
-
-
-@dataclass(frozen=True)
-class RenderedRelease(Render):
-    chart: Chart  # the very one that Helm gets
-    generated: bool  # `chart` holds rendered text in place of templates
-    manifest: list[Document]  # what Helm will store: `documents`, with the fields and CRDs that must stay as they are
-
-
-def without_tests(documents: list[Document]) -> list[Document]:
-    return [each for each in documents if not (each.hooks and each.hooks <= TEST_EVENTS)]
 
 
 class Renderer:
@@ -162,7 +131,7 @@ class Renderer:
         if registry and (found := lookalikes(objects_of(documents), lambda name: name.at(registry) == name, ignored)):
             self._warn(
                 f"Release {self._key}: these look like images, but image_registry cannot move them: "
-                f"{self._inputs.values.secrets.mask_text('; '.join(found))}. "
+                f"{given_secrets(self._inputs.values).mask_text('; '.join(found))}. "
                 "Set them in the values, or list them in ignore_images."
             )
 
@@ -171,7 +140,7 @@ class Renderer:
         return show_crd_hooks(modernise(self._inputs.chart) if self._policy.convert_legacy else self._inputs.chart)
 
     def _run(self, chart: Chart, values: Values, upgrade: bool) -> list[Document]:
-        _, flags = split_post_renderer(install_flags(self._policy.helm, self._helm.version))
+        _, flags = split_post_renderer(install_flags(self._policy.helm, self._helm))
         flags += self._cluster.kubeconfig.helm_flags
         flags += ["--is-upgrade"] if upgrade else []
         return render(chart, values, self._helm, self._key.name, self._key.namespace, flags, live=True)

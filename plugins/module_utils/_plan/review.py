@@ -13,12 +13,13 @@ from .._helm.client import Helm
 from .._kube.cluster import Cluster
 from .._model.manifest import Ref, dig, is_crd, owner_of
 from .._model.masked_pair import masked_pair
+from .._model.release_secrets import ReleaseSecrets
 from .._transform.crd_summary import summarise_crd
 from .changes import RollBack
 from .decide import INSTALL, NONE, UPGRADE
 from .diff import ObjectChange, object_changes, with_version_labels
 from .plan import ReleasePlan
-from .secrets import ReleaseSecrets
+from .secrets import secrets_of
 
 
 class Diff(NamedTuple):
@@ -56,7 +57,7 @@ def review(plan: ReleasePlan, full: bool, cluster: Cluster, helm: Helm, warn: Wa
     values = []
     if inputs and record and plan.action == UPGRADE:
         values = list(changed_values(inputs, record.payload.get("config") or {}, helm.major))
-    secrets = ReleaseSecrets.of(plan.change, cluster, helm)
+    secrets = secrets_of(plan.change, cluster, helm)
     writer = _Writer(plan, secrets, values)
     diffs = list(map(writer.whole, changes)) if full else writer.compact(changes)
     if secrets.untraced:

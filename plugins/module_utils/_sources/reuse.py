@@ -13,6 +13,7 @@ from .._model.merge import digest, merge, scalars
 from .._model.policy import Reuse
 from .._model.record import History, Record
 from .._model.release import ReleaseInputs
+from .._model.stored_secrets import recorded_secrets
 
 _NAMED = 10  # keys in one message
 
@@ -26,7 +27,7 @@ def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) ->
         _refuse_loss(current, values)
         return inputs
     kept = _not_replaced(record.payload.get("config") or {}, _without_nulls(values.readings[0]))
-    declared = set(map(str, record.declared_secrets.values()))
+    declared = set(map(str, recorded_secrets(record).values()))
     layers = (Layer.inline(REUSED, kept), *values.layers) if kept else values.layers
     inputs = replace(inputs, values=replace(values, layers=layers, secret_texts=values.secret_texts | declared))
     return _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else inputs

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from .._model.images import ImageName, is_ignored
-from .._model.manifest import Object, is_crd, name_of
+from .._model.manifest import Object, group_of, is_crd, is_custom, name_of
 from .._model.secrecy import looks_secret
-from .images import images_of, is_custom, name_parts, version_in
+from .images import images_of, name_parts, version_in
 
 _WORD = re.compile(r"[\w.:/@+-]+")
 _AFTER_THE_WORD_IMAGE = re.compile(r"""(?i)(image[\w.-]{0,40})["']?[ \t]*[=:][ \t]*["']?([\w.:/@+-]+)""")
@@ -24,7 +24,7 @@ def lookalikes(
     """Returns each text that is not settled, with an object that holds it. What a Secret holds is never quoted."""
     found: dict[str, set[str]] = defaultdict(set)
     for item in (each for each in objects if not is_crd(each) and each.get("kind") != "Secret"):
-        for text in {*images_of(item, doubtful=True), *_candidates(item, "", is_custom(item))}:
+        for text in {*images_of(item, doubtful=True), *_candidates(item, "", is_custom(group_of(item)))}:
             name = ImageName.parse(text.replace("*", "any/name"))
             if not (is_ignored(text, ignored) or (name and is_settled(name))):
                 found[text].add(f"{item.get('kind')} {name_of(item)}")

@@ -11,7 +11,7 @@ from .._base.threads import in_parallel
 from .._helm.client import Helm, HelmFailure
 from .._helm.render import render, show_crd_hooks
 from .._model.images import ImageName, ImagePolicy, is_ignored
-from .._model.manifest import Object, group_of, is_crd, objects_of
+from .._model.manifest import Object, group_of, is_crd, is_custom, objects_of
 from .._model.record import Key
 from .._model.release import ReleaseInputs
 from .split.umbrella import split_umbrella
@@ -73,13 +73,9 @@ def relocated(item: Object, policy: ImagePolicy) -> Object:
     return _with_images(item, moved, doubtful=False)
 
 
-def is_custom(item: Object) -> bool:
-    return "." in group_of(item) and not group_of(item).endswith(".k8s.io")
-
-
 def _with_images(item: Object, change: Callable[[str], str], doubtful: bool) -> Object:
     """A custom resource has no fixed shape, so there any field that is named like an image counts."""
-    custom = is_custom(item)
+    custom = is_custom(group_of(item))
 
     def walk(value: Any, key: str, parent: str, above: str) -> Any:
         by_name = custom and _IMAGE_KEY.fullmatch(key)

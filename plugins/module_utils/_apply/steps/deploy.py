@@ -9,12 +9,13 @@ from ..._base.errors import Failure, Warn
 from ..._base.process import program_digest
 from ..._helm.commands import Content
 from ..._model import stamp
+from ..._model.given_secrets import secret_paths
 from ..._model.manifest import objects_of
 from ..._model.secret_keys import SecretKeys
 from ..._plan.changes import Deploy
 from ..._plan.decide import INSTALL, UPGRADE
 from ..._plan.guard import Verdict
-from ..._plan.render import without_tests
+from ..._plan.rendered import without_tests
 from ..context import Tools
 from ..mend_lists import mending_lists
 from ..protect import deleting_only, protecting_shared_objects
@@ -53,7 +54,7 @@ def _labels(change: Deploy, revisions: Revisions) -> dict[str, str]:
     if not release.fingerprint:
         raise AssertionError("A release that is wanted has a fingerprint.")
     labels = stamp.Stamp(revision, release.fingerprint, change.rendered.capabilities).labels()
-    labels.update(SecretKeys().plus(release.secret_paths).labels())
+    labels.update(SecretKeys().plus(secret_paths(release)).labels())
     labels[stamp.UNPROVEN] = str(revision)
     for label, value in change.host_labels.items():
         if value or action != INSTALL:

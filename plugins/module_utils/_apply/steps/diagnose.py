@@ -10,7 +10,7 @@ from ..._model.health import has_health
 from ..._model.manifest import objects_of
 from ..._model.record import Record
 from ..._plan.changes import Change
-from ..._plan.secrets import ReleaseSecrets
+from ..._plan.secrets import secrets_of
 from ..monitor import Monitor
 
 
@@ -24,5 +24,5 @@ def diagnose(record: Record, blamed: Unready | None, change: Change, monitor: Mo
         unready = unready_objects(objects, live, monitor.policy.drift_ignore, mirror)
     if not (unready or monitor.logs):
         return []
-    secrets = ReleaseSecrets.of(change, cluster, helm, record).for_messages
+    secrets = secrets_of(change, cluster, helm, record).for_messages
     return diagnosis.diagnose(unready, blamed.ref if blamed else None, monitor.logs, monitor.started, mirror, secrets)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from ..._kube.api import ApiFailure
+from ..._model.given_secrets import secret_paths
 from ..._plan.changes import Keep
 from ..revisions import Revisions
 
@@ -12,6 +13,6 @@ from ..revisions import Revisions
 def label(change: Keep, revisions: Revisions) -> None:
     with suppress(ApiFailure):  # then the next run compares again
         revisions.label(revisions.latest, change.labels)
-        revisions.mark(change.release.marks, change.release.secret_paths)
+        revisions.mark(change.release.marks, secret_paths(change.release))
     with suppress(ApiFailure):  # another host may have been quicker with the labels above
         revisions.note_hosts(change.host_labels)

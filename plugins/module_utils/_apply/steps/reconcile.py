@@ -10,7 +10,7 @@ from ..._kube.drift import Scanner
 from ..._model import stamp
 from ..._model.drift_rules import REPLICAS, DriftIgnoreRule
 from ..._model.fields import Field, as_stored, dropped, value_at
-from ..._model.manifest import Object, Ref
+from ..._model.manifest import Object, Ref, is_custom
 from ..._model.record import History, Key, Record
 from ..context import Tools
 from ..stale_fields import dropped_fields, remove_fields
@@ -25,7 +25,7 @@ def reconcile(previous: Record | None, ignored: Sequence[DriftIgnoreRule], tools
         return
     # A custom resource got only what differs between two manifests, whatever it really held.
     wanted = tools.cluster.by_ref(new.manifest, new.key.namespace)
-    resources = [(ref, item) for ref, item in wanted.items() if "." in ref.group]
+    resources = [(ref, item) for ref, item in wanted.items() if is_custom(ref.group)]
     scanner = Scanner(tools.cluster, tools.cluster.live(resources))
     for drift in filter(None, (scanner.examine(*pair, ignored) for pair in resources)):
         try:
