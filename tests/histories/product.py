@@ -37,9 +37,6 @@ def load(collection: Path, folder: Path) -> None:
     sys.path.insert(0, str(folder))
     for name in filter(has, ("helm_install", "helm_stack", "release_rollback")):
         _module(name)
-    # The modules import much only when they need it, and each fork would compile that again.
-    for path in sorted((copy / "plugins" / "module_utils").rglob("[!_]*.py")):
-        importlib.import_module(".".join(path.relative_to(folder).with_suffix("").parts))
 
 
 def collections() -> Path:

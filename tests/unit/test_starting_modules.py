@@ -1,5 +1,6 @@
 """On a local connection a module starts from its installed files. Otherwise Ansible packs it."""
 
+import ast
 import re
 import shutil
 from pathlib import Path
@@ -26,6 +27,19 @@ def test_every_module_has_an_action_that_can_start_it():
         {path.name for path in ROOT.glob(f"plugins/{kind}/[a-z]*.py")} for kind in ("modules", "action")
     )
     assert modules == actions
+
+
+def test_no_function_imports_a_file_of_ours():
+    """Functions run in threads. Python cannot import from a packed module's zip in two threads at once."""
+    late = [
+        f"{path.name}:{node.lineno}"
+        for path in (ROOT / "plugins" / "module_utils").rglob("*.py")
+        for function in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(function, ast.FunctionDef)
+        for node in ast.walk(function)
+        if isinstance(node, ast.ImportFrom) and node.level
+    ]
+    assert late == []
 
 
 def test_options_arrive_as_written_with_and_without_pipelining(helm, playbook, tmp_path):
