@@ -89,6 +89,17 @@ def test_a_failure_fits_one_screen_and_a_result_that_can_be_read_stays_whole(app
     assert "Not_A_Name" in sections(run)["ignored"][-2000:]
 
 
+@pytest.mark.helm(3)
+def test_the_role_ends_with_the_table_and_the_cause_of_a_failure(site):
+    site.chart({"templates/misnamed.yaml": MISNAMED, "templates/NOTES.txt": NOTES})
+    bad = {"name": "bad", "chart": "app", "values": {"refused": True}, "server_validation": False}
+    site.variables["app_releases"] = [{"name": "app"}, bad]
+    run = site(fails=True)
+    *_, last, _recap = sections(run).values()
+    assert re.search(rf"\[target\] app +{site.namespace} +install +1 ", last)
+    assert ("Not_A_Name" in last, "Thank you" in run.output) == (True, False)
+
+
 def test_the_playbook_plan_prints_the_plan_once_and_changes_nothing_or_gives_one_error(helm, site):
     site.chart({"templates/misnamed.yaml": MISNAMED})
     run = site(plays=PLAN, hosts={"good": {}, "bad": {"override": {"refused": True}}}, fails=True)
@@ -155,6 +166,8 @@ def test_a_cluster_scoped_resource_has_no_namespace_although_its_crd_is_yet_to_c
     assert "+ Widget one\n" in preview["diff"][-1]["prepared"]
     [entry] = (each for each in preview["releases"][1]["not_validated"] if each["kind"] == "Widget")
     assert not entry["namespace"]
+    releases.append(app.options(namespace=f"{app.namespace}-other", needs=["operator"]))
+    assert "both claim Widget one" in app.module("helm_stack", {"releases": releases}, check=True, fails=True)["msg"]
 
 
 @pytest.mark.helm(4)
