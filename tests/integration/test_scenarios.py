@@ -41,7 +41,8 @@ def test_scenario_converges_is_idempotent_and_passes_its_checks(name, cluster, s
 
 
 @on(HELM_4)
-def test_an_unprivileged_user_deploys_over_ssh(root, sshd, cluster, settings, pairing):
+@pytest.mark.parametrize("scenario", ["ssh_become", "without_role"])
+def test_an_unprivileged_user_deploys_over_ssh(scenario, root, sshd, cluster, settings, pairing):
     program("sudo", "sudo")
     # pytest's folders are private, and so may the checkout be.
     with tempfile.TemporaryDirectory() as name:
@@ -59,11 +60,15 @@ def test_an_unprivileged_user_deploys_over_ssh(root, sshd, cluster, settings, pa
             "SCENARIO_FOLDER": name,
             "SCENARIO_PYTHON": f"{name}/python/bin/python",
             "SCENARIO_KUBECONFIG": f"{name}/kubeconfig",
+            "SCENARIO_CONNECTION": "ssh",
+            "SCENARIO_BECOME": "true",
+            "SCENARIO_HELM": f"{name}/bin/helm",
+            "SCENARIO_TMP": f"{name}/tmp",
             "SCENARIO_SSH_PORT": str(sshd.port),
             "SCENARIO_SSH_KEY": str(sshd.key),
             "SCENARIO_SSH_ARGS": sshd.host_vars()["ansible_ssh_common_args"],
         }
-        run_scenario(molecule("ssh_become"), {**settings, **target})
+        run_scenario(molecule(scenario), {**settings, **target})
 
 
 @on(HELM_4)
