@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 
 from ..module_utils._ansible.controller import NOTES, with_notes
 from ..module_utils._base.errors import Failure
@@ -15,8 +16,8 @@ from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._inventory.vault import reachable, template_words
 from ..plugin_utils._journal import Journal, Written
 
-# The user's roles that have yet to run before Helm, by the last one that has run.
-_ROLES_AFTER = {None: ("pre_install", "override"), "pre_install": ("override",), "override": ()}
+# The user's roles that have yet to run before Helm, by the last one that has run. A preview runs "none".
+_ROLES_AFTER = {None: ("pre_install", "override"), "pre_install": ("override",), "override": (), "none": ()}
 
 
 class ActionModule(Action):
@@ -42,7 +43,9 @@ class ActionModule(Action):
         waiting = [step for step in _ROLES_AFTER[after] if step in roles]
         if present and not waiting:  # those roles may yet set the variables that the list uses
             listed_files(self.variables)
-        if after == "override" and "override" in roles:
+        if present and after in ("pre_install", "override"):
+            self._refuse_other_charts(application.charts_folder)
+        if not waiting and "override" in roles:
             self._adopt_own_file()
         skip = present and bool(self.variables.flag("app_skip_helm_override"))
         return {
@@ -61,6 +64,15 @@ class ActionModule(Action):
         self.variables.target_path("app_helm_charts_infra_directory")
         self.variables.target_path("app_helm_override_file")
         return self.variables.controller_path("app_helm_charts_install_directory") is not None
+
+    def _refuse_other_charts(self, folder: str) -> None:
+        """The journal takes any upload of this run for the right one, also that of the user's role."""
+        source, written = self.variables.controller_path("app_helm_charts_install_directory"), Journal(self).get(folder)
+        if source and written and written.source and Path(written.source).resolve() != source.resolve():
+            raise Failure(
+                f'Your role has replaced the charts in {folder} with those of "{written.source}". '
+                "Give the application that it deploys another app_data_path."
+            )
 
     def _adopt_own_file(self) -> None:
         """Guard the file that the user's role wrote, as override_file would have."""

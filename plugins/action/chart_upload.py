@@ -43,16 +43,10 @@ class ActionModule(Action):
 
     def _source(self) -> Path:
         given = str(self._task.args.get("src") or "")
-        if not given:
-            raise Failure("src is missing. Name a folder of charts on the controller.")
-        of_roles = (Path(each, "files") for each in self.variables.raw.get("ansible_search_path", ()))
-        places = dict.fromkeys(x / os.path.expanduser(given) for x in (*self.variables.search_folders, *of_roles))
-        found = next((place for place in places if place.exists()), None)
+        of_roles = [Path(each, "files") for each in self.variables.raw.get("ansible_search_path", ())]
+        found = self.variables.find("src", given, True, of_roles) if given else None
         if found is None:
-            raise Failure(
-                f'src "{given}" does not exist on the controller. '
-                f"Correct it, or create one of: {', '.join(map(str, places))}"
-            )
+            raise Failure("src is missing. Name a folder of charts on the controller.")
         return found
 
     def _dest(self) -> str:

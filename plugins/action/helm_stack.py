@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._deploy import DeployAction
+from ..plugin_utils._inventory.top_layer import selectors_in
 
 
 class ActionModule(DeployAction):
@@ -12,6 +13,6 @@ class ActionModule(DeployAction):
 
     def options(self) -> dict[str, Any]:
         options = super().options()
-        if isinstance(options.get("only"), str) and "=" in options["only"]:
-            options["only"] = [options["only"]]  # split at its commas by Ansible, a=b,c=d would select far more
+        if isinstance(options.get("only"), str):
+            options["only"] = selectors_in(options["only"])
         return options

@@ -9,6 +9,8 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
+import socket
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +20,7 @@ from ansible import constants
 
 from ..module_utils._model.merge import digest
 
+_ROOT = "chartlayers"
 _WRITTEN, _PENDING, _ON_CONTROLLER = "written", "pending", "on-controller"
 _HOLD_NO_PATH = ("values", "release_values", "top_values", "sent_files", "require_plan")
 
@@ -85,9 +88,27 @@ class Journal:
 
 
 def _folder(name: str) -> Path:
-    folder = Path(constants.DEFAULT_LOCAL_TMP, "chartlayers", name)
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    return folder
+    root = Path(constants.DEFAULT_LOCAL_TMP, _ROOT)
+    if not root.exists():
+        root.mkdir(0o700, exist_ok=True)
+        (root / f"{_owner_prefix()}{os.getppid()}").touch()  # tasks run in children of ansible-playbook
+        _sweep(root.parents[1])
+    (root / name).mkdir(exist_ok=True)
+    return root / name
+
+
+def _sweep(temporary: Path) -> None:
+    """Remove the journals of playbooks that were killed. Ansible leaves their folders for ever."""
+    for owner in list(temporary.glob(f"ansible-local-*/{_ROOT}/{_owner_prefix()}*")):
+        try:
+            os.kill(int(owner.name.removeprefix(_owner_prefix())), 0)
+        except OSError:
+            shutil.rmtree(owner.parent, ignore_errors=True)
+
+
+def _owner_prefix() -> str:
+    """A process's number means something only on its own machine, and homes may be shared."""
+    return f"owner-{digest([socket.gethostname(), os.getuid()])}-"
 
 
 def _age(file: Path) -> int:

@@ -294,6 +294,15 @@ def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path)
     assert site.seen() == {"inner": {"a": 1}, "app": {"of": "outer"}}
 
 
+def test_a_pre_install_role_that_replaces_the_charts_stops_the_deployment(site, tmp_path):
+    write(tmp_path / "other/app/Chart.yaml", (site.charts / "app/Chart.yaml").read_text())
+    upload = {"chartlayers.helm.chart_upload": {"src": "other", "dest": "{{ app_helm_charts_infra_directory }}"}}
+    write(tmp_path / "roles/before/tasks/main.yml", json.dumps([upload]))
+    run = site(hosts={"target": {"application_pre_install_role": "before"}}, fails=True)
+    assert "Your role has replaced the charts" in failures(run)["target"]
+    assert site.cluster.get("namespace", site.namespace) is None
+
+
 def test_the_playbook_fails_if_no_host_matches_also_under_limit(helm, playbook):
     inventory = {"infrastucture": {"hosts": {"typo": {"ansible_connection": "local"}}}}
     run = playbook(APPLICATION, "--limit", "typo", inventory=inventory, fails=True)

@@ -1,10 +1,14 @@
 """--check --diff of the whole role, and what its output must never show."""
 
 import json
+import os
 import re
+import signal
+from pathlib import Path
 
 import pytest
 
+from tests.support.releases import eventually
 from tests.support.sites import APPLICATION, failures, tree, write
 from tools.layout import KUBERNETES
 
@@ -76,11 +80,26 @@ def test_a_preview_says_what_it_did_about_a_custom_file_and_cleans_up_after_a_fa
     assert site.leftovers() == []
 
 
-def test_between_its_tasks_a_preview_keeps_nothing_on_the_target_that_a_kill_could_leave(site):
+def test_the_next_run_sweeps_the_journal_of_a_killed_preview_but_not_of_a_running_one(site):
+    def journals():
+        return list(Path(site.playbook.env["HOME"]).glob(".ansible/tmp/*/chartlayers"))
+
     role = {"ansible.builtin.import_role": {"name": APPLICATION, "tasks_from": "preview", "rolespec_validate": False}}
-    search = {"paths": site.playbook.env["TMPDIR"], "patterns": "chartlayers-*", "file_type": "any"}
-    run = site(plays=[{"hosts": "all", "gather_facts": False, "tasks": [role, {"ansible.builtin.find": search}]}])
-    assert (run.result("find")["files"], site.data.exists()) == ([], False)
+    gate, ready = site.folder / "gate", site.folder / "ready"
+    waiting = [{"file": {"path": ready, "state": "touch"}}, {"wait_for": {"path": gate, "timeout": 300}}]
+    play = {"hosts": "all", "gather_facts": False}
+    preview = site.playbook.start([{**play, "tasks": [role, *waiting]}], inventory=site.inventory())
+    eventually(ready.exists, seconds=300)
+    [journal] = journals()
+    assert (site.leftovers(), site.data.exists()) == ([], False)
+    site(plays=[{**play, "tasks": [role]}])
+    assert journals() == [journal]
+
+    os.kill(preview.pid, signal.SIGKILL)
+    preview.wait()
+    gate.touch()
+    site(plays=[{**play, "tasks": [role]}])
+    assert journals() == []
 
 
 def test_a_preview_opens_uploaded_files_by_any_option_and_leaves_a_value_that_looks_like_their_path(site):

@@ -23,7 +23,7 @@ from ...module_utils._model.selectors import selects
 from .._compat import is_extra_var
 from .controller_files import controller_paths, role_uploads, sent_files, with_controller_files
 from .own_roles import own_role
-from .top_layer import entries_under, refuse_idle_sections, release_under
+from .top_layer import entries_under, refuse_idle_sections, release_under, selectors_in
 from .variables import Variables
 
 Options = dict[str, Any]
@@ -171,10 +171,7 @@ class Application:
 
     @cached_property
     def only(self) -> list[str] | None:
-        given = self._shared.get("only")
-        if isinstance(given, str) and "=" in given:
-            return [given]
-        return None if given is None else list(map(str, check_type_list(given)))
+        return selectors_in(self._shared.get("only"))
 
     def is_selected(self, release: Options) -> bool:
         """Tell whether a deployment would work on this release of the stack."""

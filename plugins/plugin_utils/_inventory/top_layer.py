@@ -48,8 +48,7 @@ def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
     entries = [(Key(each["namespace"] or "", each["name"]), each) for each in resolved if each]
     if len(entries) < len(resolved):
         return
-    only = None if stack.get("only") is None else list(map(str, check_type_list(stack["only"])))
-    chosen = zip(entries, selected(entries, only), strict=True)
+    chosen = zip(entries, selected(entries, selectors_in(stack.get("only"))), strict=True)
     deployed = {key.name for (key, entry), selected in chosen if selected and entry["state"] != "absent"}
     sections = [name for name, section in override.items() if section]
     if sections and {*deployed, "global"}.isdisjoint(sections):
@@ -57,6 +56,13 @@ def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
             f"-e override has the section {', '.join(sections)}, but that release is disabled, absent or left out by "
             "app_only, so nothing would get these values. Deploy the release in this run, or remove the section."
         )
+
+
+def selectors_in(only: Any) -> list[str] | None:
+    """Split at its commas, as Ansible splits a text, a=b,c=d would select far more."""
+    if isinstance(only, str) and "=" in only:
+        return [only]
+    return None if only is None else list(map(str, check_type_list(only)))
 
 
 def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options, in_file: bool) -> Options:

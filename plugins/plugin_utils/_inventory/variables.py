@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -102,9 +102,13 @@ class Variables:
         path = self.text(name)
         if path is None:
             return None
-        places = dict.fromkeys(folder / os.path.expanduser(path) for folder in self.search_folders)
+        return self.find(name, path, required and not self.is_default(name))
+
+    def find(self, name: str, path: str, required: bool, further: Sequence[Path] = ()) -> Path | None:
+        """Look on the controller for the path that the variable or the option `name` holds."""
+        places = dict.fromkeys(folder / os.path.expanduser(path) for folder in (*self.search_folders, *further))
         found = next((place for place in places if place.exists()), None)
-        if found is None and required and not self.is_default(name):
+        if found is None and required:
             raise Failure(
                 f'{name} "{path}" does not exist on the controller. '
                 f"Correct it, or create one of: {', '.join(map(str, places))}"

@@ -7,7 +7,7 @@
   block:
     - name: Check the variables
       chartlayers.helm._role_plan:
-        after: override
+        after: none
       register: application_plan
 
     - name: Preview the upload
