@@ -83,7 +83,7 @@ class Journal:
     def about(self, options: Mapping[str, Any]) -> list[Written]:
         """Return the entries that a module with these options may open. No other need travel to the target."""
         entries = self.entries()
-        texts = {os.path.normpath(each) for each in _texts(options) if "/" in each} if entries else set()
+        texts = {os.path.normpath(each) for each in _texts(options)} if entries else set()
         return [each for each in entries if any(_may_name(text, each) for text in texts)]
 
 
@@ -116,10 +116,12 @@ def _age(file: Path) -> int:
 
 
 def _may_name(text: str, written: Written) -> bool:
-    """A text may be the path, something below it, a flag with either, or a folder or glob above it."""
+    """A text may be a path to it or below it, a folder or glob above it, or a flag with a path."""
     if written.on_controller:
         return text == os.path.normpath(written.path)
-    return written.path in text or (text.startswith("/") and written.path.startswith(re.split(r"[*?\[]", text)[0]))
+    if text.startswith("/"):
+        return text.startswith(written.path) or written.path.startswith(re.split(r"[*?\[]", text)[0])
+    return os.path.basename(written.path) in re.split("[/=,]", text)  # only the module knows where such a path starts
 
 
 def _texts(value: Any) -> Iterator[str]:
