@@ -1,5 +1,5 @@
 ---
-# The base of every scenario. tests/integration/test_scenarios.py starts the cluster and sets the SCENARIO_ variables.
+# The base of every scenario. tests/integration/role/test_scenarios.py starts the cluster and sets the SCENARIO_ variables.
 prerun: false
 dependency:
   enabled: false

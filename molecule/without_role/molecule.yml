@@ -1,5 +1,5 @@
 ---
-# The four modules with no role. tests/integration/test_scenarios.py runs it locally, and over SSH with become.
+# The four modules with no role. tests/integration/role/test_scenarios.py runs it locally, and over SSH with become.
 driver:
   options:
     ansible_connection_options:

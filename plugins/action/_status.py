@@ -8,7 +8,7 @@ from typing import Any
 
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.text import table
-from ..module_utils._plan.ownership import ORPHAN, UNPROVED
+from ..module_utils._stack.ownership import ORPHAN, UNPROVED
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.spelling import check_spelling

@@ -75,9 +75,9 @@ from typing import Any
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CHART, VALUES
 from ..module_utils._ansible.requests import assumed_cluster_flags, sources_of
+from ..module_utils._images.images import images_of, rendered_objects
 from ..module_utils._model.record import Key
 from ..module_utils._sources.inputs import read_inputs
-from ..module_utils._transform.images import images_of, rendered_objects
 
 OPTIONS = {
     **BINARY,

@@ -12,8 +12,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..module_utils._ansible.controller import NOTES
-from ..module_utils._model.secrecy import Redactor
 from ..module_utils._model.urls import PLACEHOLDER, is_url, shown_url
+from ..module_utils._secrets.secrecy import Redactor
 from ._journal import private_file
 
 _LISTS = ("override_files", "values_files", "umbrella_files")

@@ -13,6 +13,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._base.yaml.reader
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.yaml.writer import write_document
 from ansible_collections.chartlayers.helm.plugins.module_utils._files.chart_tree import has_chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._helm.client import Helm
+from ansible_collections.chartlayers.helm.plugins.module_utils._legacy.chart import modernise
 from ansible_collections.chartlayers.helm.plugins.module_utils._model import versions
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Values
@@ -21,10 +22,9 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings i
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.ignore import IgnoreRules
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import load_chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.profile import apply_profile
-from ansible_collections.chartlayers.helm.plugins.module_utils._transform.legacy.chart import modernise
-from ansible_collections.chartlayers.helm.plugins.module_utils._transform.split.umbrella import split_umbrella
-from ansible_collections.chartlayers.helm.plugins.module_utils._transform.templates import lexer
-from ansible_collections.chartlayers.helm.plugins.module_utils._transform.templates.reads import Reads
+from ansible_collections.chartlayers.helm.plugins.module_utils._templates import lexer
+from ansible_collections.chartlayers.helm.plugins.module_utils._templates.reads import Reads
+from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.umbrella import split_umbrella
 
 from . import inputs
 

@@ -19,7 +19,7 @@ sys.addaudithook(_refuse_process)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name == "unit" and "pairing" not in item.fixturenames:
+        if item.path.parents[1].name == "unit" and "pairing" not in item.fixturenames:
             item.add_marker(pytest.mark.quick)
 
 

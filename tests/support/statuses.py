@@ -2,8 +2,8 @@
 
 import math
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._model.health import health_of
-from ansible_collections.chartlayers.helm.plugins.module_utils._model.pods import trouble_of
+from ansible_collections.chartlayers.helm.plugins.module_utils._health.pods import trouble_of
+from ansible_collections.chartlayers.helm.plugins.module_utils._health.rules import health_of
 from tools.layout import ROOT
 
 FILE = ROOT / "tests" / "cases" / "statuses.json"

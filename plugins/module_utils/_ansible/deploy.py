@@ -11,21 +11,21 @@ from .._apply.executor import execute
 from .._apply.outcome import Outcome
 from .._base.cpus import cpu_count
 from .._base.errors import Failure, Warn
+from .._change.decide import NONE
+from .._health.mirror import Mirror
+from .._health.rules import has_health, unhealthy
 from .._helm.repositories import update_stored_indexes
 from .._helm.store import Store
 from .._kube.cluster import Cluster, connect
-from .._kube.mirror import Mirror
-from .._model.health import has_health, unhealthy
 from .._model.hosts import Hosts
 from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
 from .._model.request import ChartSource, StackRequest
-from .._plan.decide import NONE
 from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
 from .._plan.planner import Planner
-from .._plan.required import RequiredPlan
 from .._plan.resolve import Stack, resolve
+from .._review.required import RequiredPlan
 from .controller import notes_in
 from .description import object_names
 from .entry import Task

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from .._model.health import Unhealthy, overall
+from .._health.rules import Unhealthy, overall
 from .._model.manifest import dig, name_of
 from .._model.record import Record
 from .._plan.plan import ReleasePlan

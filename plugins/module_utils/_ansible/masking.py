@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .._base.text import printable, with_texts
-from .._model.secrets import Secrets
 from .._model.urls import is_url
+from .._secrets.secrets import Secrets
 
 # A word in an encrypted file may also be the name of a release, a chart or an object.
 _NAMES = ("name", "namespace", "kind", "chart", "chart_version", "app_version", "appversion", "umbrella", "version")

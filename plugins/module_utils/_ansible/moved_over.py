@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .._apply.outcome import Outcome
+from .._change.decide import INSTALL, UNINSTALL, UPGRADE
 from .._model.manifest import dig
-from .._plan.decide import INSTALL, UNINSTALL, UPGRADE
 from .description import chart_of
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from .._apply.outcome import Outcome
 from .._base.errors import Failure
 from .._base.text import one_line, table
+from .._change.decide import NONE
 from .._kube.kubeconfig import Destination
-from .._plan.decide import NONE
 from .description import chart_of
 
 

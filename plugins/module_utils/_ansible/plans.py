@@ -15,9 +15,9 @@ from .._files.preview import with_original_paths
 from .._kube.cluster import Cluster
 from .._plan.plan import Plan
 from .._plan.resolve import Stack
-from .._plan.review import Review, prepared, review
-from .._plan.saved import saved_plan
-from .._plan.summary import summary
+from .._review.review import Review, prepared, review
+from .._review.saved import saved_plan
+from .._review.summary import summary
 from .description import object_names
 from .entry import Task
 from .masking import shown

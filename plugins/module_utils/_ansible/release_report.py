@@ -6,19 +6,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.errors import Failure
+from .._health.mirror import Mirror
+from .._health.rollout import unready_objects
+from .._health.rules import has_health
 from .._helm.store import Store
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster, connect
 from .._kube.drift import Scanner
-from .._kube.mirror import Mirror
-from .._kube.rollout import unready_objects
 from .._model import stamp
-from .._model.health import has_health
 from .._model.manifest import Object, Ref, dig, objects_of
-from .._model.notes import masked_notes, notes_of
 from .._model.record import History, Record
 from .._model.release import checked_key
-from .._model.stored_secrets import stored_secrets
+from .._secrets.notes import masked_notes, notes_of
+from .._secrets.stored import stored_secrets
 from .description import chart_of, health_report
 from .entry import Task
 from .requests import Options, connection_of, drift_rules

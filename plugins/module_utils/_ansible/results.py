@@ -8,16 +8,16 @@ from typing import Any
 
 from .._apply.outcome import Outcome
 from .._base.errors import Failure
-from .._model.given_secrets import given_secrets
-from .._model.health import FAILED, PROGRESSING, READY
+from .._change.changes import Deploy
+from .._change.decide import NONE, REPAIR, TEST, UPGRADE
+from .._health.rules import FAILED, PROGRESSING, READY
 from .._model.layers import Values
-from .._model.notes import masked_notes, notes_of
 from .._model.record import Key
-from .._model.stored_secrets import stored_secrets
 from .._model.urls import shown_url
-from .._plan.changes import Deploy
-from .._plan.decide import NONE, REPAIR, TEST, UPGRADE
 from .._plan.resolve import Stack, StackEntry
+from .._secrets.given import given_secrets
+from .._secrets.notes import masked_notes, notes_of
+from .._secrets.stored import stored_secrets
 from .description import chart_of, health_report
 
 Result = dict[str, Any]

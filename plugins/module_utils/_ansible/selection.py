@@ -8,7 +8,7 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._model.record import Key
-from .._model.selectors import exclusions, label_text, selects
+from .._stack.selectors import exclusions, label_text, selects
 
 
 def selected(entries: Sequence[tuple[Key, Mapping[str, Any]]], only: Collection[str] | None) -> list[bool]:

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .._base.errors import Warn
+from .._change.changes import Change
+from .._health.mirror import Mirror
+from .._health.monitor import Monitor
 from .._helm.client import Helm
 from .._helm.commands import Commands
 from .._helm.store import Store
 from .._kube.cluster import Cluster
-from .._kube.mirror import Mirror
 from .._kube.writer import ClusterWriter
 from .._model.record import Key
-from .._plan.changes import Change
 from .._plan.planner import Planner
-from .._plan.required import RequiredPlan
-from .monitor import Monitor
+from .._review.required import RequiredPlan
 from .revisions import Revisions
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from .._change.decide import NONE
 from .._model.record import Key
-from .._plan.decide import NONE
 from .._plan.plan import Plan
 from .context import Run
 from .outcome import Outcome

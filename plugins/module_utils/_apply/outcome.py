@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._model.health import Unhealthy
+from .._change.changes import Keep
+from .._change.decide import NONE
+from .._crds.update import HeldCrd
+from .._deletion.guard import Verdict
+from .._health.rules import Unhealthy
 from .._model.record import History, Key
-from .._plan.changes import Keep
-from .._plan.crds import HeldCrd
-from .._plan.decide import NONE
-from .._plan.guard import Verdict
 from .._plan.plan import ReleasePlan
 from .._plan.refusals import NotValidated
 

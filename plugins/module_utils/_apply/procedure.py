@@ -8,20 +8,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from .._base.errors import as_failure
-from .._kube.waiting import wait_for_conditions
-from .._model.given_secrets import secret_paths
-from .._model.health import Unhealthy
+from .._change.changes import Deploy, Keep, Repair, RollBack, Uninstall
+from .._change.decide import UPGRADE, ReleaseState
+from .._crds.update import HeldCrd
+from .._deletion.deletions import warn_of_kept
+from .._deletion.guard import Verdict
+from .._health.readiness import wait_until_ready
+from .._health.rules import Unhealthy
+from .._health.waiting import wait_for_conditions
 from .._model.record import History, Record
-from .._plan.changes import Deploy, Keep, Repair, RollBack, Uninstall
-from .._plan.crds import HeldCrd
-from .._plan.decide import UPGRADE, ReleaseState
-from .._plan.deletions import warn_of_kept
-from .._plan.guard import Verdict
 from .._plan.plan import ReleasePlan
 from .._plan.secrets import without_secrets
+from .._secrets.given import secret_paths
 from .context import Run, Tools
 from .outcome import Outcome
-from .readiness import wait_until_ready
 from .recovery import Recovery
 from .steps.approve import approve
 from .steps.clear_failed import clear_failed

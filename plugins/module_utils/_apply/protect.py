@@ -10,12 +10,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from .._base.errors import Failure
+from .._change.changes import Change, Deploy
+from .._deletion.guard import Cause, Verdict
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
 from .._kube.writer import ClusterWriter
 from .._model.manifest import RESOURCE_POLICY, Document, Object, is_kept, name_of, objects_of, owner_of
 from .._model.record import Key, Record
-from .._plan.changes import Change, Deploy
-from .._plan.guard import Cause, Verdict
 from .context import Tools
 
 # Helm removes what it wrote itself once that leaves the manifest, so the policy is written under another name.

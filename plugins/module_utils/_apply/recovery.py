@@ -7,19 +7,19 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .._base.errors import Failure, as_failure
+from .._change.changes import Deploy
+from .._change.decide import UPGRADE
+from .._deletion.deletions import deletions_after_failure, lost_by_scaling, warn_of_kept
+from .._deletion.examination import examine_hooks
+from .._deletion.guard import Verdict, delete_policy
+from .._deletion.protection import forbidden, loss
+from .._health.readiness import Rejected, wait_until_ready
 from .._model.clock import seconds_at
 from .._model.manifest import dig, is_kept, is_terminating, objects_of
 from .._model.record import History, Record
-from .._plan.changes import Deploy
-from .._plan.decide import UPGRADE
-from .._plan.deletions import deletions_after_failure, lost_by_scaling, warn_of_kept
-from .._plan.examination import examine_hooks
-from .._plan.guard import Verdict, delete_policy
 from .._plan.plan import ReleasePlan
-from .._plan.protection import forbidden, loss
 from .._plan.rollback import crd_obstacle
 from .context import Run, Tools
-from .readiness import Rejected, wait_until_ready
 from .steps.approve import approve
 from .steps.deploy import may_prune
 from .steps.diagnose import diagnose

@@ -10,15 +10,15 @@ from .._base.errors import Failure
 from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
+from .._legacy.convert import is_removed
+from .._legacy.in_place import convert_in_place
+from .._legacy.stored import served
 from .._model import stamp
 from .._model.manifest import Document, Object, Ref, join, parse
 from .._model.manifest_edits import edited
 from .._model.merge import KeyPath
 from .._model.record import PENDING, History, Key, Record
-from .._model.secret_keys import SecretKeys
-from .._plan.stored import served
-from .._transform.legacy.convert import is_removed
-from .._transform.legacy.in_place import convert_in_place
+from .._secrets.secret_keys import SecretKeys
 
 Edit = Callable[[Object], "Object | None"]
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .._change.changes import Change
+from .._deletion.examination import hook_holds_data
+from .._deletion.guard import DELETE_AFTER, REPLACE_BEFORE, delete_policy, is_volume, may_hold_data
+from .._health.waiting import wait_until
 from .._kube.cluster import Cluster
-from .._kube.waiting import wait_until
 from .._kube.writer import ClusterWriter
 from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_crd, is_kept, objects_of, owner_of
-from .._plan.changes import Change
-from .._plan.examination import hook_holds_data
-from .._plan.guard import DELETE_AFTER, REPLACE_BEFORE, delete_policy, is_volume, may_hold_data
 
 
 def delete_stale_hooks(hooks: Sequence[Document], change: Change, cluster: Cluster, writer: ClusterWriter) -> None:

@@ -13,21 +13,21 @@ from .._base.threads import in_parallel
 from .._explain.misread import refuse_misread_values
 from .._helm.client import Helm
 from .._helm.render import install_flags
+from .._images.images import images_of, rendered_objects
+from .._images.lookalikes import lookalikes
+from .._legacy.chart import modernise
 from .._model.bundle import BundledChart, digest_of
 from .._model.chart import Chart
-from .._model.given_secrets import given_secrets
 from .._model.images import ImageName, is_ignored
 from .._model.merge import digest
 from .._model.request import ChartSource, ReleaseRequest
 from .._model.urls import is_url
+from .._secrets.given import given_secrets
 from .._sources.bundled import find_chart, is_absolute, place_of
 from .._sources.charts import read_chart
 from .._sources.inputs import read_inputs
 from .._sources.layers import refuse_ciphertext
 from .._sources.package import packed
-from .._transform.image_lookalikes import lookalikes
-from .._transform.images import images_of, rendered_objects
-from .._transform.legacy.chart import modernise
 
 
 class Contents(NamedTuple):

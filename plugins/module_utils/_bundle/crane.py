@@ -14,7 +14,7 @@ from .._base.process import Output, Runner, find_program
 from .._base.threads import Memo
 from .._helm.pull import registry_logins
 from .._model.images import ImageName, Registry
-from .._model.secrecy import Redactor
+from .._secrets.secrecy import Redactor
 
 _ABSENT = re.compile("MANIFEST_UNKNOWN|NAME_UNKNOWN|NOT_FOUND|code 404")
 # Some registries answer like this for a repository that does not exist yet.

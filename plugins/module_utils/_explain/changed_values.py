@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._model.given_secrets import declared_secrets
 from .._model.merge import KeyPath, scalars
 from .._model.release import ReleaseInputs
-from .._model.secrecy import secret_leaves
+from .._secrets.given import declared_secrets
+from .._secrets.secrecy import secret_leaves
 from .places import Place
 
 _WORD = re.compile("[A-Z]?[a-z]{3,}|[A-Z]{3,}")

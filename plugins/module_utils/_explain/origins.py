@@ -13,7 +13,7 @@ from typing import Any
 
 from .._model.layers import Values
 from .._model.merge import KeyPath, matches_key, scalars
-from .._model.secrecy import declared_leaves, holds_secret, masked, wholly_masked
+from .._secrets.secrecy import declared_leaves, holds_secret, masked, wholly_masked
 from .finding import Finding
 from .places import Assignment, Place
 

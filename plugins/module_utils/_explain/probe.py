@@ -12,8 +12,8 @@ from .._helm.client import Helm, HelmFailure
 from .._helm.render import chart_path
 from .._helm.value_flags import value_flags
 from .._model.chart import Chart
-from .._model.given_secrets import given_secrets
 from .._model.layers import Values
+from .._secrets.given import given_secrets
 from .schema import HEADING
 
 _SCHEMA = "values.schema.json"

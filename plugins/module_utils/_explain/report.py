@@ -16,7 +16,7 @@ from .._model.layers import Values
 from .._model.manifest import objects_of
 from .._model.policy import FindingRule
 from .._model.release import ReleaseInputs
-from .._transform.split.umbrella import split_umbrella
+from .._umbrella.umbrella import split_umbrella
 from .exponents import exponent_finding, large_numbers, printed_exponents
 from .finding import Finding, without_ignored
 from .findings import find_mistakes, schema_findings

@@ -10,10 +10,10 @@ from typing import Any
 from .._base.text import unquoted_lines
 from .._base.yaml.reader import Located
 from .._model.chart import Chart
-from .._model.given_secrets import given_secrets
 from .._model.layers import Values
 from .._model.merge import KeyPath
-from .._model.secrecy import MASK
+from .._secrets.given import given_secrets
+from .._secrets.secrecy import MASK
 from .finding import Finding
 from .places import Assignment, Place
 

@@ -12,8 +12,8 @@ from urllib.parse import unquote, urlsplit
 from .._base.errors import Failure
 from .._model.images import DOCKER_HUB_NAMES
 from .._model.request import RepositoryAccess
-from .._model.secrecy import Redactor
 from .._model.urls import is_url, shown_url
+from .._secrets.secrecy import Redactor
 from .client import Helm, HelmFailure
 from .repositories import ALIAS, repository_flags, stored_repositories
 from .traits import Trait

@@ -11,13 +11,13 @@ from .._base.errors import Failure
 from .._base.text import quoted_lines
 from .._model.chart import Chart
 from .._model.download_flags import split_download_flags
-from .._model.given_secrets import declared_secrets, given_secrets
 from .._model.layers import Layer, Values
 from .._model.manifest import Document, parse
 from .._model.policy import HelmOptions
-from .._model.secrecy import secret_leaves
-from .._model.secrets import Secrets
-from .._model.stand_ins import stand_in, with_stand_ins, without_differing_words
+from .._secrets.given import declared_secrets, given_secrets
+from .._secrets.secrecy import secret_leaves
+from .._secrets.secrets import Secrets
+from .._secrets.stand_ins import stand_in, with_stand_ins, without_differing_words
 from .client import Helm, HelmFailure
 from .post_renderer import post_render, split_post_renderer
 from .traits import Trait

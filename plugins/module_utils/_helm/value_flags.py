@@ -10,11 +10,11 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._base.yaml.writer import write_document
-from .._model.given_secrets import declared_secrets
 from .._model.layers import Values
 from .._model.merge import matches_key
-from .._model.secrecy import is_long_number, looks_secret
 from .._model.settings import Address, FileText, Int64, assign, escaped, key_of
+from .._secrets.given import declared_secrets
+from .._secrets.secrecy import is_long_number, looks_secret
 from .client import Helm
 
 _HIGHEST_PORT = 65535

@@ -12,9 +12,8 @@ from typing import Any
 from .._base.errors import Failure
 from .._base.yaml.reader import Located, Stream, read_stream
 from .._base.yaml.writer import write_document
-from .merge import KeyPath, merge
+from .merge import merge
 from .origin import KeysByLine, Origin, Origins
-from .secrecy import declared_leaves
 from .settings import Setting, in_helms_order
 from .written import Spelling
 
@@ -53,11 +52,6 @@ class Layer:
     def mentions_sops(self) -> bool:
         """The zeros of UTF-16 are passed over."""
         return b"ENC[AES256_GCM," in self.text.replace(b"\0", b"")
-
-    @cached_property
-    def secret_leaves(self) -> dict[KeyPath, Any]:
-        documents = self.documents(4) if self.secret else ()
-        return {path: leaf for each in documents for path, leaf in declared_leaves(each, ["*"], ()).items()}
 
     @property
     def is_generated(self) -> bool:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from .._change.changes import Change, Changes
 from .._helm.store import Store
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
+from .._legacy.stored import stored_objects
 from .._model import stamp
 from .._model.drift_rules import is_expected
 from .._model.fields import as_stored, differing, overlay
 from .._model.manifest import Object, Ref, in_namespace, objects_of, owned_by, owner_of
 from .._model.record import Key
-from .changes import Change, Changes
-from .stored import stored_objects
 
 
 def find_existing(change: Change, cluster: Cluster) -> dict[Ref, Object]:

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from .._base.errors import Warn
+from .._change.changes import Change, Changes, Deferred, Deploy, RollBack
+from .._change.decide import NONE, UPGRADE
+from .._crds.update import served_by
+from .._deletion.deletions import find_deletions, warn_of_kept
+from .._deletion.guard import Verdict
+from .._deletion.passwords import regenerated_passwords
+from .._deletion.protection import forbidden, loss, refusal
 from .._helm.client import Helm
 from .._helm.store import Store
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
 from .._model.manifest import Document, Object, Ref, group_of, is_crd, name_of, objects_of
 from .._model.record import Key
+from .._render.record_size import oversized_record
+from .._render.renderer import Renderer
 from .adoptions import find_existing, refused_adoptions
-from .changes import Change, Changes, Deferred, Deploy, RollBack
-from .crds import served_by
-from .decide import NONE, UPGRADE
-from .deletions import find_deletions, warn_of_kept
 from .dry_run import ask_server
-from .guard import Verdict
 from .images import missing_images
-from .passwords import regenerated_passwords
 from .plan import ReleasePlan
-from .protection import forbidden, loss, refusal
-from .record_size import oversized_record
 from .refusals import Validation
-from .render import Renderer
 from .rollback import refused_rollback
 from .secrets import without_secrets
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from .._base.errors import Warn
 from .._base.threads import Memo, in_parallel
+from .._change.changes import Changes, Deploy
+from .._change.decide import INSTALL, NONE
 from .._helm.client import Helm
 from .._helm.traits import Trait
 from .._kube.api import ApiFailure
@@ -15,8 +17,6 @@ from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
 from .._model.fields import Field, as_stored, differing, dropped, filled, overlay, spell, value_at
 from .._model.manifest import Object, Ref, in_namespace, is_custom, is_terminating, name_of, objects_of, owned_by
 from .._model.repeated_keys import repeats_a_key
-from .changes import Changes, Deploy
-from .decide import INSTALL, NONE
 from .refusals import Doubts, NotValidated, Validation, explain_refusal
 from .secrets import without_secrets
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from .._base.errors import Failure, Warn
+from .._change.facts import Facts
 from .._explain.exponents import exponent_finding, printed_exponents
 from .._explain.finding import OVERRULED, Finding, without_ignored
 from .._explain.misread import Defaults, refuse, takes_text
 from .._explain.stack import lost_values
 from .._model.manifest import Object
 from .._model.release import ReleaseInputs
-from .facts import Facts
 
 
 def with_findings(facts: Facts, findings: Iterable[Finding], warn: Warn) -> Facts:

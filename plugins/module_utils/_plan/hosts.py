@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .._base.errors import Warn
+from .._change.decide import INSTALL, ROLLBACK, UNINSTALL, UPGRADE
+from .._change.facts import Facts
 from .._kube.kubeconfig import Destination
-from .decide import INSTALL, ROLLBACK, UNINSTALL, UPGRADE
-from .facts import Facts
 
 
 def foreign_host(facts: Facts, destination: Destination, warn: Warn) -> list[str]:

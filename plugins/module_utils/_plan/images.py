@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from .._base.threads import in_parallel
 from .._bundle.crane import Crane, CraneFailure
+from .._change.changes import Deploy
 from .._helm.client import Helm
+from .._images.images import images_of
 from .._model.images import ImageName, is_ignored
 from .._model.manifest import objects_of
 from .._sources.bundled import bundle_index
-from .._transform.images import images_of
-from .changes import Deploy
 
 _AT_ONCE = 8
 

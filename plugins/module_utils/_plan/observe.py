@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import cached_property
 
 from .._base.errors import Failure, Warn
+from .._change.changes import Rendering
+from .._change.decide import COMPARE, NONE, Observed
+from .._change.facts import Facts
+from .._health.rules import unhealthy
 from .._helm.client import Helm
 from .._kube.cluster import CRD, Cluster, unless_forbidden
 from .._kube.drift import Drift, Scanner
-from .._model.health import unhealthy
+from .._legacy.stored import removed_apis
 from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, owner_of
 from .._model.policy import Reuse
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
+from .._render.capabilities import capabilities_digest
+from .._render.looked_up import with_kept_edits
 from .._sources.reuse import with_reused_values
-from .capabilities import capabilities_digest
-from .changes import Rendering
-from .decide import COMPARE, NONE, Observed
-from .facts import Facts
-from .looked_up import with_kept_edits
-from .stored import removed_apis
 
 
 class Observer:

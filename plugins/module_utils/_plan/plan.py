@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from .._change.changes import Change
+from .._deletion.guard import Verdict
 from .._model.manifest import Object, Ref
 from .._model.record import History, Key
 from .._model.release import ReleaseSpec
-from .changes import Change
-from .guard import Verdict
 from .refusals import Validation
 
 

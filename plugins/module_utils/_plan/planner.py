@@ -6,18 +6,18 @@ from collections.abc import Mapping, Sequence
 
 from .._base.errors import Failure, Warn, as_failure, combined
 from .._base.threads import in_parallel
+from .._change.changes import Changes, Rendering, change_for
+from .._change.decide import NEW_CAPABILITIES, NONE, UPGRADE
+from .._change.facts import Facts
+from .._crds.update import served_by
 from .._helm.client import Helm
 from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._model.manifest import is_crd
 from .._model.record import History, Key
 from .._model.release import ReleaseSpec
-from .capabilities import asks_for
-from .changes import Changes, Rendering, change_for
+from .._render.capabilities import asks_for
 from .checks import Checker, double_claims
-from .crds import served_by
-from .decide import NEW_CAPABILITIES, NONE, UPGRADE
-from .facts import Facts
 from .findings import with_stack_findings
 from .hosts import foreign_host
 from .observe import Observer, with_tests

@@ -5,21 +5,21 @@ from __future__ import annotations
 import re
 
 from .._base.errors import Failure, Warn
+from .._change.changes import Rendering
+from .._change.decide import COMPARE, INSTALL, UNINSTALL, UPGRADE
+from .._change.facts import Facts
+from .._crds.update import CrdUpdate
 from .._explain.findings import find_mistakes
 from .._helm.client import Helm, HelmFailure
 from .._helm.store import Store
 from .._kube.cluster import Cluster
+from .._legacy.stored import removed_apis
 from .._model.manifest import objects_of
-from .capabilities import may_ask_cluster
-from .changes import Rendering
-from .compare import differences
-from .crds import CrdUpdate
-from .decide import COMPARE, INSTALL, UNINSTALL, UPGRADE
-from .facts import Facts
+from .._render.capabilities import may_ask_cluster
+from .._render.compare import differences
+from .._render.helm_chart import with_chart_for_helm
+from .._render.renderer import Renderer
 from .findings import with_exponents, with_findings
-from .helm_chart import with_chart_for_helm
-from .render import Renderer
-from .stored import removed_apis
 
 
 def prepare(

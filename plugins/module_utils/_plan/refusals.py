@@ -7,10 +7,10 @@ from collections.abc import Collection, Sequence
 from http import HTTPStatus
 from typing import NamedTuple
 
+from .._change.changes import Change, Deploy
 from .._kube.api import ApiFailure
 from .._model.fields import Field, spell
 from .._model.manifest import Object, Ref, dig, is_custom
-from .changes import Change, Deploy
 
 _VERDICTS = (
     *(HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN),

@@ -19,10 +19,10 @@ from .._model.request import ChartSource, ReleaseRequest, StackRequest
 from .._sources.bundled import bundled_chart, refuse_stale
 from .._sources.inputs import read_inputs
 from .._sources.layers import refuse_ciphertext
-from .layout import Layout
-from .needs import earlier_entries, require_installed_needs, require_unique
-from .ownership import ORPHAN, UNPROVED, prove_ownership
-from .pieces import split_releases
+from .._stack.needs import earlier_entries, require_installed_needs, require_unique
+from .._stack.ownership import ORPHAN, UNPROVED, prove_ownership
+from .._umbrella.layout import Layout
+from .._umbrella.pieces import split_releases
 
 
 @dataclass(frozen=True)

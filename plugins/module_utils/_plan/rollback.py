@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from .._base.errors import Warn
+from .._change.changes import RollBack
+from .._crds.update import CrdUpdate
+from .._deletion.guard import is_edited
 from .._helm.store import Store
 from .._kube.cluster import Cluster
+from .._legacy.stored import removed_apis, stored_objects
 from .._model.manifest import Ref, is_crd, owner_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
-from .changes import RollBack
-from .crds import CrdUpdate
-from .guard import is_edited
-from .stored import removed_apis, stored_objects
 
 
 def refused_rollback(

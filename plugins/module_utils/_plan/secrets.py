@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from .._base.errors import Failure
+from .._change.changes import Change, Deploy, RollBack
+from .._change.decide import INSTALL
 from .._helm.client import Helm
 from .._kube.cluster import Cluster
-from .._model.given_secrets import given_secrets
 from .._model.layers import Values
 from .._model.manifest import Document
 from .._model.record import Record
-from .._model.release_secrets import ReleaseSecrets
-from .._model.secrecy import without_dumps
-from .._model.secrets import Secrets
-from .changes import Change, Deploy, RollBack
-from .decide import INSTALL
-from .render import Renderer
+from .._render.renderer import Renderer
+from .._secrets.given import given_secrets
+from .._secrets.release import ReleaseSecrets
+from .._secrets.secrecy import without_dumps
+from .._secrets.secrets import Secrets
 
 
 def secrets_of(change: Change, cluster: Cluster, helm: Helm, made: Record | None = None) -> ReleaseSecrets:

@@ -13,7 +13,7 @@ from .._model.merge import digest, merge, scalars
 from .._model.policy import Reuse
 from .._model.record import History, Record
 from .._model.release import ReleaseInputs
-from .._model.stored_secrets import recorded_secrets
+from .._secrets.stored import recorded_secrets
 
 _NAMED = 10  # keys in one message
 

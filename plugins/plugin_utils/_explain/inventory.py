@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ...module_utils._model.secrecy import MASK, holds_secret, masked
-from ...module_utils._model.secrets import Secrets
+from ...module_utils._secrets.secrecy import MASK, holds_secret, masked
+from ...module_utils._secrets.secrets import Secrets
 from .._inventory.layers import InventoryLayer
 
 Entry = dict[str, Any]

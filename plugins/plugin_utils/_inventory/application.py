@@ -19,7 +19,7 @@ from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
 from ...module_utils._ansible.selection import selected
 from ...module_utils._base.errors import Failure
 from ...module_utils._model.record import Key
-from ...module_utils._model.selectors import selects
+from ...module_utils._stack.selectors import selects
 from .._compat import is_extra_var
 from .controller_files import controller_paths, role_uploads, sent_files, with_controller_files
 from .own_roles import own_role

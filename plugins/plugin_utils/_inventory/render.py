@@ -20,7 +20,7 @@ from ...module_utils._base.yaml.reader import MAX_ALIAS_NODES, MAX_DEPTH
 from ...module_utils._base.yaml.scalars import key_text
 from ...module_utils._base.yaml.writer import write_document
 from ...module_utils._model.merge import KeyPath
-from ...module_utils._model.secrecy import Redactor
+from ...module_utils._secrets.secrecy import Redactor
 from .._compat import is_inline_vault, is_omit_error, template_file
 from .vault import vault_texts
 

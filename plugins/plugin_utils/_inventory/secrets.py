@@ -16,7 +16,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.search import Search
 from ...module_utils._base.yaml.reader import read_stream
 from ...module_utils._model.merge import scalars
-from ...module_utils._model.secrecy import Redactor, is_long_number, secrets_in
+from ...module_utils._secrets.secrecy import Redactor, is_long_number, secrets_in
 from .._compat import task_source, untemplated_hostvars
 from .._private_urls import has_urls, with_placeholders, with_private_urls
 from .includes import EXPRESSION, template_sources

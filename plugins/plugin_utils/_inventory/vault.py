@@ -11,8 +11,8 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ...module_utils._model.secrecy import is_long_number
-from ...module_utils._model.stand_ins import stand_in
+from ...module_utils._secrets.secrecy import is_long_number
+from ...module_utils._secrets.stand_ins import stand_in
 from .._compat import may_be_inline_vault, source_file
 
 _WORD = re.compile(r"[A-Za-z_]\w*")

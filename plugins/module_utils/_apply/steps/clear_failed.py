@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ..._change.changes import Deploy
 from ..._kube.cluster import Cluster
 from ..._kube.writer import ClusterWriter
-from ..._plan.changes import Deploy
 from ..stale_fields import clear_overlooked
 from ..stale_hooks import delete_stale_hooks
 

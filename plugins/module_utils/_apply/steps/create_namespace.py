@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from ..._change.changes import Change
+from ..._change.decide import INSTALL
 from ..._kube.api import ApiFailure
 from ..._kube.cluster import NAMESPACE, Cluster, unless_forbidden
 from ..._kube.writer import ClusterWriter
 from ..._model.manifest import name_of, owned_by
-from ..._plan.changes import Change
-from ..._plan.decide import INSTALL
 
 
 def create_namespace(change: Change, cluster: Cluster, writer: ClusterWriter) -> bool:

@@ -7,20 +7,20 @@ from contextlib import ExitStack
 
 from ..._base.errors import Failure, Warn
 from ..._base.process import program_digest
+from ..._change.changes import Deploy
+from ..._change.decide import INSTALL, UPGRADE
+from ..._change.rendered import without_tests
+from ..._deletion.guard import Verdict
+from ..._health.watch import watching
 from ..._helm.commands import Content
 from ..._model import stamp
-from ..._model.given_secrets import secret_paths
 from ..._model.manifest import objects_of
-from ..._model.secret_keys import SecretKeys
-from ..._plan.changes import Deploy
-from ..._plan.decide import INSTALL, UPGRADE
-from ..._plan.guard import Verdict
-from ..._plan.rendered import without_tests
+from ..._secrets.given import secret_paths
+from ..._secrets.secret_keys import SecretKeys
 from ..context import Tools
 from ..mend_lists import mending_lists
 from ..protect import deleting_only, protecting_shared_objects
 from ..revisions import Revisions
-from ..watch import watching
 
 
 def deploy(change: Deploy, verdicts: Sequence[Verdict], client_side: bool, tools: Tools, warn: Warn) -> None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from ..._change.changes import Change
+from ..._health import diagnosis
+from ..._health.mirror import Mirror
+from ..._health.monitor import Monitor
+from ..._health.rollout import Unready, unfinished_hooks, unready_objects
+from ..._health.rules import has_health
 from ..._helm.client import Helm
-from ..._kube import diagnosis
-from ..._kube.mirror import Mirror
-from ..._kube.rollout import Unready, unfinished_hooks, unready_objects
-from ..._model.health import has_health
 from ..._model.manifest import objects_of
 from ..._model.record import Record
-from ..._plan.changes import Change
 from ..._plan.secrets import secrets_of
-from ..monitor import Monitor
 
 
 def diagnose(record: Record, blamed: Unready | None, change: Change, monitor: Monitor, helm: Helm) -> list[str]:

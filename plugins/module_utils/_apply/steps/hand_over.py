@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..._base.errors import Failure
+from ..._change.changes import Changes
+from ..._deletion.deletions import find_deletions
+from ..._deletion.guard import Cause, Verdict
+from ..._deletion.protection import forbidden, refusal
 from ..._kube.cluster import Cluster
 from ..._kube.writer import ClusterWriter
 from ..._model.manifest import owner_of
-from ..._plan.changes import Changes
-from ..._plan.deletions import find_deletions
-from ..._plan.guard import Cause, Verdict
 from ..._plan.plan import ReleasePlan
-from ..._plan.protection import forbidden, refusal
 from ..owners import set_owner
 
 

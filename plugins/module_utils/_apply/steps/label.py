@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ..._change.changes import Keep
 from ..._kube.api import ApiFailure
-from ..._model.given_secrets import secret_paths
-from ..._plan.changes import Keep
+from ..._secrets.given import secret_paths
 from ..revisions import Revisions
 
 

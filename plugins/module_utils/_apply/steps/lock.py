@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..._base.errors import Failure
+from ..._change.changes import Change, Deferred, Deploy, Keep
 from ..._kube import lease
 from ..._kube.cluster import Cluster
 from ..._model.policy import ReleasePolicy
 from ..._model.record import PENDING
-from ..._plan.capabilities import capabilities_digest
-from ..._plan.changes import Change, Deferred, Deploy, Keep
 from ..._plan.pending import foreign_operation
+from ..._render.capabilities import capabilities_digest
 from ..context import Run
 from ..revisions import Revisions
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._plan.changes import Change
+from ..._change.changes import Change
 from ..revisions import Revisions
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._base.errors import Failure
+from ..._change.changes import Repair
 from ..._kube.api import ApiFailure
 from ..._kube.cluster import Cluster
 from ..._kube.drift import Drift
@@ -14,7 +15,6 @@ from ..._model.field_managers import atomic_fields, managers_of
 from ..._model.fields import differing, filled, overlay, value_at
 from ..._model.manifest import Object, in_namespace, is_terminating, owned_by
 from ..._model.record import Record
-from ..._plan.changes import Repair
 from ..protect import protect_crds_and_namespace
 
 

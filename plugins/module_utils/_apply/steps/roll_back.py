@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from ..._change.changes import RollBack
+from ..._deletion.guard import Verdict
+from ..._health.watch import watching
 from ..._kube.cluster import Cluster
+from ..._legacy.stored import stored_objects
 from ..._model import stamp
 from ..._model.manifest import Document, Object, Ref, objects_of, owner_of
 from ..._model.record import Key, Record
-from ..._plan.changes import RollBack
-from ..._plan.guard import Verdict
 from ..._plan.plan import ReleasePlan
-from ..._plan.stored import stored_objects
 from ..context import Run, Tools
 from ..mend_lists import mending_lists
 from ..owners import restore_owners
 from ..protect import deleting_only, protecting_shared_objects
 from ..stale_fields import clear_overlooked
-from ..watch import watching
 
 
 def roll_back(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._base.errors import Failure, Warn
+from ..._change.changes import Change
+from ..._health.readiness import Rejected
+from ..._health.watch import watching
 from ..._model.manifest import objects_of
-from ..._plan.changes import Change
 from ..context import Tools
-from ..readiness import Rejected
 from ..stale_hooks import delete_blocking_hooks
-from ..watch import watching
 
 
 def test(change: Change, tools: Tools, warn: Warn) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._plan.changes import Uninstall
-from ..._plan.guard import Verdict
+from ..._change.changes import Uninstall
+from ..._deletion.guard import Verdict
 from ..context import Tools
 from ..protect import deleting_only, protecting_shared_objects
 from ..stale_hooks import delete_stale_hooks

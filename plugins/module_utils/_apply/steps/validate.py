@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..._base.errors import combined
+from ..._change.changes import Deploy
 from ..._model.manifest import Object, Ref
-from ..._plan.changes import Deploy
 from ..._plan.dry_run import ask_server
 from ..._plan.refusals import Validation
 from ..context import Run

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ..._base.errors import Failure
+from ..._change.changes import Deploy
+from ..._crds.update import CrdUpdate, served_by
+from ..._health.waiting import meets, wait_until
 from ..._kube.cluster import CRD, Cluster
-from ..._kube.waiting import meets, wait_until
 from ..._kube.writer import ClusterWriter
 from ..._model.manifest import Object, is_crd, is_terminating, name_of
-from ..._plan.changes import Deploy
-from ..._plan.crds import CrdUpdate, served_by
 from ..context import Run
 
 _WRITING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)

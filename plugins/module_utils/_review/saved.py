@@ -1,0 +1,116 @@
+"""Turns a plan into the JSON that save_plan writes. docs/plans.md describes the format."""
+
+from __future__ import annotations
+
+import hmac
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .._base.errors import Failure
+from .._base.text import diff_text
+from .._change.changes import Deploy
+from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
+from .._model.manifest import dig, hook_name, name_of, objects_of
+from .._model.policy import ReleasePolicy
+from .._model.stamp import Fingerprint
+from .._plan.adoptions import taken_over
+from .._plan.plan import ReleasePlan
+from .review import Review
+
+FORMAT = 1
+_IN_EVERY_CLUSTER = "kube-system"
+
+
+class Digests:
+    """These are keyed with a Namespace's UID, which no plan holds. So a plan alone gives no way to test a guess."""
+
+    def __init__(self, namespaces: Iterable[str], cluster: Cluster) -> None:
+        self._cluster, tried = cluster, list(dict.fromkeys(namespaces))
+        for name in tried:
+            with unless_forbidden():
+                if found := cluster.get(NAMESPACE, "", name):
+                    self.namespace, self._key = name, str(found["metadata"]["uid"]).encode()
+                    return
+        raise Failure(
+            f"A plan knows its cluster by the Namespace {' or '.join(tried)}, which is missing here or which you "
+            "may not read. Check kubeconfig and context, or grant get on it."
+        )
+
+    def of(self, value: object) -> str:
+        return hmac.digest(self._key, json.dumps(value).encode(), "sha256").hex()[:32]
+
+    def of_release(self, plan: ReleasePlan) -> dict[str, Any]:
+        policy, latest = plan.release.policy, plan.history.latest
+        chart, values, options = plan.release.fingerprint or Fingerprint("", "", "")
+        helm, drift = policy.helm, (policy.drift, policy.drift_ignore)
+        return {
+            "chart": self.of(chart),
+            "values": self.of(values),
+            "options": self.of([options, helm.force, helm.take_ownership, helm.keep_history, *drift]),
+            "conduct": {name: self.of(value) for name, value in _conduct(policy).items()},
+            "record": self.of(latest and latest.secret["metadata"]["uid"]),
+            "capabilities": self.of(plan.change.rendered.capabilities if isinstance(plan.change, Deploy) else None),
+            "drift": [self.of([str(each), each.actual]) for each in plan.change.drift],
+            "existing": {
+                str(ref): self.of(item) for ref, item in taken_over(plan.change, plan.existing, self._cluster).items()
+            },
+            "crds": {name_of(x.after): self.of(dig(x.before, "spec", "versions")) for x in plan.change.crd_changes},
+        }
+
+
+def _conduct(policy: ReleasePolicy) -> dict[str, object]:
+    """These options make no revision, but they change what a run writes, runs or takes back."""
+    helm = policy.helm
+    return {
+        "allow_deletes": sorted(policy.allow_deletes),
+        "cleanup_on_fail": policy.cleanup_on_fail,
+        "convert_legacy": policy.convert_legacy,
+        "disable_hooks": helm.disable_hooks,
+        "extra_args": helm.extra_args,
+        "fail_fast": policy.fail_fast_after is not None,
+        "force_conflicts": helm.force_conflicts,
+        "history_max": helm.history_max,
+        "protect_data": policy.protect_data,
+        "rollback_on_failure": policy.rollback_on_failure,
+        "server_validation": policy.server_validation,
+        "skip_schema_validation": helm.skip_schema_validation,
+        "take_over_after": policy.take_over_after,
+        "test": policy.test,
+        "wait": helm.wait,
+        "wait_for": policy.wait_for,
+    }
+
+
+def saved_plan(reviews: Sequence[Review], summary: list[str], cluster: Cluster) -> dict[str, Any]:
+    digests = Digests([_IN_EVERY_CLUSTER, *(each.plan.key.namespace for each in reviews)], cluster)
+    return {
+        "format": FORMAT,
+        "digests": {"namespace": digests.namespace, "cluster": digests.of("cluster")},
+        "summary": summary,
+        "releases": [_release(each, digests) for each in reviews],
+    }
+
+
+def _release(review: Review, digests: Digests) -> dict[str, Any]:
+    plan = review.plan
+    return {
+        **plan.key._asdict(),
+        "action": plan.action,
+        "reasons": list(plan.change.decision.reasons),
+        **dict(zip(("revision", "status"), plan.history.position)),
+        "chart_version": dict(zip(("from", "to"), review.versions)),
+        "added": review.added,
+        "changed": review.changed,
+        "deletes": [each.ref.address for each in plan.deletes],
+        "hooks": [{"kind": each.get("kind"), "name": hook_name(each)} for each in objects_of(plan.change.hooks)],
+        "crds": [{"name": name_of(each.after)} for each in plan.change.crd_changes],
+        "takes_over": [each.address for each in review.takes_over],
+        "restarts": [each.address for each in review.restarts],
+        "findings": [each._asdict() for each in plan.change.findings],
+        "drift": [each.report() for each in plan.change.drift],
+        "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.validation.not_validated],
+        "values": [{"key": each.key, "layer": each.layer, "line": each.line} for each in review.values],
+        "diff": [{"title": each.title, "text": diff_text(each.entry)} for each in review.diffs],
+        "digests": digests.of_release(plan),
+    }

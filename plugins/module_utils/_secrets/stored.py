@@ -1,0 +1,56 @@
+"""Finds the secrets that a release's values and objects show by themselves, with no chart to render."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from .._model.manifest import Object, objects_of
+from .._model.merge import KeyPath, scalars
+from .._model.record import Record
+from .secrecy import Redactor, declared_leaves, secret_data, secret_leaves, secrets_in
+from .secret_keys import SecretKeys
+from .secrets import Secrets
+
+
+def stored_secrets(record: Record, keys: Collection[str], texts: Collection[str]) -> Secrets:
+    """`keys` and `texts` name secrets that the record may not know of."""
+    config, objects = record.payload.get("config") or {}, objects_of([*record.manifest, *record.hooks])
+    values = {**secret_values(record), **declared_leaves(config, keys, texts), **reaching_a_secret(config, objects)}
+    return Secrets({*texts, *map(str, values.values()), *secret_data(objects)}, values, record.key)
+
+
+def recorded_secrets(record: Record) -> dict[KeyPath, Any]:
+    """Return the stored values that came from a vault, SOPS or secret_keys. They may have left those since."""
+    keys = SecretKeys.read(record.labels)
+    leaves = scalars(record.payload.get("config") or {}) if keys else ()
+    return {path: x for path, x in leaves if x and x is not True and path in keys}
+
+
+def secret_values(record: Record) -> dict[KeyPath, Any]:
+    """Return the stored values that are recorded as secret, or that look secret."""
+    return {**recorded_secrets(record), **dict(secret_leaves(record.payload.get("config") or {}))}
+
+
+def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:
+    """Return the values that stand in the data of a Secret, whole or as a part, in any common spelling."""
+    held = {*secret_data(objects), *encoded_secret_data(objects)}
+    if not held:
+        return {}
+    leaves = {path: x for path, x in scalars(values) if x is not None and not isinstance(x, bool)}
+    everything = "\n".join(held)
+    found = Redactor(str(each).strip() for each in leaves.values()).found_in(everything)
+    # A value that is too short for that search counts if it is a whole word. A number must be the whole entry.
+    words = set(re.findall(r"\w+", everything))
+    return {
+        path: leaf
+        for path, leaf in leaves.items()
+        if (text := str(leaf).strip()) and (text in found or text in held or leaf in words)
+    }
+
+
+def encoded_secret_data(objects: Iterable[Object]) -> Iterator[str]:
+    for item in objects:
+        if item.get("kind") == "Secret":
+            yield from secrets_in(item.get("data"), secret=True)

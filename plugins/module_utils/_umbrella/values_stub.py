@@ -1,0 +1,85 @@
+"""A subchart as it appears in another piece: it renders nothing, and supplies the values that are read from it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from .._base.yaml.writer import write_document
+from .._model.chart import Chart
+from .._model.dependencies import Subchart, default_values, subcharts_of, tags_of
+from .._model.manifest import dig
+from .._model.merge import KeyPath
+from . import schema
+from .templates import Read
+from .unused_files import strip_unused_files
+from .view import View
+
+_VALUE_FILES = ("Chart.yaml", "requirements.yaml", "values.yaml")
+
+
+def all_values(subchart: Subchart) -> set[KeyPath]:
+    """Return the paths in the umbrella's values that decide a subchart's own."""
+    entries = (entry for chart in subchart.chart.family() for entry in chart.dependencies)
+    return {(subchart.name,), *(("tags", tag) for entry in entries for tag in tags_of(entry))}
+
+
+def values_stub(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, set[KeyPath]]:
+    """Return a chart that supplies the values in `reads`, and the paths in the umbrella's values that decide them."""
+    chart, paths = subchart.chart, {read.path[1:] for read in reads}
+    nested = {name for each in subcharts_of(chart) for name in (each.name, each.chart.name)}
+    if _imports_values(chart) or any(not path or path[0] in nested for path in paths):
+        whole = any(read.whole_chart for read in reads)
+        hollow = subchart._replace(chart=_without_templates(chart, whole, {}))
+        return hollow if whole else strip_unused_files(hollow), all_values(subchart)
+    metadata = write_document({"apiVersion": "v2", "name": chart.name, "version": "0.0.0"}).encode()
+    files = {"Chart.yaml": metadata, "values.yaml": View(frozenset(paths)).values_file(chart)}
+    return subchart._replace(chart=Chart(files)), {read.path for read in reads}
+
+
+def without_templates(chart: Chart) -> Chart:
+    """Return a chart that renders nothing, and shows its parent the same values, metadata and files."""
+    return _without_templates(chart, True, {})
+
+
+def _without_templates(chart: Chart, with_files: bool, done: dict[Chart, Chart]) -> Chart:
+    if chart not in done:
+        files = {
+            path: content
+            for path, content in chart.files.items()
+            if path in _VALUE_FILES or (with_files and not path.startswith(("templates/", "crds/", schema.FILE)))
+        }
+        subcharts = {folder: _without_templates(each, with_files, done) for folder, each in chart.subcharts.items()}
+        done[chart] = Chart(files, subcharts)
+    return done[chart]
+
+
+def _imports_values(chart: Chart) -> bool:
+    return any(entry.get("import-values") for entry in chart.dependencies)
+
+
+def _supplied_keys(chart: Chart) -> set[str]:
+    """Return the top-level keys that the chart's own subcharts fill."""
+    lists = (entry.get("import-values") for entry in chart.dependencies)
+    rules = (rule for each in lists if isinstance(each, list) for rule in each if isinstance(rule, Mapping))
+    targets = (str(rule.get("parent")).partition(".")[0] for rule in rules)
+    return {*targets, *(each.name for each in subcharts_of(chart))}
+
+
+def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None, helm_major: int) -> Iterator[Read]:
+    """Yield what import-values takes from the subchart for these top-level keys of the parent, or for any if None."""
+    rules = subchart.entry.get("import-values")
+    for rule in rules if isinstance(rules, list) else ():
+        child, target = (
+            (rule.get("child"), rule.get("parent")) if isinstance(rule, Mapping) else (f"exports.{rule}", ".")
+        )
+        path = (subchart.name, *str(child).split("."))
+        targets: list[Any] = [{str(target).partition(".")[0]: None}]
+        if target == ".":
+            upper, lower = (default_values(each, helm_major) for each in (parent, subchart.chart))
+            # What nested charts supply is not among these defaults, so it may hold any key.
+            supplied = path[1] in _supplied_keys(subchart.chart)
+            targets = [] if supplied else [dig(upper, *path), dig(lower, *path[1:])]
+        known = [each for each in targets if isinstance(each, dict)]
+        if keys is None or not known or any(key in each for each in known for key in keys):
+            yield Read(path)
