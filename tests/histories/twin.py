@@ -133,14 +133,15 @@ def _imitate(seen: Evidence, release: Release, helm: PlainHelm, charts: Mapping[
         return release, helm.uninstall(key)
     revisions = helm.side.state.releases.get(key, ())
     # We went ahead, so whatever stands in the twin's way is to be adopted.
-    done = helm.upgrade(release, True, flags_of(step))
+    fresh = [flag for flag in flags_of(step) if flag != "--reuse-values"]
+    done = helm.upgrade(release, True, fresh if seen.last_good.get(key) == [] else flags_of(step))
     revised = helm.side.state.releases.get(key, ())[-1:] != revisions[-1:]
     if revised and step.has("rollback_on_failure") and (done.error or release.fails in GATES):
         # This is what --atomic does, but for uninstalling a first install. Only we know which gates were passed.
         ours = [each.chart_version for each in seen.after.added_since(seen.before, key) if each.is_rollback]
         good = [each.chart_version for each in revisions if each.status in ("deployed", "superseded")]
         for version in (ours or good)[-1:]:
-            _roll_back(helm, key, version, [flag for flag in flags_of(step) if flag != "--reuse-values"])
+            _roll_back(helm, key, version, fresh)
     return release, done
 
 
