@@ -106,3 +106,14 @@ def test_diff_after_a_failure_starts_from_what_the_cluster_holds(any_app):
     app.patch("configmap", "note", {"data": {"a": "edited"}})
     (note,) = (each for each in app(diff=True)["diff"] if "/note " in each.get("after_header", ""))
     assert ("edited" in note["before"], app.get("configmap", "note")["data"]) == (True, {"a": "b"})
+
+
+def test_diff_under_force_shows_a_key_that_no_revision_holds(any_app):
+    app = any_app
+    app.add(secret=SECRET)
+    app()
+    app.patch("secret", "app", {"stringData": {"added": "by-hand"}})
+    diffs = app(values={"a": 1}, force=True, diff=True)["diff"]
+    (secret,) = (each for each in diffs if each.get("after_header", "").startswith("Secret"))
+    assert ("added" in secret["before"], "added" in secret["after"]) == (True, False)
+    assert "added" not in app.get("secret", "app")["data"]

@@ -12,7 +12,7 @@ from .._model.fields import as_stored, differing
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .._model.policy import ReleasePolicy
 from .adoptions import taken_over
-from .decide import NONE, REPAIR, TEST
+from .decide import NONE, REPAIR, ROLLBACK, TEST, UPGRADE
 from .plan import ReleasePlan
 
 Objects = dict[Ref, "Object | None"]
@@ -71,6 +71,8 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
     after: Objects = dict(before) if plan.action in (NONE, REPAIR) else dict(cluster.identify(plan.objects, namespace))
     before.update({drift.ref: drift.actual for drift in plan.drift if plan.action != REPAIR or not drift.obstacle})
     before.update((ref, item) for ref, item in taken_over(plan, cluster).items() if ref not in before)
+    if plan.release.policy.helm.force and plan.action in (UPGRADE, ROLLBACK):
+        before.update(_with_added_keys({ref: before.get(ref) for ref in after}, cluster))
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:
@@ -97,6 +99,17 @@ def _left_by_failure(
     for ref, item in dict(sorted(pairs, key=lambda pair: _likeness(pair[1], present[pair[0]]))).items():
         drift = scanner.examine(ref, item, policy.drift_ignore)
         found[ref] = drift.actual if drift else item
+    return found
+
+
+def _with_added_keys(replaced: Objects, cluster: Cluster) -> Objects:
+    """An object that Helm replaces whole also loses the keys of its data that no revision holds."""
+    kinds = (("", "Secret"), ("", "ConfigMap"))
+    stored = {ref: as_stored(item) for ref, item in replaced.items() if item and ref[:2] in kinds}
+    found: Objects = {}
+    for ref, live in cluster.live(stored.items()).items():
+        if live and live.get("data"):
+            found[ref] = {**stored[ref], "data": {**live["data"], **(stored[ref].get("data") or {})}}
     return found
 
 
