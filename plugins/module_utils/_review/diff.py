@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._change.changes import Deferred, Deploy, RollBack
-from .._change.decide import NONE, REPAIR, TEST
+from .._change.decide import NONE, REPAIR, ROLLBACK, TEST, UPGRADE
 from .._kube.cluster import Cluster
 from .._kube.drift import Scanner
 from .._model.fields import as_stored, differing
@@ -74,6 +74,8 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
     )
     before.update({drift.ref: drift.actual for drift in change.drift if plan.action != REPAIR or not drift.obstacle})
     before.update((ref, item) for ref, item in taken_over(change, plan.existing, cluster).items() if ref not in before)
+    if plan.release.policy.helm.force and plan.action in (UPGRADE, ROLLBACK):
+        before.update(_with_added_keys({ref: before.get(ref) for ref in after}, cluster))
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:
@@ -100,6 +102,17 @@ def _left_by_failure(
     for ref, item in dict(sorted(pairs, key=lambda pair: _likeness(pair[1], present[pair[0]]))).items():
         drift = scanner.examine(ref, item, policy.drift_ignore)
         found[ref] = drift.actual if drift else item
+    return found
+
+
+def _with_added_keys(replaced: Objects, cluster: Cluster) -> Objects:
+    """An object that Helm replaces whole also loses the keys of its data that no revision holds."""
+    kinds = (("", "Secret"), ("", "ConfigMap"))
+    stored = {ref: as_stored(item) for ref, item in replaced.items() if item and ref[:2] in kinds}
+    found: Objects = {}
+    for ref, live in cluster.live(stored.items()).items():
+        if live and live.get("data"):
+            found[ref] = {**stored[ref], "data": {**live["data"], **(stored[ref].get("data") or {})}}
     return found
 
 
