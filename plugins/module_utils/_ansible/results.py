@@ -8,7 +8,7 @@ from typing import Any
 
 from .._apply.outcome import Outcome
 from .._base.errors import Failure
-from .._change.changes import Deploy
+from .._change.changes import Change, Deploy
 from .._change.decide import NONE, REPAIR, TEST, UPGRADE
 from .._health.rules import FAILED, PROGRESSING, READY
 from .._model.layers import Values
@@ -63,7 +63,7 @@ def _release_result(outcome: Outcome) -> Result:
         "status": latest.status if latest else "absent",
         "drift": [] if change.deploys else [drift.report() for drift in change.drift],
         "conversions": change.rendered.conversions if isinstance(change, Deploy) else [],
-        "kept_crds": [] if blocker else change.kept_crds,
+        "kept_crds": [] if blocker else _kept_crds(change),
         "held_crds": [each._asdict() for each in outcome.held_crds],
         "deletes": [each.ref.address for each in outcome.deleted],
         "not_validated": [{**each.ref.address, "reason": each.reason} for each in outcome.not_validated],
@@ -71,6 +71,12 @@ def _release_result(outcome: Outcome) -> Result:
         **({"msg": outcome.error} if outcome.error else {}),
         **({"blocked_by": blocker.name} if blocker else {}),
     }
+
+
+def _kept_crds(change: Change) -> list[str]:
+    with suppress(Failure):  # plain Helm may have stored a file of crds/ that is no YAML
+        return change.kept_crds
+    return []
 
 
 def _stored(outcome: Outcome) -> Result:

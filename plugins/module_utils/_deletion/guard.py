@@ -26,6 +26,8 @@ from .._model.manifest import (
 from .._model.record import Key
 
 _VOLUMES = (CLAIM.name, "PersistentVolume", NAMESPACE.name)
+# Volumes and running pods rely on objects of these groups, such as a StorageClass or a ResourceClaim.
+_RELIED_ON = ("storage.k8s.io", "resource.k8s.io", "scheduling.k8s.io", "node.k8s.io", "coordination.k8s.io")
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 REPLACE_BEFORE, DELETE_AFTER = "before-hook-creation", "hook-succeeded"
 
@@ -185,7 +187,7 @@ def judge_hook(hook: Leaving, live: Object, key: Key) -> Verdict | None:
 def _content_by_kind(ref: Ref) -> Content | None:
     if is_volume(ref):
         return Content.VOLUME
-    if is_custom(ref.group):
+    if is_custom(ref.group) or ref.group in _RELIED_ON:
         return Content.RESOURCE
     return {"Secret": Content.SECRET, "StatefulSet": Content.STATEFUL_SET}.get(ref.kind)
 

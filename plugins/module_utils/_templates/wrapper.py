@@ -17,7 +17,7 @@ from .._model.stamp import RENDERED_SUBCHART
 from .preview import NOTES, Probed
 
 _DEFINING_VALUES = ("Chart.yaml", "requirements.yaml", "values.yaml")
-_EMPTY_CHART = write_document({"apiVersion": "v2", "name": RENDERED_SUBCHART, "version": "1.0.0"}).encode()
+_EMPTY_CHART = {"apiVersion": "v2", "name": RENDERED_SUBCHART, "version": "1.0.0"}
 
 
 def wrap(chart: Chart, documents: Iterable[Document], probed: Probed) -> Chart:
@@ -57,7 +57,7 @@ def _emitting(shell: Chart, texts: dict[str, str], enabled: Sequence[str]) -> Ch
         holders = {folder: each.with_files(files) for folder, each in shell.subcharts.items() if each.name == name}
     else:
         holder = RENDERED_SUBCHART
-        holders = {holder: Chart({"Chart.yaml": _EMPTY_CHART, **files})}
+        holders = {holder: Chart({"Chart.yaml": write_document(_EMPTY_CHART).encode(), **files})}
     templates = {
         f"templates/{path}": f'{{{{ (index .Subcharts {json.dumps(holder)}).Files.Get "{file}" }}}}'.encode()
         for path, file in zip(texts, files)

@@ -68,6 +68,13 @@ def test_next_run_finishes_what_a_run_that_was_killed_after_helm_left_undone(any
     assert ("old" in app.get("secret", "app")["data"], app.history()) == (False, ["superseded", "deployed"])
 
 
+def test_empty_key_that_leaves_string_data_leaves_the_secret(any_app):
+    any_app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: '', {{ end }}"))
+    any_app(values={"old": True})
+    any_app()
+    assert "old" not in any_app.get("secret", "app")["data"]
+
+
 def test_key_that_someone_put_back_after_a_missed_gate_stays(any_app):
     app = any_app
     app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))

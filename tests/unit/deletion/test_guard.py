@@ -43,6 +43,13 @@ def test_data_goes_only_where_helm_would_delete_it_and_no_other_release_may_want
     assert stays(ref, Cause.UPGRADE, incomplete=True)
 
 
+@pytest.mark.parametrize(
+    ("group", "is_kept"), [("storage.k8s.io", True), ("snapshot.storage.k8s.io", True), ("networking.k8s.io", False)]
+)
+def test_rollback_keeps_what_volumes_rely_on_and_custom_resources_of_any_group(group, is_kept):
+    assert stays(Ref(group, "Any", "", "a"), Cause.ROLLBACK) == is_kept
+
+
 def test_edited_config_map_stays_while_a_release_that_may_want_it_is_not_rendered():
     stored, edited = {"kind": "ConfigMap"}, {**OWNED, "data": {"note": "mine"}}
     assert [stays(MAP, Cause.UPGRADE, live, stored, incomplete=True) for live in (OWNED, edited)] == [False, True]

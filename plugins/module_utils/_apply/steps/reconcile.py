@@ -41,7 +41,7 @@ def finish_reconciling(tools: Tools, warn: Warn) -> bool:
     """
     if tools.revisions.latest.is_reconciled:
         return False
-    return _remove_dropped_fields(History(tools.revisions.history.records[:-1]).last_applied, [REPLICAS], tools, warn)
+    return _remove_dropped_fields(History(tools.revisions.reread().records[:-1]).last_applied, [REPLICAS], tools, warn)
 
 
 def _remove_dropped_fields(previous: Record | None, spared: Sequence[Field], tools: Tools, warn: Warn) -> bool:
@@ -49,8 +49,6 @@ def _remove_dropped_fields(previous: Record | None, spared: Sequence[Field], too
     wanted = cluster.by_ref(new.manifest, new.key.namespace)
     old = cluster.by_ref(previous.manifest, new.key.namespace) if previous else {}
     changed = {ref: item for ref, item in old.items() if wanted.get(ref, item) != item}
-    if not any(field for ref, item in changed.items() for field in dropped(as_stored(item), as_stored(wanted[ref]))):
-        return False
     removed = False
     if not new.rolled_back_to:  # a rollback keeps a later revision's volume, and so its key
         removed |= remove_fields(
@@ -61,7 +59,9 @@ def _remove_dropped_fields(previous: Record | None, spared: Sequence[Field], too
             ref: [x for x in dropped_fields(item, wanted[ref]) if x not in spared] for ref, item in changed.items()
         }
         removed |= remove_fields(stale, wanted, cluster, tools.writer, only_if_edited=True)
-    tools.revisions.label(new, {stamp.RECONCILED: str(new.revision)})
+    dropping = (dropped(as_stored(item), as_stored(wanted[ref])) for ref, item in changed.items())
+    if removed or any(map(any, dropping)):
+        tools.revisions.label(new, {stamp.RECONCILED: str(new.revision)})
     return removed
 
 
