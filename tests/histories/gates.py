@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .charts import subcharts
 from .evidence import Evidence
 from .history import whole
 from .layers import Reused
@@ -71,8 +72,11 @@ def _verdict(seen: Evidence, key: str, revision: Revision) -> str | None:
         return _GOOD
     if step.action != "deploy" or revision.is_rollback:
         return None
-    # A failure that is planted in a split umbrella is its parent's.
-    planted = any(release.key == key and step.failure(release) for release in step.active)
+    # A failure that is planted in a split umbrella is its parent's, but its last release waits for wait_for.
+    own = [release for release in step.active if release.key == key]
+    if any(each.split and each.fails == "wait_for" and subcharts(each) for each in own):
+        return None
+    planted = any(map(step.failure, own))
     if planted or revision.status == "failed":
         return _REJECTED
     return _GOOD if revision.status == "deployed" and whole(key) == key and not seen.act.killed else None
