@@ -14,10 +14,11 @@
     application_bundling: true
   tasks:
     - name: Work out what a deployment would use
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: chartlayers.helm.application
         tasks_from: preview
         rolespec_validate: false
+        public: true  # later tasks need the role's defaults, also under private_role_vars
 
     - name: Note the host's releases
       chartlayers.helm._bundle:

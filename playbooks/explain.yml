@@ -7,10 +7,11 @@
   gather_facts: false
   tasks:
     - name: Work out what a deployment would use
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: chartlayers.helm.application
         tasks_from: preview
         rolespec_validate: false
+        public: true  # later tasks need the role's defaults, also under private_role_vars
 
     - name: Show what differs from the chart's defaults
       chartlayers.helm._explain:

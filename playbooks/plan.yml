@@ -15,10 +15,11 @@
       diff: false
       block:
         - name: Work out what a deployment would use
-          ansible.builtin.import_role:
+          ansible.builtin.include_role:
             name: chartlayers.helm.application
             tasks_from: preview
             rolespec_validate: false
+            public: true  # later tasks need the role's defaults, also under private_role_vars
 
         # These two tasks are those of the role. With /dev/null, the plan is only returned.
         - name: Plan the release

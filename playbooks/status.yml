@@ -7,10 +7,11 @@
   gather_facts: false
   tasks:
     - name: Take the role's defaults
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: chartlayers.helm.application
         tasks_from: defaults
         rolespec_validate: false
+        public: true  # later tasks need the role's defaults, also under private_role_vars
 
     # A host that cannot be read must not keep the others from the table. The next task fails for it.
     - name: Read the releases

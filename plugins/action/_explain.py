@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._ansible.requests import charts_by_release
+from ..module_utils._ansible.controller import with_notes
+from ..module_utils._ansible.requests import charts_by_release, skips_schemas
 from ..module_utils._base.errors import Failure
 from ..module_utils._secrets.secrecy import declared_leaves
 from ..modules.values_info import OPTIONS
@@ -71,6 +72,8 @@ class ActionModule(Action):
     def _values_info(self, release: dict[str, Any]) -> Result:
         options = {name: value for name, value in release.items() if name in _ACCEPTED and value is not None}
         options["show_secrets"] = self._show
+        if skips_schemas(release):  # values_info has no such option
+            options = with_notes(options, offered_keys={})
         try:
             return self.run_module("chartlayers.helm.values_info", options)
         except Failure as failure:

@@ -89,7 +89,7 @@ class ActionModule(Action):
             )
         if found["generated_missing"] or written.witness == [path, found["checksum"]]:
             return
-        journal.note(replace(written, witness=(path, found["checksum"]), origins={}))
+        journal.note(replace(written, witness=(path, found["checksum"]), offered_key=None, origins={}))
         if self._task.check_mode:
             self._display.warning(
                 f'The override role "{role}" writes nothing in a preview: {path} is used as it stands.'

@@ -12,6 +12,7 @@ from ..module_utils._model.merge import merge
 from ..module_utils._secrets.secrecy import declared_leaves, secrets_in
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import secret_keys
+from ..plugin_utils._inventory.layers import offered_key
 from ..plugin_utils._inventory.origins import origins_of
 from ..plugin_utils._inventory.render import Renderer
 from ..plugin_utils._inventory.secrets import secrets_among, task_secrets
@@ -41,11 +42,13 @@ class ActionModule(Action):
         result = self.run_module(_MODULE, {**task.args, **content})
         checksum, is_pending = result.pop(NOTES)["checksum"], task.check_mode and result["changed"]
         by_name = [dig(merge(layers), *key) for key in named if isinstance(key, list)]
+        origins = origins_of(layers, task, variables)
         written = Written(
             path,
             witness=None if is_pending else (path, checksum),
             pending=content if is_pending else None,
-            origins=origins_of(layers, task, variables),
+            offered_key=offered_key(origins, variables),
+            origins=origins,
             secrets=[*secrets_among(texts, layers), *secrets_in(by_name, secret=True)],
             spellings=WrittenValues(task, variables, self._loader).of_layers(),
         )

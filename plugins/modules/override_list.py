@@ -20,7 +20,8 @@ options:
       - Paths or URLs, lowest layer first. An absolute path is on the target.
       - A relative path is on the controller, beside the playbook, beside the inventory or in the working directory.
         The modules of this collection get the text of that file until the playbook ends.
-      - A path that ends in C(.j2) is a template, and is always on the controller.
+      - A path that ends in C(.j2) is a template, and is always on the controller. This task renders it, with its own
+        variables. If an earlier list holds another text of it, this list numbers its name, as in C(site.yaml#2.j2).
       - "An entry C({path: PATH, optional: true}) may be missing."
       - A folder stands for its C(.yaml), C(.yml) and C(.json) files, and a glob for its matches, in name order.
     type: list
@@ -112,17 +113,19 @@ def compose(options: dict[str, Any], seen: Files) -> Result:
     }
 
 
-def compose_with_pending(options: dict[str, Any]) -> Result:
+def compose_as_written(options: dict[str, Any]) -> Result:
     written = notes_in(options).get("written")
     if not written:
         return compose(options, Files())
     with closing(Workspace()) as workspace:
-        return compose(options, files_after(written, workspace))
+        files = files_after(written, workspace)
+        with files.unchanged():  # what another run has removed would be missing from the list, and so never be checked
+            return compose(options, files)
 
 
 def main() -> None:
     module = DiscreetModule(OPTIONS)
-    module.answer(lambda: compose_with_pending(module.params))
+    module.answer(lambda: compose_as_written(module.params))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..module_utils._ansible.controller import with_notes
-from ..module_utils._model.origin import Origin
 from ._action import Action
-from ._inventory.controller_files import sent_files
-from ._inventory.layers import CERTIFICATE, CERTIFICATE_KEY
+from ._inventory.controller_files import plain_file
 from ._inventory.secrets import deployment_secrets
 from ._inventory.written import WrittenValues
 from ._journal import Journal, Written
@@ -25,14 +23,16 @@ def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     task, variables = action._task, action.variables
     entries = Journal(action).about(given)
     files = [each for each in entries if not each.on_controller]
-    options = with_notes(given, sent_files=sent_files([x.path for x in entries if x.on_controller], variables))
-    secrets = {*deployment_secrets(task, options, variables), *(text for each in files for text in each.secrets)}
-    spellings = [spelling for each in files for spelling in each.spellings]
+    sent = {each.path: each.rendered or plain_file(each.path) for each in entries if each.on_controller}
+    secrets = {text for each in entries for text in each.secrets}
+    secrets.update(deployment_secrets(task, with_notes(given, sent_files=sent), variables))
+    spellings = [spelling for each in entries for spelling in each.spellings]
     options = with_notes(
-        WrittenValues(task, variables, action._loader, spellings).for_task(options),
+        WrittenValues(task, variables, action._loader, spellings).for_task(given),
+        sent_files=sent,
         written=[for_target(action, each) for each in files],
         origins={each.path: each.origins for each in files if each.origins},
-        offered_keys={each.path: CERTIFICATE_KEY for each in files if _holds_the_certificate(each)},
+        offered_keys={each.path: each.offered_key for each in files if each.offered_key},
     )
     return Briefing(options, sorted(secrets))
 
@@ -45,8 +45,3 @@ def for_target(action: Action, written: Written, names_only: bool = False) -> di
     elif pending and names_only:
         pending = {"layers": [], "secret_keys": []}
     return {"path": written.path, "witness": written.witness, "pending": pending}
-
-
-def _holds_the_certificate(written: Written) -> bool:
-    origin = written.origins.get(".".join(CERTIFICATE_KEY))
-    return origin is not None and Origin(*origin).variable == CERTIFICATE

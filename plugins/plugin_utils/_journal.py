@@ -34,6 +34,8 @@ class Written:
     pending: Mapping[str, Any] | None = field(default=None, repr=False)  # what check mode left unwritten
     source: str | None = None  # the folder on the controller that is uploaded to it
     on_controller: bool = False  # it is never written to the target, so its text goes with each task that reads it
+    rendered: Mapping[str, Any] | None = field(default=None, repr=False)  # the `SentFile` that a template gave
+    offered_key: Sequence[str] | None = None  # nobody asked for its value, so a chart that refuses it goes without
     origins: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # the `Origin` of each dotted key
     secrets: Sequence[str] = field(default=(), repr=False)
     spellings: Sequence[Sequence[Any]] = field(default=(), repr=False)

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from .._base.errors import Failure, gather
 from .._base.process import program_digest
 from .._base.user_files import Files
@@ -79,10 +81,19 @@ def sources_of(options: Options) -> Sources:
         secret_keys=tuple(options.get("secret_keys") or ()),
         stack=options.get("stack") or {},
         sent_files={path: SentFile(**each) for path, each in notes.get("sent_files", {}).items()},
-        offered_keys=notes.get("offered_keys", {}),
+        offered_keys={} if skips_schemas(options) else notes.get("offered_keys", {}),
         origins={path: _origins(each) for path, each in notes.get("origins", {}).items()},
         sops_path=options["sops_path"],
         spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
+    )
+
+
+def skips_schemas(options: Options) -> bool:
+    """Says whether the release, or one of a split umbrella, is not validated. The options may be unchecked."""
+    pieces = options.get("split_options")
+    owners = [options, *(pieces.values() if isinstance(pieces, dict) else ())]
+    return any(
+        boolean(each.get("skip_schema_validation"), strict=False) for each in owners if isinstance(each, Mapping)
     )
 
 

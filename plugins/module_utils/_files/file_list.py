@@ -75,7 +75,7 @@ class FileList:
 def parse_entry(entry: Any, name: str) -> tuple[str, bool]:
     fields = entry if isinstance(entry, dict) else {"path": entry}
     path = fields.get("path")
-    if not isinstance(path, str) or fields.keys() - {"path", "optional"}:
+    if not path or not isinstance(path, str) or fields.keys() - {"path", "optional"}:
         raise Failure(f"{name} is not a path. Write a path, or {{path: ..., optional: true}}.")
     return path, str(fields.get("optional")).lower() in BOOLEANS_TRUE
 

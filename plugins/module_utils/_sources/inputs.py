@@ -24,15 +24,14 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         for index, path in enumerate(sources.override_files)
     ]
     steps.append(partial(read_chart, sources.chart, helm))
-    *files, chart = gather(steps)
-    layers = [without_refused(each, sources.offered_keys.get(each.name), chart) for each in files]
+    *layers, chart = gather(steps)
     if sources.profile:
         chart, profile_values = apply_profile(helm.files.path(os.path.expanduser(sources.profile)), chart)
         layers.insert(0, with_sops_decrypted(profile_values, sources, helm))
     for index, path in enumerate(sources.umbrella_files):
         whole = read_layer(path, f"umbrella_files[{index}]", sources, helm)
         refuse_ciphertext(whole)
-        layers.append(without_refused(whole, sources.offered_keys.get(path), chart).section(sources.section))
+        layers.append(whole.section(sources.section))
     if sources.values:
         layers.append(Layer.inline("values", sources.values))
     if sources.top_values:
@@ -47,4 +46,4 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         sources.spellings,
         sources.origins,
     )
-    return ReleaseInputs(chart, values)
+    return ReleaseInputs(chart, without_refused(values, sources, chart, helm))

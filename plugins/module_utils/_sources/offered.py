@@ -5,23 +5,48 @@ from __future__ import annotations
 import copy
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from .._base.yaml.reader import MAX_DEPTH
 from .._base.yaml.writer import write_document
+from .._helm.client import Helm
 from .._model.chart import Chart
-from .._model.layers import GENERATED, Layer
+from .._model.dependencies import Subchart, enabled_subcharts, major_for_reading
+from .._model.layers import GENERATED, Layer, Values
 from .._model.manifest import dig
+from .._model.request import Sources
 
 
-def without_refused(layer: Layer, key: Sequence[str] | None, chart: Chart) -> Layer:
-    """`key` is the global that the generated file only offers. If a part of the chart names it, it stays."""
-    if not key or not layer.is_generated or not any(_schema_refuses(each, key) for each in chart.family()):
-        return layer
-    if any(key[-1].encode() in content for each in chart.family() for content in each.files.values()):
-        return layer
+def without_refused(values: Values, sources: Sources, chart: Chart, helm: Helm) -> Values:
+    """Takes from each generated file the global that it only offers, if Helm would refuse the release for it."""
+    layers = list(values.layers)
+    for index, layer in enumerate(layers):
+        key = sources.offered_keys.get(layer.name)
+        if key and layer.is_generated and _is_refused(key, values, chart, helm):
+            stripped = _stripped(layer.whole or layer, key)
+            layers[index] = stripped.section(sources.section) if layer.whole else stripped
+    return replace(values, layers=tuple(layers))
+
+
+def _is_refused(key: Sequence[str], values: Values, chart: Chart, helm: Helm) -> bool:
+    """Helm asks only the schemas of enabled charts. If one of those charts names the key, it stays."""
+    if not any(_schema_refuses(each, key) for each in chart.family()):  # spares the search for the enabled ones
+        return False
+    major = major_for_reading(chart, values, lambda: helm.major)
+    enabled = set(_enabled(chart, values.merged(major), (), major))
+    is_named = any(key[-1].encode() in content for each in enabled for content in each.files.values())
+    return not is_named and any(_schema_refuses(each, key) for each in enabled)
+
+
+def _enabled(root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart], helm_major: int) -> Iterator[Chart]:
+    yield path[-1].chart if path else root
+    for subchart in enabled_subcharts(root, merged, path, helm_major):
+        yield from _enabled(root, merged, (*path, subchart), helm_major)
+
+
+def _stripped(layer: Layer, key: Sequence[str]) -> Layer:
     document = _without(layer.stream.documents[0], key)
     text = (GENERATED + write_document(document)).encode()
     return replace(layer, text=text, source=layer.stream._replace(documents=[document]))

@@ -251,7 +251,8 @@ class Application:
             options["chart"] = text("app_helm_chart") or text("app_helm_chart_name") or self.name
             options["version"] = text("app_helm_chart_version")
         words = self._extra_args()
-        if self._variables.is_default("helm_extra_install_options"):  # as an option, it gives way to the user's timeout
+        # As an option, the role's default gives way to the user's timeout.
+        if words and self._variables.is_default("helm_extra_install_options"):
             options["timeout"], words = words[-1], []
         options.update(further)
         if self._variables.get("app_only") is not None:  # it comes from the command line, so it wins

@@ -36,15 +36,15 @@ def role_uploads(variables: Variables) -> Uploads:
 
 def sent_files(paths: Iterable[str], variables: Variables) -> dict[str, dict[str, Any]]:
     """Return what Helm is to get for each file, and whether all its values are secret."""
-    return {path: _rendered(path, variables) if path.endswith(".j2") else _plain(path) for path in paths}
+    return {path: rendered_file(path, variables) if path.endswith(".j2") else plain_file(path) for path in paths}
 
 
-def _rendered(path: str, variables: Variables) -> dict[str, Any]:
+def rendered_file(path: str, variables: Variables) -> dict[str, Any]:
     text = variables.render_file(path)
     return {"content": text, "secret": renders_a_secret(Path(path), text, variables)}
 
 
-def _plain(path: str) -> dict[str, Any]:
+def plain_file(path: str) -> dict[str, Any]:
     try:
         return {"content": Path(path).read_bytes().decode(), "secret": False}
     except UnicodeDecodeError:
@@ -58,6 +58,11 @@ def _found(entry: Any, name: str, variables: Variables, uploads: Uploads) -> Any
     is_template = path.endswith(".j2")
     if is_url(path) or (os.path.isabs(path) and not is_template):
         return entry
+    if path.startswith("~") and not is_template:
+        raise Failure(
+            f'{name} "{path}" starts with "~", which may mean a home on either machine. '
+            "Write its whole path on the target, or a relative path on the controller."
+        )
     places = list(dict.fromkeys(_places(os.path.expanduser(path), variables, uploads)))
     for folder, rest in places:
         file = os.path.join(folder, rest)

@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any
 
 from ...module_utils._base.errors import Failure, gather
+from ...module_utils._model.origin import Origins
 from .variables import Variables
 
-CERTIFICATE, CERTIFICATE_KEY = "override_ca_certificate", ("global", "cacert")
-_SETTINGS = ("override_layer_prefix", CERTIFICATE)
+_CERTIFICATE, _CERTIFICATE_KEY = "override_ca_certificate", ("global", "cacert")
+_SETTINGS = ("override_layer_prefix", _CERTIFICATE)
 _TOP = ("overrides", "override")
 
 
@@ -34,12 +35,20 @@ def layer_names(variables: Variables) -> list[str]:
     return ["".join(name) for name in (*sorted(prefixed), *_TOP) if name in names]
 
 
+def offered_key(origins: Origins, variables: Variables) -> tuple[str, ...] | None:
+    """Return the certificate's key if its value is there only because a file lies at the default path."""
+    origin = origins.get(".".join(_CERTIFICATE_KEY))
+    if origin and origin.variable == _CERTIFICATE and variables.is_default(_CERTIFICATE):
+        return _CERTIFICATE_KEY
+    return None
+
+
 def _layer(name: str, variables: Variables) -> InventoryLayer:
     return InventoryLayer(name, variables.mapping(name))
 
 
 def _certificate(variables: Variables) -> InventoryLayer:
-    name, (section, key) = CERTIFICATE, CERTIFICATE_KEY
+    name, (section, key) = _CERTIFICATE, _CERTIFICATE_KEY
     path = variables.controller_path(name)
     try:
         return InventoryLayer(name, {section: {key: path.read_text("utf-8-sig")}} if path else {})

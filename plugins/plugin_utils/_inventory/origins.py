@@ -16,10 +16,10 @@ from .variables import Variables
 from .vault import NOT_WRITTEN
 
 
-def variable_behind(option: str, task: Any, variables: Variables) -> str | None:
-    """Return the variable that the task passes whole as this option."""
+def variable_behind(option: str, given: Any, task: Any, variables: Variables) -> str | None:
+    """Return the variable that the task passes whole as this option, whose value is `given`."""
     candidates = _variables_in(_templates_of(option, task), variables)
-    return next((name for name, value in candidates if value == task.args.get(option)), None)
+    return next((name for name, value in candidates if value == given), None)
 
 
 def origins_of(layers: Sequence[Mapping[str, Any]], task: Any, variables: Variables) -> Origins:

@@ -41,7 +41,7 @@ class _Scalar(NamedTuple):
 
 class WrittenValues:
     def __init__(self, task: Any, variables: Variables, loader: Any, noted: Sequence[Sequence[Any]] = ()) -> None:
-        """`noted` are the spellings of the files that the task reads, as `of_layers` gave them."""
+        """`noted` are the spellings of the files that the task reads, from `of_layers` and `of_template`."""
         self._task, self._variables, self._texts = task, variables, SourceTexts(loader, variables.raw)
         self._source, self._noted = task_source(task) or {}, noted
         self._by_variable: dict[str, list[_Scalar]] = {}
@@ -49,7 +49,7 @@ class WrittenValues:
     def for_task(self, options: Options) -> dict[str, Any]:
         """Return the options, with a note of the spellings for the release or for each entry."""
         if not isinstance(options.get("releases"), list):
-            return self._with_spellings(options, {}, {}, self._generated)
+            return self._with_spellings(options, {}, self._generated)
         return {**options, "releases": [self._for_entry(each, options) for each in options["releases"]]}
 
     def of_layers(self) -> list[Spelling]:
@@ -66,18 +66,16 @@ class WrittenValues:
         section = [each._replace(key=each.key[1:]) for each in self._generated if each.key[:1] == (name,)]
         shared = [each for each in self._generated if each.key[:1] in ((), ("global",))]
         whole = [] if {**defaults, **entry}.get("umbrella_files") else self._generated
-        return self._with_spellings(entry, defaults, notes_in(stack).get("sent_files", {}), [*section, *shared, *whole])
+        return self._with_spellings(entry, defaults, [*section, *shared, *whole])
 
-    def _with_spellings(
-        self, options: Options, defaults: Options, sent: Options, generated: list[Spelling]
-    ) -> dict[str, Any]:
+    def _with_spellings(self, options: Options, defaults: Options, generated: list[Spelling]) -> dict[str, Any]:
         name = options.get("name") or options.get("release_name")
         own = [spelling for release, spelling in self._in_options if release in (None, name)]
-        for path, file in {**sent, **notes_in(options).get("sent_files", {})}.items():
+        for path, file in notes_in(options).get("sent_files", {}).items():
             if path.endswith(".j2"):
-                own += self._of_template(path, file["content"])
+                own += self.of_template(path, file["content"])
         # A number that no value uses may be a secret, which has no business on the target.
-        used = json.dumps([options, defaults, sent], default=str, skipkeys=True) if own else ""
+        used = json.dumps([options, defaults], default=str, skipkeys=True) if own else ""
         spellings = dict.fromkeys([*generated, *(each for each in own if each.read.lower() in used.lower())])
         return with_notes(options, spellings=[each._asdict() for each in spellings])
 
@@ -89,7 +87,10 @@ class WrittenValues:
             used = json.dumps(self._rendered(name)).lower() if found else ""
             spellings += [each for each in found if each.read.lower() in used]
         noted = (Spelling(*each) for each in self._noted)
-        return [*spellings, *(each._replace(key=tuple(each.key), literal_lines=()) for each in noted)]
+        return [
+            *spellings,
+            *(each._replace(key=tuple(each.key), literal_lines=tuple(each.literal_lines)) for each in noted),
+        ]
 
     @cached_property
     def _in_options(self) -> list[tuple[str | None, Spelling]]:
@@ -109,11 +110,13 @@ class WrittenValues:
         options = {key: raw for key, raw in self._source.items() if key != "vars" and not _is_loop(key)}
         return self._scalars(options, ())
 
-    def _of_template(self, path: str, content: str) -> list[Spelling]:
+    def of_template(self, path: str, content: str) -> list[Spelling]:
+        """Return the spellings that were lost on their way into `content`, which the template rendered."""
         texts = template_sources(Path(path), self._variables, self._texts.text).texts
         scalars = [each for text in texts for each in self._referenced(References(text))]
         # What a template prints as it was written, the module can judge by itself.
         lost = [each for x in scalars for each in _spellings(x, path, ()) if each.written != each.read]
+        lost = [each for each in lost if each.read.lower() in content.lower()]
         rendered = {line.strip() for line in content.splitlines()}
         literal = sorted(rendered.intersection(line.strip() for text in texts for line in text.splitlines()))
         return [each._replace(literal_lines=tuple(filter(each.stands_in, literal))) for each in lost]

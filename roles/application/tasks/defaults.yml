@@ -1,3 +1,4 @@
 ---
-# A play that imports the role with "tasks_from: defaults" gets the role's defaults, and runs no task.
+# A play that includes the role with "tasks_from: defaults" and "public: true" gets the role's defaults,
+# and runs no task.
 []

@@ -1,8 +1,10 @@
 ---
 # Under the caller's ignore_errors or ignore_unreachable, Ansible goes on after a failure. So each step has a condition
 # from vars/main.yml, which says that all steps before it have passed.
+# Later steps read this host's facts, so the caller's delegate_facts must not send those to another host.
 - name: Check the variables
   chartlayers.helm._role_plan:
+  delegate_facts: false
   register: application_plan
 
 - name: Upload the charts
@@ -28,6 +30,7 @@
     generated: "{{ app_helm_override_file | normpath }}"
     skip_generated: "{{ application_plan.skip_override }}"
     fact: app_helm_final_override_files
+  delegate_facts: false
   register: application_survey
   when: application_generated and application_plan.present
 

@@ -6,4 +6,5 @@
 - name: Check the variables and the file that your role wrote
   chartlayers.helm._role_plan:
     after: override
+  delegate_facts: false
   register: application_plan

@@ -15,6 +15,7 @@
         - name: Check the variables again
           chartlayers.helm._role_plan:
             after: pre_install
+          delegate_facts: false
           register: application_plan
 
         - name: Run your override role

@@ -8,6 +8,7 @@
     - name: Check the variables
       chartlayers.helm._role_plan:
         after: none
+      delegate_facts: false
       register: application_plan
 
     - name: Preview the upload
@@ -32,5 +33,6 @@
         generated: "{{ app_helm_override_file | normpath }}"
         skip_generated: "{{ application_plan.skip_override }}"
         fact: app_helm_final_override_files
+      delegate_facts: false
       register: application_survey
       when: application_plan.present

@@ -1,6 +1,7 @@
 ---
 - name: Check the override file's path
   chartlayers.helm._role_override:
+  delegate_facts: false  # the file's default path reads this host's fact
   register: application_override_check
 
 - name: Write the override file

@@ -13,6 +13,7 @@ import yaml
 from ansible_collections.chartlayers.helm.plugins.module_utils._files.upload import RECORD
 from tests.support.releases import SETTINGS, eventually
 from tests.support.sites import APPLICATION, failures, tree, validating, write
+from tools import provision
 from tools.layout import KUBERNETES, ROOT
 
 pytestmark = pytest.mark.helm(4)
@@ -373,10 +374,46 @@ def test_the_default_certificate_reaches_every_chart_but_one_whose_schema_refuse
     site.chart({"values.schema.json": json.dumps(closed)}, "closed")
     inner = {"properties": {"global": {"$ref": "#/$defs/global"}}, "$defs": {"global": closed}}
     site.chart({"values.schema.json": json.dumps(inner)}, "inner")
-    site.variables.update(app_releases=[{"name": name} for name in ("app", "closed", "inner")])
+    site.chart({}, "parent", dependencies=[{"name": "sub", "version": "1.0.0", "condition": "withSub"}])
+    write(site.charts / "parent/charts/sub/Chart.yaml", "{apiVersion: v2, name: sub, version: 1.0.0}")
+    write(site.charts / "parent/charts/sub/values.schema.json", json.dumps(inner))
+    site.variables["app_releases"] = [
+        *({"name": name} for name in ("app", "closed", "inner")),
+        {"name": "unchecked", "chart": "inner", "skip_schema_validation": True},
+        {"name": "disabled", "chart": "parent", "values": {"withSub": False}},
+        {"name": "enabled", "chart": "parent"},
+    ]
     site.variables["overrides"] = {"closed": {"size": 1}}
-    site()
-    assert site.seen() == {"app": {"global": {"cacert": "PEM"}}, "closed": {"size": 1}, "inner": {}}
+    named = {"override_ca_certificate": "certs/rootCA.crt", "app_releases": None, "app_helm_chart_name": "inner"}
+
+    run = site(hosts={"target": {}, "named": {**named, "app_helm_release_name": "named"}}, fails=True)
+
+    seen = site.seen()
+    assert (seen["app"], seen["closed"], seen["inner"]) == ({"global": {"cacert": "PEM"}}, {"size": 1}, {})
+    assert "PEM" not in str(seen.pop("enabled"))
+    assert {name for name, values in seen.items() if "PEM" in str(values)} == {"app", "unchecked", "disabled"}
+    assert {host: "cacert" in message for host, message in failures(run).items()} == {"named": True}
+
+
+def test_the_role_keeps_its_facts_on_the_host_under_delegate_facts(site, tmp_path):
+    def use(name):
+        files = [write(tmp_path / f"{name}.yaml", f"of: {name}")]
+        given = {"app_helm_release_name": name, "helm_override_files": files}
+        return {"import_role": {"name": APPLICATION, "rolespec_validate": False}, "vars": given}
+
+    tasks = [use("first"), {**use("second"), "delegate_to": "localhost", "delegate_facts": True}]
+    site(plays=[{"hosts": "all", "gather_facts": False, "tasks": tasks}])
+    assert site.seen() == {"first": {"of": "first"}, "second": {"of": "second"}}
+
+
+def test_the_playbooks_have_the_roles_defaults_although_role_variables_are_private(helm, site):
+    plays = [{"import_playbook": f"chartlayers.helm.{name}"} for name in ("plan", "status", "explain", "bundle")]
+    plays[-1]["vars"] = {"app_bundle": site.folder / "bundle", "app_bundle_options": {"crane_path": provision.crane()}}
+    run = site.playbook(plays, inventory=site.inventory(), env={"ANSIBLE_PRIVATE_ROLE_VARS": "1"})
+    assert [each["action"] for each in run.result("Plan the release")["plan"]["releases"]] == ["install"]
+    assert [each["status"] for each in run.result("Read the releases")["releases"]] == ["absent"]
+    assert [each["name"] for each in run.result("_explain")["releases"]] == ["app"]
+    assert len(run.result("Build the bundle")["charts"]) == 1
 
 
 def test_a_working_folder_inside_the_charts_source_is_left_out_of_the_upload(site):
