@@ -13,7 +13,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._briefing import briefing
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.secrets import deployment_secrets
-from ..plugin_utils._journal import private_file
+from ..plugin_utils._journal import private_file, write_private
 from ..plugin_utils._output import show_report
 from ..plugin_utils._progress import run_with_progress
 
@@ -38,9 +38,7 @@ class ActionModule(Action):
         options = {**self.variables.mapping("app_bundle_options"), "dest": dest}
         secrets += deployment_secrets(self._task, options, self.variables)
         options.update(releases=application.entries(task), secret_values=secrets)
-        file = private_file(["bundle", self.variables.raw["inventory_hostname"]])
-        file.touch(0o600)
-        file.write_text(json.dumps(options))
+        write_private(private_file(["bundle", self.variables.raw["inventory_hostname"]]), json.dumps(options))
         return {}
 
     def _build(self) -> Result:

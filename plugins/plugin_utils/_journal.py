@@ -46,6 +46,11 @@ def private_file(name: Any) -> Path:
     return _folder("files") / digest(name)
 
 
+def write_private(file: Path, text: str) -> None:
+    file.touch(0o600)
+    file.write_text(text, "utf-8")
+
+
 class Journal:
     """A task sees the entries of its own host about the machine that it works on, and those that run_once made."""
 
@@ -63,9 +68,7 @@ class Journal:
             kind = _PENDING
         else:
             kind = _WRITTEN
-        file = self._mine / f"{digest(written.path)}.{kind}"
-        file.touch(0o600)
-        file.write_text(json.dumps(vars(written)))
+        write_private(self._mine / f"{digest(written.path)}.{kind}", json.dumps(vars(written)))
 
     def forget(self, path: str) -> None:
         for folder in self._folders:

@@ -14,7 +14,7 @@ from typing import Any
 from ..module_utils._ansible.controller import NOTES
 from ..module_utils._model.urls import PLACEHOLDER, is_url, shown_url
 from ..module_utils._secrets.secrecy import Redactor
-from ._journal import private_file
+from ._journal import private_file, write_private
 
 _LISTS = ("override_files", "values_files", "umbrella_files")
 _ID = re.compile(rf"{re.escape(PLACEHOLDER)}.*#([0-9a-f]{{32}})")
@@ -52,8 +52,7 @@ def _placeholder(url: str, secrets: Redactor) -> str:
     if public == url or url.startswith(PLACEHOLDER):
         return url
     name = uuid.uuid4().hex
-    private_file(name).touch(0o600)
-    private_file(name).write_text(url, "utf-8")
+    write_private(private_file(name), url)
     return f"{PLACEHOLDER}{public}#{name}"
 
 

@@ -102,7 +102,7 @@ def _afterwards(
     return Afterwards(
         holders=holders,
         users=_users(using, leaving),
-        hooks=frozenset(dict(cluster.identify(objects_of(early), change.key.namespace))),
+        hooks=frozenset(cluster.by_ref(early, change.key.namespace)),
         gone_before=frozenset(need for need in change.release.needs if changes[need].action == UNINSTALL),
         namespaces=frozenset({*(ref.namespace for ref in holders), *present}),
         incomplete=change.release.has_unselected_siblings

@@ -50,7 +50,7 @@ def regenerated_passwords(
     volumes = {ref: own or _volume_of_a_user(ref, change, changes, cluster) for ref in {ref for ref, _ in suspects}}
     if not any(volumes.values()):
         return []
-    again = _passwords(dict(cluster.identify(objects_of(render_again()), namespace)))
+    again = _passwords(cluster.by_ref(render_again(), namespace))
     random = [(ref, key) for ref, key in suspects if again.get((ref, key)) not in (None, new[ref, key])]
     return [
         Verdict(ref, None, None, Fate.REGENERATED, f"{key} is random, and {volumes[ref]} may expect the old one", True)
@@ -97,7 +97,7 @@ def _present_passwords(
     if not new:
         return {}
     record = change.history.last_applied if change.history.current else None
-    stored = dict(cluster.identify(objects_of(record.manifest if record else ()), change.key.namespace))
+    stored = cluster.by_ref(record.manifest if record else (), change.key.namespace)
     live = cluster.live({ref: wanted[ref] for ref, _ in new}.items())
     present = {ref: live.get(ref) or stored.get(ref) for ref, _ in new}
     leaving = {each.ref: each.live for each in deletions if each.goes}
@@ -117,7 +117,7 @@ def _volume_of_a_user(ref: Ref, change: Change, changes: Changes, cluster: Clust
     for other in changes.values():
         record = other.history.current
         if record and other.key != change.key and other.key.namespace == ref.namespace:
-            theirs = dict(cluster.identify(objects_of(record.manifest), other.key.namespace))
+            theirs = cluster.by_ref(record.manifest, other.key.namespace)
             is_user = any(ref in references(item, each.namespace) for each, item in theirs.items())
             if is_user and (volume := _volume_beside(other, theirs, cluster)):
                 return volume

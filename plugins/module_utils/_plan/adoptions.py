@@ -12,13 +12,13 @@ from .._legacy.stored import stored_objects
 from .._model import stamp
 from .._model.drift_rules import is_expected
 from .._model.fields import as_stored, differing, overlay
-from .._model.manifest import Object, Ref, in_namespace, objects_of, owned_by, owner_of
+from .._model.manifest import Object, Ref, in_namespace, owned_by, owner_of
 from .._model.record import Key
 
 
 def find_existing(change: Change, cluster: Cluster) -> dict[Ref, Object]:
     base, namespace = change.history.deployed, change.key.namespace
-    own = dict(cluster.identify(objects_of(base.manifest), namespace)) if base else {}
+    own = cluster.by_ref(base.manifest, namespace) if base else {}
     new = (pair for pair in cluster.identify(change.objects, namespace) if pair[0] not in own)
     return {ref: live for ref, live in cluster.live(new).items() if live}
 

@@ -144,7 +144,7 @@ def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: C
     record = plan.history.current if rolls_back else plan.history.deployed
     if not (leaving and record):
         return leaving
-    stored = dict(cluster.identify(objects_of(record.manifest), plan.key.namespace)).get(ref) or {}
+    stored = cluster.by_ref(record.manifest, plan.key.namespace).get(ref) or {}
     by_helm = {} if record.server_side and not (plan.validation.client_side or rolls_back) else stored.get("data") or {}
     by_us = {} if rolls_back else as_stored(stored).get("data") or {}
     return {key: x for key, x in leaving.items() if key not in by_helm and by_us.get(key) != x}
