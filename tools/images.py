@@ -39,9 +39,17 @@ class Layout:
     def platforms(self, images: Sequence[Descriptor]) -> Descriptor:
         return self._manifest("index", manifests=images)
 
-    def push(self, image: Descriptor, name: str, environment: Mapping[str, str] | None = None) -> None:
+    def artifact(self, content: str, subject: Descriptor | None = None) -> Descriptor:
+        """Makes something like a signature, with one layer for each word."""
+        parts = {
+            "config": self._blob(b"{}", "config.v1+json"),
+            "layers": [self.layer(x.encode()) for x in content.split()],
+        }
+        return self._manifest("manifest", **parts, **({"subject": subject} if subject else {}))
+
+    def push(self, image: Descriptor, name: str, environment: Mapping[str, str] | None = None, *flags: str) -> None:
         (self.folder / "index.json").write_text(json.dumps({"schemaVersion": 2, "manifests": [image]}))
-        command = [str(provision.crane()), "push", "--insecure", str(self.folder), name]
+        command = [str(provision.crane()), "push", "--insecure", *flags, str(self.folder), name]
         subprocess.run(command, env=environment or {}, check=True, capture_output=True)
 
     def _manifest(self, kind: str, **parts: Any) -> Descriptor:

@@ -1,8 +1,10 @@
-"""Runs crane, which does all the talking to image registries. Logins reach it in a private file."""
+"""Runs crane, which moves and looks up images. Logins reach it in a private file."""
 
 from __future__ import annotations
 
+import base64
 import ipaddress
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -32,11 +34,14 @@ class Crane:
         self._path, self._runner, self._once = find_program("crane", path, "crane_path"), runner, Memo()
         self._registries = sorted(registries, key=lambda each: not each.username)
 
+    def registry(self, host: str) -> Registry:
+        return next((each for each in self._registries if each.host == host), Registry(host))
+
     def run(self, host: str, *arguments: str, output: Path | None = None) -> str:
         """The arguments name images on `host` alone. What crane prints is returned, or goes to the file `output`."""
-        registry = next((each for each in self._registries if each.host == host), Registry(host))
+        registry = self.registry(host)
         environment = self._once(host, lambda: self._environment(registry))
-        if not registry.plain_http and _may_fall_back_to_http(host):
+        if not registry.plain_http and may_fall_back_to_http(host):
             self._once(("encrypted", host), lambda: self._refuse_login_in_the_clear(host, environment))
         command = [self._path, *arguments, *(["--insecure"] if registry.plain_http else [])]
         done = self._runner.run(command, environment, output=output)
@@ -50,14 +55,23 @@ class Crane:
         self.run(image.host, "manifest", str(image), output=file)
         return file.read_bytes()
 
-    def digest(self, image: ImageName, to_push: bool = False) -> str | None:
-        """Returns None if the registry lacks the image. If it will not say, an attempt `to_push` can tell."""
+    def digest(self, image: ImageName, or_hidden: bool = False) -> str | None:
+        """Returns None if the registry lacks the image, and with `or_hidden` also if it will not say."""
         try:
             return self.run(image.host, "digest", str(image.pulled)).strip()
         except CraneFailure as error:
-            if _ABSENT.search(str(error)) or (to_push and _HIDDEN.search(str(error))):
+            if _ABSENT.search(str(error)) or (or_hidden and _HIDDEN.search(str(error))):
                 return None
             raise
+
+    def authorization(self, image: ImageName, challenge: str) -> str:
+        """Returns the header that answers a registry's challenge, for reading the image's repository."""
+        if challenge.lower().startswith("bearer"):
+            answer = json.loads(self.run(image.host, "auth", "token", image.repository))
+            return f"Bearer {answer.get('token') or answer.get('access_token')}"
+        login = json.loads(self.run(image.host, "auth", "get", image.host))
+        pair = f"{login.get('Username', '')}:{login.get('Secret', '')}"
+        return f"Basic {base64.b64encode(pair.encode()).decode()}"
 
     def _refuse_login_in_the_clear(self, host: str, environment: dict[str, str]) -> None:
         """No flag keeps crane from falling back to HTTP. So it first greets the registry without the login."""
@@ -92,13 +106,17 @@ class Crane:
         return environment
 
 
+def is_rate_limit(error: Failure) -> bool:
+    return bool(re.search("TOOMANYREQUESTS|code 429", str(error)))
+
+
 def _cause(done: Output) -> str:
     return (
         " ".join(done.stderr.rpartition("Error: ")[2].split()).rstrip(".") or f"crane ended with status {done.status}"
     )
 
 
-def _may_fall_back_to_http(host: str) -> bool:
+def may_fall_back_to_http(host: str) -> bool:
     """This covers every host that some version of crane takes for a local one."""
     name = urlsplit(f"//{host}").hostname or ""
     try:

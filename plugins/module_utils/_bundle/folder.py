@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,6 +69,10 @@ class BundleFolder:
         file = self.root / _DRAFTS / os.path.basename(path)
         with replacing(self.root / path, file):
             yield file
+
+    def scratch(self) -> Path:
+        """Returns a new folder on the bundle's own disk, which goes when the build ends."""
+        return Path(tempfile.mkdtemp(dir=self.root / _DRAFTS))
 
     def write(self, path: str, content: bytes) -> None:
         with self.draft(path) as file:

@@ -12,9 +12,12 @@ from .._model.bundle import BundledImage, digest_of
 from .._model.images import DIGEST, ImageName
 from .crane import Crane
 from .folder import BundleFolder
+from .platforms import best_fits, platform_of
 
 _DEEPEST = 5
-_NOT_DISTRIBUTED = re.compile("foreign|nondistributable")  # Windows' base layers, which a node gets from their own URL
+_LIST = re.compile(r"image\.index|manifest\.list")
+_IMAGE_CONFIG = re.compile(r"oci\.image\.config|docker\.container\.image")
+_ATTESTS = "vnd.docker.reference.digest"
 
 
 class Manifests:
@@ -23,11 +26,13 @@ class Manifests:
         self.texts: dict[str, bytes] = {}  # of each manifest that was read, by digest
         self.layers: set[str] = set()
         self.configs: set[str] = set()
+        self.elsewhere: dict[str, ImageName] = {}  # a manifest that gives the URL of each foreign layer
+        self.narrowed_from: dict[ImageName, str] = {}  # the digest at the source of each image that lost platforms
 
-    def describe(self, name: ImageName) -> BundledImage:
+    def describe(self, name: ImageName, whole: bool) -> BundledImage:
         """An image that is named by digest keeps all its platforms, since the digest covers their list."""
         digest = self._read(name)
-        if self._platforms and not name.digest:
+        if self._platforms and not (whole or name.digest):
             digest = self._narrowed(name, digest)
         manifest = self._parsed(digest)
         kind = f"application/vnd.oci.image.{'index' if 'manifests' in manifest else 'manifest'}.v1+json"
@@ -52,50 +57,74 @@ class Manifests:
         return dict(manifest)
 
     def _narrowed(self, name: ImageName, digest: str) -> str:
-        manifest = self._parsed(digest)
-        listed = manifest.get("manifests") or []
-        own = [_platform(each.get("platform") or {}) for each in listed]
-        own = own or [
-            _platform(json.loads(self._crane.run(name.host, "config", str(name._replace(tag=None, digest=digest)))))
-        ]
-        lacking = [wanted for wanted in self._platforms if not any(_fits(each, wanted) for each in own)]
-        if len(lacking) == len(self._platforms):
-            raise Failure(f"it has none of the platforms, but {', '.join(own)}")
-        if lacking:
-            self._warn(f"Image {name} does not exist for {', '.join(lacking)}, so it will not run on such nodes.")
-        kept = [each for each, platform in zip(listed, own) if any(_fits(platform, x) for x in self._platforms)]
-        if kept == listed:
+        own = self._platforms_in(name, {"digest": digest}, 0)
+        fitting = {wanted: best_fits(own.values(), wanted) for wanted in self._platforms}
+        chosen = {platform for each in fitting.values() for platform in each}
+        if "" not in own.values():  # what names no platform may serve any
+            if not chosen:
+                raise Failure(f"it has none of the platforms, but {', '.join(own.values())}")
+            if lacking := [wanted for wanted, found in fitting.items() if not found]:
+                self._warn(f"Image {name} does not exist for {', '.join(lacking)}, so it will not run on such nodes.")
+        kept = {each for each, platform in own.items() if platform in chosen or not platform}
+        narrowed = self._with_only(digest, kept) if own.keys() - kept else digest
+        if narrowed == digest:
             return digest
-        if len(kept) == 1:
-            return self._read(name._replace(tag=None, digest=_digest(kept[0])))
-        text = json.dumps({**manifest, "manifests": kept}).encode()
+        self.narrowed_from[name] = digest
+        first, *others = self._parsed(narrowed)["manifests"]
+        return narrowed if others else self._read(name.pinned(checked_digest(first)))
+
+    def _platforms_in(self, name: ImageName, entry: dict[str, Any], depth: int) -> dict[str, str]:
+        """Returns the platform of each image under an entry, by its digest. A list may leave that to the image."""
+        _refuse_depth(depth)
+        digest = checked_digest(entry)
+        if entry.get("platform") and not _LIST.search(str(entry.get("mediaType"))):
+            return {digest: platform_of(entry["platform"])}
+        manifest = self._parsed(self._read(name.pinned(digest)))
+        if "manifests" in manifest:
+            found = (self._platforms_in(name, each, depth + 1) for each in manifest["manifests"] or ())
+            return {image: platform for each in found for image, platform in each.items()}
+        if not _IMAGE_CONFIG.search(str((manifest.get("config") or {}).get("mediaType"))):
+            return {digest: ""}
+        return {digest: platform_of(json.loads(self._crane.run(name.host, "config", str(name.pinned(digest)))))}
+
+    def _with_only(self, digest: str, kept: set[str]) -> str:
+        """Returns the digest of a list of the `kept` images, with the attestations that BuildKit lists beside them."""
+        manifest, entries = self._parsed(digest), []
+        for entry in manifest["manifests"] or ():
+            child = checked_digest(entry)
+            if child in kept or (entry.get("annotations") or {}).get(_ATTESTS) in kept:
+                entries.append(entry)
+            elif child in self.texts and self._parsed(child).get("manifests"):
+                inner = self._with_only(child, kept)
+                if self._parsed(inner)["manifests"]:
+                    described = {key: value for key, value in entry.items() if key != "data"}
+                    entries.append({**described, "digest": inner, "size": len(self.texts[inner])})
+        if entries == manifest["manifests"]:
+            return digest
+        text = json.dumps({**manifest, "manifests": entries}).encode()
         self.texts[digest_of(text)] = text
         return digest_of(text)
 
     def _blobs(self, name: ImageName, digest: str, depth: int) -> dict[str, int]:
-        if depth > _DEEPEST:
-            raise Failure(f"its lists of platforms are nested past the limit of {_DEEPEST}")
+        _refuse_depth(depth)
         manifest, blobs = self._parsed(digest), {digest: len(self.texts[digest])}
         for child in manifest.get("manifests") or ():
-            blobs.update(self._blobs(name, self._read(name._replace(tag=None, digest=_digest(child))), depth + 1))
-        layers = [x for x in manifest.get("layers") or () if not _NOT_DISTRIBUTED.search(str(x.get("mediaType")))]
+            blobs.update(self._blobs(name, self._read(name.pinned(checked_digest(child))), depth + 1))
+        layers = manifest.get("layers") or []
         configs = [manifest["config"]] if manifest.get("config") else []
-        self.layers.update(map(_digest, layers))
-        self.configs.update(map(_digest, configs))
-        return {**blobs, **{_digest(each): int(each["size"]) for each in (*configs, *layers)}}
+        self.layers.update(map(checked_digest, layers))
+        self.configs.update(map(checked_digest, configs))
+        self.elsewhere.update({checked_digest(each): name.pinned(digest) for each in layers if each.get("urls")})
+        return {**blobs, **{checked_digest(each): int(each["size"]) for each in (*configs, *layers)}}
 
 
-def _digest(descriptor: dict[str, Any]) -> str:
+def checked_digest(descriptor: dict[str, Any]) -> str:
     """A digest becomes a file's name, so it is checked."""
     if not re.fullmatch(DIGEST, str(descriptor.get("digest"))):
         raise Failure("its manifest holds a digest that is not SHA-256")
     return str(descriptor["digest"])
 
 
-def _platform(parts: dict[str, Any]) -> str:
-    return "/".join(str(parts[part]) for part in ("os", "architecture", "variant") if parts.get(part))
-
-
-def _fits(platform: str, wanted: str) -> bool:
-    """Without a variant, any will do. That of arm64 is v8 unless it is named."""
-    return f"{platform}/".startswith(f"{wanted}/") or (platform.endswith("/arm64") and wanted == f"{platform}/v8")
+def _refuse_depth(depth: int) -> None:
+    if depth > _DEEPEST:
+        raise Failure(f"its lists of platforms are nested past the limit of {_DEEPEST}")

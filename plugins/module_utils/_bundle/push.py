@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._base.errors import Failure, Warn
 from .._base.threads import in_parallel
 from .._base.workspace import Workspace
-from .._model.bundle import BundledImage, BundleIndex, oci_layout
-from .._model.images import ImageName
+from .._model.bundle import BundledImage, BundleIndex, blob_path, oci_layout
+from .._model.images import ImageName, is_cosign_tag
 from .crane import Crane, CraneFailure
 from .links import write_link
 
@@ -74,16 +75,37 @@ class Pusher:
                 raise Failure(
                     f"{other.name} and {image.name} would both be {self._target(image)}. Choose another prefix."
                 )
-        found = self._digests(list(map(self._target, images)))
-        missing = [image for image, digest in zip(images, found) if digest != image.digest]
+        at_site = zip(images, self._digests(list(map(self._target, images))))
+        found = [(image, digest) for image, digest in at_site if not self._is_signed_at_site(image, digest, warn)]
+        missing = [image for image, digest in found if digest != image.digest]
         earlier = self.index.base_images if missing else ()
         still_there = self._digests([self._in_repository_of(each, each.digest) for each in earlier])
-        held = [*(each for each in images if each not in missing), *(x for x, at in zip(earlier, still_there) if at)]
+        held = [*(x for x, _ in found if x not in missing), *(x for x, at in zip(earlier, still_there) if at)]
         uploads = plan_uploads(missing, held, self.index)
-        for image, digest in zip(images, found):
+        for image, digest in found:
             if digest not in (None, image.digest):
                 warn(f"The tag {self._target(image)} moves from {digest} to the bundle's image.")
         return uploads
+
+    def _is_signed_at_site(self, image: BundledImage, digest: str | None, warn: Warn) -> bool:
+        """cosign keeps all signatures of an image under one tag. Moving that tag would drop the site's own."""
+        if digest in (None, image.digest) or not is_cosign_tag(image.name):
+            return False
+        theirs = json.loads(self.crane.manifest(self._target(image))).get("layers") or []
+        ours = self._layers(image.digest)
+        if all(each in ours for each in theirs):
+            return False
+        if not all(each in theirs for each in ours):
+            warn(
+                f"The tag {self._target(image)} stays, since it holds signatures that the bundle lacks. "
+                "To get the bundle's, delete that tag, push, and sign again."
+            )
+        return True
+
+    def _layers(self, digest: str) -> list[dict[str, Any]]:
+        manifest = json.loads((self.folder / blob_path(digest)).read_bytes())
+        below = (layer for each in manifest.get("manifests") or () for layer in self._layers(each["digest"]))
+        return [*(manifest.get("layers") or ()), *below]
 
     def push(self, uploads: Sequence[Upload], say: Callable[[str], None]) -> dict[ImageName, str | None]:
         """Returns the error of each image, or None if it was pushed."""
@@ -126,8 +148,11 @@ class Pusher:
             for digest in shared.keys() & self.index.left_out:  # the push sends the others from the bundle
                 source = self._in_repository_of(donor, digest)
                 self.crane.run(target.host, "blob", str(source), output=blobs / digest.partition(":")[2])
+        # A bundle of version 1.1.0 has no foreign layers.
+        has_all = all(each["digest"] in image.blobs for each in self._layers(image.digest))
+        flags = ["--allow-nondistributable-artifacts"] if has_all else []
         with turns[image.name.repository]:
-            pushed = self.crane.run(target.host, "push", str(layout), str(target)).strip().rpartition("@")[2]
+            pushed = self.crane.run(target.host, "push", *flags, str(layout), str(target)).strip().rpartition("@")[2]
         if pushed != image.digest:
             raise CraneFailure(f"it arrived as {pushed}, so the bundle has changed since it was verified")
 
@@ -150,7 +175,7 @@ class Pusher:
 
     def _digests(self, names: Sequence[ImageName]) -> list[str | None]:
         try:
-            return in_parallel(partial(self.crane.digest, to_push=True), names, self.parallel)
+            return in_parallel(partial(self.crane.digest, or_hidden=True), names, self.parallel)
         except CraneFailure as error:
             raise Failure(
                 f"The registry cannot be asked what it has: {error}. "
@@ -161,4 +186,4 @@ class Pusher:
         return target_of(image, self.registry)
 
     def _in_repository_of(self, image: BundledImage, digest: str) -> ImageName:
-        return self._target(image)._replace(tag=None, digest=digest)
+        return self._target(image).pinned(digest)

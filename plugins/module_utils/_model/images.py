@@ -16,6 +16,7 @@ _STEP = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
 _NAME = re.compile(rf"({_STEP}(?:/{_STEP})*)(?::(\w[\w.-]{{0,127}}))?(?:@({DIGEST}))?", re.ASCII)
 _DOCKER_HUB = "docker.io"
 DOCKER_HUB_NAMES = (_DOCKER_HUB, "index.docker.io", "registry-1.docker.io")
+COSIGN_SUFFIXES = (".sig", ".att", ".sbom")  # of the tags that cosign makes from an image's digest
 _INJECTED = "auto"  # Istio's webhook replaces an image of this name
 
 
@@ -48,6 +49,10 @@ class ImageName(NamedTuple):
     def pulled(self) -> ImageName:
         """This is what a node asks for: a digest outranks a tag, and the tag defaults to latest."""
         return self._replace(tag=None if self.digest else self.tag or "latest")
+
+    def pinned(self, digest: str) -> ImageName:
+        """Names a manifest or a blob of the same repository."""
+        return self._replace(tag=None, digest=digest)
 
     def at(self, registry: str) -> ImageName:
         """The source's host becomes a step of the path, so two sources never collide. No host has an underscore."""
@@ -84,6 +89,11 @@ class ImagePolicy:
 
 def canonical_host(host: str) -> str:
     return _DOCKER_HUB if host.lower() in DOCKER_HUB_NAMES else host.lower()
+
+
+def is_cosign_tag(name: ImageName) -> bool:
+    tag = name.tag or ""
+    return tag.startswith("sha256-") and tag.endswith(COSIGN_SUFFIXES)
 
 
 def is_ignored(image: str, patterns: Iterable[str]) -> bool:

@@ -59,6 +59,39 @@ def test_platforms_narrow_a_tag_but_not_a_digest(gap):
     assert not any(content.endswith(b"s390x") for content in tree(gap.bundle).values())
 
 
+def test_platforms_reach_into_nested_lists_and_keep_what_names_none(gap):
+    layout = gap.layout
+    amd64, arm64, s390x = (layout.image([layout.layer(x.encode())], x) for x in ("amd64", "arm64", "s390x"))
+    unnamed = [{key: each[key] for key in each.keys() - {"platform"}} for each in (amd64, s390x)]
+    notes, unknown = layout.artifact("notes"), {"platform": {"os": "unknown", "architecture": "unknown"}}
+    attestations = [
+        {**layout.artifact(x["digest"]), **unknown, "annotations": {"vnd.docker.reference.digest": x["digest"]}}
+        for x in (amd64, s390x)
+    ]
+    cases = {
+        "plain": (amd64, [amd64]),
+        "unnamed": (layout.platforms([*unnamed, notes]), [amd64, notes]),
+        "nested": (
+            layout.platforms([layout.platforms([amd64, s390x]), layout.platforms([s390x]), arm64]),
+            [amd64, arm64],
+        ),
+        "attested": (layout.platforms([amd64, s390x, *attestations]), [amd64, attestations[0]]),
+    }
+    for name, (image, _) in cases.items():
+        layout.push(image, f"{gap.source.address}/{name}:1")
+    gap.build(*(f"{gap.source.address}/{name}:1" for name in cases), platforms=["linux/amd64/v2", "linux/arm64"])
+    gap.push()
+
+    def images_under(reference):
+        listed = json.loads(gap.site.crane("manifest", reference)).get("manifests")
+        if listed is None:
+            return [gap.site.crane("digest", reference)]
+        return [image for each in listed for image in images_under(f"{reference.partition('@')[0]}@{each['digest']}")]
+
+    for name, (_, kept) in cases.items():
+        assert images_under(gap.at_site(f"{gap.source.address}/{name}:1")) == [each["digest"] for each in kept], name
+
+
 def test_delta_carries_only_new_layers_and_needs_its_base_at_the_site(gap, tmp_path):
     images = [gap.publish("web:1"), gap.publish("db:1")]
     first = gap.build(*images)

@@ -1,5 +1,6 @@
-"""A registry's password goes out unencrypted only if the task says so."""
+"""Which login a registry gets, and that its password goes out unencrypted only if the task says so."""
 
+import base64
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -50,6 +51,17 @@ def test_a_login_for_images_goes_by_plain_http_only_with_that_option(gap, plain_
     assert plain_registry.logins == []
     gap.push(registry=host, **LOGIN, plain_http=True, fails=True)
     assert plain_registry.logins
+
+
+def test_the_tasks_login_wins_over_one_in_the_environment(gap, registry):
+    secure = registry(secure=True)
+    other = {"auths": {secure.address: {"auth": base64.b64encode(b"pipeline:expired").decode()}}}
+    gap.module.env["DOCKER_AUTH_CONFIG"] = json.dumps(other)
+    image, gap.prefix = gap.publish("web:1", registry=secure), f"{secure.address}/shop"
+    assert not gap.build(image, registries=[{"host": secure.address, **secure.access}]).get("warnings")
+    assert "UNAUTHORIZED" in gap.push(ca_file=secure.ca_file, fails=True)["msg"]
+    gap.push(**secure.access)
+    assert secure.crane("digest", gap.at_site(image)) == secure.crane("digest", image)
 
 
 def test_a_login_for_charts_goes_by_plain_http_only_with_that_option(helm, module, plain_registry):
