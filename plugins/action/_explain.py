@@ -7,7 +7,7 @@ from typing import Any
 from ..module_utils._ansible.controller import with_notes
 from ..module_utils._ansible.requests import charts_by_release, skips_schemas
 from ..module_utils._base.errors import Failure
-from ..module_utils._secrets.secrecy import declared_leaves
+from ..module_utils._secrets.secrets import declared_leaves
 from ..modules.values_info import OPTIONS
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._briefing import briefing

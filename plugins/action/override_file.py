@@ -9,7 +9,8 @@ from ..module_utils._ansible.controller import NOTES
 from ..module_utils._base.errors import Failure
 from ..module_utils._model.manifest import dig
 from ..module_utils._model.merge import merge
-from ..module_utils._secrets.secrecy import declared_leaves, secrets_in
+from ..module_utils._secrets.secrecy import secrets_in
+from ..module_utils._secrets.secrets import declared_leaves
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import secret_keys
 from ..plugin_utils._inventory.layers import offered_key

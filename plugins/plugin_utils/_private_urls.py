@@ -13,7 +13,7 @@ from typing import Any
 
 from ..module_utils._ansible.controller import NOTES
 from ..module_utils._model.urls import PLACEHOLDER, is_url, shown_url
-from ..module_utils._secrets.secrecy import Redactor
+from ..module_utils._secrets.secrets import Secrets
 from ._journal import private_file, write_private
 
 _LISTS = ("override_files", "values_files", "umbrella_files")
@@ -24,7 +24,7 @@ def has_urls(entries: Sequence[Any]) -> bool:
     return any(map(_url_of, entries))
 
 
-def with_placeholders(entries: Sequence[Any], secrets: Redactor) -> list[Any]:
+def with_placeholders(entries: Sequence[Any], secrets: Secrets) -> list[Any]:
     """`entries` are those of a list of files. A URL is private if it has a login, a query or one of the `secrets`."""
     return [_placeholder(url, secrets) if (url := _url_of(each)) else each for each in entries]
 
@@ -47,8 +47,8 @@ def _url_of(entry: Any) -> str | None:
     return path if isinstance(path, str) and is_url(path) else None
 
 
-def _placeholder(url: str, secrets: Redactor) -> str:
-    public = secrets.scrub(shown_url(url))
+def _placeholder(url: str, secrets: Secrets) -> str:
+    public = secrets.mask_text(shown_url(url))
     if public == url or url.startswith(PLACEHOLDER):
         return url
     name = uuid.uuid4().hex

@@ -14,7 +14,7 @@ from .._base.process import Output, Runner, find_program
 from .._base.threads import Memo
 from .._helm.pull import registry_logins
 from .._model.images import ImageName, Registry
-from .._secrets.secrecy import Redactor
+from .._secrets.secrets import Secrets
 
 _ABSENT = re.compile("MANIFEST_UNKNOWN|NAME_UNKNOWN|NOT_FOUND|code 404")
 # Some registries answer like this for a repository that does not exist yet.
@@ -41,7 +41,7 @@ class Crane:
         command = [self._path, *arguments, *(["--insecure"] if registry.plain_http else [])]
         done = self._runner.run(command, environment, output=output)
         if done.status:
-            raise CraneFailure(Redactor([registry.password or ""]).scrub(_cause(done)))
+            raise CraneFailure(Secrets([registry.password or ""]).mask_text(_cause(done)))
         return done.stdout
 
     def manifest(self, image: ImageName) -> bytes:

@@ -13,7 +13,8 @@ from typing import Any
 
 from .._model.layers import Values
 from .._model.merge import KeyPath, matches_key, scalars
-from .._secrets.secrecy import declared_leaves, holds_secret, masked, wholly_masked
+from .._secrets.secrecy import holds_secret, masked, wholly_masked
+from .._secrets.secrets import declared_leaves
 from .finding import Finding
 from .places import Assignment, Place
 

@@ -13,7 +13,7 @@ from .._base.errors import Failure
 from .._model.images import DOCKER_HUB_NAMES
 from .._model.request import RepositoryAccess
 from .._model.urls import is_url, shown_url
-from .._secrets.secrecy import Redactor
+from .._secrets.secrets import Secrets
 from .client import Helm, HelmFailure
 from .repositories import ALIAS, repository_flags, stored_repositories
 from .traits import Trait
@@ -76,7 +76,7 @@ def _pull(arguments: list[str], access: RepositoryAccess, helm: Helm) -> Path:
 def _without_secrets(error: HelmFailure, url: str, access: RepositoryAccess) -> str:
     """A user's name that stands alone in a URL is a token."""
     parts = urlsplit(url)
-    return Redactor([access.password or "", parts.username or "", parts.query]).scrub(str(error))
+    return Secrets([access.password or "", parts.username or "", parts.query]).mask_text(str(error))
 
 
 def _without_login(url: str, access: RepositoryAccess) -> tuple[str, RepositoryAccess]:

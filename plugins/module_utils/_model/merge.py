@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -37,6 +37,15 @@ def scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
             yield from scalars(item, (*path, str(key)))
     else:
         yield path, value
+
+
+def with_scalars(value: Any, change: Callable[[KeyPath, Any], Any], path: KeyPath = ()) -> Any:
+    """Returns a copy with what `change` makes of each scalar. It is given the same paths as `scalars` yields."""
+    if isinstance(value, dict):
+        return {key: with_scalars(item, change, (*path, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_scalars(item, change, (*path, str(index))) for index, item in enumerate(value)]
+    return change(path, value)
 
 
 def matches_key(patterns: Iterable[str], key: str) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 from .._model.layers import Layer, Values
 from .._model.merge import KeyPath
 from .._model.release import ReleaseSpec
-from .secrecy import declared_leaves, secrets_in
-from .secrets import Secrets
+from .secrecy import secrets_in
+from .secrets import Secrets, declared_leaves
 
 
 @cache

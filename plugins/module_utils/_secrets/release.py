@@ -17,11 +17,11 @@ from .._model.merge import KeyPath, matches_key, merge, scalars
 from .._model.record import Record
 from .._model.release import ReleaseSpec
 from .given import declared_secrets, given_secrets
-from .secrecy import Redactor, declared_leaves, secret_data, secret_leaves, secrets_in
+from .secrecy import secret_data, secret_leaves, secrets_in
 from .secret_keys import SecretKeys
-from .secrets import Secrets
+from .secrets import Secrets, declared_leaves
 from .stand_ins import fragments, stand_in, twins, with_stand_ins
-from .stored import encoded_secret_data, reaching_a_secret, secret_values
+from .stored import reaching_a_secret, secret_values
 
 _Leaves = Mapping[KeyPath, Any]
 # A Secret also holds words such as "admin" or "production". Masking those everywhere would garble a diff.
@@ -57,14 +57,14 @@ class ReleaseSecrets:
     def for_diffs(self) -> Secrets:
         """This knows the stand-ins too, so that two texts which differ by a plain secret alone become the same."""
         known = {*self._known, *(x for each in self._records for x in self._old_fragments(each))}
-        plain = Redactor(known)
+        plain = Secrets(known)
         spelt = (each for each in self._fragments if not plain.finds(each))
         held = (each for each in self._held if len(each) >= _SHORTEST_IN_A_DIFF and "\n" not in each)
         return Secrets({*known, *map(stand_in, known), *spelt, *held}, names=self._names)
 
     @cached_property
     def for_messages(self) -> Secrets:
-        found = {*self._held, *encoded_secret_data(self._objects), *secrets_in(self._objects)}
+        found = {*self._held, *secrets_in(self._objects)}
         return Secrets({*self._known, *found, *(self._fragments if self._rendered else ())}, names=self._names)
 
     @cached_property
@@ -134,7 +134,7 @@ class ReleaseSecrets:
         if not (secrets and self._inputs and self._rendered) or config in self._inputs.values.readings:
             return set()
         pairs = twins(self._render(config) or [], self._render(with_stand_ins(config, secrets)) or [])
-        plain = Redactor(map(str, secrets.values()))
+        plain = Secrets(map(str, secrets.values()))
         return {each for item, twin in pairs for each in fragments(as_stored(item), twin) if not plain.finds(each)}
 
     def _render(self, values: dict[str, Any]) -> list[Document] | None:

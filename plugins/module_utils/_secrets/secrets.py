@@ -1,13 +1,22 @@
-"""Holds the secrets of one release, and masks them in texts and in trees of values."""
+"""Finds and masks the texts that are known to be secret, also where Helm or a template quoted or encoded them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import base64
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property, lru_cache
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from .._base.search import Search
-from .._model.merge import KeyPath
-from .secrecy import MASK, Redactor, masked
+from .._model.merge import KeyPath, matches_key, scalars, with_scalars
+from .secrecy import MASK, SHORTEST, URL_PASSWORD, is_secret, masked
+
+_SHORTEST_INSIDE = 6  # the base64 of less would turn up in any certificate by chance
+_GO_JSON = str.maketrans({letter: f"\\u{ord(letter):04x}" for letter in "&<>"})
+_GO_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&#39;", '"': "&#34;"})
 
 
 class Secrets:
@@ -18,23 +27,88 @@ class Secrets:
         meant, and would tell the reader what the secret is.
         """
         self.texts, self._paths, self._names = frozenset(texts), frozenset(paths), frozenset(names)
-        self._redactor = Redactor(self.texts - Search(self.texts).found_in(" ".join(self._names)))
 
     def plus(self, texts: Iterable[str], names: Iterable[str] = ()) -> Secrets:
         return Secrets(self.texts.union(texts), self._paths, self._names.union(names))
 
+    @cached_property
+    def _spelt(self) -> dict[str, set[str]]:
+        """The secrets that each spelling stands for."""
+        spelt: dict[str, set[str]] = {}
+        named = Search(self.texts).found_in(" ".join(self._names)) if self._names else set()
+        for secret in self.texts - named:
+            for spelling in _spellings(secret):
+                spelt.setdefault(spelling, set()).add(secret)
+        return spelt
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self._spelt)
+
+    def finds(self, text: str) -> bool:
+        return any(self._search.matches(text))
+
+    def found_in(self, text: str) -> set[str]:
+        return {secret for spelling in self._search.found_in(text) for secret in self._spelt[spelling]}
+
     def mask_text(self, text: str, keep_lines: bool = False) -> str:
-        return self._redactor.scrub(text, keep_lines)
+        """Secrets that overlap get one mask, so that no part of either is left."""
+        spans: list[list[int]] = []
+        for start, spelling in self._search.matches(text):
+            if spans and start < spans[-1][1]:
+                spans[-1][1] = max(spans[-1][1], start + len(spelling))
+            else:
+                spans.append([start, start + len(spelling)])
+        parts, done = [], 0
+        for start, end in spans:
+            line_breaks = text.count("\n", start, end) if keep_lines else 0
+            parts += [text[done:start], MASK, f"\n{MASK}" * line_breaks]
+            done = end
+        return URL_PASSWORD.sub(rf"\1{MASK}", "".join([*parts, text[done:]]))
 
     def mask_tree(self, values: Any) -> Any:
         """Return a copy of the values that is safe to show. Those that only look secret are masked too."""
-        return masked(self._without_known(values, ()))
 
-    def _without_known(self, value: Any, path: KeyPath) -> Any:
-        if isinstance(value, dict):
-            return {key: self._without_known(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._without_known(item, (*path, str(index))) for index, item in enumerate(value)]
-        if path in self._paths:
-            return MASK
-        return self.mask_text(value) if isinstance(value, str) else value
+        def without_known(path: KeyPath, scalar: Any) -> Any:
+            if path in self._paths:
+                return MASK
+            return self.mask_text(scalar) if isinstance(scalar, str) else scalar
+
+        return masked(with_scalars(values, without_known))
+
+
+def declared_leaves(value: Any, keys: Collection[str], texts: Collection[str]) -> dict[KeyPath, Any]:
+    """Return the scalars that lie under one of the dotted `keys`, or that are or contain one of `texts`."""
+    texts = frozenset(texts)
+    secrets = _secrets_of(texts)
+    return {
+        path: leaf
+        for path, leaf in (scalars(value) if keys or texts else ())
+        if is_secret(leaf, True)
+        and (str(leaf).strip() in texts or secrets.finds(str(leaf)) or matches_key(keys, ".".join(path)))
+    }
+
+
+@lru_cache(maxsize=4)
+def _secrets_of(texts: frozenset[str]) -> Secrets:
+    """Each release of a stack, and each value that is explained, is searched for the same texts."""
+    return Secrets(texts)
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    if len(secret) < SHORTEST:
+        return
+    data = secret.encode(errors="replace")
+    for text in (secret, secret.replace("'", "''"), _quoted(secret), _quoted(secret).translate(_GO_JSON)):
+        yield from (text, _quoted(text), _quoted(text).translate(_GO_JSON))
+    yield from (json.dumps(secret)[1:-1], quote_plus(data, safe=""), quote(data, safe=""), secret.translate(_GO_HTML))
+    yield from (line.strip() for line in secret.splitlines() if len(line.strip()) >= 4 * SHORTEST)
+    yield from (base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest())
+    yield from (secret.upper(), secret.lower()) if len(data) >= _SHORTEST_INSIDE else ()
+    for shift in range(3) if len(data) >= _SHORTEST_INSIDE else ():
+        # Inside a longer text, the letters at both ends also depend on the bytes beside the secret.
+        yield base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]

@@ -13,7 +13,7 @@ from typing import Any
 
 from .._model.fields import as_stored
 from .._model.manifest import Document, Object, name_of
-from .._model.merge import KeyPath
+from .._model.merge import KeyPath, with_scalars
 from .secrecy import MASK
 
 # Each letter becomes another of its class, and punctuation stays. So a URL, a number or a key keeps its form.
@@ -40,12 +40,8 @@ def _shifted(text: str) -> str:
     return shifted if shifted != text else f"x{text}"
 
 
-def with_stand_ins(value: Any, secret: Collection[KeyPath], path: KeyPath = ()) -> Any:
-    if isinstance(value, dict):
-        return {key: with_stand_ins(item, secret, (*path, key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_stand_ins(item, secret, (*path, str(index))) for index, item in enumerate(value)]
-    return stand_in(value) if path in secret else value
+def with_stand_ins(value: Any, secret: Collection[KeyPath]) -> Any:
+    return with_scalars(value, lambda path, scalar: stand_in(scalar) if path in secret else scalar)
 
 
 def twins(real: list[Document], other: list[Document]) -> Iterator[tuple[Object, Object]]:

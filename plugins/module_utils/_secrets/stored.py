@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from typing import Any
 
 from .._model.manifest import Object, objects_of
 from .._model.merge import KeyPath, scalars
 from .._model.record import Record
-from .secrecy import Redactor, declared_leaves, secret_data, secret_leaves, secrets_in
+from .secrecy import secret_data, secret_leaves
 from .secret_keys import SecretKeys
-from .secrets import Secrets
+from .secrets import Secrets, declared_leaves
 
 
 def stored_secrets(record: Record, keys: Collection[str], texts: Collection[str]) -> Secrets:
@@ -35,12 +35,12 @@ def secret_values(record: Record) -> dict[KeyPath, Any]:
 
 def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:
     """Return the values that stand in the data of a Secret, whole or as a part, in any common spelling."""
-    held = {*secret_data(objects), *encoded_secret_data(objects)}
+    held = set(secret_data(objects))
     if not held:
         return {}
     leaves = {path: x for path, x in scalars(values) if x is not None and not isinstance(x, bool)}
     everything = "\n".join(held)
-    found = Redactor(str(each).strip() for each in leaves.values()).found_in(everything)
+    found = Secrets(str(each).strip() for each in leaves.values()).found_in(everything)
     # A value that is too short for that search counts if it is a whole word. A number must be the whole entry.
     words = set(re.findall(r"\w+", everything))
     return {
@@ -48,9 +48,3 @@ def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:
         for path, leaf in leaves.items()
         if (text := str(leaf).strip()) and (text in found or text in held or leaf in words)
     }
-
-
-def encoded_secret_data(objects: Iterable[Object]) -> Iterator[str]:
-    for item in objects:
-        if item.get("kind") == "Secret":
-            yield from secrets_in(item.get("data"), secret=True)

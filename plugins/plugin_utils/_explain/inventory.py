@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from ...module_utils._model.merge import with_scalars
 from ...module_utils._secrets.secrecy import MASK, holds_secret, masked
 from ...module_utils._secrets.secrets import Secrets
 from .._inventory.layers import InventoryLayer
@@ -78,9 +79,7 @@ class Vault:
         return {**origin, "value": value, "shadows": shadows}
 
     def _hidden(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._hidden(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._hidden(item) for item in value]
-        text = str(value)
-        return MASK if text.strip() in self._secrets.texts or self.mask_text(text) != text else value
+        return with_scalars(value, lambda _path, scalar: MASK if self._holds_secret(str(scalar)) else scalar)
+
+    def _holds_secret(self, text: str) -> bool:
+        return text.strip() in self._secrets.texts or self.mask_text(text) != text

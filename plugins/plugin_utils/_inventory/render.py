@@ -20,7 +20,7 @@ from ...module_utils._base.yaml.reader import MAX_ALIAS_NODES, MAX_DEPTH
 from ...module_utils._base.yaml.scalars import key_text
 from ...module_utils._base.yaml.writer import write_document
 from ...module_utils._model.merge import KeyPath
-from ...module_utils._secrets.secrecy import Redactor
+from ...module_utils._secrets.secrets import Secrets
 from .._compat import is_inline_vault, is_omit_error, template_file
 from .vault import vault_texts
 
@@ -100,7 +100,7 @@ class Renderer:
             error = inner
         if undefined := _UNDEFINED.findall(str(error)):
             return Failure(f"{key} cannot be templated: {undefined[-1]}. Define it, or give it a default().")
-        cause = Redactor([text, *vault_texts([text], self._variables)]).scrub(str(error).partition("\n")[0])
+        cause = Secrets([text, *vault_texts([text], self._variables)]).mask_text(str(error).partition("\n")[0])
         return Failure(
             f"{key} cannot be templated: {cause.rstrip('.')}. Correct the expression, or {escape} meant for Helm."
         )

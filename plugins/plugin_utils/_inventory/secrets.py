@@ -16,7 +16,8 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.search import Search
 from ...module_utils._base.yaml.reader import read_stream
 from ...module_utils._model.merge import scalars
-from ...module_utils._secrets.secrecy import Redactor, is_long_number, secrets_in
+from ...module_utils._secrets.secrecy import is_long_number, secrets_in
+from ...module_utils._secrets.secrets import Secrets
 from .._compat import task_source, untemplated_hostvars
 from .._private_urls import has_urls, with_placeholders, with_private_urls
 from .includes import EXPRESSION, template_sources
@@ -88,12 +89,12 @@ def secrets_among(texts: frozenset[str], used: Any) -> list[str]:
         return []
     everything = json.dumps(used, default=str, ensure_ascii=False, skipkeys=True)
     whole = Search(map(json.dumps, texts)).found_in(everything)  # this finds the short ones too
-    return sorted({*map(json.loads, whole), *Redactor(texts).found_in(everything)})
+    return sorted({*map(json.loads, whole), *Secrets(texts).found_in(everything)})
 
 
 def without_private_urls(entries: Sequence[Any], task: Any, variables: Variables) -> list[Any]:
     """Return a list of files that a result may hold."""
-    return with_placeholders(entries, Redactor(task_secrets(task, variables) if has_urls(entries) else ()))
+    return with_placeholders(entries, Secrets(task_secrets(task, variables) if has_urls(entries) else ()))
 
 
 def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:

@@ -14,7 +14,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._explain.changed_
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import matches_key
 from ansible_collections.chartlayers.helm.plugins.module_utils._review.diff import with_version_labels
 from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.masked_pair import masked_pair
-from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrecy import MASK, Redactor, without_dumps
+from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrecy import MASK, without_dumps
 from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrets import Secrets
 from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.stand_ins import stand_in
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._plans.page import LIMIT, plan_page
@@ -41,7 +41,7 @@ def test_what_is_shown_does_not_depend_on_the_secrets(old, new, spell):
 
 @given(st.binary(max_size=5), SECRETS.filter(lambda text: len(text) >= 6), st.binary(max_size=5))
 def test_a_secret_is_found_inside_the_base64_of_a_longer_text(before, secret, after):
-    assert Redactor([secret]).finds(base64.b64encode(before + secret.encode() + after).decode())
+    assert Secrets([secret]).finds(base64.b64encode(before + secret.encode() + after).decode())
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,8 @@ import json
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrecy import (
-    MASK,
-    Redactor,
-    masked,
-    secrets_in,
-)
+from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrecy import MASK, masked, secrets_in
+from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrets import Secrets
 
 SECRET_KEYS = """password masterPassword DB_PASS dbpass passwd pwd apiKey apikey licenseKey tls.key secretKey key token
     client_secret credentials .dockerconfigjson auth Authorization salt"""
@@ -58,7 +54,7 @@ def test_a_private_key_is_masked_under_any_name():
     assert masked({"pem": "-----BEGIN EC PRIVATE KEY-----\nabc"}) == {"pem": MASK}
 
 
-def test_the_redactor_also_removes_a_secret_that_was_quoted_encoded_or_cut_into_lines():
+def test_masking_also_removes_a_secret_that_was_quoted_encoded_or_cut_into_lines():
     secret = 'first "line" of the secret\nsecond line of the secret'
     spellings = [secret, json.dumps(secret)[1:-1], base64.b64encode(secret.encode()).decode(), secret.splitlines()[1]]
-    assert Redactor([secret, "1"]).scrub(" 1 ".join(spellings)) == " 1 ".join([MASK] * 4)
+    assert Secrets([secret, "1"]).mask_text(" 1 ".join(spellings)) == " 1 ".join([MASK] * 4)
