@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..plugin_utils._action import Action, Result
+from ..plugin_utils._briefing import briefing
 from ..plugin_utils._progress import run_with_progress
 
 
@@ -10,4 +11,4 @@ class ActionModule(Action):
     _supports_async = True
 
     def work(self) -> Result:
-        return run_with_progress(self, "chartlayers.helm.bundle_push", self._task.args)
+        return run_with_progress(self, "chartlayers.helm.bundle_push", briefing(self, self._task.args).options)

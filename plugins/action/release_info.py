@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ..plugin_utils._action import Action, Result
+from ..plugin_utils._briefing import briefing
 
 
 class ActionModule(Action):
     _supports_async = True
 
     def work(self) -> Result:
-        return self.run_module("chartlayers.helm.release_info", self._task.args)
+        return self.run_module("chartlayers.helm.release_info", briefing(self, self._task.args).options)

@@ -103,9 +103,9 @@ size:
 
 import re
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.located import reader_of
 from ..module_utils._ansible.nested import stack_entry
@@ -135,7 +135,6 @@ OPTIONS: Spec = {
     "base": {"type": "str"},
     "parallel": {"type": "int", "default": 4},
     "secret_values": RUN["secret_values"],
-    **NOTES_OPTION,
     **ASSUMED_CLUSTER,
     **BINARY,
     **CRANE,
@@ -151,7 +150,7 @@ def build_bundle(task: Task) -> dict[str, Any]:
         raise Failure(f'platforms holds "{platform}". Write each like linux/amd64 or linux/arm/v7.')
     dest, parallel = absolute_path(options["dest"]), checked_parallel(options["parallel"])
     folder, progress = BundleFolder(dest), Progress(options, helm.runner)
-    base = _base(options["base"], folder)
+    base = _base(task.input_path(options["base"]), folder) if options["base"] else None
     entries = gather(
         partial(stack_entry, entry, options["defaults"] or {}, f"releases[{index}]")
         for index, entry in enumerate(options["releases"])
@@ -167,10 +166,10 @@ def build_bundle(task: Task) -> dict[str, Any]:
     wanted = [(x, reader_of(entry, helm)) for x, entry in zip(requests, entries) if x.selected and x.present]
     if not (wanted or options["extra_images"]):
         raise Failure("There is nothing to bundle. Give releases that are enabled, or extra_images.")
-    registries = [*registries_of(options)]
+    registries = [each.opened_by(helm.files.path) for each in registries_of(options)]
     for request, reader in wanted:
         registries += [each.opened_by(reader.files.path) for each in request.policy.images.registries]
-    crane = Crane(options["crane_path"], registries, helm.runner)
+    crane = Crane(helm.files.program(options["crane_path"]), registries, helm.runner)
     contents = contents_of(wanted, options["extra_images"] or (), assumed_cluster_flags(options), task.warn)
     builder = Builder(folder, crane, options["platforms"] or (), parallel, progress.say, task.warn)
     index, changed, size = builder.build(contents, base, task.check_mode)
@@ -186,10 +185,8 @@ def build_bundle(task: Task) -> dict[str, Any]:
     }
 
 
-def _base(option: str | None, folder: BundleFolder) -> BundleIndex | None:
-    if not option:
-        return None
-    base = read_index(absolute_path(option))
+def _base(place: Path, folder: BundleFolder) -> BundleIndex:
+    base = read_index(place)
     if folder.has(INDEX, base.checksum):
         raise Failure(
             "base is the bundle in dest, so the build would remove that bundle's layers. Choose another dest."

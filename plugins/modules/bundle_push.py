@@ -80,11 +80,10 @@ images:
 
 from typing import Any
 
-from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import CRANE, REGISTRY_ACCESS, Spec
 from ..module_utils._ansible.progress import Progress
-from ..module_utils._ansible.requests import absolute_path, checked_parallel
+from ..module_utils._ansible.requests import checked_parallel
 from ..module_utils._base.errors import Failure
 from ..module_utils._bundle.crane import Crane
 from ..module_utils._bundle.push import Pusher, target_of
@@ -97,16 +96,16 @@ OPTIONS: Spec = {
     "registry": {"type": "str", "required": True},
     **REGISTRY_ACCESS,
     "parallel": {"type": "int", "default": 4},
-    **NOTES_OPTION,
     **CRANE,
 }
 
 
 def push_bundle(task: Task) -> dict[str, Any]:
-    options, runner = task.options, task.helm.runner
-    registry, folder = checked_registry(options["registry"], "registry"), absolute_path(options["src"])
+    options, runner, files = task.options, task.helm.runner, task.helm.files
+    registry, folder = checked_registry(options["registry"], "registry"), task.input_path(options["src"])
     access = Registry(registry.partition("/")[0], **{name: options[name] for name in REGISTRY_ACCESS})
-    crane, progress = Crane(options["crane_path"], [access], runner), Progress(options, runner)
+    crane = Crane(files.program(options["crane_path"]), [access.opened_by(files.path)], runner)
+    progress = Progress(options, runner)
     index = read_index(folder)
     require_checksum(index, folder, options["checksum"])
     progress.say(f"Verifying {len(index.files)} files")

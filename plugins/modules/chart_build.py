@@ -76,7 +76,6 @@ updated:
 
 from typing import Any
 
-from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY
 from ..module_utils._ansible.requests import absolute_path
@@ -89,7 +88,6 @@ OPTIONS = {
     "name": {"type": "str", "required": True},
     "version": {"type": "str"},
     "dest": {"type": "str", "required": True},
-    **NOTES_OPTION,
 }
 
 

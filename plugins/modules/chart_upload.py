@@ -60,14 +60,13 @@ dest:
 
 from typing import Any
 
-from ..module_utils._ansible.controller import NOTES, NOTES_OPTION, notes_in
+from ..module_utils._ansible.controller import NOTES, notes_in
 from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._files.upload import receive
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "src": {"type": "str", "required": True},
     "dest": {"type": "str", "required": True},
-    **NOTES_OPTION,
 }
 
 

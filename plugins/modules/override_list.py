@@ -78,7 +78,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._ansible.controller import NOTES, NOTES_OPTION, notes_in
+from ..module_utils._ansible.controller import NOTES, notes_in
 from ..module_utils._ansible.discreet import DiscreetModule, Result
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.user_files import Files
@@ -93,7 +93,6 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "generated": {"type": "str"},
     "skip_generated": {"type": "bool", "default": False},
     "fact": {"type": "str", "default": "app_helm_final_override_files"},
-    **NOTES_OPTION,
 }
 
 

@@ -135,7 +135,6 @@ stderr:
 
 from typing import Any
 
-from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.deploy import converge
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY, CLUSTER, OPERATION, RELEASE, RUN, Spec
@@ -153,7 +152,6 @@ OPTIONS: Spec = {
     "revision": {"type": "int", "required": True},
     **OPERATION,
     "secret_values": RUN["secret_values"],
-    **NOTES_OPTION,
     **BINARY,
     **CLUSTER,
 }

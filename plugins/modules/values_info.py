@@ -163,11 +163,10 @@ from typing import Any
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
 from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, VALUES
-from ..module_utils._ansible.requests import connection_of, finding_rules, reuse_of, sources_of
+from ..module_utils._ansible.requests import finding_rules, reuse_of, sources_of
 from ..module_utils._base.errors import Failure
 from ..module_utils._explain.report import explain
 from ..module_utils._helm.store import Store
-from ..module_utils._kube.cluster import connect
 from ..module_utils._model.policy import Reuse
 from ..module_utils._model.record import History
 from ..module_utils._model.release import ReleaseInputs, checked_key
@@ -208,7 +207,7 @@ def values_info(task: Task) -> dict[str, Any]:
 def _history(task: Task, options: dict[str, Any]) -> History:
     if not options["name"]:
         raise Failure("Reused values come from a release. Give its name, and its namespace.")
-    with connect(connection_of(options), task.helm.path, task.helm.runner, task.warn) as cluster:
+    with task.connect() as cluster:
         return Store(cluster).history(
             checked_key(options["namespace"] or cluster.kubeconfig.namespace, options["name"])
         )

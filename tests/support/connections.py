@@ -24,7 +24,7 @@ def connect(cluster, environment):
             with mock.patch.dict(os.environ, environment, clear=True):
                 client = stack.enter_context(Helm())
                 connected = stack.enter_context(
-                    clusters.connect(Connection(**options), client.path, client.runner, warnings.append)
+                    clusters.connect(Connection(**options), client.path, client.runner, client.files, warnings.append)
                 )
             return SimpleNamespace(runner=client.runner, warnings=warnings, cluster=connected)
 

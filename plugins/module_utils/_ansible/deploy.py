@@ -16,7 +16,7 @@ from .._health.mirror import Mirror
 from .._health.rules import has_health, unhealthy
 from .._helm.repositories import update_stored_indexes
 from .._helm.store import Store
-from .._kube.cluster import Cluster, connect
+from .._kube.cluster import Cluster
 from .._model.hosts import Hosts
 from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
@@ -32,14 +32,7 @@ from .entry import Task
 from .outcome_table import outcome_table
 from .plans import diff_of, review_all, save
 from .progress import Progress
-from .requests import (
-    Options,
-    absolute_path,
-    checked_parallel,
-    connection_of,
-    plan_destination,
-    release_requests,
-)
+from .requests import Options, checked_parallel, plan_destination, release_requests
 from .results import Outcomes, Result, stack_result
 
 # Helm needs minutes for ONAP's umbrella of 787 charts.
@@ -81,11 +74,11 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
     destination = plan_destination(options)
     previews, reviewed = task.check_mode or bool(destination), task.diff or bool(destination)
     progress = Progress(options, helm.runner)
-    with connect(connection_of(options), helm.path, helm.runner, warn) as cluster:
+    with task.connect() as cluster:
         # A dead run's folder is what lets the next real run take its Lease at once, so a preview leaves it.
         dead_runs = frozenset(() if previews else helm.workspace.sweep())
         store = Store(cluster)
-        required = _required(options, cluster, store)
+        required = _required(task, cluster, store)
         planner = Planner(cluster, store, helm, warn, all_drift=reviewed or bool(required))
         stack = resolved(cluster, store)
         for line in _too_large(stack, store):
@@ -133,12 +126,12 @@ def _too_large(stack: Stack, store: Store) -> Iterator[str]:
             )
 
 
-def _required(options: Options, cluster: Cluster, store: Store) -> RequiredPlan | None:
-    source = options["require_plan"]
+def _required(task: Task, cluster: Cluster, store: Store) -> RequiredPlan | None:
+    source = task.options["require_plan"]
     if source is None:
         return None
     is_path = isinstance(source, str) and not source.lstrip().startswith("{")
-    return RequiredPlan(absolute_path(source) if is_path else source, cluster, store)
+    return RequiredPlan(task.input_path(source) if is_path else source, cluster, store)
 
 
 def _preview(plan: Plan, cluster: Cluster, warn: Warn) -> dict[Key, Outcome]:

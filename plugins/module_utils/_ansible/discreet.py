@@ -10,6 +10,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._base.errors import Failure, as_failure
+from .controller import NOTES_OPTION
 from .masking import names_in, shown
 
 Result = dict[str, Any]
@@ -39,7 +40,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
     def __init__(self, options: Mapping[str, Any], **features: Any) -> None:
         gc.set_threshold(100_000)  # we build large trees that hold no cycles
         self.names: set[str] = set()  # these stay in the result, even if a secret has the same text
-        super().__init__(argument_spec=dict(options), supports_check_mode=True, **features)
+        super().__init__(argument_spec={**options, **NOTES_OPTION}, supports_check_mode=True, **features)
 
     def answer(self, work: Callable[[], Mapping[str, Any]]) -> None:
         """Run `work`, and end the module with its result or its error."""

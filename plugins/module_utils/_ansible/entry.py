@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._base.errors import Warn
 from .._files.preview import with_original_paths
 from .._helm.client import Helm
+from .._kube.cluster import Cluster, connect
 from .discreet import DiscreetModule, Result, result_of
 from .located import located, reader_of
+from .requests import absolute_path, connection_of
 
 
 class Task(NamedTuple):
@@ -19,6 +23,13 @@ class Task(NamedTuple):
     check_mode: bool = False
     diff: bool = False
     spare: Callable[[Iterable[str]], None] = lambda _names: None  # takes names that no secret may mask in the result
+
+    def connect(self) -> AbstractContextManager[Cluster]:
+        return connect(connection_of(self.options), self.helm.path, self.helm.runner, self.helm.files, self.warn)
+
+    def input_path(self, option: str) -> Path:
+        """Returns where to read the file or folder that the user named."""
+        return Path(self.helm.files.path(str(absolute_path(option))))
 
 
 def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]]) -> None:

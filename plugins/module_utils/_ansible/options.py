@@ -65,7 +65,7 @@ VALUES: Spec = {
         },
     },
     "sops_path": {"type": "str"},
-    **NOTES_OPTION,
+    **NOTES_OPTION,  # every task has notes, but so may each entry of a stack
 }
 
 REUSE: Spec = {
@@ -195,7 +195,5 @@ RUN: Spec = {
     "require_plan": {"type": "raw"},
     "diff_detail": {"type": "str", "choices": ["compact", "full"], "default": "compact"},
     "secret_values": {"type": "list", "elements": "str", "no_log": False},
-    # The action plugin takes the first and sets the others, which are therefore not documented.
-    "more_options": {"type": "dict"},
-    **NOTES_OPTION,
+    "more_options": {"type": "dict"},  # the action plugin takes it
 }

@@ -11,7 +11,7 @@ from .._health.rollout import unready_objects
 from .._health.rules import has_health
 from .._helm.store import Store
 from .._kube.api import ApiFailure
-from .._kube.cluster import Cluster, connect
+from .._kube.cluster import Cluster
 from .._kube.drift import Scanner
 from .._model import stamp
 from .._model.manifest import Object, Ref, dig, objects_of
@@ -21,13 +21,13 @@ from .._secrets.notes import masked_notes, notes_of
 from .._secrets.stored import stored_secrets
 from .description import chart_of, health_report
 from .entry import Task
-from .requests import Options, connection_of, drift_rules
+from .requests import Options, drift_rules
 
 
 def report_releases(task: Task) -> list[dict[str, Any]]:
     options = task.options
     checked_key(options["namespace"] or "any", options["name"] or "any")
-    with connect(connection_of(options), task.helm.path, task.helm.runner, task.warn) as cluster:
+    with task.connect() as cluster:
         histories = Store(cluster).whole_histories(options["namespace"] or "", options["name"])
         objects, mirror = {}, Mirror(cluster, follow=False)
         for key, history in histories.items():

@@ -253,7 +253,7 @@ def _image_policy(options: Options, files: Files) -> ImagePolicy:
         registry=checked_registry(registry, "image_registry") if registry else None,
         ignored=tuple(options["ignore_images"] or ()),
         check=options["check_images"],
-        crane_path=options["crane_path"],
+        crane_path=files.program(options["crane_path"]),
         registries=tuple(each.opened_by(files.path) for each in registries),
         bundle=options["bundle"],
     )

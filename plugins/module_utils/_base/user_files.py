@@ -54,6 +54,10 @@ class Files:
             return self._root + path
         return self.original(given)
 
+    def program(self, given: str | None) -> str | None:
+        """Returns where to start the program. A bare name stays, since it is looked for on PATH."""
+        return self.path(os.path.expanduser(given)) if given and os.sep in given else given
+
     def original(self, path: str) -> str:
         return path.removeprefix(self._root)
 

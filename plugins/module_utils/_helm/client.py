@@ -38,7 +38,7 @@ class Helm:
     def reading(self, files: Files) -> Helm:
         """Returns a Helm that shares all with this one, but opens the user's paths through `files`."""
         other = copy.copy(self)
-        other.files = files
+        other.files, other._binary_path = files, files.program(self._binary_path)
         return other
 
     def __enter__(self) -> Helm:

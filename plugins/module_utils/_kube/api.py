@@ -29,6 +29,7 @@ from .kubeconfig import Kubeconfig
 
 _SOCKET = "api"
 _LONGEST_SOCKET_PATH = 103  # on macOS; Linux allows 107
+_TIMEOUT = 120
 _RETRIES = 10  # as in client-go
 _BACKOFF = (0.25, 0.5, 1, 2, 4)  # when the server names no time
 _ELECTION = ("etcdserver: leader changed", "raft proposal dropped")  # Helm retries these two
@@ -127,7 +128,7 @@ class Api:
         body: Any = None,
         query: dict[str, str] | None = None,
         headers: dict[str, str] | None = None,
-        timeout: float = 120,
+        timeout: float = _TIMEOUT,
     ) -> dict[str, Any]:
         """The request is retried as client-go and Helm would retry it. `timeout` covers all attempts."""
         self._once("started", self._await_proxy)
@@ -154,6 +155,14 @@ class Api:
             result: dict[str, Any] = json.loads(answer.body)
             return result
         raise self._refusal(answer)
+
+    def find(self, path: str, timeout: float = _TIMEOUT) -> dict[str, Any] | None:
+        try:
+            return self.request("GET", path, timeout=timeout)
+        except ApiFailure as error:
+            if error.not_found:
+                return None
+            raise
 
     def read_bytes(self, path: str, query: Mapping[str, object]) -> bytes:
         """Returns an answer that is not JSON, such as a log. It is asked for once."""

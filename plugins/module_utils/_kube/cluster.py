@@ -12,6 +12,7 @@ from urllib.parse import quote
 from .._base.errors import Failure, Warn
 from .._base.process import Runner
 from .._base.threads import Memo
+from .._base.user_files import Files
 from .._model.manifest import MANAGED_BY, Document, Object, Ref, dig, group_of, name_of, objects_of
 from .._model.request import Connection
 from .api import Api, ApiFailure
@@ -50,8 +51,8 @@ def _base(api_version: str) -> str:
 
 
 @contextmanager
-def connect(options: Connection, helm_path: str, runner: Runner, warn: Warn) -> Iterator[Cluster]:
-    kubeconfig = Kubeconfig(options, helm_path, runner, warn)
+def connect(options: Connection, helm_path: str, runner: Runner, files: Files, warn: Warn) -> Iterator[Cluster]:
+    kubeconfig = Kubeconfig(options, helm_path, runner, files, warn)
     api = Api(kubeconfig, runner)
     try:
         yield Cluster(kubeconfig, api)
@@ -69,15 +70,7 @@ class Cluster:
         self._discovered = Memo()
 
     def _discover(self, path: str) -> dict[str, Any]:
-        return self._discovered(path, lambda: self._find(path) or {})
-
-    def _find(self, path: str) -> Object | None:
-        try:
-            return self.api.request("GET", path)
-        except ApiFailure as error:
-            if error.not_found:
-                return None
-            raise
+        return self._discovered(path, lambda: self.api.find(path) or {})
 
     def kinds(self, api_version: str) -> dict[str, Kind]:
         def index() -> dict[str, Kind]:
@@ -149,10 +142,10 @@ class Cluster:
         return dict(self.identify(objects_of(documents), namespace))
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
-        return self._find(kind.path(namespace, name))
+        return self.api.find(kind.path(namespace, name))
 
     def reread(self, live: Object) -> Object | None:
-        return self._find(self.path_of(live))
+        return self.api.find(self.path_of(live))
 
     def select(self, kind: Kind, namespace: str = "", labels: str = "", metadata_only: bool = False) -> list[Object]:
         return self.listing(kind, namespace, labels, metadata_only)[0]

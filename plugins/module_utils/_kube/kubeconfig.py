@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from .._base.errors import Failure, Warn
 from .._base.process import PRIVATE_FOLDERS, Runner, find_program
+from .._base.user_files import Files
 from .._model.request import Connection
 from .._model.urls import is_url, shown_url
 from .kubeconfig_files import Fields, MergedConfig, replace_login, stored_login
@@ -32,15 +33,15 @@ class Destination(NamedTuple):
 
 
 class Kubeconfig:
-    def __init__(self, options: Connection, helm_path: str, runner: Runner, warn: Warn) -> None:
+    def __init__(self, options: Connection, helm_path: str, runner: Runner, files: Files, warn: Warn) -> None:
         self._workspace, self._warn = runner.workspace, warn
-        self.kubectl = find_program("kubectl", options.kubectl_path, "kubectl_path", beside=helm_path)
+        self.kubectl = find_program("kubectl", files.program(options.kubectl_path), "kubectl_path", beside=helm_path)
         environment = runner.environment
         if environment.get("HELM_DRIVER", "secret") not in ("secret", "secrets", ""):
             raise Failure("HELM_DRIVER is set, but only releases that Helm stores in Secrets are supported. Unset it.")
         # kubectl does not read Helm's variables, so they go into the file and no further.
         variables = {name: environment.pop(name) for name in list(environment) if name.startswith("HELM_KUBE")}
-        config = MergedConfig(options.kubeconfig, self.kubectl, runner)
+        config = MergedConfig(options.kubeconfig, self.kubectl, runner, files)
         chosen = options.context or variables.get("HELM_KUBECONTEXT")
         context = _context(config, chosen)
         cluster, user = (config.entries.get((each, str(context.get(each) or "")), {}) for each in ("cluster", "user"))
@@ -55,7 +56,7 @@ class Kubeconfig:
             namespace = _namespace_of_pod(environment)
         self.namespace = environment.get("HELM_NAMESPACE") or namespace or "default"
         user = _with_own_folders(_override_user(user, options, variables))
-        cluster = _override_cluster(cluster, options, variables)
+        cluster = _override_cluster(cluster, options, variables, files)
         self.destination = Destination(chosen or config.current_context or None, _without_login(str(cluster["server"])))
         self._path = self._freeze(cluster, user)
         self._login, self._login_guard = user.get("auth-provider"), threading.Lock()
@@ -135,7 +136,7 @@ def _namespace_of_pod(environment: Mapping[str, str]) -> str:
     return namespace
 
 
-def _override_cluster(cluster: Fields, options: Connection, variables: Mapping[str, str]) -> Fields:
+def _override_cluster(cluster: Fields, options: Connection, variables: Mapping[str, str], files: Files) -> Fields:
     cluster = dict(cluster)
     if server := options.host or variables.get("HELM_KUBEAPISERVER"):
         server = server if "://" in server else f"http://{server}"  # as Helm takes it; kubectl proxy cannot
@@ -143,7 +144,7 @@ def _override_cluster(cluster: Fields, options: Connection, variables: Mapping[s
     if name := variables.get("HELM_KUBETLS_SERVER_NAME"):
         cluster["tls-server-name"] = name
     if authority := options.ca_cert or variables.get("HELM_KUBECAFILE"):
-        cluster["certificate-authority"] = os.path.abspath(os.path.expanduser(authority))
+        cluster["certificate-authority"] = files.path(os.path.abspath(os.path.expanduser(authority)))
         cluster.update({"certificate-authority-data": None, "insecure-skip-tls-verify": False})
     if options.validate_certs is not None:
         cluster["insecure-skip-tls-verify"] = not options.validate_certs

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._base.process import Runner
+from .._base.user_files import Files
 from .._base.yaml.library import pyyaml
 from .._base.yaml.reader import read_document
 from .._base.yaml.writer import write_document
@@ -25,16 +26,16 @@ _CONTENT = "The content of kubeconfig"
 class MergedConfig:
     """`entries` holds each cluster, user and context by its section and name."""
 
-    def __init__(self, given: Any, kubectl: str, runner: Runner) -> None:
-        self.files: list[Path] = []
+    def __init__(self, given: Any, kubectl: str, runner: Runner, files: Files) -> None:
+        self.files: list[Path] = []  # the user's own, also in a preview, since a refreshed login must outlast the run
         text = str(given or "").strip()
         if isinstance(given, str) and ("\n" in text or text.startswith("{")):
-            documents = [_portable(_parse(given, _CONTENT), _CONTENT, Path())]
+            documents = [_portable(_parse(given, _CONTENT), _CONTENT, Path(), files)]
         elif given and isinstance(given, (dict, list)):
-            documents = [_portable(given, _CONTENT, Path())]
+            documents = [_portable(given, _CONTENT, Path(), files)]
         else:
-            self.files = [_named_file(text)] if text else _ambient_files(runner.environment)
-            documents = [_portable(_read(file), str(file), file.parent) for file in self.files]
+            self.files = [_named_file(text, files)] if text else _ambient_files(runner.environment, files)
+            documents = [_portable(_read(Path(files.path(str(x)))), str(x), x.parent, files) for x in self.files]
         self.found = bool(documents)
         config = _merged(documents, kubectl, runner)
         self.current_context: str = config.get("current-context") or ""
@@ -43,7 +44,7 @@ class MergedConfig:
         }
 
 
-def _portable(document: Any, source: str, folder: Path) -> Fields:
+def _portable(document: Any, source: str, folder: Path, files: Files) -> Fields:
     """Returns the kubeconfig with absolute paths. `kubectl config view` would leave them relative to unknown files."""
     try:
         config: Fields = {"current-context": str(document.get("current-context") or "")}
@@ -56,7 +57,7 @@ def _portable(document: Any, source: str, folder: Path) -> Fields:
                         f'{source} names the {section} "{name}" twice, so kubectl and Helm refuse it too. '
                         "Remove or rename one of the two."
                     )
-                entries[name] = {"name": name, section: _with_absolute_paths(item.get(section) or {}, folder)}
+                entries[name] = {"name": name, section: _with_absolute_paths(item.get(section) or {}, folder, files)}
             config[f"{section}s"] = list(entries.values())
     except (AttributeError, TypeError):
         raise Failure(f"{source} is not a kubeconfig. Give a map with lists of clusters, users and contexts.") from None
@@ -74,18 +75,18 @@ def _merged(documents: Sequence[Fields], kubectl: str, runner: Runner) -> Fields
     return dict(json.loads(output.stdout))
 
 
-def _named_file(given: str) -> Path:
+def _named_file(given: str, files: Files) -> Path:
     path = os.path.abspath(os.path.expanduser(given))
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+    if not (os.path.isfile(files.path(path)) and os.access(files.path(path), os.R_OK)):
         shown = f' "{path}"' if len(given) <= _LONGEST_SHOWN else ""
         raise Failure(f"kubeconfig{shown} is not a readable file on the target. Correct the path, or use become.")
     return Path(path)
 
 
-def _ambient_files(environment: Mapping[str, str]) -> list[Path]:
+def _ambient_files(environment: Mapping[str, str], files: Files) -> list[Path]:
     listed = environment.get("KUBECONFIG")
     names = listed.split(os.pathsep) if listed else [os.path.expanduser("~/.kube/config")]
-    return [Path(os.path.abspath(name)) for name in names if os.path.exists(name)]
+    return [Path(os.path.abspath(name)) for name in names if os.path.exists(files.path(name))]
 
 
 def _read(file: Path) -> Any:
@@ -103,9 +104,9 @@ def _parse(text: bytes | str, name: str) -> Any:
         raise Failure(f'{name} is not valid YAML. "kubectl config view" shows where.') from None
 
 
-def _with_absolute_paths(fields: Fields, folder: Path) -> Fields:
+def _with_absolute_paths(fields: Fields, folder: Path, files: Files) -> Fields:
     def absolute(path: str) -> str:
-        return path if os.path.isabs(path) else os.path.abspath(folder / path)
+        return files.path(path if os.path.isabs(path) else os.path.abspath(folder / path))
 
     fields = {**fields, **{name: absolute(fields[name]) for name in _PATHS if fields.get(name)}}
     plugin = fields.get("exec")

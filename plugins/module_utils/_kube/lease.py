@@ -151,12 +151,7 @@ class _Lease:
         return bool(lease.get("spec", {}).get("holderIdentity") == self._identity)
 
     def _read(self) -> Object | None:
-        try:
-            return self._api.request("GET", self._path, timeout=self._timing.give_up)
-        except ApiFailure as error:
-            if error.not_found:
-                return None
-            raise
+        return self._api.find(self._path, self._timing.give_up)
 
     def _write(self, current: Object | None, since: str) -> bool:
         """The result is False if someone else wrote first."""

@@ -23,7 +23,7 @@ def decrypted(layer: Layer, sops_path: str | None, helm: Helm) -> Layer:
     if not any(map(_has_metadata, documents)):
         return layer
     try:
-        program = find_program("sops", sops_path and helm.files.path(sops_path), "sops_path")
+        program = find_program("sops", helm.files.program(sops_path), "sops_path")
     except Failure as error:
         raise Failure(f"{layer.name} is encrypted with SOPS, but {error}") from None
     text, form = layer.text.removeprefix(codecs.BOM_UTF8), "yaml"

@@ -25,7 +25,7 @@ def server(cluster):
     options = Connection(kubeconfig=str(cluster.kubeconfig), kubectl_path=str(KUBERNETES / "kubectl"))
     with (
         Helm(str(pairings.selected()[0].helm)) as client,
-        connect(options, client.path, client.runner, print) as connected,
+        connect(options, client.path, client.runner, client.files, print) as connected,
     ):
         yield connected
 

@@ -1,8 +1,13 @@
 """What the tasks that write files tell the tasks that read them, in a playbook without the role."""
 
+import base64
+import json
+import os
+
 import pytest
 
 from tests.support.sites import failures, write
+from tools.layout import KUBERNETES
 
 pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.helm(4)
@@ -40,6 +45,31 @@ def test_only_a_task_in_check_mode_reads_what_check_mode_left_unwritten(site):
 
     assert run.result("Preview")["final_values"] == {"word": "pending", "new": "pending", "beside": "real"}
     assert run.result("Real")["final_values"] == {"word": "real", "beside": "real"}
+
+
+def test_a_preview_uses_a_kubeconfig_and_programs_that_are_yet_to_be_uploaded(site, any_helm, tmp_path):
+    """The kubeconfig names one file that travels with it, and one that is on the target already."""
+    config, uploaded = json.loads(site.cluster.kubeconfig.read_text()), site.data / "charts"
+    cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+    authority = write(tmp_path / "ca.crt", base64.b64decode(cluster.pop("certificate-authority-data")).decode())
+    write(site.charts / "token", user.pop("token"))
+    cluster["certificate-authority"], user["tokenFile"] = os.path.relpath(authority, uploaded), "token"
+    write(site.charts / "config", json.dumps(config))
+    for name, real in (("helm", any_helm.path), ("kubectl", KUBERNETES / "kubectl")):
+        script = f'#!/bin/sh\ntouch {tmp_path}/{name}.ran\nexec {real} "$@"\n'
+        write(site.charts / f"own-{name}", script).chmod(0o755)
+    access = {
+        "kubeconfig": uploaded / "config",
+        "binary_path": uploaded / "own-helm",
+        "kubectl_path": uploaded / "own-kubectl",
+    }
+    steps = [upload(site), install(site, **access), task("release_info", namespace=site.namespace, **access)]
+
+    run = site(plays=play({"check_mode": True, "block": steps}))
+
+    assert (run.result("helm_install")["action"], run.result("release_info")["releases"]) == ("install", [])
+    assert {path.stem for path in tmp_path.glob("*.ran")} == {"helm", "kubectl"}
+    assert not site.data.exists()
 
 
 @pytest.mark.matrix_only(helm=4)
