@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .contenders import CORE, HELMFILE, LOOP, ROLE, ROLE_OVER_SSH, STACK, TASK
+from .contenders import CORE, FLOOR, FLOOR_OVER_SSH, HELMFILE, LOOP, ROLE, ROLE_OVER_SSH, STACK, TASK
 
 
 class Entry(NamedTuple):
@@ -27,6 +27,7 @@ class Case:
     targets: dict[Entry, float]
     # Shown for scale. No target rests on them and they are slow, so they run once.
     others: tuple[Entry, ...] = ()
+    floor: Entry | None = None  # what no tuning of our own work can save
     megabytes: int | None = None
     first_install: bool = False
     one_changed: bool = False
@@ -45,13 +46,21 @@ def cases(size: int) -> dict[str, Case]:
     ours, core, helmfile, loop = (Entry(contender, size) for contender in (STACK, CORE, HELMFILE, LOOP))
     many = Entry(STACK, 10 * size, revisions=10)
     return {
-        "install": Case(f"{size} releases, first install", ours, {helmfile: 1 / 1.4}, (core, loop), first_install=True),
-        "unchanged": Case(f"{size} releases, unchanged", ours, {core: 1 / 10, helmfile: 1 / 5}, (loop,)),
+        "install": Case(f"{size} releases, first install", ours, {helmfile: 1 / 1.5}, (core, loop), first_install=True),
+        "unchanged": Case(f"{size} releases, unchanged", ours, {core: 1 / 10, helmfile: 1 / 9}, (loop,)),
         "one-changed": Case(
-            f"{size} releases, one changed", ours, {core: 1 / 9, helmfile: 1 / 5}, (loop,), one_changed=True
+            f"{size} releases, one changed", ours, {core: 1 / 9, helmfile: 1 / 6}, (loop,), one_changed=True
         ),
         "task": Case("One task, unchanged", Entry(TASK, 1), {Entry(CORE, 1): 1}),
-        "role": Case("The whole role, one release, unchanged", Entry(ROLE, 1), {Entry(CORE, 1): 1.3}, slack=1.15),
-        "ssh": Case("The whole role over SSH, one release, unchanged", Entry(ROLE_OVER_SSH, 1), {}, slack=1.15),
+        "role": Case(
+            "The whole role, one release, unchanged", Entry(ROLE, 1), {Entry(CORE, 1): 1}, floor=Entry(FLOOR, 1)
+        ),
+        "ssh": Case(
+            "The whole role over SSH, one release, unchanged",
+            Entry(ROLE_OVER_SSH, 1),
+            {},
+            floor=Entry(FLOOR_OVER_SSH, 1),
+            slack=1.2,
+        ),
         "scale": Case(f"{many.releases} releases of 10 revisions, unchanged", many, {ours: 5}, megabytes=300),
     }

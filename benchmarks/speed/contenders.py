@@ -14,6 +14,7 @@ from .workload import Workload
 
 Contender = Callable[[Workload], list[str]]
 STACK, TASK, ROLE, ROLE_OVER_SSH = "helm_stack", "helm_install", "role application", "role application over SSH"
+FLOOR, FLOOR_OVER_SSH = "four modules only started", "four modules only started, over SSH"
 CORE, HELMFILE, LOOP = "kubernetes.core.helm", "helmfile sync", "command loop"
 
 
@@ -46,12 +47,30 @@ def _role(workload: Workload, **variables: object) -> list[str]:
     )
 
 
-def _role_over_ssh(workload: Workload) -> list[str]:
+def _floor(workload: Workload, **variables: object) -> list[str]:
+    """The role's four modules, without the role. helm_install refuses its options, so it reads no chart or cluster."""
+    (name,) = workload.names
+    data = workload.folder / "data"
+    return _playbook(
+        workload,
+        {"chartlayers.helm.chart_upload": {"src": str(workload.chart(name).parent), "dest": str(data / "charts")}},
+        {"chartlayers.helm.override_file": {"dest": str(data / "override.yaml"), "state": "absent"}},
+        {"chartlayers.helm.override_list": {"files": workload.layers(name)}},
+        {
+            "chartlayers.helm.helm_install": {"name": name, "state": "neither"},
+            "register": "refused",
+            "failed_when": "'value of state must be one of' not in refused.msg",
+        },
+        **variables,
+    )
+
+
+def _over_ssh(workload: Workload) -> dict[str, object]:
     """The target's processes are not the playbook's descendants, so CPU and memory leave them out."""
     rig = workload.rig
     places = {"helm_bin_dir": str(rig.folder / "bin"), "app_kubeconfig": str(rig.plane.kubeconfig)}
     persistent = "-o ControlMaster=auto -o ControlPersist=5s"  # so that no connection outlives the benchmark for long
-    return _role(workload, **rig.sshd.host_vars(), **places, ansible_pipelining=True, ansible_ssh_args=persistent)
+    return {**rig.sshd.host_vars(), **places, "ansible_pipelining": True, "ansible_ssh_args": persistent}
 
 
 def _kubernetes_core(workload: Workload) -> list[str]:
@@ -87,9 +106,9 @@ def _releases(workload: Workload, layers_option: str, chart_option: str = "chart
     ]
 
 
-def _playbook(workload: Workload, *tasks: dict[str, Any]) -> list[str]:
+def _playbook(workload: Workload, *tasks: dict[str, Any], **variables: object) -> list[str]:
     play = {"hosts": "infrastructure", "gather_facts": False, "tasks": list(tasks)}
-    return _ansible(workload, _write(workload, "playbook.yml", [play]))
+    return _ansible(workload, _write(workload, "playbook.yml", [play]), **variables)
 
 
 def _ansible(workload: Workload, playbook: str, **variables: object) -> list[str]:
@@ -106,7 +125,9 @@ CONTENDERS: dict[str, Contender] = {
     STACK: _stack,
     TASK: _task,
     ROLE: _role,
-    ROLE_OVER_SSH: _role_over_ssh,
+    ROLE_OVER_SSH: lambda workload: _role(workload, **_over_ssh(workload)),
+    FLOOR: _floor,
+    FLOOR_OVER_SSH: lambda workload: _floor(workload, **_over_ssh(workload)),
     CORE: _kubernetes_core,
     HELMFILE: _helmfile,
     LOOP: _command_loop,

@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 from .cases import Case, Entry
-from .contenders import CONTENDERS
+from .contenders import CONTENDERS, FLOOR, FLOOR_OVER_SSH, TASK
 from .history import deploy_with_history
 from .rig import Rig, Sample
 from .workload import Workload
@@ -26,7 +26,7 @@ class Race:
         self._deployed: dict[Entry, Workload] = {}
 
     def run(self, case: Case, runs: int) -> Results:
-        results: Results = {entry: [] for entry in (case.ours, *case.targets, *case.others)}
+        results: Results = {entry: [] for entry in (case.ours, *case.targets, *case.others, case.floor) if entry}
         for turn in range(runs):
             for entry in results:
                 if turn == 0 or entry not in case.others:
@@ -49,6 +49,9 @@ class Race:
         workload = Workload(self._rig, entry.releases)
         if entry.revisions > 1:
             deploy_with_history(workload, entry.revisions, lambda: self._converge(entry, workload))
+        elif entry.contender in (FLOOR, FLOOR_OVER_SSH):  # these deploy nothing themselves
+            self._converge(entry._replace(contender=TASK), workload)
+            self._converge(entry, workload)
         else:
             self._converge(entry, workload)
         return workload

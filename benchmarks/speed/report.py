@@ -50,7 +50,8 @@ def _targets(case: Case, results: Results) -> Iterator[tuple[str, str, bool]]:
         if limit < 1:
             yield f"{1 / limit:g} times as fast as {name}", f"{1 / share:.2f} times", share <= limit
         else:
-            yield f"at most {limit:g} times the time of {name}", f"{share:.2f} times", share <= limit
+            floor = f"; the floor is {seconds[case.floor] / seconds[rival]:.2f}" if case.floor else ""
+            yield f"at most {limit:g} times the time of {name}", f"{share:.2f} times{floor}", share <= limit
     if case.megabytes:
         peak = max(run.sample.megabytes for run in results[case.ours])
         yield f"under {case.megabytes} MB", f"{peak:.0f} MB", peak < case.megabytes
