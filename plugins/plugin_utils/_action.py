@@ -9,8 +9,7 @@ from typing import Any
 import ansible
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._ansible.discreet import Result, failed
-from ..module_utils._ansible.masking import shown
+from ..module_utils._ansible.discreet import Result, escaped, failed
 from ..module_utils._base.errors import Failure
 from ._inventory.variables import Variables
 from ._private_urls import with_private_urls
@@ -41,7 +40,7 @@ class Action(ActionBase):  # type: ignore[misc]
         if not (self._task.until or self._task.retries):
             self._task.args = {}  # callbacks get the templated options along with the result, and may print them
         extras = {"ansible_facts": self._facts, "warnings": self._warnings}
-        return {**shown(result, ()), **{key: value for key, value in extras.items() if value}}
+        return {**escaped(result), **{key: value for key, value in extras.items() if value}}
 
     def add_facts(self, facts: Mapping[str, Any]) -> None:
         self._facts.update(facts)

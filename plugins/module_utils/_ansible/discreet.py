@@ -1,4 +1,4 @@
-"""Runs a module's work so that neither its options nor its secrets show."""
+"""Runs a module's work so that its options do not show, and its result cannot steer a terminal."""
 
 from __future__ import annotations
 
@@ -10,12 +10,17 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._base.errors import Failure, as_failure
+from .._base.text import printable, with_texts
 from .controller import NOTES_OPTION
-from .masking import names_in, shown
 
 Result = dict[str, Any]
 
 _HIDDEN = {"module_args": "Not shown: values may be secrets."}
+_PRINTED = ("msg", "stderr", "diff", "summary")  # Ansible or our action writes these to a terminal as they are
+
+
+def escaped(result: Result) -> Result:
+    return {key: with_texts(value, printable) if key in _PRINTED else value for key, value in result.items()}
 
 
 def failed(failure: Failure) -> Result:
@@ -39,7 +44,6 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
 
     def __init__(self, options: Mapping[str, Any], **features: Any) -> None:
         gc.set_threshold(100_000)  # we build large trees that hold no cycles
-        self.names: set[str] = set()  # these stay in the result, even if a secret has the same text
         super().__init__(argument_spec={**options, **NOTES_OPTION}, supports_check_mode=True, **features)
 
     def answer(self, work: Callable[[], Mapping[str, Any]]) -> None:
@@ -51,13 +55,13 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
         (self.fail_json if result.pop("failed", False) else self.exit_json)(**result)
 
     def warn(self, warning: str, **details: Any) -> None:
-        super().warn(self._shown({"msg": warning})["msg"].replace("\n", " "), **details)
+        super().warn(self.shown({"msg": warning})["msg"].replace("\n", " "), **details)
 
     def exit_json(self, **result: Any) -> None:
-        super().exit_json(**{**self._shown(result), "invocation": _HIDDEN})
+        super().exit_json(**{**self.shown(result), "invocation": _HIDDEN})
 
     def fail_json(self, msg: str, **result: Any) -> None:
-        super().fail_json(**{**self._shown({**result, "msg": msg}), "invocation": _HIDDEN})
+        super().fail_json(**{**self.shown({**result, "msg": msg}), "invocation": _HIDDEN})
 
     def log(self, *_message: Any, **_details: Any) -> None:
         pass
@@ -70,8 +74,5 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
         """Keep Ansible from looking at the result's dest with any "$" in it expanded, which would crash."""
         return result
 
-    def _shown(self, result: Result) -> Result:
-        options = getattr(self, "params", None) or {}
-        releases = [options, *(each for each in options.get("releases") or () if isinstance(each, dict))]
-        names = names_in([{key: each.get(key) for key in ("name", "namespace")} for each in releases])
-        return shown(result, map(str, options.get("secret_values") or ()), [*names, *self.names])
+    def shown(self, result: Result) -> Result:
+        return escaped(result)

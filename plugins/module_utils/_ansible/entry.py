@@ -11,8 +11,9 @@ from .._base.errors import Warn
 from .._files.preview import with_original_paths
 from .._helm.client import Helm
 from .._kube.cluster import Cluster, connect
-from .discreet import DiscreetModule, Result, result_of
+from .discreet import Result, result_of
 from .located import located, reader_of
+from .masking import MaskingModule
 from .requests import absolute_path, connection_of
 
 
@@ -23,6 +24,7 @@ class Task(NamedTuple):
     check_mode: bool = False
     diff: bool = False
     spare: Callable[[Iterable[str]], None] = lambda _names: None  # takes names that no secret may mask in the result
+    shown: Callable[[Result], Result] = dict  # masks a document as the result will be masked
 
     def connect(self) -> AbstractContextManager[Cluster]:
         return connect(connection_of(self.options), self.helm.path, self.helm.runner, self.helm.files, self.warn)
@@ -33,14 +35,15 @@ class Task(NamedTuple):
 
 
 def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]]) -> None:
-    module = DiscreetModule(spec)
+    module = MaskingModule(spec)
 
     def work_with_helm() -> Result:
         warnings: list[str] = []  # threads add to them, which Ansible's own list is not made for
 
         def work_with(helm: Helm) -> Mapping[str, Any]:
             options = located(module.params, helm)
-            return work(Task(options, helm, warnings.append, module.check_mode, module._diff, module.names.update))
+            modes = (module.check_mode, module._diff)
+            return work(Task(options, helm, warnings.append, *modes, module.names.update, module.shown))
 
         with Helm(module.params.get("binary_path")) as helm:
             result = result_of(lambda: work_with(reader_of(module.params, helm)))

@@ -14,6 +14,7 @@ from typing import Any
 from .._base.errors import Failure, gather
 from .._files.chart_tree import find_charts, has_chart
 from .._files.file_list import FileList
+from .._files.generated import generated_text
 from .._files.preview import files_after
 from .._helm.client import Helm
 from .controller import notes_in, with_notes
@@ -28,7 +29,9 @@ def reader_of(options: Options, helm: Helm) -> Helm:
     written = notes_in(options).get("written")
     if not written:
         return helm
-    return helm.once(("written", json.dumps(written)), lambda: helm.reading(files_after(written, helm.workspace)))
+    return helm.once(
+        ("written", json.dumps(written)), lambda: helm.reading(files_after(written, helm.workspace, generated_text))
+    )
 
 
 def located(options: Options, helm: Helm) -> Options:

@@ -1,13 +1,14 @@
-"""Prepares a result for the user: it masks known secrets, and escapes what could steer a terminal."""
+"""Masks the texts of secret_values in all that a module returns."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._base.text import printable, with_texts
+from .._base.text import with_texts
 from .._model.urls import is_url
 from .._secrets.secrets import Secrets
+from .discreet import DiscreetModule, Result
 
 # A word in an encrypted file may also be the name of a release, a chart or an object.
 _NAMES = ("name", "namespace", "kind", "chart", "chart_version", "app_version", "appversion", "umbrella", "version")
@@ -18,26 +19,34 @@ _NOT_VALUES = (
     *("override_files", "path", "checksum", "digest", "target"),
 )
 _USERS_OWN = ("values", "final_values", "value")  # below these, a key such as "name" is the user's
-_PRINTED = ("msg", "stderr", "diff", "summary")  # Ansible or our action writes these to a terminal as they are
 
 
-def shown(result: dict[str, Any], texts: Iterable[str], names: Iterable[str] = ()) -> dict[str, Any]:
-    """A secret that is a part of one of the `names`, or of a name in the result, stays."""
-    if texts := set(texts):
-        result = _masked(result, Secrets(texts, names=[*names, *names_in(result)]))
-    return {key: with_texts(value, printable) if key in _PRINTED else value for key, value in result.items()}
+class MaskingModule(DiscreetModule):
+    """A secret that is a part of one of the `names`, or of a name in the options or the result, stays."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self.names: set[str] = set()
+        super().__init__(options)
+
+    def shown(self, result: Result) -> Result:
+        options = getattr(self, "params", None) or {}
+        if texts := set(map(str, options.get("secret_values") or ())):
+            releases = [options, *(each for each in options.get("releases") or () if isinstance(each, dict))]
+            named = [{key: each.get(key) for key in ("name", "namespace")} for each in releases]
+            result = _masked(result, Secrets(texts, names=[*self.names, *_names_in([named, result])]))
+        return super().shown(result)
 
 
-def names_in(value: Any) -> Iterator[str]:
+def _names_in(value: Any) -> Iterator[str]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             if key in _NAMES and isinstance(item, str):
                 yield item
             elif key not in _USERS_OWN:
-                yield from names_in(item)
+                yield from _names_in(item)
     elif isinstance(value, (list, tuple)):
         for item in value:
-            yield from names_in(item)
+            yield from _names_in(item)
 
 
 def _masked(value: Any, secrets: Secrets) -> Any:

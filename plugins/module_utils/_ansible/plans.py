@@ -18,9 +18,7 @@ from .._plan.resolve import Stack
 from .._review.review import Review, prepared, review
 from .._review.saved import saved_plan
 from .._review.summary import summary
-from .description import object_names
 from .entry import Task
-from .masking import shown
 
 
 def review_all(plan: Plan, task: Task, cluster: Cluster, parallel: int) -> list[Review]:
@@ -40,8 +38,7 @@ def diff_of(reviews: Sequence[Review], stack: Stack, task: Task, cluster: Cluste
 def save(reviews: Sequence[Review], stack: Stack, path: Path, task: Task, cluster: Cluster) -> dict[str, Any]:
     document = saved_plan(reviews, _summary(reviews, stack, task, cluster), cluster)
     document["cluster"] = cluster.kubeconfig.destination._asdict()
-    names = object_names(each.plan for each in reviews)
-    document = shown(with_original_paths(document, task.helm.workspace), task.options["secret_values"] or (), names)
+    document = task.shown(with_original_paths(document, task.helm.workspace))
     if str(path) == os.devnull:
         return document
     with writing_in(path.parent):

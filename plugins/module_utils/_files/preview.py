@@ -6,21 +6,25 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._base.text import with_texts
 from .._base.user_files import Files, Witness
 from .._base.workspace import Workspace
-from .generated import generated_text
 from .upload import Changes
 
 _PREFIX = "preview-"
 
 
-def files_after(written: Sequence[Mapping[str, Any]], workspace: Workspace) -> Files:
-    """`written` is what the controller's journal says about the earlier tasks."""
+def files_after(
+    written: Sequence[Mapping[str, Any]], workspace: Workspace, generate: Callable[..., bytes] | None = None
+) -> Files:
+    """`written` is what the controller's journal says about the earlier tasks.
+
+    `generate` gives the text of a generated file. A module that needs only the names of files leaves it out.
+    """
     witnesses = {each["path"]: Witness(*each["witness"]) for each in written if each["witness"]}
     pending = {each["path"]: each["pending"] for each in written if each["pending"]}
     if not pending:
@@ -31,7 +35,7 @@ def files_after(written: Sequence[Mapping[str, Any]], workspace: Workspace) -> F
         if "layers" in change:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.unlink(missing_ok=True)
-            copy.write_bytes(generated_text(change["layers"], change["secret_keys"]))
+            copy.write_bytes(generate(change["layers"], change["secret_keys"]) if generate else b"")
         else:
             _upload_to_copy(Path(path), copy, Changes(change["wanted"], change["stale"]), change["archive"])
     return Files(witnesses, pending.keys(), root)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import json
-import secrets
+import os
 import tarfile
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._base.errors import Failure
-from .._base.user_files import Witness
 from .checksums import file_checksum
 from .files import replace_file, writing_in
 from .git import create_ignored
@@ -51,7 +50,7 @@ class Changes(NamedTuple):
 
 def receive(
     folder: str, signatures: Mapping[str, str], archive: str | None, check_mode: bool
-) -> tuple[Changes, Witness | None]:
+) -> tuple[Changes, tuple[str, str] | None]:
     """Bring the folder up to date with the source. If that needs a missing archive, only say what differs."""
     root, source = Path(folder), set(signatures)
     if archive:
@@ -74,9 +73,10 @@ def receive(
         return changes, _witness(root)
 
 
-def _witness(root: Path) -> Witness | None:
+def _witness(root: Path) -> tuple[str, str] | None:
+    """Returns the fields of the folder's `Witness`."""
     record = root / RECORD
-    return Witness(str(record), file_checksum(record)) if record.is_file() else None
+    return (str(record), file_checksum(record)) if record.is_file() else None
 
 
 def _recorded(root: Path) -> set[str]:
@@ -90,7 +90,7 @@ def _recorded(root: Path) -> set[str]:
 
 def _record(root: Path, paths: Iterable[str]) -> None:
     """No two records are alike, so a run can tell by the record's checksum that another has uploaded since."""
-    record = {"upload": secrets.token_hex(8), "files": sorted(paths)}
+    record = {"upload": os.urandom(8).hex(), "files": sorted(paths)}
     replace_file(root / RECORD, io.BytesIO(json.dumps(record, indent=0).encode()), 0o644)
 
 

@@ -86,3 +86,14 @@ def test_a_module_builds_the_same_chart_installed_and_packed(helm, playbook, mak
     assert started(run) == ["_start_installed", "chart_build"]
     assert run.changed == ["installed"]
     assert run.result("packed")["path"] == run.result("installed")["path"] == str(tmp_path / "built/app")
+
+
+@pytest.mark.parametrize("name", ["chart_upload", "override_list"])
+def test_a_module_that_reads_no_values_is_packed_without_the_code_for_values(name):
+    """Over SSH, all that a module imports is packed and compiled for every task."""
+    packed, waiting = set(), [ROOT / "plugins" / "modules" / f"{name}.py"]
+    while waiting:
+        packed.add(path := waiting.pop())
+        ours = [x for x in ast.parse(path.read_bytes()).body if isinstance(x, ast.ImportFrom) and x.level]
+        waiting += [path.parents[x.level - 1] / f"{x.module.replace('.', '/')}.py" for x in ours]
+    assert {path.parent.name for path in packed} <= {"modules", "_ansible", "_files", "_model", "_base"}
