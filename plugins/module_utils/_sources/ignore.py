@@ -14,34 +14,21 @@ _RANGE = re.compile(rf"({_MEMBER})(?:-({_MEMBER}))?", re.DOTALL)
 _TERM = re.compile(rf"\[(?=(\^?))\1((?:{_MEMBER}(?:-{_MEMBER})?)+)\]|\\.|[^\\\[]", re.DOTALL)
 
 
-class _Glob:
-    """This is a pattern of Go's filepath.Match. Go meets a malformed part only when a name has matched up to it."""
+def _translated(pattern: str) -> tuple[str, str | None]:
+    """Return a pattern of Go's filepath.Match as two expressions: for the part before its last star, and for the rest.
 
-    def __init__(self, pattern: str) -> None:
-        chunks, position = [""], 0
-        while term := _TERM.match(pattern, position):
-            if term[0] == "*":
-                chunks.append("")
-            else:
-                chunks[-1] += _expression(term)
-            position = term.end()
-        self._chunks = [re.compile(chunk) for chunk in chunks]
-        self._is_malformed = position < len(pattern)
-
-    def matches(self, name: str) -> bool | None:
-        """Return None where Go reports a malformed pattern."""
-        position, last = 0, len(self._chunks) - 1
-        for index, chunk in enumerate(self._chunks):
-            if index == last and self._is_malformed:
-                return None
-            # A star stops at a slash, and Go never goes back to an earlier star.
-            limit = f"{name}/".index("/", position) if index else position
-            match = chunk.fullmatch if index == last else chunk.match
-            found = next(filter(None, (match(name, start) for start in range(position, limit + 1))), None)
-            if not found:
-                return False
-            position = found.end()
-        return True
+    The second is None if the pattern is malformed. Go meets that only when a name has matched the first.
+    """
+    chunks, position = [""], 0
+    while term := _TERM.match(pattern, position):
+        if term[0] == "*":
+            chunks.append("[^/]*?")
+        else:
+            chunks[-1] += _expression(term)
+        position = term.end()
+    # Go never goes back to an earlier star, and nor does a search go back into a lookahead.
+    start = "".join(f"(?=(?P<c{index}>{chunk}))(?P=c{index})" for index, chunk in enumerate(chunks[:-1]))
+    return start, chunks[-1] if position == len(pattern) else None
 
 
 def _expression(term: re.Match[str]) -> str:
@@ -55,14 +42,14 @@ def _expression(term: re.Match[str]) -> str:
 
 
 class _Rule(NamedTuple):
-    glob: _Glob
+    glob: re.Pattern[str]
     is_negated: bool
     only_folders: bool
     whole_path: bool
 
     def ignores(self, path: str, is_folder: bool) -> bool:
         name = path if self.whole_path else path.rpartition("/")[2]
-        matches = (is_folder or not self.only_folders) and bool(self.glob.matches(name))
+        matches = (is_folder or not self.only_folders) and bool(self.glob.fullmatch(name))
         # A negated rule does not bring files back: it ignores everything that it does not match.
         return matches != self.is_negated
 
@@ -79,7 +66,9 @@ class IgnoreRules:
 def _parse(line: str, place: str) -> _Rule:
     if "**" in line:
         raise Failure(f'{place}: Helm does not support "**". Write one "*" for each folder, or the name alone.')
-    if _Glob(line).matches("abc") is None:  # Helm tries each rule on this name
+    start, rest = _translated(line)
+    if rest is None and re.match(start, "abc"):  # Helm tries each rule on this name
         raise Failure(f'{place}: Helm cannot read the pattern "{line}". Close its [ ], or escape with a backslash.')
     pattern = line.removeprefix("!").removesuffix("/")
-    return _Rule(_Glob(pattern.removeprefix("/")), line[0] == "!", line[-1] == "/", "/" in pattern)
+    start, rest = _translated(pattern.removeprefix("/"))
+    return _Rule(re.compile("(?!)" if rest is None else start + rest), line[0] == "!", line[-1] == "/", "/" in pattern)
