@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import base64
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from decimal import Decimal
 
 from .._model.layers import Values
@@ -13,6 +11,7 @@ from .._model.manifest import Object
 from .._model.merge import KeyPath, scalars
 from .._model.settings import Int64
 from .._model.written import FIRST_EXPONENT
+from .._secrets.secrecy import secret_data
 from .finding import Finding
 from .leaves import Leaf, winning_leaves
 from .overriding import SPELLING_HINT
@@ -26,7 +25,7 @@ def large_numbers(values: Values, helm_major: int) -> dict[KeyPath, str]:
 
 def printed_exponents(objects: Sequence[Object], values: Values, helm_major: int) -> list[Leaf]:
     numbers = large_numbers(values, helm_major)
-    texts = "\n".join(text for item in objects for text in _texts(item)) if numbers else ""
+    texts = _text(objects) if numbers else ""
     printed = set(re.findall(r"(?<![\d.])\d(?:\.\d+)?e\+\d+", texts))
     leaves = winning_leaves(values) if printed else ()
     return [leaf for leaf in leaves if numbers.get(tuple(map(str, leaf.address))) in printed]
@@ -41,11 +40,6 @@ def _printed(number: float) -> str:
     return f"{digits}e+{int(exponent or 0):02d}"
 
 
-def _texts(item: Object) -> Iterator[str]:
+def _text(objects: Sequence[Object]) -> str:
     """Unquoted, 1e+06 is a number again by the time that it reaches the server."""
-    for path, leaf in scalars(item):
-        if isinstance(leaf, str):
-            yield leaf
-            with suppress(ValueError):
-                if path[0] == "data" and item.get("kind") == "Secret":
-                    yield base64.b64decode(leaf).decode()
+    return "\n".join([*(leaf for _, leaf in scalars(list(objects)) if isinstance(leaf, str)), *secret_data(objects)])

@@ -11,18 +11,15 @@ from .leaves import winning_leaves
 from .misread import misread_values
 from .overriding import SPELLING_HINT, overriding_mistakes
 from .places import Place
-from .schema import schema_findings
 from .stack import lost_values
 from .unknown import unknown_key
 from .vocabulary import KnownKeys, Vocabulary
-from .writing import writing_mistakes
-
-__all__ = ["Finding", "find_mistakes", "schema_findings"]
+from .writing import key_mistakes, several_documents
 
 
 def find_mistakes(chart: Chart, values: Values, helm_major: int) -> list[Finding]:
     """Returns the findings in the order of layers and lines."""
-    findings = [finding for layer in values.layers for finding in writing_mistakes(layer, helm_major)]
+    findings = [x for layer in values.layers for x in (*several_documents(layer, helm_major), *key_mistakes(layer))]
     findings += _against_chart(Vocabulary(Place.root(chart, values, helm_major), KnownKeys(chart, values)))
     findings += lost_values(values)
     findings += _untraced_versions(values)

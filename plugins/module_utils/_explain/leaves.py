@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._base.yaml.reader import Mark
+from .._base.yaml.reader import walk
+from .._model.fields import value_at
 from .._model.layers import Layer, Values
 from .._model.origin import Origin
 from .._model.settings import Address, FileText, Setting, in_helms_order
@@ -49,7 +50,8 @@ def winning_leaves(values: Values) -> Iterator[Leaf]:
         # The role may repeat the variable `override` in `values`, to keep it on top.
         repeated = [each for each in values.spellings if name == INLINE_VALUES and each.layer == GENERATED_FILE]
         for leaf in leaves:
-            if leaf.address not in seen and _is_at(merged, leaf.address, leaf.value):
+            is_scalar = not isinstance(leaf.value, (dict, list, FileText))
+            if is_scalar and leaf.address not in seen and value_at(merged, leaf.address) == leaf.value:
                 seen.add(leaf.address)
                 found = _with_source(leaf, spellings) or _with_source(leaf, repeated) or leaf
                 yield found._replace(origin=values.origin_of(leaf.layer, leaf.line))
@@ -71,7 +73,7 @@ def _with_source(leaf: Leaf, spellings: Sequence[Spelling]) -> Leaf | None:
 
 def _of_layer(layer: Layer) -> Iterator[Leaf]:
     for document in reversed(layer.documents(4)):
-        for address, value, mark in _scalars(document, (), None):
+        for address, value, mark in walk(document):
             by_user = mark and not layer.is_generated and isinstance(value, (int, float))
             written = mark.spelling if mark and by_user else None
             yield Leaf(address, value, layer.name, mark.line if mark else None, written)
@@ -80,27 +82,6 @@ def _of_layer(layer: Layer) -> Iterator[Leaf]:
 def _of_setting(setting: Setting) -> Iterator[Leaf]:
     words = _JSON_NUMBER.findall(setting.text) if setting.kind == "json" else []
     for start, assigned in reversed(list(setting.assignments())):
-        for address, value, _mark in _scalars(assigned, start, None):
-            if not isinstance(value, FileText):
-                written = (word for word in words if isinstance(value, float) and float(word) == value)
-                yield Leaf(address, value, setting.flag, None, next(written, None))
-
-
-def _scalars(value: Any, address: Address, mark: Mark | None) -> Iterator[tuple[Address, Any, Mark | None]]:
-    if isinstance(value, (dict, list)):
-        marks = getattr(value, "marks", {})
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _scalars(item, (*address, step), marks.get(str(step)))
-    else:
-        yield address, value, mark
-
-
-def _is_at(values: Any, address: Address, value: Any) -> bool:
-    for step in address:
-        if isinstance(values, dict) and step in values:  # noqa: SIM114
-            values = values[step]
-        elif isinstance(values, list) and isinstance(step, int) and step < len(values):
-            values = values[step]
-        else:
-            return False
-    return bool(values == value)
+        for address, value, _mark in walk(assigned, start):
+            written = (word for word in words if isinstance(value, float) and float(word) == value)
+            yield Leaf(address, value, setting.flag, None, next(written, None))

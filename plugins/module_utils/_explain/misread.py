@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .._base.errors import Failure
-from .._base.threads import Memo
 from .._helm.client import Helm
 from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.policy import FindingRule
 from .._model.settings import Address, Int64
 from .._model.written import printed
+from .exponents import exponent_finding
 from .finding import Finding, without_ignored
 from .leaves import Leaf, winning_leaves
 from .places import Place
@@ -42,10 +42,16 @@ def refuse_misread_values(chart: Chart, values: Values, ignored: Sequence[Findin
     findings = misread_values(chart, values)
     if len(values.readings) > 1 and helm.major == 3:
         findings += (each for layer in values.layers for each in several_documents(layer, 3))
-    refuse(findings, ignored)
+    _refuse(findings, ignored)
 
 
-def refuse(findings: Iterable[Finding], ignored: Sequence[FindingRule]) -> None:
+def refuse_exponents(leaves: Iterable[Leaf], chart: Chart, ignored: Sequence[FindingRule]) -> None:
+    """Where the chart takes a number, 1e+06 may do for it. Where it takes a string, the value has changed."""
+    defaults = Place.root(chart, Values(), 4)
+    _refuse((exponent_finding(leaf) for leaf in leaves if _takes_text(leaf, defaults)), ignored)
+
+
+def _refuse(findings: Iterable[Finding], ignored: Sequence[FindingRule]) -> None:
     if found := without_ignored(findings, ignored):
         key = f", key: {found[0].key!r}" if found[0].key else ""
         advice = f"Correct them. If one is meant, waive it as by ignore_findings: [{{kind: {found[0].kind}{key}}}]."
@@ -55,12 +61,12 @@ def refuse(findings: Iterable[Finding], ignored: Sequence[FindingRule]) -> None:
 
 
 def misread_values(chart: Chart, values: Values) -> list[Finding]:
-    defaults = Defaults(chart)
+    defaults = Place.root(chart, Values(), 4)
     findings = (_judged(leaf, defaults) for leaf in winning_leaves(values))
     return [each for each in findings if each]
 
 
-def _judged(leaf: Leaf, defaults: Defaults) -> Finding | None:
+def _judged(leaf: Leaf, defaults: Place) -> Finding | None:
     """The chart's defaults are read only for a value that has changed."""
     value = leaf.value
     if isinstance(value, str) and "ref+" in value and _REFERENCE.search(value):
@@ -68,12 +74,12 @@ def _judged(leaf: Leaf, defaults: Defaults) -> Finding | None:
     if (
         isinstance(value, str)
         and _PASTED_KEY.match(value)
-        and any(isinstance(x, dict) for x in defaults.at(leaf.address))
+        and any(isinstance(x, dict) for x in _defaults_at(defaults, leaf.address))
     ):
         return leaf.finding("map_replaced", _NO_BREAK_SPACE)
     if _is_rounded(leaf):
         # A copy of the chart's own default fares no worse than that.
-        return None if value in defaults.at(leaf.address) else _to_quote(leaf, "number_spelling", _ROUNDED)
+        return None if value in _defaults_at(defaults, leaf.address) else _to_quote(leaf, "number_spelling", _ROUNDED)
     written = leaf.written or (repr(value) if isinstance(value, float) else None)
     if written is None or (not isinstance(value, str) and written.lower() == printed(value)):
         return None
@@ -89,7 +95,7 @@ def _is_rounded(leaf: Leaf) -> bool:
     return isinstance(leaf.value, int) and not isinstance(leaf.value, Int64) and abs(leaf.value) > _EXACT_INTEGERS
 
 
-def _spelling_matters(leaf: Leaf, written: str, defaults: Defaults) -> bool:
+def _spelling_matters(leaf: Leaf, written: str, defaults: Place) -> bool:
     """The spelling does not matter for an amount such as 0.50, nor where a number is expected."""
     names = [leaf.names[-1], *([leaf.source.name] if leaf.source else [])]
     is_version = re.fullmatch(r"\d+\.\d*[1-9]0+", written) and any(map(_NAMES_VERSION.search, names))
@@ -99,25 +105,25 @@ def _spelling_matters(leaf: Leaf, written: str, defaults: Defaults) -> bool:
         return bool(is_version and leaf.source and leaf.source.key)
     if is_version:
         return True  # 1.10 is not version 1.1, whatever the default
-    return takes_text(leaf, defaults) or (":" in written and not defaults.at(leaf.address))
+    return _takes_text(leaf, defaults) or (":" in written and not _defaults_at(defaults, leaf.address))
 
 
-def takes_text(leaf: Leaf, defaults: Defaults) -> bool:
+def _takes_text(leaf: Leaf, defaults: Place) -> bool:
     """Says whether the chart expects a string where the leaf is a number."""
-    if found := defaults.at(leaf.address):
+    if found := _defaults_at(defaults, leaf.address):
         return all(isinstance(each, str) for each in found)
     names = [leaf.names[-1], *([leaf.source.name] if leaf.source else [])]
     return any(_NAMES_VERSION.search(name) or _NAMES_TEXT.search(name) for name in names)
 
 
-def _word_matters(leaf: Leaf, defaults: Defaults) -> bool:
+def _word_matters(leaf: Leaf, defaults: Place) -> bool:
     """Some charts give a switch a default such as "-" or "auto", for a third state."""
     name = leaf.names[-1]
     if _NAMES_SWITCH.search(name):
         return False
     if name == "value" and any("env" in each.lower() for each in leaf.names):
         return True
-    found = defaults.at(leaf.address)
+    found = _defaults_at(defaults, leaf.address)
     return bool(found) and all(isinstance(x, str) and x.lower() not in ("true", "false", "-", "auto") for x in found)
 
 
@@ -126,31 +132,20 @@ def _to_quote(leaf: Leaf, kind: str, cause: str) -> Finding:
     return leaf.finding(kind, f"{cause} {_QUOTE} {_QUOTE_IN_INI}" if maybe_ini else f"{cause} {_QUOTE}")
 
 
-class Defaults:
-    """Looks up what a chart and its subcharts have for a key."""
+def _defaults_at(root: Place, address: Address) -> list[Any]:
+    """Returns the default that counts, without nulls. A list's items and a global of subcharts may have several."""
+    found = _under(root, address)
+    if found or "global" not in address:
+        return found
+    start = address.index("global")
+    return [each for place in root.at(address[:start]).family for each in _under(place, address[start:])]
 
-    def __init__(self, chart: Chart) -> None:
-        self._chart, self._once = chart, Memo()
 
-    def at(self, address: Address) -> list[Any]:
-        """Returns the default that counts, without nulls. A list's items and a global of subcharts may have several."""
-        found = self._under((), address)
-        if found or "global" not in address:
-            return found
-        start = address.index("global")
-        family = self._once(("family", address[:start]), lambda: list(self._place(address[:start]).family()))
-        return [each for place in family for each in self._under(place.path, address[start:])]
-
-    def _under(self, start: Address, address: Address) -> list[Any]:
-        depth = next((index for index, step in enumerate(address) if isinstance(step, int)), len(address))
-        assignments = self._place((*start, *address[: depth - 1])).assignments.get(str(address[depth - 1]), ())
-        candidates = (list(_inside(each.value, address[depth:])) for each in assignments)
-        return next(filter(None, candidates), [])
-
-    def _place(self, keys: Address) -> Place:
-        if not keys:
-            return self._once(keys, lambda: Place.root(self._chart, Values(), 4))
-        return self._once(keys, lambda: self._place(keys[:-1]).child(str(keys[-1])))
+def _under(place: Place, address: Address) -> list[Any]:
+    depth = next((index for index, step in enumerate(address) if isinstance(step, int)), len(address))
+    assignments = place.at(address[: depth - 1]).assignments.get(str(address[depth - 1]), ())
+    candidates = (list(_inside(each.value, address[depth:])) for each in assignments)
+    return next(filter(None, candidates), [])
 
 
 def _inside(value: Any, address: Address) -> Iterator[Any]:

@@ -6,11 +6,9 @@ nulls, which differ between versions of Helm.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
+from .._base.threads import Memo
 from .._model.layers import Values
 from .._model.merge import KeyPath, matches_key, scalars
 from .._secrets.secrecy import holds_secret, masked, wholly_masked
@@ -26,6 +24,7 @@ class Tracer:
         self._root, self._show_secrets, self._secret_keys = root, show_secrets, values.secret_keys
         self._secret_layers = {layer.name for layer in values.layers if layer.secret}
         self._secret_texts = values.secret_texts
+        self._globals = Memo()
         self.origins: list[Origin] = []
         self.removed: list[Origin] = []
         self.ignored_nulls: dict[tuple[str, int | None], Finding] = {}  # a global's comes once
@@ -90,25 +89,10 @@ class Tracer:
         """Helm copies only two levels of globals, so what a subchart sets deeper reaches its parent and siblings."""
         if "global" not in path[:-3]:
             return []
-        return [assignment for assignment in self._globals[path[path.index("global") :]] if _fits(assignment, value)][
-            :1
-        ]
-
-    @cached_property
-    def _globals(self) -> dict[KeyPath, list[Assignment]]:
-        assignments = defaultdict(list)
-        for place in self._root.family():
-            for path, assignment in _own_assignments(place.child("global"), ("global",)):
-                assignments[path].append(assignment)
-        return assignments
-
-
-def _own_assignments(place: Place, path: KeyPath) -> Iterator[tuple[KeyPath, Assignment]]:
-    for key, assignments in place.assignments.items():
-        own = [assignment for assignment in assignments if not assignment.descent]
-        yield from (((*path, key), assignment) for assignment in own)
-        if any(isinstance(assignment.value, dict) for assignment in own):
-            yield from _own_assignments(place.child(key), (*path, key))
+        *keys, last = inner = path[path.index("global") :]
+        places = (place.at(tuple(keys)) for place in self._root.family)
+        assignments = self._globals(inner, lambda: [x for each in places for x in each.assignments.get(last, ())])
+        return [each for each in assignments if not each.descent and _fits(each, value)][:1]
 
 
 def _from_winner(assignments: list[Assignment], value: Any) -> list[Assignment]:

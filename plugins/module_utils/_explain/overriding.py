@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._base.yaml.reader import Located, Mark
+from .._base.yaml.reader import walk
 from .._model.layers import REUSED
 from .._model.merge import KeyPath
-from .._model.written import FIRST_EXPONENT
+from .._model.written import FIRST_EXPONENT, printed
 from .finding import Finding
 from .places import Assignment
 
@@ -31,11 +31,11 @@ def overriding_mistakes(path: KeyPath, assignments: list[Assignment], known: boo
                 below = index + 1 < len(assignments) or known or assignment.layer == REUSED
                 mistake = _null(assignments[index - 1] if index else None, below, default)
             else:
-                mistake = _over_map(assignment.value, filled, default) or _mistyped(path[-1], assignment, default)
+                mistake = _over_map(assignment.value, filled, default) or _quoted_boolean(assignment.value, default)
             if mistake:
                 yield Finding(mistake[0], ".".join(path), assignment.layer, assignment.line, mistake[1])
-            if isinstance(assignment.value, list):
-                yield from _in_list(path, assignment.value, assignment.layer)
+            if isinstance(assignment.value, list) or not (mistake or isinstance(assignment.value, dict)):
+                yield from _lost_spellings(path, assignment, default)
         if assignment.value != {}:
             filled = assignment if isinstance(assignment.value, dict) else None
 
@@ -65,28 +65,21 @@ def _over_map(value: Any, filled: Assignment | None, default: Any) -> tuple[str,
     return None
 
 
-def _mistyped(key: str, assignment: Assignment, default: Any) -> tuple[str, str] | None:
-    if isinstance(default, bool) and isinstance(assignment.value, str) and assignment.value.lower() in _FALSE:
+def _quoted_boolean(value: Any, default: Any) -> tuple[str, str] | None:
+    if isinstance(default, bool) and isinstance(value, str) and value.lower() in _FALSE:
         return "quoted_boolean", 'This is a string, and to a template\'s "if" any string is true. Write false unquoted.'
-    return (
-        ("number_spelling", SPELLING_HINT) if _loses_spelling(key, assignment.value, assignment.mark, default) else None
-    )
+    return None
 
 
-def _loses_spelling(key: str, value: Any, mark: Mark | None, default: Any) -> bool:
-    if type(value) not in (int, float) or type(default) in (int, float):
-        return False
-    printed = str(value).removesuffix(".0")
-    if mark and mark.spelling not in (None, printed):
-        return not _NAMES_AMOUNT.search(key)
-    return abs(value) >= FIRST_EXPONENT and bool(_NAMES_TEXT.search(key))
-
-
-def _in_list(path: KeyPath, value: Any, layer: str) -> Iterator[Finding]:
-    marks = value.marks if isinstance(value, Located) else {}
-    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-        key, mark = str(step), marks.get(str(step))
-        if isinstance(item, (dict, list)):
-            yield from _in_list((*path, key), item, layer)
-        elif _loses_spelling(key, item, mark, None):
-            yield Finding("number_spelling", ".".join((*path, key)), layer, mark.line if mark else None, SPELLING_HINT)
+def _lost_spellings(path: KeyPath, assignment: Assignment, default: Any) -> Iterator[Finding]:
+    """The assignment is a scalar or a list. No default tells what the items of a list should be."""
+    for address, value, mark in walk(assignment.value, path, assignment.mark):
+        if type(value) not in (int, float) or (address == path and type(default) in (int, float)):
+            continue
+        if mark and mark.spelling not in (None, printed(value)):
+            is_lost = not _NAMES_AMOUNT.search(str(address[-1]))
+        else:
+            is_lost = abs(value) >= FIRST_EXPONENT and bool(_NAMES_TEXT.search(str(address[-1])))
+        if is_lost:
+            line = mark.line if mark else None
+            yield Finding("number_spelling", ".".join(map(str, address)), assignment.layer, line, SPELLING_HINT)

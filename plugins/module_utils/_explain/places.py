@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._base.threads import Memo
-from .._base.yaml.reader import Located, Mark
+from .._base.yaml.reader import Mark, mark_of
 from .._model.chart import Chart
 from .._model.dependencies import name_of, subcharts_of
+from .._model.fields import value_at
 from .._model.layers import Values
 from .._model.merge import KeyPath
-from .._model.settings import assign, in_helms_order
+from .._model.settings import Address, assign, in_helms_order
 
 
 class Assignment(NamedTuple):
@@ -53,9 +54,8 @@ class Place:
         """Returns them by key, highest first."""
         assignments: dict[str, list[Assignment]] = defaultdict(list)
         for layer, mapping, by_user, _mark, descent in (*self._sources, *self._defaults(), *self._imports()):
-            marks = mapping.marks if isinstance(mapping, Located) else {}
             for key, value in mapping.items():
-                assignments[key].append(Assignment(layer, value, by_user, marks.get(key), descent))
+                assignments[key].append(Assignment(layer, value, by_user, mark_of(mapping, key), descent))
         return dict(assignments)
 
     def child(self, key: str) -> Place:
@@ -70,17 +70,20 @@ class Place:
         folder = f"{self.folder}/charts/{chart.name}"
         return Place((*self.path, key), inherited + sources, self.helm_major, chart, folder)
 
+    def at(self, keys: Address) -> Place:
+        """Returns the place further down. Unlike `child`, this keeps each place on the way for the next call."""
+        return self._children(keys[0], lambda: self.child(str(keys[0]))).at(keys[1:]) if keys else self
+
     def setter_of(self, path: KeyPath) -> Assignment | None:
         """Return the highest assignment to that key, or to the list that holds it."""
         highest = next(iter(self.assignments.get(path[0], ())), None)
         inner = highest and isinstance(highest.value, dict) and path[1:]
-        return self._children(path[0], lambda: self.child(path[0])).setter_of(path[1:]) if inner else highest
+        return self.at(path[:1]).setter_of(path[1:]) if inner else highest
 
-    def family(self) -> Iterator[Place]:
+    @cached_property
+    def family(self) -> list[Place]:
         """Returns the places where the values of this chart and of each below it start."""
-        yield self
-        for name in self.subcharts:
-            yield from self.child(name).family()
+        return [self, *(place for name in self.subcharts for place in self.at((name,)).family)]
 
     def _defaults(self) -> list[Assignment]:
         documents = self.chart.defaults.documents(self.helm_major) if self.chart else []
@@ -107,14 +110,8 @@ def _user_sources(values: Values, helm_major: int) -> Iterator[Assignment]:
         for address, value in setting.assignments():
             # A list is one leaf, and an option that sets one item keeps the others.
             keys = next((address[:index] for index, step in enumerate(address) if isinstance(step, int)), address)
-            leaf = value if keys == address else _at(values.merged(helm_major), keys)
+            leaf = value if keys == address else value_at(values.merged(helm_major), keys)
             yield Assignment(setting.flag, assign({}, keys, leaf), True)
-
-
-def _at(value: Any, keys: tuple[str | int, ...]) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _under(keys: list[str], value: Any) -> Any:

@@ -19,10 +19,11 @@ from .._model.release import ReleaseInputs
 from .._umbrella.umbrella import split_umbrella
 from .exponents import exponent_finding, large_numbers, printed_exponents
 from .finding import Finding, without_ignored
-from .findings import find_mistakes, schema_findings
+from .findings import find_mistakes
 from .origins import Tracer
 from .places import Place
 from .probe import Seen, probe
+from .schema import schema_findings
 
 
 def explain(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._base.text import unquoted_lines
-from .._base.yaml.reader import Located
+from .._base.yaml.reader import mark_of
 from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.merge import KeyPath
@@ -36,7 +36,7 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
     if HEADING not in helm_message:
         return []
     charts = defaultdict(list)
-    for place in Place.root(chart, values, helm_major).family():
+    for place in Place.root(chart, values, helm_major).family:
         charts[place.path[-1] if place.path else chart.name].append(place)
     findings = []
     for name, pointer, problem in _violations(unquoted_lines(helm_message.partition(HEADING)[2])):
@@ -98,6 +98,6 @@ def _within_list(assignment: Assignment, steps: KeyPath) -> Assignment:
     for step in steps:
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
-        elif isinstance(value, Located) and step in value:
-            assignment, value = assignment._replace(mark=value.marks.get(step)), value[step]
+        elif mark := mark_of(value, step):
+            assignment, value = assignment._replace(mark=mark), value[step]
     return assignment

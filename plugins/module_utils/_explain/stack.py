@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .._base.yaml.reader import mark_of
 from .._model.layers import Layer, Values
 from .._model.merge import KeyPath, merge
 from .finding import OVERRULED, Finding
@@ -26,7 +27,7 @@ def lost_values(values: Values) -> Iterator[Finding]:
 def _unknown_sections(file: Layer, stack: Mapping[str, str]) -> Iterator[Finding]:
     for document in file.documents(4):
         for key in document.keys() - {*stack, "global"}:
-            mark = getattr(document, "marks", {}).get(key)
+            mark = mark_of(document, key)
             typo = Speller([*stack, "global"]).likely_typo(key)
             meant = [name for name, chart in stack.items() if chart == key] or ([typo] if typo else [])
             if meant or not (mark and mark.anchors):
@@ -41,5 +42,5 @@ def _overruled(lower: Any, upper: Any, path: KeyPath = ()) -> Iterator[tuple[Key
         if isinstance(lower[key], dict) and isinstance(upper[key], dict):
             yield from _overruled(lower[key], upper[key], (*path, key))
         else:
-            mark = getattr(lower, "marks", {}).get(key)
+            mark = mark_of(lower, key)
             yield (*path, key), mark.line if mark else None

@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
-from .._base.yaml.reader import Located, Mark
+from .._base.yaml.reader import walk
 from .._model.layers import Layer
-from .._model.merge import KeyPath
 from .finding import Finding
-
-
-def writing_mistakes(layer: Layer, helm_major: int) -> Iterator[Finding]:
-    yield from several_documents(layer, helm_major)
-    yield from _key_mistakes(layer)
 
 
 def several_documents(layer: Layer, helm_major: int) -> Iterator[Finding]:
@@ -24,27 +17,19 @@ def several_documents(layer: Layer, helm_major: int) -> Iterator[Finding]:
         yield Finding("multiple_documents", "", layer.name, later[0], hint)
 
 
-def _key_mistakes(layer: Layer) -> Iterator[Finding]:
-    vault_keys: dict[int | None, str] = dict.fromkeys(layer.vault_lines, "")
-    for path, _value, mark in _entries(layer.stream.documents, (), set()):
-        line = mark.line if mark else None
-        if line in vault_keys:
-            vault_keys[line] = ".".join(path)
-        if mark and mark.repeats:
-            hint = f"The key is also on line {mark.repeats[-1]}, and Helm drops all that stands there. Join the two."
-            yield Finding("duplicate_key", ".".join(path), layer.name, line, hint)
+def key_mistakes(layer: Layer) -> Iterator[Finding]:
+    vault_keys, seen = dict.fromkeys(layer.vault_lines, ""), set()
+    for address, _value, mark in walk(layer.stream.documents):
+        if mark and id(mark) not in seen:  # the entries of an aliased map count once
+            seen.add(id(mark))
+            key = ".".join(map(str, address[1:]))
+            if mark.line in vault_keys:
+                vault_keys[mark.line] = key
+            if mark.repeats:
+                hint = (
+                    f"The key is also on line {mark.repeats[-1]}, and Helm drops all that stands there. Join the two."
+                )
+                yield Finding("duplicate_key", key, layer.name, mark.line, hint)
     for line, key in vault_keys.items():
         hint = "Helm would deploy the ciphertext of this !vault value. Move it to the inventory's override variable."
         yield Finding("vault_in_file", key, layer.name, line, hint)
-
-
-def _entries(values: list[Any], path: KeyPath, seen: set[int]) -> Iterator[tuple[KeyPath, Any, Mark | None]]:
-    """The entries of an aliased map come once."""
-    for value in values:
-        if isinstance(value, (dict, list)) and id(value) not in seen:
-            seen.add(id(value))
-            marks = value.marks if isinstance(value, Located) else {}
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                yield (*path, str(key)), item, marks.get(str(key))
-                if isinstance(item, (dict, list)):
-                    yield from _entries([item], (*path, str(key)), seen)

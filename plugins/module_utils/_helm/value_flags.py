@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import Failure
+from .._base.yaml.reader import walk
 from .._base.yaml.writer import write_document
 from .._model.layers import Values
-from .._model.merge import matches_key
+from .._model.merge import matches_key, with_scalars
 from .._model.settings import Address, FileText, Int64, assign, escaped, key_of
 from .._secrets.given import declared_secrets
 from .._secrets.secrecy import is_long_number, looks_secret
@@ -40,13 +40,14 @@ def _settings_flags(values: Values, helm: Helm) -> list[str]:
         if isinstance(outcome[keys], dict):  # an option replaces a map, where a file would merge into it
             cleared = assign(cleared, keys, None)
     flags = []
-    for address, leaf in _leaves(written, ()):
+    for address, leaf, _mark in walk(written):
         if isinstance(leaf, FileText):  # it may be any bytes
             flags += ["--set-file", f"{key_of(address)}={escaped(_private_copy('content', leaf.content, helm))}"]
         elif isinstance(leaf, Int64):  # Helm reads every number of a file as a float
             _refuse_secret_integer(address, leaf, values)
             flags += ["--set", f"{key_of(address)}={leaf}"]
-    documents = (write_document(_without_file_texts(each)).encode() for each in (cleared, written) if each)
+    written = with_scalars(written, lambda _path, leaf: "" if isinstance(leaf, FileText) else leaf)
+    documents = (write_document(each).encode() for each in (cleared, written) if each)
     return [*(word for text in documents for word in _file_flag(_private_copy("set.yaml", text, helm))), *flags]
 
 
@@ -62,22 +63,6 @@ def _outcome(values: Values, helm_major: int) -> dict[Address, Any]:
             keys, value = (*keys, step), value[step]
         outcome[keys] = value
     return outcome
-
-
-def _leaves(value: Any, address: Address) -> Iterator[tuple[Address, Any]]:
-    if isinstance(value, (dict, list)):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(item, (*address, step))
-    else:
-        yield address, value
-
-
-def _without_file_texts(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_file_texts(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_file_texts(item) for item in value]
-    return "" if isinstance(value, FileText) else value
 
 
 def _refuse_secret_integer(address: Address, number: int, values: Values) -> None:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import codecs
 import re
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 
 from .._base.errors import Failure
-from .._base.yaml.reader import Located, Stream, read_stream
+from .._base.yaml.reader import Located, Stream, read_stream, walk
 from .._base.yaml.writer import write_document
 from .merge import merge
-from .origin import KeysByLine, Origin, Origins
+from .origin import Origin, Origins
 from .settings import Setting, in_helms_order
 from .written import Spelling
 
@@ -57,10 +58,16 @@ class Layer:
     def is_generated(self) -> bool:
         return (self.whole or self).text.startswith(GENERATED.encode())
 
+    def key_at(self, line: int) -> str:
+        """A line inside a list or a long string belongs to the key above it. A section has its whole file's lines."""
+        keys = (self.whole or self)._keys_by_line
+        index = bisect_left(keys, (line + 1, ""))
+        return keys[index - 1][1] if index else ""
+
     @cached_property
-    def keys_by_line(self) -> KeysByLine:
-        """A section has the lines of its whole file."""
-        return self.whole.keys_by_line if self.whole else KeysByLine(next(iter(self.documents(3)), {}))
+    def _keys_by_line(self) -> list[tuple[int, str]]:
+        entries = (each for each in walk(next(iter(self.documents(3)), {})) if int not in map(type, each[0]))
+        return sorted((mark.line, ".".join(map(str, address))) for address, _value, mark in entries if mark)
 
     @cached_property
     def stream(self) -> Stream:
@@ -126,7 +133,7 @@ class Values:
     def origin_of(self, name: str, line: int | None) -> Origin | None:
         """Returns what put this line into the layer of this name, if the layer was generated from variables."""
         layer = next((each for each in self.layers if each.name == name), None) if name in self.origins else None
-        return self.origins[name].get(layer.keys_by_line.at(line)) if layer and line else None
+        return self.origins[name].get(layer.key_at(line)) if layer and line else None
 
     def merged(self, helm_major: int) -> dict[str, Any]:
         """Returns what Helm lays over the chart's defaults, and stores with the release. Do not change it."""

@@ -8,7 +8,7 @@ from .._base.errors import Failure, Warn
 from .._change.facts import Facts
 from .._explain.exponents import exponent_finding, printed_exponents
 from .._explain.finding import OVERRULED, Finding, without_ignored
-from .._explain.misread import Defaults, refuse, takes_text
+from .._explain.misread import refuse_exponents
 from .._explain.stack import lost_values
 from .._model.manifest import Object
 from .._model.release import ReleaseInputs
@@ -28,10 +28,8 @@ def with_findings(facts: Facts, findings: Iterable[Finding], warn: Warn) -> Fact
 def with_exponents(
     facts: Facts, inputs: ReleaseInputs, objects: Sequence[Object], helm_major: int, warn: Warn
 ) -> Facts:
-    """Where the chart takes a number, 1e+06 may do for it. Where it takes a string, the value has changed."""
-    leaves, defaults = printed_exponents(objects, inputs.values, helm_major), Defaults(inputs.whole)
-    texts = (leaf for leaf in leaves if takes_text(leaf, defaults))
-    refuse(map(exponent_finding, texts), facts.release.policy.ignore_findings)
+    leaves = printed_exponents(objects, inputs.values, helm_major)
+    refuse_exponents(leaves, inputs.whole, facts.release.policy.ignore_findings)
     return with_findings(facts, map(exponent_finding, leaves), warn)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from .._base.errors import Failure, Warn, gather
 from .._change.decide import INSTALL
 from .._change.rendered import Render, without_tests
-from .._explain.findings import schema_findings
+from .._explain.schema import schema_findings
 from .._helm.client import Helm, HelmFailure
 from .._helm.post_renderer import split_post_renderer
 from .._helm.render import install_flags, render, show_crd_hooks

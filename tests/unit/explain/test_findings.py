@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from ansible_collections.chartlayers.helm.plugins.module_utils._explain.findings import find_mistakes, schema_findings
+from ansible_collections.chartlayers.helm.plugins.module_utils._explain.findings import find_mistakes
+from ansible_collections.chartlayers.helm.plugins.module_utils._explain.schema import schema_findings
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.load import assemble

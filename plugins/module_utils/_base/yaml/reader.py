@@ -84,6 +84,19 @@ def read_document(text: bytes | str, name: str) -> Any:
     return next(iter(read_stream(text, name).documents), None)
 
 
+def mark_of(parent: Any, step: str | int) -> Mark | None:
+    """Return where an entry of a map or a list stands, if the two came from a file."""
+    return parent.marks.get(str(step)) if isinstance(parent, (Located, LocatedList)) else None
+
+
+def walk(value: Any, address: tuple[Any, ...] = (), mark: Mark | None = None) -> Iterator[tuple[Any, Any, Mark | None]]:
+    """Yield the value, then every map, list and scalar inside it, each with the keys and indexes that lead to it."""
+    yield address, value, mark
+    if isinstance(value, (dict, list)):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from walk(item, (*address, step), mark_of(value, step))
+
+
 class _Anchor(NamedTuple):
     value: Any
     nodes: int
