@@ -22,12 +22,25 @@
 
     - name: Note the host's releases
       chartlayers.helm._bundle:
-        step: collect
         files: "{{ ansible_facts.app_helm_final_override_files if application_plan.present else [] }}"
       check_mode: true
 
     - name: Build the bundle # noqa: run-once[task]
-      chartlayers.helm._bundle:
-        step: build
+      chartlayers.helm.bundle_build:
+        dest: "{{ application_bundle.dest }}"
+        releases: "{{ application_bundle.releases }}"
+        more_options: "{{ application_bundle.options }}"
+      vars:
+        # This is app_bundle, the releases of all hosts, and their app_bundle_options.
+        application_bundle: "{{ lookup('chartlayers.helm.inventory', 'bundle') }}"
       run_once: true
       register: app_bundle_result
+
+    - name: Print the checksum # noqa: run-once[task]
+      ansible.builtin.debug:
+        msg:
+          - >-
+            Bundle {{ app_bundle_result.path }}: {{ app_bundle_result.charts | length }} charts,
+            {{ app_bundle_result.images | length }} images, {{ (app_bundle_result.size / 1000000) | round | int }} MB
+          - "Checksum: {{ app_bundle_result.checksum }}"
+      run_once: true

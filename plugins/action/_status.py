@@ -1,8 +1,7 @@
-"""Reads the state of each host's application, and prints one table for all hosts."""
+"""Picks each host's rows from what the playbook `status` has read, and prints one table for all hosts."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -34,33 +33,26 @@ class ActionModule(Action):
     _VALID_ARGS = frozenset(("step",))
 
     def work(self) -> Result:
-        return {"read": self._read, "show": self._show}[self._task.args["step"]]()
+        return {"rows": self._pick, "show": self._show}[self._task.args["step"]]()
 
-    def _read(self) -> Result:
-        """A split umbrella's releases are known by their label, so each namespace is read whole, and once."""
+    def _pick(self) -> Result:
         check_spelling("application", self._task, self.variables, self._display.warning)
-        found: dict[str, list[Result]] = {}
-        releases = []
-        application = Application(self.variables)
+        application, releases = Application(self.variables), []
+        places = application.distinct_places()
+        found, left = (self.variables.raw[name] for name in ("application_found", "application_left"))
+        for result in (*found.get("results", ()), found, left):  # no_log has kept these from the screen
+            self._warnings += result.get("warnings", ())
+            if result.get("failed") or result.get("unreachable"):
+                raise Failure(str(result.get("msg")))
         for name, options in application.places():
-            question = json.dumps(options, sort_keys=True, default=str)
-            if question not in found:
-                found[question] = self.run_module("chartlayers.helm.release_info", options)["releases"]
-            own = [each for each in found[question] if name in (each["name"], each["umbrella"])]
+            beside = found["results"][places.index(options)]["releases"]
+            own = [each for each in beside if name in (each["name"], each["umbrella"])]
             if not application.is_stack:
                 pieces = {each["name"].removeprefix(name).removeprefix("-"): each for each in own}
                 own = [pieces[each] for each in application.selected_subcharts(list(pieces))]
             absent = {"name": name, "namespace": options["namespace"], "status": "absent", "unhealthy": [], "drift": []}
             releases += [{key: each.get(key) for key in _SHOWN} for each in own or [absent]]
-        return {"releases": releases, **self._left_behind()}
-
-    def _left_behind(self) -> Result:
-        """A stack that selects nothing needs no charts, and still finds out what it owns."""
-        application = Application(self.variables)
-        if not application.is_stack:
-            return {}
-        result = self.run_module("chartlayers.helm.helm_stack", application.idle_stack())
-        return {name: result[name] for name in _LEFT_BEHIND}
+        return {"releases": releases, **{name: left[name] for name in _LEFT_BEHIND if name in left}}
 
     def _show(self) -> Result:
         raw = self.variables.raw

@@ -17,10 +17,11 @@ from ..plugin_utils._compat import set_variable
 from ..plugin_utils._inventory.controller_files import controller_paths, rendered_file, with_controller_files
 from ..plugin_utils._inventory.origins import variable_behind
 from ..plugin_utils._inventory.render import Renderer
-from ..plugin_utils._inventory.secrets import secrets_among, task_secrets, without_private_urls
+from ..plugin_utils._inventory.secrets import secrets_among, task_secrets
 from ..plugin_utils._inventory.written import WrittenValues
 from ..plugin_utils._journal import Journal, Written
 from ..plugin_utils._output import show_report
+from ..plugin_utils._private_urls import with_placeholders
 
 
 class ActionModule(Action):
@@ -49,7 +50,7 @@ class ActionModule(Action):
 
     def _entries(self, given: list[Any], label: str, journal: Journal) -> list[Any]:
         uploads = {each.path: each.source for each in journal.entries() if each.source}
-        entries = without_private_urls(given, self._task, self.variables)
+        entries = with_placeholders(given, lambda: task_secrets(self._task, self.variables))
         entries = with_controller_files(entries, label, self.variables, uploads)
         names = {path: self._note(path, journal) for path in dict.fromkeys(controller_paths(entries))}
         for entry in entries:

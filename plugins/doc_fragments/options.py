@@ -349,3 +349,11 @@ options:
         type: list
         elements: str
 """
+
+    MORE = r"""
+options:
+  more_options:
+    description: Further options of this module, for a task that computes them. They win over the task's others.
+    type: dict
+    version_added: 1.2.0
+"""

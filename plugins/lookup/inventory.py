@@ -19,11 +19,15 @@ options:
         C(namespace), C(chart) and C(override_files), or M(chartlayers.helm.helm_stack) beside C(name) and C(releases).
       - V(releases) is C(app_releases), for M(chartlayers.helm.helm_stack).
       - V(plan) is the host's saved plan if C(app_require_plan) is set, for the option C(require_plan).
+      - V(deployed) is the options of each selected release, for M(chartlayers.helm.values_info).
+      - V(namespaces) is the options of M(chartlayers.helm.release_info) for each namespace of those releases.
+      - V(outline) is the stack without its charts and values, for M(chartlayers.helm.helm_stack) with an empty C(only).
+      - V(bundle) is the C(dest), C(releases) and C(options) of all hosts. It works only in the playbook C(bundle).
     type: list
     elements: str
     required: true
   files:
-    description: For V(releases), the final list of override files. Each release gets its section of each.
+    description: For V(releases) and V(deployed), the final list of override files.
     type: list
     elements: str
 """
@@ -49,6 +53,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._base.errors import Failure
+from ..plugin_utils._bundles import bundle_of_play
 from ..plugin_utils._inventory.application import Application, listed_files
 from ..plugin_utils._inventory.layers import inventory_layers
 from ..plugin_utils._inventory.variables import Variables
@@ -59,11 +64,15 @@ class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:
         host = Variables(self._templar, variables)
         answers: dict[str, Callable[[], Any]] = {
-            "layers": lambda: [layer.values for layer in inventory_layers(host)],
+            "layers": lambda: list(inventory_layers(host).values()),
             "files": lambda: listed_files(host),
             "options": lambda: Application(host).further_options(),
             "releases": lambda: Application(host).releases(options.get("files") or []),
             "plan": lambda: required_plan(host),
+            "deployed": lambda: Application(host).explained(options.get("files") or []),
+            "namespaces": lambda: Application(host).distinct_places(),
+            "outline": lambda: Application(host).idle_stack(),
+            "bundle": lambda: bundle_of_play(host),
         }
         try:
             if unknown := set(terms) - answers.keys():

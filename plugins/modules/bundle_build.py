@@ -14,6 +14,7 @@ author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
+  - chartlayers.helm.options.more
   - chartlayers.helm.options.crane
   - chartlayers.helm.options.registries
   - chartlayers.helm.options.assumed_cluster
@@ -137,6 +138,7 @@ OPTIONS: Spec = {
     "secret_values": RUN["secret_values"],
     **ASSUMED_CLUSTER,
     **BINARY,
+    "more_options": {"type": "dict"},
     **CRANE,
     **REGISTRIES,
 }

@@ -12,6 +12,7 @@ author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
+  - chartlayers.helm.options.more
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.drift_ignore
 options:
@@ -132,6 +133,7 @@ OPTIONS: Spec = {
     "secret_values": RUN["secret_values"],
     "drift_ignore": POLICY["drift_ignore"],
     **BINARY,
+    "more_options": {"type": "dict"},
     **CLUSTER,
 }
 

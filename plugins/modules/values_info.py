@@ -12,10 +12,12 @@ description:
   - Returns the values that the chart's templates see under the installed Helm, the layer and line that set each,
     and the mistakes in the layers that Helm accepts silently.
   - It changes nothing, and needs a cluster and C(kubectl) only for reused values.
+  - O(more_options) may be the options of a deployment. Those that do not concern values are ignored.
   - It is not in the group C(chartlayers.helm.cluster), so for those the task itself names the cluster.
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.binary
+  - chartlayers.helm.options.more
   - chartlayers.helm.options.chart
   - chartlayers.helm.options.values
   - chartlayers.helm.options.review
@@ -158,14 +160,16 @@ findings:
 """
 
 import gc
+from functools import partial
 from typing import Any
 
+from ..module_utils._ansible.controller import notes_in
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
 from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, VALUES
 from ..module_utils._ansible.requests import finding_rules, reuse_of, sources_of
 from ..module_utils._base.errors import Failure
-from ..module_utils._explain.report import explain
+from ..module_utils._explain.report import explain, with_variables
 from ..module_utils._helm.store import Store
 from ..module_utils._model.policy import Reuse
 from ..module_utils._model.record import History
@@ -175,6 +179,7 @@ from ..module_utils._sources.reuse import with_reused_values
 
 OPTIONS = {
     **BINARY,
+    "more_options": {"type": "dict"},
     **CHART,
     **VALUES,
     **REVIEW,
@@ -201,7 +206,8 @@ def values_info(task: Task) -> dict[str, Any]:
         inputs, reuse = read_inputs(sources, task.helm), reuse_of(options)
         return inputs if reuse == Reuse.NOTHING else with_reused_values(inputs, reuse, _history(task, options))
 
-    return explain(read, options["split"], options["show_secrets"], ignored, task.helm)
+    by_variable = partial(with_variables, notes_in(options).get("variables", {}), sources.section)
+    return explain(read, options["split"], options["show_secrets"], ignored, task.helm, by_variable)
 
 
 def _history(task: Task, options: dict[str, Any]) -> History:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..module_utils._ansible.controller import with_notes
+from ..module_utils._ansible.controller import notes_in, with_notes
 from ._action import Action
 from ._inventory.controller_files import plain_file
 from ._inventory.secrets import deployment_secrets
@@ -24,6 +24,7 @@ def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     entries = Journal(action).about(given)
     files = [each for each in entries if not each.on_controller]
     sent = {each.path: each.rendered or plain_file(each.path) for each in entries if each.on_controller}
+    sent.update(notes_in(given).get("sent_files", {}))  # an entry of the role's stack has rendered its own
     secrets = {text for each in entries for text in each.secrets}
     secrets.update(deployment_secrets(task, with_notes(given, sent_files=sent), variables))
     spellings = [spelling for each in entries for spelling in each.spellings]

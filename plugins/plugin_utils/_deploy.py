@@ -10,9 +10,10 @@ from ..module_utils._base.errors import Failure
 from ._action import Action
 from ._briefing import briefing
 from ._foreign_defaults import refuse_foreign_cluster
-from ._inventory.application import Application, without_aliases
+from ._inventory.application import Application
 from ._inventory.secrets import listed_secrets
-from ._progress import Follower
+from ._options import options_of
+from ._progress import run_with_progress
 from ._report import report, without_unread_details
 
 
@@ -24,7 +25,8 @@ class DeployAction(Action):
 
     def work(self) -> Result:
         options = self.options()
-        if self._is_the_roles_task():  # module_defaults may have added values that the role could not see
+        if self.variables.raw.get("ansible_role_name") == "chartlayers.helm.application":
+            # module_defaults may have added values that the role could not see.
             options = Application(self.variables).under_override(options)
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
         options, secrets = briefing(self, with_notes(options, hosts=self._inventory_hosts()))
@@ -32,13 +34,15 @@ class DeployAction(Action):
             options["secret_values"] = [*listed_secrets(options), *secrets]
         if self._task.async_val:
             return self.run_module(self.module, options)
-        with Follower(self, self._task_vars.get("inventory_hostname")) as follower:
-            try:
-                result = self.run_module(self.module, with_notes(options, progress_id=follower.progress_id))
-            except Failure as failure:
-                result = failed(failure)
+        try:
+            result = run_with_progress(self, self.module, options)
+        except Failure as failure:
+            result = failed(failure)
         report(result, self._task, self._task_vars)
         return without_unread_details(result, self._task, self._task_vars)
+
+    def options(self) -> dict[str, Any]:
+        return options_of(self._task)
 
     def _inventory_hosts(self) -> dict[str, list[str]]:
         """Under run_once, any host of the play may be the one that runs the task next time."""
@@ -46,15 +50,3 @@ class DeployAction(Action):
         together = raw.get("ansible_play_hosts_all", ()) if self._task.run_once else ()
         own = dict.fromkeys([raw["inventory_hostname"], *together])
         return {"own": list(own), "others": [host for host in raw["groups"]["all"] if host not in own]}
-
-    def _is_the_roles_task(self) -> bool:
-        return self.variables.raw.get("ansible_role_name") == "chartlayers.helm.application"
-
-    def options(self) -> dict[str, Any]:
-        options = dict(self._task.args)
-        more = options.pop("more_options", None) or {}
-        if not isinstance(more, dict):
-            raise Failure("more_options is not a dictionary. Give it options of this module.")
-        if all(isinstance(each.get("defaults"), dict) for each in (options, more)):
-            more = {**more, "defaults": {**without_aliases(options["defaults"]), **without_aliases(more["defaults"])}}
-        return {**without_aliases(options), **without_aliases(more)} if more else options

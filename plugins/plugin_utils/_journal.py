@@ -75,15 +75,15 @@ class Journal:
             for file in folder.glob(f"{digest(path)}.*"):
                 file.unlink(missing_ok=True)
 
-    def entries(self) -> list[Written]:
+    def entries(self, names: str = "*") -> list[Written]:
         """The last entry for a path counts. Only a task in check mode reads what is pending."""
-        files = sorted((each for folder in self._folders for each in folder.iterdir()), key=_age)
+        files = sorted((each for folder in self._folders for each in folder.glob(names)), key=_age)
         seen = (each for each in files if self._previews or each.suffix != f".{_PENDING}")
         latest = {(each.stem, each.suffix == f".{_ON_CONTROLLER}"): each for each in seen}
         return [Written(**json.loads(each.read_bytes())) for each in latest.values()]
 
     def get(self, path: str) -> Written | None:
-        return next((each for each in self.entries() if each.path == path and not each.on_controller), None)
+        return next((each for each in self.entries(f"{digest(path)}.*") if not each.on_controller), None)
 
     def about(self, options: Mapping[str, Any]) -> list[Written]:
         """Return the entries that a module with these options may open. No other need travel to the target."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..module_utils._ansible.controller import NOTES
@@ -20,13 +20,10 @@ _LISTS = ("override_files", "values_files", "umbrella_files")
 _ID = re.compile(rf"{re.escape(PLACEHOLDER)}.*#([0-9a-f]{{32}})")
 
 
-def has_urls(entries: Sequence[Any]) -> bool:
-    return any(map(_url_of, entries))
-
-
-def with_placeholders(entries: Sequence[Any], secrets: Secrets) -> list[Any]:
+def with_placeholders(entries: Sequence[Any], secrets: Callable[[], Iterable[str]]) -> list[Any]:
     """`entries` are those of a list of files. A URL is private if it has a login, a query or one of the `secrets`."""
-    return [_placeholder(url, secrets) if (url := _url_of(each)) else each for each in entries]
+    known = Secrets(secrets() if any(map(_url_of, entries)) else ())
+    return [_placeholder(url, known) if (url := _url_of(each)) else each for each in entries]
 
 
 def with_private_urls(options: Mapping[str, Any]) -> dict[str, Any]:

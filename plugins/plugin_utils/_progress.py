@@ -19,39 +19,32 @@ _FIRST_LOOK, _INTERVAL = 2.0, 1.0  # seconds; an unchanged run is over before th
 def run_with_progress(action: Any, module: str, options: Mapping[str, Any]) -> dict[str, Any]:
     if action._task.async_val:
         return dict(action.run_module(module, options))
-    with Follower(action, action.variables.raw.get("inventory_hostname")) as follower:
+    follower = _Follower(action)
+    follower.start()
+    try:
         return dict(action.run_module(module, with_notes(options, progress_id=follower.progress_id)))
+    finally:
+        follower.done.set()
+        follower.join()
 
 
-class Follower(threading.Thread):
+class _Follower(threading.Thread):
     """The thread reads the run's event file on the target. Ansible's async would add a second to every run."""
 
-    def __init__(self, action: Any, host: str | None) -> None:
+    def __init__(self, action: Any) -> None:
         super().__init__(daemon=True)
         self.progress_id = secrets.token_hex(8)
-        self._action, self._prefix = action, f"[{host}] "
+        self.done = threading.Event()
+        self._action, self._prefix = action, f"[{action.variables.raw['inventory_hostname']}] "
         self._playbook = os.getppid()
         self._ansible_context = contextvars.copy_context()
-        self._done = threading.Event()
         self._shown = 0
-
-    def __enter__(self) -> Follower:
-        self.start()
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        self._done.set()
-        self.join()
 
     def run(self) -> None:
         delay = _FIRST_LOOK
-        while not self._done.wait(delay):
+        while not self.done.wait(delay):
             delay = _INTERVAL
             self._ansible_context.run(self._look)
-
-    def show(self, lines: list[str]) -> None:
-        if lines and not self._action._task.no_log:
-            show_progress("\n".join(self._prefix + line for line in lines))
 
     def _look(self) -> None:
         # A worker outlives a playbook that is killed. Then it tells the module to stop.
@@ -59,5 +52,6 @@ class Follower(threading.Thread):
         files = f'"${{TMPDIR:-/tmp}}"/chartlayers-run-*/progress-{self.progress_id}'
         output = run_beside_module(self._action, f'for f in {files}; do if [ -f "$f" ]; then {command}; fi; done')
         whole = [line.strip() for line in output.splitlines(keepends=True) if line.endswith("\n")]
-        self.show(whole[self._shown :])
+        if whole[self._shown :] and not self._action._task.no_log:
+            show_progress("\n".join(self._prefix + line for line in whole[self._shown :]))
         self._shown = max(self._shown, len(whole))

@@ -38,7 +38,7 @@ from .._model.written import Spelling
 from .controller import notes_in
 from .extra_args import absorb_extra_args
 from .options import CLUSTER
-from .selection import selected
+from .selection import charts_by_release, selected
 
 Options = Mapping[str, Any]
 
@@ -156,12 +156,6 @@ def release_requests(
     requests = gather(partial(release_request, each, default_namespace, files, on) for each, on in zip(entries, chosen))
     texts, stack = frozenset(secrets), charts_by_release(entries)
     return tuple(replace(each, sources=replace(each.sources, secret_texts=texts, stack=stack)) for each in requests)
-
-
-def charts_by_release(entries: Sequence[Options]) -> dict[str, str]:
-    """The result is empty unless the releases take sections of shared files."""
-    charts = {str(each["name"]): os.path.basename(str(each.get("chart")).rstrip("/")) for each in entries}
-    return charts if any(each.get("umbrella_files") for each in entries) else {}
 
 
 def _key(given: Options, default_namespace: str) -> Key:

@@ -35,6 +35,12 @@ def selected(entries: Sequence[tuple[Key, Mapping[str, Any]]], only: Collection[
     return [chosen and entry.get("enabled", True) for chosen, (_, entry) in zip(matched, entries)]
 
 
+def charts_by_release(entries: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """The result is empty unless the releases take sections of shared files."""
+    charts = {str(each["name"]): os.path.basename(str(each.get("chart")).rstrip("/")) for each in entries}
+    return charts if any(each.get("umbrella_files") for each in entries) else {}
+
+
 def _labels(key: Key, entry: Mapping[str, Any]) -> dict[str, str]:
     given = (entry.get("labels") or {}).items()
     own = {str(name): label_text(value) for name, value in given}

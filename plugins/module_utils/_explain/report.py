@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from .._base.errors import Failure
@@ -12,7 +13,7 @@ from .._base.threads import in_parallel
 from .._helm.client import Helm
 from .._helm.render import render
 from .._model.chart import Chart
-from .._model.layers import Values
+from .._model.layers import Layer, Values
 from .._model.manifest import objects_of
 from .._model.policy import FindingRule
 from .._model.release import ReleaseInputs
@@ -32,6 +33,7 @@ def explain(
     show_secrets: bool,
     ignored: Sequence[FindingRule],
     helm: Helm,
+    by_variable: Callable[[Values], Values],
 ) -> dict[str, Any]:
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
         version = beside.submit(lambda: helm.major)
@@ -42,7 +44,7 @@ def explain(
         seen = answer.result()
     findings += (each.traced(values) for each in schema_findings(seen.schema_message, chart, values, major))
     findings += [] if split else _exponents(chart, values, findings, helm)
-    root = Place.root(chart, values, major)
+    root = Place.root(chart, by_variable(values), major)
     tracer = Tracer(root, show_secrets, values)
     final_values = tracer.trace(seen.values, root)
     findings += (each.traced(values) for each in tracer.ignored_nulls.values())
@@ -53,6 +55,17 @@ def explain(
         "removed": tracer.removed,
         "findings": [finding._asdict() for finding in without_ignored(findings, ignored)],
     }
+
+
+def with_variables(variables: Mapping[str, Sequence[Mapping[str, Any]]], release: str, values: Values) -> Values:
+    """Returns the values with a layer for each variable, in place of the file that was generated from them."""
+    layers: list[Layer] = []
+    for layer in values.layers:
+        parts = [Layer.inline(each["name"], each["values"]) for each in variables.get(layer.name, ())]
+        if layer.whole:
+            parts = [each.section(release) for each in parts]
+        layers += parts or [layer]
+    return replace(values, layers=tuple(layers))
 
 
 def _exponents(chart: Chart, values: Values, known: list[Finding], helm: Helm) -> list[Finding]:

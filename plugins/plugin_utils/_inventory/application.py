@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -15,14 +15,18 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 
 from ...module_utils._ansible.controller import NOTES, notes_in, with_notes
 from ...module_utils._ansible.nested import stack_entry
-from ...module_utils._ansible.options import BINARY, CLUSTER, RELEASE, RUN
-from ...module_utils._ansible.selection import selected
+from ...module_utils._ansible.options import BINARY, CLUSTER, RUN
+from ...module_utils._ansible.selection import charts_by_release, selected
 from ...module_utils._base.errors import Failure
 from ...module_utils._model.record import Key
+from ...module_utils._secrets.secrets import Secrets, declared_leaves
 from ...module_utils._stack.selectors import selects
 from .._compat import is_extra_var
+from .._options import without_aliases
 from .controller_files import controller_paths, role_uploads, sent_files, with_controller_files
+from .layers import inventory_layers
 from .own_roles import own_role
+from .secrets import host_secrets
 from .top_layer import entries_under, refuse_idle_sections, release_under, selectors_in
 from .variables import Variables
 
@@ -34,8 +38,6 @@ _OWN_VARIABLE = {
     "override_files": "helm_override_files",
     "state": "app_state",
 }
-# A user's alias must replace the option that we set, not stand beside it.
-_ALIASES = {alias: name for name, option in {**RELEASE, **CLUSTER}.items() for alias in option.get("aliases", ())}
 _OF_THE_STACK = ("state", "only", "prune", "instance", *(RUN.keys() - {NOTES}), *BINARY, *CLUSTER)
 _SELECTING = ("name", "namespace", "chart", "labels", "inherit", "enabled")
 
@@ -144,7 +146,7 @@ class Application:
         variables = self._variables
         if self.state == "absent":
             return options
-        in_file = not (variables.flag("app_skip_helm_override") or own_role("override", variables))
+        in_file = self._generates_file
         if not (in_file or is_extra_var("override")):  # an inventory may skip its own, but -e asks for this very run
             return options
         override = variables.mapping("override")
@@ -164,10 +166,33 @@ class Application:
             return [{option: value for option, value in task.items() if option not in _OF_THE_STACK}]
         shared, entries = notes_in(task), []
         for release in filter(self.is_deployed, task["releases"]):
-            entry = stack_entry(release, task["defaults"], f'Release "{release["name"]}"')
-            sent = {**shared["sent_files"], **notes_in(entry)["sent_files"]}
+            try:
+                entry = stack_entry(release, task["defaults"], f'Release "{release["name"]}"')
+            except Failure as failure:  # Ansible's check of the options quotes their values
+                raise Failure(Secrets(host_secrets(self._variables)).mask_text(str(failure))) from None
+            sent = {**shared.get("sent_files", {}), **notes_in(entry)["sent_files"]}
             entries.append({**entry, NOTES: {**shared, **notes_in(entry), "sent_files": sent}})
         return entries
+
+    def explained(self, files: Sequence[str]) -> list[Options]:
+        """Return the options of values_info for each selected release. The generated file is shown by its variables."""
+        variables, task = self._variables, self.task(files)
+        entries = self.entries(task)
+        if self.is_stack:
+            stack = charts_by_release(task["releases"])
+            entries = [{**each, "stack": stack} for each in entries if self.is_selected(each)]
+        layers = inventory_layers(variables) if entries and self._generates_file else {}
+        parts = [{"name": name, "values": values} for name, values in layers.items()]
+        notes = {"variables": {variables.target_path("app_helm_override_file"): parts}} if parts else {}
+        keys = secret_keys(variables)
+        declared = [str(leaf) for each in layers.values() for leaf in declared_leaves(each, keys, ()).values()]
+        shared = {name: task[name] for name in (*BINARY, *CLUSTER) if name in task} | {"secret_values": declared}
+        given = ({name: value for name, value in each.items() if value is not None} for each in entries)
+        return [with_notes({**shared, **each}, **notes) for each in given]
+
+    @property
+    def _generates_file(self) -> bool:
+        return not (self._variables.flag("app_skip_helm_override") or own_role("override", self._variables))
 
     @cached_property
     def only(self) -> list[str] | None:
@@ -212,16 +237,19 @@ class Application:
         merged = ({**self._shared, **each} for each in releases)
         return [(str(each["name"]), {key: each[key] for key in wanted if each.get(key) is not None}) for each in merged]
 
+    def distinct_places(self) -> list[Options]:
+        """A split umbrella's releases are known by their label, so each namespace is read whole, and once."""
+        places = [options for _, options in self.places()]
+        return [each for index, each in enumerate(places) if each not in places[:index]]
+
     def idle_stack(self) -> Options:
-        """Return the options of a helm_stack that knows its releases, and works on none of them."""
+        """Return the options of a helm_stack that knows its releases, but not their charts and values."""
         placing, shared = ("name", "namespace", "enabled", "extra_args"), self._shared
         return {
             **{option: shared[option] for option in ("instance", *BINARY, *CLUSTER) if option in shared},
             "name": self.release_name,
             "defaults": {option: shared[option] for option in placing if option in shared},
             "releases": [{option: each[option] for option in placing if option in each} for each in self._releases],
-            "only": [],
-            NOTES: {"hosts": {"own": [self._variables.raw["inventory_hostname"]]}},
         }
 
     @property
@@ -337,10 +365,6 @@ class Application:
             f'"{text("app_helm_charts_install_directory")}" on the controller (app_helm_charts_install_directory), '
             "or set app_helm_chart_name, app_helm_chart or helm_repository_url."
         )
-
-
-def without_aliases(options: Mapping[str, Any]) -> Options:
-    return {_ALIASES.get(option, option): value for option, value in options.items()}
 
 
 def _entries(name: str, value: Any) -> list[str]:

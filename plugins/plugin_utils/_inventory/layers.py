@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -16,16 +15,11 @@ _SETTINGS = ("override_layer_prefix", _CERTIFICATE)
 _TOP = ("overrides", "override")
 
 
-@dataclass(frozen=True)
-class InventoryLayer:
-    name: str  # of the variable
-    values: dict[str, Any] = field(repr=False)  # templated and decrypted
-
-
-def inventory_layers(variables: Variables) -> list[InventoryLayer]:
-    """Return the layers lowest first, without the empty ones."""
-    steps = [partial(_layer, name, variables) for name in layer_names(variables)]
-    return [layer for layer in gather([partial(_certificate, variables), *steps]) if layer.values]
+def inventory_layers(variables: Variables) -> dict[str, dict[str, Any]]:
+    """Return the templated values of each variable, lowest first, without the empty ones."""
+    names = layer_names(variables)
+    layers = gather([partial(_certificate, variables), *(partial(variables.mapping, name) for name in names)])
+    return {name: values for name, values in zip((_CERTIFICATE, *names), layers, strict=True) if values}
 
 
 def layer_names(variables: Variables) -> list[str]:
@@ -43,14 +37,10 @@ def offered_key(origins: Origins, variables: Variables) -> tuple[str, ...] | Non
     return None
 
 
-def _layer(name: str, variables: Variables) -> InventoryLayer:
-    return InventoryLayer(name, variables.mapping(name))
-
-
-def _certificate(variables: Variables) -> InventoryLayer:
+def _certificate(variables: Variables) -> dict[str, Any]:
     name, (section, key) = _CERTIFICATE, _CERTIFICATE_KEY
     path = variables.controller_path(name)
     try:
-        return InventoryLayer(name, {section: {key: path.read_text("utf-8-sig")}} if path else {})
+        return {section: {key: path.read_text("utf-8-sig")}} if path else {}
     except (OSError, UnicodeDecodeError) as error:
         raise Failure(f'{name} "{path}" cannot be read as text: {error}. Name a certificate in PEM format.') from None

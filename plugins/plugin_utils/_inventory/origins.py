@@ -37,9 +37,9 @@ def _layer_names(layers: Sequence[Mapping[str, Any]], templates: list[str], vari
     if any("chartlayers.helm.inventory" in each for each in templates):
         inventory = inventory_layers(variables)
         # A value may differ each time that it is templated, as the date does.
-        if [each.values.keys() for each in inventory] == [each.keys() for each in layers]:
-            return [each.name for each in inventory]
-        candidates += [(each.name, each.values) for each in inventory]
+        if [each.keys() for each in inventory.values()] == [each.keys() for each in layers]:
+            return list(inventory)
+        candidates += inventory.items()
     return [next((name for name, value in reversed(candidates) if value == layer), None) for layer in layers]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from ...module_utils._model.merge import scalars
 from ...module_utils._secrets.secrecy import is_long_number, secrets_in
 from ...module_utils._secrets.secrets import Secrets
 from .._compat import task_source, untemplated_hostvars
-from .._private_urls import has_urls, with_placeholders, with_private_urls
+from .._private_urls import with_private_urls
 from .includes import EXPRESSION, template_sources
 from .layers import layer_names
 from .variables import Variables
@@ -52,9 +52,16 @@ _TOP_KEY = re.compile(r"""^(?:\t"|["']?)(\w+)["']?:""", re.MULTILINE)  # in YAML
 
 
 def task_secrets(task: Any, variables: Variables) -> frozenset[str]:
+    source = task_source(task)
+    texts = host_secrets(variables, source, task.module_defaults)
+    # If Ansible does not tell how the task was written, any of its texts may have come from a vault.
+    return frozenset(texts if source is not None else {*texts, *secrets_in(task.args, secret=True)})
+
+
+def host_secrets(variables: Variables, *written: Any) -> set[str]:
     """A fact keeps no trace of where its text came from, so all of the host's vault values count."""
-    raw, source = variables.raw, task_source(task)
-    roots = [source, task.module_defaults, *map(raw.get, (*_OPTIONS_WITH_VALUES, *layer_names(variables)))]
+    raw = variables.raw
+    roots = [*written, *map(raw.get, (*_OPTIONS_WITH_VALUES, *layer_names(variables)))]
     texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in NOT_WRITTEN}], raw)}
     sops = _sops_variables(variables)
     texts.update(each for name in sops for each in _texts_of(raw[name], variables))
@@ -63,8 +70,7 @@ def task_secrets(task: Any, variables: Variables) -> frozenset[str]:
         texts.update(tracer.secrets_made_by(template))
     with suppress(Failure):  # the deployment will name what is wrong with this variable
         texts.update(listed_secrets(variables.mapping("app_helm_options")))
-    # If Ansible does not tell how the task was written, any of its texts may have come from a vault.
-    return frozenset(texts if source is not None else {*texts, *secrets_in(task.args, secret=True)})
+    return texts
 
 
 def listed_secrets(options: Mapping[str, Any]) -> list[str]:
@@ -90,11 +96,6 @@ def secrets_among(texts: frozenset[str], used: Any) -> list[str]:
     everything = json.dumps(used, default=str, ensure_ascii=False, skipkeys=True)
     whole = Search(map(json.dumps, texts)).found_in(everything)  # this finds the short ones too
     return sorted({*map(json.loads, whole), *Secrets(texts).found_in(everything)})
-
-
-def without_private_urls(entries: Sequence[Any], task: Any, variables: Variables) -> list[Any]:
-    """Return a list of files that a result may hold."""
-    return with_placeholders(entries, Secrets(task_secrets(task, variables) if has_urls(entries) else ()))
 
 
 def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from .controller_files import controller_paths, role_uploads, with_controller_fi
 from .includes import template_sources
 from .layers import layer_names
 from .variables import ROLES, Variables
-from .vault import template_words
+from .vault import reachable, template_words
 
 # These choose the cluster or the namespace. Each has the other names that people give it.
 _PLACING = {
@@ -121,7 +121,8 @@ class _Inventory:
         values = (value for name, value in self._variables.raw.items() if name not in ("hostvars", "vars", "groups"))
         task = self._task
         defaults = (task.environment, task.module_defaults, task.get_play().module_defaults)
-        return set(_words([*values, *defaults, *_listed_expressions(self._variables)]))
+        roots = [*values, *defaults, *_listed_expressions(self._variables)]
+        return {word for each in reachable(roots, {}) for word in template_words(each)}
 
 
 def _gist(name: str) -> frozenset[str]:
@@ -149,15 +150,3 @@ def _listed_entries(variables: Variables) -> list[Any]:
         return []
     lists += [each.get("override_files") for each in owners if isinstance(each, dict)]
     return [entry for each in lists if each for entry in (each if isinstance(each, list) else [each])]
-
-
-def _words(values: Iterable[Any]) -> Iterator[str]:
-    pending, seen = list(values), set()
-    while pending:
-        value = pending.pop()
-        if isinstance(value, (dict, list)):
-            if id(value) not in seen:
-                seen.add(id(value))
-                pending.extend(value.values() if isinstance(value, dict) else value)
-        else:
-            yield from template_words(value)

@@ -48,9 +48,11 @@ class WrittenValues:
 
     def for_task(self, options: Options) -> dict[str, Any]:
         """Return the options, with a note of the spellings for the release or for each entry."""
-        if not isinstance(options.get("releases"), list):
-            return self._with_spellings(options, {}, self._generated)
-        return {**options, "releases": [self._for_entry(each, options) for each in options["releases"]]}
+        if isinstance(options.get("releases"), list):
+            return {**options, "releases": [self._for_entry(each, options) for each in options["releases"]]}
+        if options.get("umbrella_files"):
+            return dict(self._for_entry(options, {}))
+        return self._with_spellings(options, {}, self._generated)
 
     def of_layers(self) -> list[Spelling]:
         """Return the spellings among the layers of an override_file task."""

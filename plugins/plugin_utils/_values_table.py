@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...module_utils._base.text import one_line
-from .inventory import Entry
+from ..module_utils._base.text import one_line
+
+Entry = dict[str, Any]
 
 _VALUE_WIDTH, _SHADOW_WIDTH, _HINT_WIDTH = 40, 24, 100
 _WIDEST_PADDING = 60  # one long cell must not push all other rows apart
