@@ -59,6 +59,7 @@ class ProcessGroup:
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._stopped: str | None = None
         self._wake = threading.Event()
+        self.cancelled: str | None = None
 
     def start(
         self, argv: Sequence[str], environment: Mapping[str, str], reads: bool = False, output: IO[bytes] | None = None
@@ -99,6 +100,11 @@ class ProcessGroup:
             self._wake.set()
         self.kill()
 
+    def cancel(self, reason: str) -> None:
+        """The group is stopped, and its work may not even tidy up: see `Runner.fail_if_cancelled`."""
+        self.cancelled = self.cancelled or reason
+        self.stop(reason)
+
     def kill(self) -> None:
         """Every process is killed, but new ones may start."""
         with self._guard:
@@ -107,32 +113,20 @@ class ProcessGroup:
                 self._watchdog = None
 
 
-class Scope:
-    """A scope is the part of a run that one thread does, and that can be cancelled alone."""
-
-    def __init__(self, lock: int) -> None:
-        self.processes = ProcessGroup(lock)
-        self.cancelled: str | None = None
-
-    def cancel(self, reason: str) -> None:
-        self.cancelled = self.cancelled or reason
-        self.processes.stop(reason)
-
-
 class Runner:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         # Caches go with the run, so that hosts on one machine share none and check mode leaves nothing behind.
         self.environment = {**os.environ, **{name: str(workspace.folder()) for name in PRIVATE_FOLDERS}}
         self._guard = threading.Lock()
-        self._scopes = [Scope(workspace.lock)]
+        self._scopes = [ProcessGroup(workspace.lock)]
         self._current = ContextVar("scope", default=self._scopes[0])
         self._stopped: str | None = None
 
     @contextmanager
-    def scope(self) -> Iterator[Scope]:
-        """The calling thread's processes and pauses belong to the new scope until the block ends."""
-        scope = Scope(self.workspace.lock)
+    def scope(self) -> Iterator[ProcessGroup]:
+        """The calling thread's processes and pauses belong to a new group, which can be cancelled alone."""
+        scope = ProcessGroup(self.workspace.lock)
         with self._guard:
             if self._stopped:
                 raise Failure(self._stopped)
@@ -161,7 +155,7 @@ class Runner:
 
         If that fails, the processes of the caller's scope are killed. What it prints goes to any file `output`.
         """
-        group = self._current.get().processes
+        group = self._current.get()
         with output.open("wb") if output else nullcontext() as file:
             process = group.start(argv, {**self.environment, **(environment or {})}, given is not None, file)
         while True:
@@ -180,11 +174,11 @@ class Runner:
 
     def pause(self, seconds: float) -> None:
         """The caller sleeps, but fails as soon as the run is stopped or its scope is cancelled."""
-        self._current.get().processes.pause(seconds)
+        self._current.get().pause(seconds)
 
     def stop(self, reason: str) -> None:
         """Every child is killed, in every scope. From now on each start fails with `reason`."""
         with self._guard:
             self._stopped = self._stopped or reason
             for scope in self._scopes:
-                scope.processes.stop(reason)
+                scope.stop(reason)

@@ -12,7 +12,7 @@ from .._base.process import Meanwhile, Output, Runner, find_program
 from .._base.threads import Memo
 from .._base.user_files import Files
 from .._base.workspace import Workspace
-from .traits import SINCE, Trait
+from .traits import Trait
 
 OLDEST = (3, 14)
 # Helm spends up to half of its time collecting garbage. The limit is soft: near it, Go collects as usual.
@@ -68,8 +68,8 @@ class Helm:
     def major(self) -> int:
         return self.version[0]
 
-    def has(self, trait: Trait) -> bool:
-        return self.version >= SINCE[trait]
+    def has(self, trait: tuple[int, int]) -> bool:
+        return self.version >= trait
 
     @property
     def strict_update(self) -> list[str]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from .._base.errors import Failure, Warn
-from .._base.process import Scope
+from .._base.process import ProcessGroup
 from .._model.clock import seconds_at, timestamp_of
 from .._model.manifest import Object
 from .._model.record import Key
@@ -112,7 +112,7 @@ class _Lease:
                 with suppress(Failure):  # then it runs out by itself
                     self._delete()
 
-    def _watch(self, scope: Scope) -> None:
+    def _watch(self, scope: ProcessGroup) -> None:
         while not (self._lost or self._ended.wait(self._deadline - time.monotonic())):
             if time.monotonic() >= self._deadline:
                 self._lose()
