@@ -26,8 +26,8 @@ from .._secrets.given import given_secrets
 from .._sources.bundled import find_chart, is_absolute, place_of
 from .._sources.charts import read_chart
 from .._sources.inputs import read_inputs
-from .._sources.layers import refuse_ciphertext
 from .._sources.package import packed
+from .._sources.sops import refuse_ciphertext
 
 
 class Contents(NamedTuple):

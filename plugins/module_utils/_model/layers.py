@@ -50,11 +50,6 @@ class Layer:
         return Layer(self.name, text, source=source, whole=self, secret=self.secret)
 
     @property
-    def mentions_sops(self) -> bool:
-        """The zeros of UTF-16 are passed over."""
-        return b"ENC[AES256_GCM," in self.text.replace(b"\0", b"")
-
-    @property
     def is_generated(self) -> bool:
         return (self.whole or self).text.startswith(GENERATED.encode())
 

@@ -18,7 +18,7 @@ from .._model.release import ReleaseSpec
 from .._model.request import ChartSource, ReleaseRequest, StackRequest
 from .._sources.bundled import bundled_chart, refuse_stale
 from .._sources.inputs import read_inputs
-from .._sources.layers import refuse_ciphertext
+from .._sources.sops import refuse_ciphertext
 from .._stack.needs import earlier_entries, require_installed_needs, require_unique
 from .._stack.ownership import ORPHAN, UNPROVED, prove_ownership
 from .._umbrella.layout import Layout

@@ -13,9 +13,10 @@ from .._model.layers import Layer, Values
 from .._model.release import ReleaseInputs
 from .._model.request import Sources
 from .charts import read_chart
-from .layers import read_layer, refuse_ciphertext, with_files, with_sops_decrypted
+from .layers import read_layer, with_files
 from .offered import without_refused
 from .profile import apply_profile
+from .sops import decrypted, refuse_ciphertext
 
 
 def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
@@ -27,7 +28,7 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
     *layers, chart = gather(steps)
     if sources.profile:
         chart, profile_values = apply_profile(helm.files.path(os.path.expanduser(sources.profile)), chart)
-        layers.insert(0, with_sops_decrypted(profile_values, sources, helm))
+        layers.insert(0, decrypted(profile_values, sources.sops_path, helm))
     for index, path in enumerate(sources.umbrella_files):
         whole = read_layer(path, f"umbrella_files[{index}]", sources, helm)
         refuse_ciphertext(whole)

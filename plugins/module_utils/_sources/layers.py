@@ -16,7 +16,6 @@ from .._model.layers import Layer
 from .._model.request import Sources
 from .._model.settings import Setting
 from .._model.urls import PLACEHOLDER, is_url, shown_url
-from . import sops
 from .sops import decrypted
 
 _JINJA = re.compile(rb"\{[{%]")
@@ -40,18 +39,12 @@ def read_layer(path: str, option: str, sources: Sources, helm: Helm) -> Layer:
                 'Jinja and name it ".j2", or name it ".yaml" if its braces are meant for the chart.'
             )
         plain = layer if sent or not path.endswith(".j2") else _without_jinja(layer)
-        plain = with_sops_decrypted(plain, sources, helm)
+        plain = decrypted(plain, sources.sops_path, helm)
         return _without_jinja(plain) if plain is not layer and path.endswith(".j2") else plain
 
     layer = helm.once(("file", place, sent), read)
     layer.documents(3)  # parsed now, so that all broken files are reported together
     return layer
-
-
-def with_sops_decrypted(layer: Layer, sources: Sources, helm: Helm) -> Layer:
-    if not layer.mentions_sops:
-        return layer
-    return decrypted(layer, sources.sops_path, helm)
 
 
 def _without_jinja(layer: Layer) -> Layer:
@@ -93,13 +86,3 @@ def with_files(setting: Setting, helm: Helm) -> Setting:
         except OSError as error:
             raise setting.refusal(f'cannot read "{path}": {error.strerror}. Give a file on the target') from None
     return replace(setting, files=files)
-
-
-def refuse_ciphertext(layer: Layer) -> None:
-    for line in layer.vault_lines:
-        raise Failure(
-            f"{layer.name}, line {line}: Helm would deploy this !vault value as ciphertext. "
-            'Move it to the inventory, under "override", or pass it in "values".'
-        )
-    if layer.mentions_sops:
-        sops.refuse_ciphertext(layer)

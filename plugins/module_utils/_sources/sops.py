@@ -1,4 +1,4 @@
-"""Has `sops` decrypt a values file, and keeps its ciphertext from being deployed."""
+"""Has `sops` decrypt a values file, and keeps its ciphertext and that of a vault from being deployed."""
 
 from __future__ import annotations
 
@@ -44,7 +44,14 @@ def decrypted(layer: Layer, sops_path: str | None, helm: Helm) -> Layer:
 
 
 def refuse_ciphertext(layer: Layer) -> None:
-    for path in (path for document in layer.documents(4) for path in _ciphertexts(document, ())):
+    if lines := layer.vault_lines:
+        raise Failure(
+            f"{layer.name}, line {lines[0]}: Helm would deploy this !vault value as ciphertext. "
+            'Move it to the inventory, under "override", or pass it in "values".'
+        )
+    if _CIPHERTEXT.encode() not in layer.text.replace(b"\0", b""):  # UTF-16 has zeros between its letters
+        return
+    if path := next((path for document in layer.documents(4) for path in _ciphertexts(document, ())), None):
         raise Failure(
             f'{layer.name}: "{".".join(path)}" is ciphertext of SOPS, which Helm would deploy as it is. '
             'Give the whole encrypted file, with its "sops" section, as an override file.'
