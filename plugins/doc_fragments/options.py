@@ -4,21 +4,26 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
+    # Every module that runs Helm has this. Its own attributes win, and so do those of a fragment that it lists earlier.
     DOCUMENTATION = r"""
-options: {}
+author: The chartlayers.helm contributors
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: full
+  diff_mode:
+    description: Shows no diff.
+    support: none
 requirements:
   - Python 3.9 or newer, and PyYAML with libyaml
   - Helm 3.14 or newer, or Helm 4
-"""
-
-    BINARY = r"""
 options:
   binary_path:
     description: The C(helm) program. By default it is looked for on C(PATH).
     type: str
 """
 
-    CHART = r"""
+    SOURCES = r"""
 options:
   chart:
     description:
@@ -79,6 +84,44 @@ options:
     description: The checksum that O(bundle) must have.
     type: str
     version_added: 1.1.0
+  profile:
+    description:
+      - A folder or C(.tar.gz) on the target, in the profile format of ONAP multicloud.
+      - Its values lie over the chart's defaults, and its files replace or join the chart's.
+    type: str
+  override_files:
+    description:
+      - Values files on the target, or URLs. A later file wins, and each wins over O(profile).
+      - A relative path starts in the module's working directory, as that of O(chart) does.
+      - A file that SOPS encrypted is decrypted, and all its values are secret.
+    type: list
+    elements: str
+    aliases: [values_files]
+  values:
+    description: Values that win over O(override_files). They stay out of command lines and logs.
+    type: dict
+    aliases: [release_values]
+  set_values:
+    description:
+      - Helm's C(--set) options, which win over all other layers.
+      - Helm gets their values in private files. Only an integer of the type V(raw) stands on its command line, since
+        Helm takes an integer in no other way. One under a secret key is refused, so give it the type V(string).
+    type: list
+    elements: dict
+    suboptions:
+      value:
+        description: The option's argument, such as C(image.tag=2.1).
+        type: str
+        required: true
+      value_type:
+        description: V(raw) stands for C(--set), and each other choice for C(--set-) with that name.
+        type: str
+        choices: [json, raw, string, file, literal]
+        default: raw
+  sops_path:
+    description: The C(sops) program, which only an encrypted file needs. By default it is looked for on C(PATH).
+    type: str
+    version_added: 1.1.0
 """
 
     CRANE = r"""
@@ -127,50 +170,13 @@ options:
     elements: str
 """
 
-    VALUES = r"""
+    AS_DEPLOYED = r"""
 options:
-  profile:
-    description:
-      - A folder or C(.tar.gz) on the target, in the profile format of ONAP multicloud.
-      - Its values lie over the chart's defaults, and its files replace or join the chart's.
-    type: str
-  override_files:
-    description:
-      - Values files on the target, or URLs. A later file wins, and each wins over O(profile).
-      - A relative path starts in the module's working directory, as that of O(chart) does.
-      - A file that SOPS encrypted is decrypted, and all its values are secret.
-    type: list
-    elements: str
-    aliases: [values_files]
-  values:
-    description: Values that win over O(override_files). They stay out of command lines and logs.
-    type: dict
-    aliases: [release_values]
-  set_values:
-    description:
-      - Helm's C(--set) options, which win over all other layers.
-      - Helm gets their values in private files. Only an integer of the type V(raw) stands on its command line, since
-        Helm takes an integer in no other way. One under a secret key is refused, so give it the type V(string).
-    type: list
-    elements: dict
-    suboptions:
-      value:
-        description: The option's argument, such as C(image.tag=2.1).
-        type: str
-        required: true
-      value_type:
-        description: V(raw) stands for C(--set), and each other choice for C(--set-) with that name.
-        type: str
-        choices: [json, raw, string, file, literal]
-        default: raw
-  sops_path:
-    description: The C(sops) program, which only an encrypted file needs. By default it is looked for on C(PATH).
-    type: str
-    version_added: 1.1.0
-"""
-
-    REUSE = r"""
-options:
+  dependency_update:
+    description: Resolve the dependencies that a chart folder lacks, in memory. The folder is not changed.
+    type: bool
+    default: false
+    aliases: [dep_up]
   reset_values:
     description:
       - By default the task's layers alone decide the values, unless one of the two options that reuse values is set.
@@ -189,10 +195,6 @@ options:
     type: bool
     default: false
     version_added: 1.1.0
-"""
-
-    REVIEW = r"""
-options:
   secret_keys:
     description:
       - Dotted keys whose values are secret whatever their source, with all below them. C(*) stands for any text.
@@ -246,6 +248,15 @@ requirements:
 
     OPERATION = r"""
 options:
+  name:
+    description: The release's name.
+    type: str
+    required: true
+    aliases: [release_name]
+  namespace:
+    description: The release's namespace. By default, that of the context.
+    type: str
+    aliases: [release_namespace]
   wait:
     description:
       - Wait until the release's objects are ready, also if nothing changes. Dependants start only then.

@@ -10,10 +10,8 @@ description:
   - Writes a folder with each release's chart and its dependencies, the images that they need as one OCI layout, and an
     index of digests. It holds no values and no credentials, and needs no cluster.
   - Only what the folder lacks is downloaded, so a second build is C(ok) and a killed one resumes.
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
   - chartlayers.helm.options.more
   - chartlayers.helm.options.crane
   - chartlayers.helm.options.registries
@@ -22,9 +20,6 @@ attributes:
   check_mode:
     description: Reads the charts and the images' manifests, and writes nothing.
     support: full
-  diff_mode:
-    description: Returns what changed in diff mode.
-    support: none
 options:
   dest:
     description: The bundle's folder on the target. Charts and layers that an earlier build left there are removed.

@@ -1,4 +1,3 @@
-#!/usr/bin/python
 """The chart_build module."""
 
 from __future__ import annotations
@@ -7,7 +6,6 @@ DOCUMENTATION = r"""
 module: chart_build
 short_description: Build a chart with its dependencies from a source tree
 version_added: 1.0.0
-author: The chartlayers.helm contributors
 description:
   - Resolves C(@local), C(file://) and vendored dependencies by name and version range, with no chart server.
   - A remote dependency is taken from the tree if a chart of its name and version is there, and is pulled otherwise.
@@ -15,14 +13,6 @@ description:
   - To deploy a tree, no build is needed. Use the option C(chart_tree) of M(chartlayers.helm.helm_install).
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Returns what changed in diff mode.
-    support: none
 options:
   src:
     description: A folder on the target that holds chart folders and archives at any depth. It is never written to.

@@ -12,30 +12,17 @@ description:
     O(set_values).
   - After a failure or a kill, running the task again finishes the work.
   - The option names of C(kubernetes.core.helm) are accepted as aliases.
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
+  - chartlayers.helm.engine
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
-  - chartlayers.helm.options.chart
-  - chartlayers.helm.options.values
-  - chartlayers.helm.options.reuse
-  - chartlayers.helm.options.review
+  - chartlayers.helm.options.sources
+  - chartlayers.helm.options.as_deployed
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.crane
   - chartlayers.helm.options.registries
   - chartlayers.helm.options.operation
   - chartlayers.helm.options.drift_ignore
-  - chartlayers.helm.engine
 options:
-  name:
-    description: The release's name.
-    type: str
-    required: true
-    aliases: [release_name]
-  namespace:
-    description: The release's namespace. By default, that of the context.
-    type: str
-    aliases: [release_namespace]
   create_namespace:
     description: Create the namespace if it is missing.
     type: bool
@@ -46,11 +33,6 @@ options:
     choices: [present, absent]
     default: present
     aliases: [release_state]
-  dependency_update:
-    description: Resolve the dependencies that a chart folder lacks, in memory. The folder is not changed.
-    type: bool
-    default: false
-    aliases: [dep_up]
   update_repo_cache:
     description: Run C(helm repo update) for later tasks. This module always reads an index anew, into a private folder.
     type: bool

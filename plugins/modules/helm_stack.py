@@ -9,12 +9,10 @@ version_added: 1.0.0
 description:
   - Does for each release what M(chartlayers.helm.helm_install) does for one, and checks all before the first write.
   - A release starts as soon as those that it needs are done. A failure skips its dependants, and the others finish.
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
-  - chartlayers.helm.options
-  - chartlayers.helm.options.binary
-  - chartlayers.helm.options.cluster
   - chartlayers.helm.engine
+  - chartlayers.helm.options
+  - chartlayers.helm.options.cluster
 options:
   releases:
     description:

@@ -1,4 +1,3 @@
-#!/usr/bin/python
 """The images_info module."""
 
 from __future__ import annotations
@@ -7,7 +6,6 @@ DOCUMENTATION = r"""
 module: images_info
 short_description: List the container images that a chart needs
 version_added: 1.0.0
-author: The chartlayers.helm contributors
 description:
   - Renders the chart under the given layers and lists its images, for mirroring. It needs no cluster.
   - Hooks, tests, init and ephemeral containers and image volumes count, and so does what only an upgrade renders.
@@ -15,18 +13,8 @@ description:
   - An image that an operator chooses by itself, or is told of in an argument or a variable, is not found.
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
-  - chartlayers.helm.options.chart
-  - chartlayers.helm.options.values
+  - chartlayers.helm.options.sources
   - chartlayers.helm.options.assumed_cluster
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Returns what changed in diff mode.
-    support: N/A
-    details: It changes nothing.
 options:
   split:
     description:
@@ -73,7 +61,7 @@ images:
 from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
-from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CHART, VALUES
+from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, SOURCES
 from ..module_utils._ansible.requests import assumed_cluster_flags, sources_of
 from ..module_utils._images.images import images_of, rendered_objects
 from ..module_utils._model.record import Key
@@ -81,8 +69,7 @@ from ..module_utils._sources.inputs import read_inputs
 
 OPTIONS = {
     **BINARY,
-    **CHART,
-    **VALUES,
+    **SOURCES,
     "split": {"type": "bool", "default": False},
     "name": {"type": "str", "default": "release-name"},
     "namespace": {"type": "str", "default": "default"},

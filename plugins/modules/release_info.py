@@ -8,10 +8,8 @@ short_description: Report Helm releases with their health, history, values and d
 version_added: 1.1.0
 description:
   - Reads the releases' records and live objects, whichever tool deployed them. It needs no chart, and changes nothing.
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
   - chartlayers.helm.options.more
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.drift_ignore
@@ -39,13 +37,6 @@ options:
     description: Further texts to mask.
     type: list
     elements: str
-attributes:
-  check_mode:
-    description: Runs as usual.
-    support: full
-  diff_mode:
-    description: Has nothing to show.
-    support: none
 """
 
 EXAMPLES = r"""
@@ -122,14 +113,14 @@ releases:
 """
 
 from ..module_utils._ansible.entry import run_module
-from ..module_utils._ansible.options import BINARY, CLUSTER, POLICY, RELEASE, REVIEW, RUN, Spec
+from ..module_utils._ansible.options import BINARY, CLUSTER, POLICY, RELEASE, RUN, Spec
 from ..module_utils._ansible.release_report import report_releases
 
 OPTIONS: Spec = {
     "name": {**RELEASE["name"], "required": False},
     "namespace": RELEASE["namespace"],
     "show_secrets": {"type": "bool", "default": False, "no_log": False},
-    "secret_keys": REVIEW["secret_keys"],
+    "secret_keys": RELEASE["secret_keys"],
     "secret_values": RUN["secret_values"],
     "drift_ignore": POLICY["drift_ignore"],
     **BINARY,

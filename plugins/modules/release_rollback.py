@@ -10,22 +10,11 @@ description:
   - Makes a new revision with the chart, values and objects of an earlier one. A release that already has them is C(ok).
   - It takes the release's lock. Unlike C(helm rollback), it keeps the volume claims, Secrets and custom resources that
     later revisions added.
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.operation
 options:
-  name:
-    description: The release's name.
-    type: str
-    required: true
-    aliases: [release_name]
-  namespace:
-    description: The release's namespace. By default, that of the context.
-    type: str
-    aliases: [release_namespace]
   revision:
     description: The revision to return to. M(chartlayers.helm.release_info) lists them.
     type: int

@@ -1,4 +1,3 @@
-#!/usr/bin/python
 """The values_info module."""
 
 from __future__ import annotations
@@ -7,7 +6,6 @@ DOCUMENTATION = r"""
 module: values_info
 short_description: Explain the values that a chart will see
 version_added: 1.0.0
-author: The chartlayers.helm contributors
 description:
   - Returns the values that the chart's templates see under the installed Helm, the layer and line that set each,
     and the mistakes in the layers that Helm accepts silently.
@@ -16,27 +14,11 @@ description:
   - It is not in the group C(chartlayers.helm.cluster), so for those the task itself names the cluster.
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
   - chartlayers.helm.options.more
-  - chartlayers.helm.options.chart
-  - chartlayers.helm.options.values
-  - chartlayers.helm.options.review
-  - chartlayers.helm.options.reuse
+  - chartlayers.helm.options.sources
+  - chartlayers.helm.options.as_deployed
   - chartlayers.helm.options.cluster
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Returns what changed in diff mode.
-    support: N/A
-    details: It changes nothing.
 options:
-  dependency_update:
-    description: Give a chart's folder the dependencies that it lacks, in memory.
-    type: bool
-    default: false
-    aliases: [dep_up]
   extra_args:
     description: Flags as for M(chartlayers.helm.helm_install). Those that choose the chart or set values count.
     type: list
@@ -166,7 +148,7 @@ from typing import Any
 from ..module_utils._ansible.controller import notes_in
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
-from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, VALUES
+from ..module_utils._ansible.options import AS_DEPLOYED, BINARY, CLUSTER, SOURCES
 from ..module_utils._ansible.requests import finding_rules, reuse_of, sources_of
 from ..module_utils._base.errors import Failure
 from ..module_utils._explain.report import explain, with_variables
@@ -180,13 +162,10 @@ from ..module_utils._sources.reuse import with_reused_values
 OPTIONS = {
     **BINARY,
     "more_options": {"type": "dict"},
-    **CHART,
-    **VALUES,
-    **REVIEW,
-    **REUSE,
+    **SOURCES,
+    **AS_DEPLOYED,
     **CLUSTER,
     "namespace": {"type": "str"},
-    "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "extra_args": {"type": "list", "elements": "str"},
     "umbrella_files": {"type": "list", "elements": "str"},
     "name": {"type": "str"},

@@ -16,7 +16,8 @@ Spec = dict[str, dict[str, Any]]
 
 BINARY: Spec = {"binary_path": {"type": "str"}}
 
-CHART: Spec = {
+# Where a release's chart and layers come from.
+SOURCES: Spec = {
     "chart": {"type": "str", "aliases": ["chart_ref"]},
     "version": {"type": "str", "aliases": ["chart_version"]},
     "chart_tree": {"type": "str"},
@@ -31,6 +32,19 @@ CHART: Spec = {
     "plain_http": {"type": "bool", "default": False},
     "bundle": {"type": "str"},
     "bundle_checksum": {"type": "str"},
+    "profile": {"type": "str"},
+    "override_files": {"type": "list", "elements": "str", "aliases": ["values_files"]},
+    "values": {"type": "dict", "aliases": ["release_values"]},
+    "set_values": {
+        "type": "list",
+        "elements": "dict",
+        "options": {
+            "value": {"type": "str", "required": True},
+            "value_type": {"type": "str", "choices": list(FLAGS), "default": "raw"},
+        },
+    },
+    "sops_path": {"type": "str"},
+    **NOTES_OPTION,  # every task has notes, but so may each entry of a stack
 }
 
 CRANE: Spec = {"crane_path": {"type": "str"}}
@@ -52,29 +66,12 @@ REGISTRIES: Spec = {
 
 ASSUMED_CLUSTER: Spec = {"kube_version": {"type": "str"}, "api_versions": {"type": "list", "elements": "str"}}
 
-VALUES: Spec = {
-    "profile": {"type": "str"},
-    "override_files": {"type": "list", "elements": "str", "aliases": ["values_files"]},
-    "values": {"type": "dict", "aliases": ["release_values"]},
-    "set_values": {
-        "type": "list",
-        "elements": "dict",
-        "options": {
-            "value": {"type": "str", "required": True},
-            "value_type": {"type": "str", "choices": list(FLAGS), "default": "raw"},
-        },
-    },
-    "sops_path": {"type": "str"},
-    **NOTES_OPTION,  # every task has notes, but so may each entry of a stack
-}
-
-REUSE: Spec = {
+# What else decides the values that a deployment gives a chart, and how it judges them.
+AS_DEPLOYED: Spec = {
+    "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "reset_values": {"type": "bool"},
     "reuse_values": {"type": "bool"},
     "reset_then_reuse_values": {"type": "bool", "default": False},
-}
-
-REVIEW: Spec = {
     "secret_keys": {"type": "list", "elements": "str", "no_log": False},
     "ignore_findings": {
         "type": "list",
@@ -157,13 +154,10 @@ RELEASE: Spec = {
     "namespace": {"type": "str", "aliases": ["release_namespace"]},
     "create_namespace": {"type": "bool", "default": False},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present", "aliases": ["release_state"]},
-    **CHART,
-    "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
+    **SOURCES,
     "update_repo_cache": {"type": "bool"},
     "replace": {"type": "bool", "default": False},
-    **VALUES,
-    **REUSE,
-    **REVIEW,
+    **AS_DEPLOYED,
     **POLICY,
     **CRANE,
     **REGISTRIES,

@@ -53,7 +53,7 @@ def connection_of(options: Options) -> Connection:
 
 
 def sources_of(options: Options) -> Sources:
-    """`options` holds at least the groups CHART and VALUES."""
+    """`options` holds at least the group SOURCES."""
     flags, notes = split_download_flags(options.get("extra_args") or ())[0], notes_in(options)
     access = RepositoryAccess(
         username=options["repo_username"],
