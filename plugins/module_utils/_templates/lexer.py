@@ -6,6 +6,7 @@ A broken template is read in one pass like any other, and is left for Helm to re
 from __future__ import annotations
 
 import codecs
+import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -50,3 +51,12 @@ def unquote(word: str) -> str:
     if not word.startswith('"'):
         return word.strip("`")
     return _ESCAPE.sub(lambda found: codecs.decode(found[0], "unicode_escape"), word[1:].removesuffix('"'))
+
+
+def quote(text: str) -> bytes:
+    """Return a string token that stands for `text`."""
+    return (json.dumps(text, ensure_ascii=False) if "`" in text else f"`{text}`").encode(errors="replace")
+
+
+def without_actions(text: bytes) -> bytes:
+    return _ACTION.sub(b"", text)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._model.chart import Chart
 from .._model.dependencies import Subchart, enabled_subcharts
-from .templates import Definition, calls, computes_names, definitions, name_parts, only_defines, quote
-
-Namespace = dict[bytes, Definition]
+from .._templates.bodies import Body, definitions
+from .._templates.lexer import quote
+from .._templates.reach import Namespace
+from .._templates.texts import templates_of
 
 
 class Member(NamedTuple):
@@ -27,23 +28,6 @@ def members(root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart], he
             yield from members(root, merged, (*path, subchart), helm_major)
 
 
-def is_partial(path: str) -> bool:
-    return path.rpartition("/")[2].startswith("_")
-
-
-def templates_of(chart: Chart) -> Iterator[tuple[str, bytes]]:
-    """Yield the templates that Helm parses. Of a library, those are only the partials."""
-    is_library = str(chart.metadata.get("type")).lower() == "library"
-    for path, text in chart.files.items():
-        if path.startswith("templates/") and (is_partial(path) or not is_library):
-            yield path, text
-
-
-def bodies_of(chart: Chart) -> list[bytes]:
-    """Return the templates that may run without being called by a defined name."""
-    return [text for path, text in templates_of(chart) if not (is_partial(path) and only_defines(text))]
-
-
 def precedence(path: str) -> tuple[int, str]:
     """Of two files that define one name, the lower wins."""
     return path.count("/"), path
@@ -55,58 +39,30 @@ def namespace_of(charts: Iterable[Member]) -> Namespace:
     for path, chart in sorted(charts, key=lambda member: precedence(member.path)):
         highest.setdefault(chart, path)
     files = [(place + path, text) for chart, place in highest.items() for path, text in templates_of(chart)]
-    winners: Namespace = {}
+    winners: dict[str, Body] = {}
     for _, text in sorted(files, key=lambda file: precedence(file[0]), reverse=True):
-        for definition in definitions(text):
-            if not definition.is_empty or definition.name not in winners:
-                winners[definition.name] = definition
+        for body in definitions(text):
+            if not body.is_empty or body.name not in winners:
+                winners[str(body.name)] = body
     return winners
 
 
-def reached(texts: Iterable[bytes], namespace: Namespace, also: Iterable[bytes] = ()) -> Namespace:
-    """Return the definitions that `texts` and the names in `also` seem to call, directly or through each other."""
-    found: Namespace = {}
-    seen = set(texts)
-    names = {name for text in seen for name in calls(text)} | set(also)
-    while True:
-        while names:
-            definition = namespace.get(names.pop())
-            if definition and definition.name not in found:
-                found[definition.name] = definition
-                seen.add(definition.text)
-                names |= calls(definition.text)
-        if any(map(computes_names, seen)):
-            parts = frozenset().union(*map(name_parts, seen))
-            names = {name for name in namespace if name not in found and _can_be_spelled(name, parts, 3)}
-        if not names:
-            return found
-
-
-def _can_be_spelled(name: bytes, parts: frozenset[bytes], most: int) -> bool:
-    return name in parts or (
-        most > 1
-        and any(name[:cut] in parts and _can_be_spelled(name[cut:], parts, most - 1) for cut in range(1, len(name)))
-    )
-
-
-def borrowed(needed: Namespace, own: Namespace) -> dict[str, bytes]:
+def borrowed(called: Iterable[str], own: Namespace, umbrella: Namespace) -> dict[str, bytes]:
     """Return a file with the definitions that the piece lacks. In its top chart, they beat those of subcharts."""
-    text = b"".join(needed[name].text for name in sorted(needed) if own.get(name) != needed[name])
+    names = (name for name in sorted(called) if name not in own or own[name].text != umbrella[name].text)
+    text = b"".join(umbrella[name].text for name in names)
     return {"templates/_from_the_umbrella.tpl": text} if text else {}
 
 
-def overridden(present: Namespace, umbrella: Namespace) -> set[bytes]:
-    """Return the names for which another definition wins in the umbrella than in the piece."""
-    return {name for name, own in present.items() if own != umbrella[name] and not umbrella[name].is_empty}
-
-
-def refusals(names: Iterable[bytes]) -> dict[str, bytes]:
-    """Return a file that makes a call of these names fail. It wins over the file of `borrowed`."""
+def refusals(called: Collection[str], own: Namespace, umbrella: Namespace) -> dict[str, bytes]:
+    """Return a file that makes a call fail of any other name for which another definition wins in the umbrella."""
     advice = (
-        b'Another chart of the umbrella overrides the template "%s", and split cannot follow this call of it. '
-        b"Call it by a literal name, or turn split off."
+        'Another chart of the umbrella overrides the template "%s", and split cannot follow this call of it. '
+        "Call it by a literal name, or turn split off."
     )
     text = b"".join(
-        b"{{ define %s }}{{ fail %s }}{{ end }}\n" % (quote(name), quote(advice % name)) for name in sorted(names)
+        b"{{ define %s }}{{ fail %s }}{{ end }}\n" % (quote(name), quote(advice % name))
+        for name in sorted(own)
+        if name not in called and own[name].text != umbrella[name].text and not umbrella[name].is_empty
     )
     return {"templates/_elsewhere_in_the_umbrella.tpl": text} if text else {}

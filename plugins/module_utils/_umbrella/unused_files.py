@@ -6,24 +6,17 @@ that lists dependencies, and copies every file byte by byte whenever a template 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from math import inf
 
 from .._model.chart import Chart
 from .._model.dependencies import Subchart, subcharts_of
+from .._templates.texts import is_partial, templates_of
 from . import schema
 from .fixed_dependencies import premerged_files
-from .shared import is_partial, templates_of
 
 _READ_BY_HELM = ("Chart.yaml", "requirements.yaml", "values.yaml", schema.FILE, "templates/", "crds/")
-_LOOKS_INTO_CHARTS = re.compile(rb"Subcharts|\.Dependencies")
-
-
-def looks_into_charts(text: bytes) -> bool:
-    """Tell whether a template could notice what `strip_unused_files` takes out."""
-    return b"{{" in text and bool(_LOOKS_INTO_CHARTS.search(text))
 
 
 def strip_unused_files(subchart: Subchart) -> Subchart:

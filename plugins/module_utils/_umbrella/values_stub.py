@@ -3,19 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from .._base.yaml.writer import write_document
 from .._model.chart import Chart
 from .._model.dependencies import Subchart, default_values, subcharts_of, tags_of
 from .._model.manifest import dig
 from .._model.merge import KeyPath
+from .._templates.reach import Reach
+from .._templates.run import ANY, WHOLE
 from . import schema
-from .templates import Read
 from .unused_files import strip_unused_files
 from .view import View
 
 _VALUE_FILES = ("Chart.yaml", "requirements.yaml", "values.yaml")
+_METHODS_OF_VALUES = ("AsMap", "YAML", "Table", "PathValue")
+
+
+class Read(NamedTuple):
+    path: KeyPath  # in the values; empty for all of them
+    whole_chart: bool = False  # through .Subcharts, which also offers a subchart's metadata and files
+
+
+def reads_in(reach: Reach) -> Iterator[Read]:
+    """Yield what the parent's templates read. A map that they only test counts whole, since any key makes it true."""
+    if reach.reads("Chart", "Dependencies"):
+        yield Read((), whole_chart=True)
+    for root, *steps in reach.paths:
+        path = tuple(takewhile(lambda step: step not in (ANY, WHOLE, *_METHODS_OF_VALUES), steps))
+        if root == "Values":
+            yield Read(path)
+        elif root == "Subcharts":
+            yield Read(path[:1], whole_chart=True)
 
 
 def all_values(subchart: Subchart) -> set[KeyPath]:

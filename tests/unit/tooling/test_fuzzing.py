@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.settings import Setting
-from ansible_collections.chartlayers.helm.plugins.module_utils._umbrella.reach import find_reach
+from ansible_collections.chartlayers.helm.plugins.module_utils._templates.reach import find_reach
 from tests.fuzz.readers import READERS, accepts
 
 INPUTS = {"templates": 100, "archives": 200}
@@ -29,4 +29,4 @@ def test_a_setting_that_never_closes_is_refused(kind, text, cause):
 def test_actions_inside_actions_are_followed_only_so_far():
     reach = find_reach([b"{{ tpl . . }}"], [b"{" * 30_000], {}, {})
     assert reach.everything
-    assert sum(map(len, reach.texts)) < 2_000_000
+    assert sum(map(len, reach.strings)) < 2_000_000

@@ -145,6 +145,13 @@ def test_a_helper_that_nests_its_dot_and_calls_itself_reaches_no_more_than_it_na
     assert before["web"] == after["web"]
 
 
+def test_a_named_template_that_only_a_comment_or_a_readme_calls_does_not_reach_the_piece():
+    call = 'include "web.unused" .'
+    files = {"templates/a.yaml": f"{{{{/* {call} */}}}}", "README.md": f"{{{{ {call} }}}}"}
+    before, after = (fingerprints(overriding("1", unused=text, files=files), {}) for text in "ab")
+    assert before["web"] == after["web"]
+
+
 def stored_examples():
     data = {"README.md": "{{ toYaml . }}", "templates/_copy.tpl": define("copy", "{{ toJson . }}")}
     by_path = '(include (print .Template.BasePath "/a") .)'

@@ -190,16 +190,18 @@ def test_an_override_that_is_called_in_a_way_that_cannot_be_followed_is_refused(
         ".Values.db.größe",
         f'tpl (b64dec "{base64.b64encode(b"{{ .Values.db.port }}").decode()}") .',
         "toYaml .Chart",
+        '(include "shop.copy" . | fromJson).Values.db.port',
+        "list (empty .Values.db.auth) .Values.db.auth.missing",
     ],
 )
 def test_the_parent_is_given_the_values_that_no_search_of_its_text_shows(client, pipeline):
     files = chart(
         "shop",
-        chart("db", values={"port": 1, "größe": 2}, show={}),
+        chart("db", values={"port": 1, "größe": 2, "auth": {"user": "u"}}, show={}),
         chart("off", values={"on": False}, show={}),
         dependencies=[needs("db", condition="db.on", repository="@local"), needs("off", condition="off.on")],
         show={"seen": pipeline},
-        files={"templates/_port.tpl": define("shop.port", "{{ .Values.db.port }}")},
+        files={"templates/_a": define("shop.port", "{{ .Values.db.port }}") + define("shop.copy", "{{ toJson . }}")},
     )
     assert_pieces_equal_whole(files, {}, client)
 
