@@ -19,6 +19,7 @@ from .._model.clock import duration
 from .._model.download_flags import split_download_flags
 from .._model.drift_rules import DriftIgnoreRule
 from .._model.images import ImagePolicy, Registry, canonical_host, checked_registry
+from .._model.layers import Values
 from .._model.origin import Origin, Origins
 from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition
 from .._model.record import Key
@@ -67,6 +68,13 @@ def sources_of(options: Options) -> Sources:
         flags=tuple(flags.items()),
     )
     update, bundle = bool(options.get("dependency_update")), (options["bundle"], options["bundle_checksum"])
+    given = Values(
+        settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
+        secret_keys=tuple(options.get("secret_keys") or ()),
+        stack=options.get("stack") or {},
+        origins={path: _origins(each) for path, each in notes.get("origins", {}).items()},
+        spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
+    )
     return Sources(
         chart=ChartSource(
             options["chart"], options["version"], options["repo_url"], options["chart_tree"], update, access, *bundle
@@ -77,14 +85,10 @@ def sources_of(options: Options) -> Sources:
         section=options["name"] or "",
         values=options["values"] or {},
         top_values=notes.get("top_values", {}),
-        settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
-        secret_keys=tuple(options.get("secret_keys") or ()),
-        stack=options.get("stack") or {},
+        given=given,
         sent_files={path: SentFile(**each) for path, each in notes.get("sent_files", {}).items()},
         offered_keys={} if skips_schemas(options) else notes.get("offered_keys", {}),
-        origins={path: _origins(each) for path, each in notes.get("origins", {}).items()},
         sops_path=options["sops_path"],
-        spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
     )
 
 
@@ -155,7 +159,8 @@ def release_requests(
     chosen = selected(list(zip(keys, entries)), only)
     requests = gather(partial(release_request, each, default_namespace, files, on) for each, on in zip(entries, chosen))
     texts, stack = frozenset(secrets), charts_by_release(entries)
-    return tuple(replace(each, sources=replace(each.sources, secret_texts=texts, stack=stack)) for each in requests)
+    values = (replace(each.sources.given, secret_texts=texts, stack=stack) for each in requests)
+    return tuple(replace(each, sources=replace(each.sources, given=given)) for each, given in zip(requests, values))
 
 
 def _key(given: Options, default_namespace: str) -> Key:

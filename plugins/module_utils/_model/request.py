@@ -7,12 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .download_flags import WITH_PATH
-from .origin import Origins
+from .layers import Values
 from .policy import ReleasePolicy
 from .record import Key
-from .settings import Setting
 from .urls import is_url
-from .written import Spelling
 
 
 @dataclass(frozen=True)
@@ -111,15 +109,10 @@ class Sources:
     section: str = ""  # the key of umbrella_files that applies
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
     top_values: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    settings: tuple[Setting, ...] = field(default=(), repr=False)
-    secret_keys: tuple[str, ...] = ()
-    secret_texts: frozenset[str] = field(default=frozenset(), repr=False)
-    stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release, by the release's name
+    given: Values = field(default_factory=Values, repr=False)  # the --set options, and what is known of the layers
     sent_files: Mapping[str, SentFile] = field(default_factory=dict, repr=False)  # by the path on the controller
     offered_keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by file, a key that no chart must take
-    origins: Mapping[str, Origins] = field(default_factory=dict, repr=False)  # by generated file
     sops_path: str | None = None
-    spellings: tuple[Spelling, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

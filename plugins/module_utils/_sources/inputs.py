@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from .._base.errors import gather
 from .._helm.client import Helm
-from .._model.layers import Layer, Values
+from .._model.layers import Layer
 from .._model.release import ReleaseInputs
 from .._model.request import Sources
 from .charts import read_chart
@@ -37,14 +38,6 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         layers.append(Layer.inline("values", sources.values))
     if sources.top_values:
         layers.append(Layer.inline("override", sources.top_values))
-    settings = tuple(with_files(each, helm) for each in sources.settings)
-    values = Values(
-        tuple(layers),
-        settings,
-        sources.secret_keys,
-        sources.secret_texts,
-        sources.stack,
-        sources.spellings,
-        sources.origins,
-    )
+    settings = tuple(with_files(each, helm) for each in sources.given.settings)
+    values = replace(sources.given, layers=tuple(layers), settings=settings)
     return ReleaseInputs(chart, without_refused(values, sources, chart, helm))
