@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from .._base.errors import Failure
 from .._base.process import Meanwhile
 from .._kube.api import ApiFailure
-from .._model.manifest import Document, Object, Ref, dig, is_custom
-from .._model.ports import shares_a_port, with_wanted_ports
-from .._model.repeated_keys import repeating_lists, with_wanted_entries
+from .._model.manifest import Document, Object, Ref, dig
+from .._model.prediction import Method, predict
+from .._model.repeated_keys import confused_lists, with_wanted_entries
 from .context import Tools
 
 _ATTEMPTS = 5  # a controller writes the status right after Helm's patch
@@ -27,9 +27,11 @@ def mending_lists(expected: Sequence[Document], tools: Tools) -> Iterator[list[M
 class _Mender:
     def __init__(self, expected: Sequence[Document], tools: Tools) -> None:
         self._cluster, self._writer, self._revisions = tools.cluster, tools.writer, tools.revisions
-        self._stored = [self._by_ref(record.manifest) for record in reversed(tools.revisions.history.possibly_live)]
-        self.affected = {ref: item for ref, item in self._by_ref(expected).items() if self._is_affected(ref, item)}
-        self._unpatched = dict(self.affected)
+        revisions = [self._by_ref(record.manifest) for record in tools.revisions.history.possibly_live]
+        patches = (predict(Method.PATCH, ref, item, revisions) for ref, item in self._by_ref(expected).items())
+        merged = (each for each in patches if not each.is_two_way)  # a two-way patch writes each list whole
+        self.affected = {x.ref: x for x in merged if any(any(confused_lists(old, x.wanted)) for old in x.stored)}
+        self._unpatched = {ref: each.wanted for ref, each in self.affected.items()}
         self._before = self._pod_templates()
 
     def mend_patched(self) -> None:
@@ -50,9 +52,11 @@ class _Mender:
 
     def _mend(self, ref: Ref, wanted: Object) -> None:
         for attempts_left in reversed(range(_ATTEMPTS)):
-            mended = live = self._cluster.live([(ref, wanted)]).get(ref) or {}
-            for old in (each[ref] for each in self._stored if live and ref in each):
-                mended = with_wanted_entries(with_wanted_ports(mended, old, wanted), old, wanted)
+            mended = live = self._cluster.live([(ref, wanted)]).get(ref)
+            if not mended:
+                return
+            for old in reversed(self.affected[ref].stored):
+                mended = with_wanted_entries(mended, old, wanted)
             try:
                 if mended != live:
                     self._writer.replace(mended)
@@ -66,11 +70,6 @@ class _Mender:
 
     def _by_ref(self, documents: Sequence[Document]) -> dict[Ref, Object]:
         return self._cluster.by_ref((each for each in documents if not each.hooks), self._revisions.key.namespace)
-
-    def _is_affected(self, ref: Ref, item: Object) -> bool:
-        """The lists of a custom resource are not merged."""
-        olds = (each[ref] for each in self._stored if ref in each and not is_custom(ref.group))
-        return any(shares_a_port(old, item) or any(repeating_lists(old, item)) for old in olds)
 
     def _pod_templates(self) -> dict[Ref, object]:
         live = self._cluster.live(self._unpatched.items())

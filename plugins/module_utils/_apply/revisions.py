@@ -85,7 +85,7 @@ class Revisions:
 
     def modernise_for_upgrade(self) -> None:
         """Helm cannot upgrade from a manifest with an API that is gone. This then adds a revision."""
-        base, number = self.history.deployed or self.latest, self.history.next_revision
+        base, number = self.history.base or self.latest, self.history.next_revision
         if not _rewrite(base, self._served, hooks=False):
             return
         changes = _rewrite(base, lambda item: _served_in_place(item, base, self._cluster))

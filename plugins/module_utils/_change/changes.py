@@ -11,6 +11,7 @@ from .._explain.finding import Finding
 from .._health.rules import Unhealthy
 from .._kube.drift import Drift
 from .._model.manifest import Document, Object, is_crd, name_of, objects_of
+from .._model.prediction import Method
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
 from .._model.stamp import Stamp
@@ -53,9 +54,16 @@ class Change:
     @property
     def base(self) -> Record | None:
         """Helm compares with this revision, and deletes the objects that it holds and the new one lacks."""
-        if self.action == UPGRADE:
-            return self.history.deployed or self.history.current
-        return self.history.current
+        return self.history.base if self.action == UPGRADE else self.history.current
+
+    def method(self, can_apply: bool = False) -> Method:
+        """Says how Helm writes the objects. `can_apply` says that server-side apply is open to it."""
+        options = self.release.policy.helm
+        if options.force:
+            return Method.REPLACE
+        if can_apply and options.applies_server_side(self.action == INSTALL or self.history.records[-1].server_side):
+            return Method.APPLY
+        return Method.PATCH
 
     @property
     def objects(self) -> list[Object]:

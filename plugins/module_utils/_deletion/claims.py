@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._kube.cluster import CLAIM, Cluster, unless_forbidden
+from .._model.drift_rules import REPLICAS
+from .._model.fields import value_at
 from .._model.manifest import Object, Ref, dig, is_custom, is_terminating, name_of
+from .._model.prediction import Prediction
 from .._model.record import Key
 from .dependants import STATEFUL_SET, find_dependants
 from .guard import Afterwards, Fate, Verdict
+
+_WHEN_SCALED = ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+_START = ("spec", "ordinals", "start")
 
 
 class Claim(NamedTuple):
@@ -62,31 +68,17 @@ def stranded_claims(verdicts: Iterable[Verdict], key: Key, after: Afterwards, cl
                 yield Verdict(claim.ref, None, claim.live, Fate.STRANDED, f"{ref} goes", protected=True)
 
 
-def claims_lost_by_scaling(
-    wanted: Mapping[Ref, Object], old: Mapping[Ref, Object], replaces: bool, cluster: Cluster
-) -> Iterator[Verdict]:
-    """`wanted` holds the objects as they are about to be written, and `old` as the last revision has them.
-
-    If Helm `replaces` an object, it drops every field that the chart does not state.
-    """
-    for ref, live in cluster.live(pair for pair in wanted.items() if is_stateful_set(pair[0])).items():
-        if live is None:
+def claims_lost_by_scaling(predictions: Iterable[Prediction], cluster: Cluster) -> Iterator[Verdict]:
+    sets = {each.ref: each for each in predictions if is_stateful_set(each.ref)}
+    for ref, live in cluster.live((ref, each.wanted) for ref, each in sets.items()).items():
+        if live is None or sets[ref].value(live, _WHEN_SCALED) != "Delete":
             continue
-        patched = (wanted[ref], live if replaces else old.get(ref, {}), live)
-        if _setting(*patched, "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete":
-            continue
-        now = _ordinals(dig(live, "spec", "ordinals", "start"), dig(live, "spec", "replicas"))
-        then = _ordinals(_setting(*patched, "ordinals", "start"), _setting(*patched, "replicas"))
+        now = _ordinals(value_at(live, _START), value_at(live, REPLICAS))
+        then = _ordinals(sets[ref].value(live, _START), sets[ref].value(live, REPLICAS))
         for claim in claims_of(ref, live, cluster):
             if claim.ordinal in now and claim.ordinal not in then:
                 why = f"{ref} shrinks, and has whenScaled: Delete"
                 yield Verdict(claim.ref, None, claim.live, Fate.DELETED, why, protected=True)
-
-
-def _setting(wanted: Object, old: Object, live: Object, *field: str) -> object:
-    """Helm's patch leaves a field alone only if neither revision states it."""
-    is_stated = any(dig(each, "spec", *field) is not None for each in (wanted, old))
-    return dig(wanted if is_stated else live, "spec", *field)
 
 
 def _ordinals(start: object, replicas: object) -> range:

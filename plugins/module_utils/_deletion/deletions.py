@@ -11,6 +11,7 @@ from .._kube.cluster import Cluster
 from .._legacy.stored import stored_objects
 from .._model.drift_rules import REPLICAS
 from .._model.manifest import Document, Object, Ref, objects_of, owner_of
+from .._model.prediction import Method, predict
 from .._model.record import Key, Record
 from .claims import claims_lost_by_scaling, is_stateful_set, ordinal_of, stranded_claims
 from .examination import examine, examine_hooks
@@ -28,8 +29,8 @@ def find_deletions(
         return []
     verdicts = examine_hooks(objects_of(change.hooks), change.key, cluster)
     if isinstance(change, Repair):
-        scaled = {each.ref: each.wanted for each in change.drift if REPLICAS in each.fields and not each.obstacle}
-        return [*verdicts, *claims_lost_by_scaling(scaled, scaled, False, cluster)]
+        scaled = (each for each in change.drift if REPLICAS in each.fields and not each.obstacle)
+        return [*verdicts, *claims_lost_by_scaling((predict(Method.PATCH, x.ref, x.wanted) for x in scaled), cluster)]
     if not (change.deploys or change.action in _CAUSES):
         return verdicts
     if change.base and (leaving := _leaving(change, change.base, cluster)):
@@ -44,7 +45,7 @@ def lost_by_scaling(change: Change, written: list[Document], base: Record | None
     """Returns the claims that go when Helm writes these documents over those of `base`."""
     wanted = cluster.by_ref(written, change.key.namespace)
     old = cluster.by_ref(base.applied_manifest, change.key.namespace) if base else {}
-    return list(claims_lost_by_scaling(wanted, old, change.release.policy.helm.force, cluster))
+    return list(claims_lost_by_scaling((predict(change.method(), *pair, [old]) for pair in wanted.items()), cluster))
 
 
 def deletions_after_failure(

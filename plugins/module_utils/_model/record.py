@@ -264,6 +264,11 @@ class History:
         return next((record for record in reversed(self.records) if record.status == "deployed"), None)
 
     @property
+    def base(self) -> Record | None:
+        """An upgrade patches from this revision, whatever has failed since."""
+        return self.deployed or self.current
+
+    @property
     def last_applied(self) -> Record | None:
         """Returns the last revision that Helm took for a success, whether or not it passed its gates."""
         earlier = (record for record in reversed(self.records) if record.status == "superseded")

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 from .._base.errors import Warn
 from .._base.threads import Memo, in_parallel
 from .._change.changes import Changes, Deploy
-from .._change.decide import INSTALL, NONE
+from .._change.decide import NONE
 from .._helm.client import Helm
 from .._helm.traits import Trait
 from .._kube.api import ApiFailure
 from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
-from .._model.fields import Field, as_stored, differing, dropped, filled, overlay, spell, value_at
-from .._model.manifest import Object, Ref, in_namespace, is_custom, is_terminating, name_of, objects_of, owned_by
+from .._model.fields import as_stored, differing, spell, value_at
+from .._model.manifest import Object, Ref, in_namespace, is_terminating, name_of, objects_of, owned_by
+from .._model.prediction import Method, Prediction, predict
+from .._model.record import Key
 from .._model.repeated_keys import repeats_a_key
 from .refusals import Doubts, NotValidated, Validation, explain_refusal
 from .secrets import without_secrets
@@ -28,11 +30,9 @@ _NOT_APPLICABLE = "typed patch object"  # server-side apply cannot read the obje
 
 
 class _Question(NamedTuple):
-    ref: Ref
-    item: Object
-    hook: bool = False
+    prediction: Prediction
     live: Object | None = None
-    stored: Sequence[Object] = ()  # as the revisions that may be in the cluster have it
+    hook: bool = False
 
 
 class _Answer(NamedTuple):
@@ -59,16 +59,17 @@ def ask_server(
     client_side = bool(earlier and earlier.client_side) or not all(map(name_of, objects)) or repeats_a_key(objects)
     if not change.release.policy.server_validation:
         return Validation((), client_side), []
-    questions = list(_questions(change, existing, cluster))
+    method = change.method(helm.has(Trait.SERVER_SIDE_APPLY) and not client_side)
+    questions = list(_questions(change, method, existing, cluster))
     needs = [to_come[need] for need in change.release.needs if need in to_come and to_come[need].action != NONE]
     crds = [crd.after for each in to_come.values() for crd in each.crd_changes]
-    doubts = Doubts(change, [each.ref for each in questions if not each.hook], needs, crds)
+    doubts = Doubts(change, [each.prediction.ref for each in questions if not each.hook], needs, crds)
     not_validated: list[NotValidated] = []
     if earlier:
         waiting = {each.ref for each in earlier.not_validated if each.later}
-        questions = [each for each in questions if each.ref in waiting]
+        questions = [each for each in questions if each.prediction.ref in waiting]
         not_validated = [each for each in earlier.not_validated if each.ref not in waiting]
-    answers = in_parallel(_Asker(change, client_side, doubts, cluster, helm, warn).ask, questions, _AT_ONCE)
+    answers = in_parallel(_Asker(change.key, doubts, cluster, helm, warn).ask, questions, _AT_ONCE)
     for doubt in filter(None, (each.not_validated for each in answers)):
         reason = without_secrets([doubt.reason], change, cluster, helm)[0] if doubt.quotes_server else doubt.reason
         not_validated.append(doubt._replace(reason=reason))
@@ -76,79 +77,75 @@ def ask_server(
     return validation, [each.problem for each in answers if each.problem]
 
 
-def _questions(change: Deploy, existing: Mapping[Ref, Object], cluster: Cluster) -> Iterator[_Question]:
+def _questions(change: Deploy, method: Method, existing: Mapping[Ref, Object], cluster: Cluster) -> Iterator[_Question]:
     namespace, history = change.key.namespace, change.history
     revisions = [cluster.by_ref(each.manifest, namespace) for each in history.possibly_live]
-    sends_all = history.unfinished or change.release.policy.helm.force or not revisions
+    sends_all = history.unfinished or method == Method.REPLACE or not revisions
     known = {} if sends_all else revisions[0]
     changed = [(ref, item) for ref, item in cluster.identify(change.objects, namespace) if known.get(ref) != item]
     own = cluster.live(pair for pair in changed if history.deployed and pair[0] in revisions[0])
     for ref, item in changed:
-        live, stored = own.get(ref) or existing.get(ref), [each[ref] for each in revisions if ref in each]
-        yield _Question(ref, owned_by(item, *change.key), False, live, stored)
+        prediction = predict(method, ref, owned_by(item, *change.key), revisions)
+        yield _Question(prediction, own.get(ref) or existing.get(ref))
     for ref, item in cluster.identify(objects_of(change.install_hooks), namespace):
-        yield _Question(ref, item, hook=True)
+        yield _Question(predict(method, ref, item), hook=True)
 
 
 class _Asker:
-    def __init__(
-        self, change: Deploy, client_side: bool, doubts: Doubts, cluster: Cluster, helm: Helm, warn: Warn
-    ) -> None:
-        self._key, self._doubts, self._cluster, self._warn = change.key, doubts, cluster, warn
-        options = change.release.policy.helm
-        self._replaces, self._once = options.force, Memo()
-        self._replace = partial(cluster.would_replace, strictly=options.force and helm.has(Trait.STRICT_REPLACE))
-        so_far = change.action == INSTALL or change.history.records[-1].server_side
-        self._applies = helm.has(Trait.SERVER_SIDE_APPLY) and not client_side and options.applies_server_side(so_far)
+    def __init__(self, key: Key, doubts: Doubts, cluster: Cluster, helm: Helm, warn: Warn) -> None:
+        self._key, self._doubts, self._cluster, self._warn = key, doubts, cluster, warn
+        self._is_strict, self._once = helm.has(Trait.STRICT_REPLACE), Memo()
 
     def ask(self, question: _Question) -> _Answer:
-        ref, live = question.ref, question.live
-        if not self._cluster.kind_of(question.item) or self._doubts.changes_crd_of(ref):
+        prediction, live, hook = question
+        ref, item = prediction.ref, prediction.wanted
+        if not self._cluster.kind_of(item) or self._doubts.changes_crd_of(ref):
             return _Answer(not_validated=NotValidated(ref, "this run brings or changes the CRD", later=True))
         if live and is_terminating(live):
             return _Answer(not_validated=NotValidated(ref, "the object is being deleted"))
         elsewhere = bool(ref.namespace) and not self._once(ref.namespace, lambda: self._may_exist(ref.namespace))
-        item = _as_json({**question.item, "metadata": question.item.get("metadata") or {}})
-        item = in_namespace(item, _OTHER_NAMESPACE if elsewhere else ref.namespace)
-        refusal, client_side = self._as_helm_would(question._replace(item=item), exact=not (elsewhere or question.hook))
-        doubt = refusal and self._doubts.about(ref, refusal, bool(live), schema_only=elsewhere or question.hook)
+        item = _as_json({**item, "metadata": item.get("metadata") or {}})
+        sent = prediction._replace(wanted=in_namespace(item, _OTHER_NAMESPACE if elsewhere else ref.namespace))
+        refusal, client_side = self._as_helm_would(sent, live, exact=not (elsewhere or hook))
+        doubt = refusal and self._doubts.about(ref, refusal, bool(live), schema_only=elsewhere or hook)
         if refusal and not doubt:
-            if not (live and not self._replaces and any(map(self._accepts, _other_readings(question, item, live)))):
-                return _Answer(explain_refusal(ref, refusal, _changed_fields(question) if live else []))
+            if not (live and any(map(self._accepts, sent.other_readings(live)))):
+                return _Answer(explain_refusal(ref, refusal, prediction.changed_fields(live) if live else []))
             doubt = NotValidated(ref, "the server's answer depends on how Helm patches the object")
         if elsewhere:
             checked = "" if refusal else ", so only the schema was checked"
             doubt = NotValidated(ref, f"the namespace does not exist yet{checked}", later=bool(refusal))
         return _Answer(None, doubt or None, client_side)
 
-    def _as_helm_would(self, question: _Question, exact: bool) -> tuple[ApiFailure | None, bool]:
+    def _as_helm_would(self, sent: Prediction, live: Object | None, exact: bool) -> tuple[ApiFailure | None, bool]:
         """Return the refusal, if any, and whether the object must be applied as Helm 3 does it.
 
         Unless the question is `exact`, an object of that name may exist that Helm will never meet.
         """
-        applied = self._refusal(question, self._cluster.would_apply, question.item) if self._applies else None
-        if self._applies and not applied:
+        applies = sent.method == Method.APPLY
+        applied = self._refusal(sent, self._cluster.would_apply, sent.wanted) if applies else None
+        if applies and not applied:
             return None, False
         invalid = applied and (_NOT_APPLICABLE in str(applied) or (exact and applied.unprocessable))
-        if not question.live:
-            created = self._refusal(question, self._cluster.would_create, question.item)
+        if not live:
+            created = self._refusal(sent, self._cluster.would_create, sent.wanted)
             return None if created and created.conflict else created, bool(invalid)
-        body = _whole(question.item, question.live) if self._replaces else _patched(question, question.live)
-        return self._refusal(question, self._replace, body), bool(invalid)
+        replace = partial(self._cluster.would_replace, strictly=sent.method == Method.REPLACE and self._is_strict)
+        return self._refusal(sent, replace, sent.written_over(live)), bool(invalid)
 
-    def _refusal(self, question: _Question, send: Callable[[Object], Object], body: Object) -> ApiFailure | None:
+    def _refusal(self, sent: Prediction, send: Callable[[Object], Object], body: Object) -> ApiFailure | None:
         try:
             answer = send(body)
         except ApiFailure as error:
             if not error.status:
                 raise
             return error
-        wanted = {key: value for key, value in as_stored(question.item).items() if key != "status"}
+        wanted = {key: value for key, value in as_stored(sent.wanted).items() if key != "status"}
         missing = (x for x in differing(wanted, answer) if value_at(wanted, x) and value_at(answer, x) is None)
         lost = [x for x in missing if x != _NAMESPACE]  # charts often give one to an object that can have none
         if lost:
             fields = ", ".join(map(spell, lost[:3])) + (f" and {len(lost) - 3} more" if lost[3:] else "")
-            self._warn(f"Release {self._key}: the server drops {fields} from {question.ref}. Check the template.")
+            self._warn(f"Release {self._key}: the server drops {fields} from {sent.ref}. Check the template.")
         return None
 
     def _accepts(self, body: Object) -> bool:
@@ -161,30 +158,6 @@ class _Asker:
         with unless_forbidden():
             return self._cluster.get(NAMESPACE, "", namespace) is not None
         return True
-
-
-def _whole(item: Object, live: Object) -> Object:
-    return {**item, "metadata": {**item["metadata"], "resourceVersion": live["metadata"]["resourceVersion"]}}
-
-
-def _patched(question: _Question, live: Object) -> Object:
-    """Return the live object without what the chart has dropped, and with all that it now states."""
-    wanted = as_stored(question.item)
-    for old in map(as_stored, question.stored):
-        live = overlay(overlay(live, wanted, list(filled(wanted, old))), {}, list(dropped(old, wanted)))
-    return overlay(live, wanted, list(differing(wanted, live)))
-
-
-def _other_readings(question: _Question, item: Object, live: Object) -> Iterator[Object]:
-    """Our patch only imitates Helm's, so a refusal counts only if these are refused too."""
-    yield _whole(item, live)
-    if is_custom(question.ref.group) and question.stored:  # Helm 3 sends only what differs between the two manifests
-        yield overlay(live, item, _changed_fields(question))
-
-
-def _changed_fields(question: _Question) -> list[Field]:
-    new, old = as_stored(question.item), as_stored(question.stored[0] if question.stored else question.live or {})
-    return [*differing(new, old), *(dropped(old, new) if question.stored else ())]
 
 
 def _as_json(value: Any) -> Any:

@@ -12,6 +12,7 @@ from .._model.drift_rules import REPLICAS, scales
 from .._model.field_managers import atomic_fields
 from .._model.fields import Field, as_stored, value_at, with_additions, with_value
 from .._model.manifest import Document, Object, Ref, dig, is_custom, objects_of
+from .._model.prediction import Method, predict
 from .._model.record import History, Record, spared_entry
 
 
@@ -19,7 +20,7 @@ def find_controller_fields(
     objects: list[Object], history: History, replaces: bool, cluster: Cluster
 ) -> dict[Ref, dict[Field, Any]]:
     """Returns the value that Helm must get for each such field. With `replaces`, the user wants no additions kept."""
-    base = history.deployed or history.current
+    base = history.base
     if base is None:
         return {}
     namespace = base.key.namespace
@@ -31,16 +32,16 @@ def find_controller_fields(
     scanner = Scanner(cluster, live)
     found: dict[Ref, dict[Field, Any]] = {}
     for ref, current in live.items():
-        item, stored = new[ref], [each[ref] for each in revisions if ref in each]
+        item, patch = new[ref], predict(Method.PATCH, ref, new[ref], revisions)
         owned = [x for x in scanner.owned_by_controllers(ref, item) if value_at(item, x) == value_at(old[ref], x)]
         if value_at(item, REPLICAS) is None and value_at(current, REPLICAS) is not None:
             # Helm resets a count that leaves the manifest to 1, whatever an autoscaler has made of it.
-            if any(value_at(each, REPLICAS) is not None for each in stored):
+            if patch.value(current, REPLICAS) is None:
                 if scanner.is_autoscaled(ref) or any(scales(*pair, ref) for pair in wanted.items()):
                     owned.append(REPLICAS)
             elif _holds_replicas(base, ref, cluster):
                 owned.append(REPLICAS)
-        fields = {} if replaces else _added_to_lists(ref, item, stored, current, scanner)
+        fields = {} if replaces else _added_to_lists(ref, item, patch.stored, current, scanner)
         found[ref] = {**fields, **{x: value_at(current, x) for x in owned if not any(x[: len(y)] == y for y in fields)}}
     return {ref: fields for ref, fields in found.items() if fields}
 

@@ -110,7 +110,7 @@ class Renderer:
         """Helm renders every install as revision 1, also one that follows a failed install."""
         if not upgrade:
             return 1
-        base = history.deployed or history.current
+        base = history.base
         if self._policy.convert_legacy and base and removed_apis(base, self._cluster):
             return history.next_revision + 1  # a revision with the converted manifest comes first
         return history.next_revision

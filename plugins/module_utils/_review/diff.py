@@ -13,6 +13,7 @@ from .._kube.drift import Scanner
 from .._model.fields import as_stored, differing
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .._model.policy import ReleasePolicy
+from .._model.prediction import predict
 from .._plan.adoptions import taken_over
 from .._plan.plan import ReleasePlan
 
@@ -136,18 +137,11 @@ def _hooks(documents: Iterable[Document], plan: ReleasePlan, cluster: Cluster) -
 
 
 def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: Cluster) -> dict[str, Any]:
-    """A key that leaves a Secret stays if no deployed revision holds its value, unless Helm itself removes it."""
-    if plan.release.policy.helm.force:  # Helm replaces the whole object
-        return {}
-    leaving = {key: value for key, value in (old.get("data") or {}).items() if key not in (new.get("data") or {})}
     rolls_back = isinstance(plan.change, RollBack)
-    record = plan.history.current if rolls_back else plan.history.deployed
-    if not (leaving and record):
-        return leaving
-    stored = cluster.by_ref(record.manifest, plan.key.namespace).get(ref) or {}
-    by_helm = {} if record.server_side and not (plan.validation.client_side or rolls_back) else stored.get("data") or {}
-    by_us = {} if rolls_back else as_stored(stored).get("data") or {}
-    return {key: x for key, x in leaving.items() if key not in by_helm and by_us.get(key) != x}
+    base = plan.history.current if rolls_back else plan.history.deployed
+    revisions = [cluster.by_ref(base.manifest, plan.key.namespace)] if base and old != new else []
+    method = plan.change.method(bool(base and base.server_side) and not (plan.validation.client_side or rolls_back))
+    return predict(method, ref, new, revisions, rolls_back).kept_keys(old)
 
 
 def _spec_only(item: Object, ref: Ref) -> Object:

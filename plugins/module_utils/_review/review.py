@@ -40,7 +40,7 @@ class Review:
     @property
     def versions(self) -> tuple[str | None, str | None]:
         """These are the chart's versions before and after."""
-        record, inputs = self.plan.history.deployed or self.plan.history.current, self.plan.release.inputs
+        record, inputs = self.plan.history.base, self.plan.release.inputs
         before = dig(record.payload, "chart", "metadata", "version") if record else None
         if isinstance(self.plan.change, RollBack):
             return before, dig(self.plan.change.target.payload, "chart", "metadata", "version")

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
 from ..._change.changes import Deploy
 from ..._kube.cluster import Cluster
 from ..._kube.writer import ClusterWriter
-from ..stale_fields import clear_overlooked
+from ..._model.manifest import Object, Ref
+from ..._model.prediction import Method, predict
 from ..stale_hooks import delete_stale_hooks
+from .reconcile import remove_fields
+
+Objects = Mapping[Ref, Object]
 
 
 def clear_failed(change: Deploy, cluster: Cluster, writer: ClusterWriter) -> None:
@@ -17,3 +23,13 @@ def clear_failed(change: Deploy, cluster: Cluster, writer: ClusterWriter) -> Non
     tried = (cluster.by_ref(record.manifest, namespace) for record in history.unfinished)
     clear_overlooked(tried, base, dict(cluster.identify(change.objects, namespace)), cluster, writer)
     delete_stale_hooks(change.install_hooks, change, cluster, writer)
+
+
+def clear_overlooked(
+    overlooked: Iterable[Objects], base: Objects, wanted: Objects, cluster: Cluster, writer: ClusterWriter
+) -> None:
+    for objects in overlooked:
+        stale = {ref: predict(Method.PATCH, ref, item, [base, objects]).overlooked() for ref, item in wanted.items()}
+        for ref, live in cluster.live(pair for pair in wanted.items() if stale[pair[0]]).items():
+            if live:
+                remove_fields(ref, live, stale[ref], cluster, writer)

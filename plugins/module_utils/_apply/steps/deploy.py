@@ -33,9 +33,8 @@ def deploy(change: Deploy, verdicts: Sequence[Verdict], client_side: bool, tools
     expected = without_tests(rendered.documents)
     with ExitStack() as stack:
         stack.enter_context(protecting_shared_objects(change, tools.cluster, tools.writer))
-        if change.action == UPGRADE:
-            base = history.deployed or history.records[-1]
-            stack.enter_context(deleting_only(verdicts, base, objects_of(change.written), tools))
+        if change.action == UPGRADE and history.base:
+            stack.enter_context(deleting_only(verdicts, history.base, objects_of(change.written), tools))
         watch = stack.enter_context(watching(tools.monitor, history.next_revision, expected, warn))
         mend = stack.enter_context(mending_lists(expected, tools))
         if change.action == UPGRADE:

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 from ..._base.errors import Failure, Warn
+from ..._kube.api import ApiFailure
 from ..._kube.cluster import Cluster
 from ..._kube.drift import Scanner
+from ..._kube.writer import ClusterWriter
 from ..._model import stamp
 from ..._model.drift_rules import REPLICAS, DriftIgnoreRule
-from ..._model.fields import Field, as_stored, dropped, value_at
-from ..._model.manifest import Object, Ref, is_custom
-from ..._model.record import History, Key, Record
+from ..._model.fields import Field, overlay, value_at
+from ..._model.manifest import Object, Ref
+from ..._model.prediction import Method, Prediction, predict
+from ..._model.record import History, Record
 from ..context import Tools
-from ..stale_fields import dropped_fields, remove_fields
 from .repair import restore
 
 
 def reconcile(previous: Record | None, ignored: Sequence[DriftIgnoreRule], tools: Tools, warn: Warn) -> None:
     """Helm has just made the latest revision. `previous` is the last one that it applied before."""
-    new = tools.revisions.latest
-    _remove_dropped_fields(previous, (), tools, warn)
-    if new.server_side:
-        return
-    # A custom resource got only what differs between two manifests, whatever it really held.
-    wanted = tools.cluster.by_ref(new.manifest, new.key.namespace)
-    resources = [(ref, item) for ref, item in wanted.items() if is_custom(ref.group)]
+    new, predictions = tools.revisions.latest, _predictions(previous, tools)
+    _remove_leftovers(predictions, (), tools, warn)
+    # A two-way patch takes no account of what the object really held.
+    resources = [(each.ref, each.wanted) for each in predictions if each.is_two_way]
     scanner = Scanner(tools.cluster, tools.cluster.live(resources))
     for drift in filter(None, (scanner.examine(*pair, ignored) for pair in resources)):
         try:
@@ -41,41 +41,41 @@ def finish_reconciling(tools: Tools, warn: Warn) -> bool:
     """
     if tools.revisions.latest.is_reconciled:
         return False
-    return _remove_dropped_fields(History(tools.revisions.reread().records[:-1]).last_applied, [REPLICAS], tools, warn)
+    previous = History(tools.revisions.reread().records[:-1]).last_applied
+    return _remove_leftovers(_predictions(previous, tools), [REPLICAS], tools, warn)
 
 
-def _remove_dropped_fields(previous: Record | None, spared: Sequence[Field], tools: Tools, warn: Warn) -> bool:
+def _predictions(previous: Record | None, tools: Tools) -> list[Prediction]:
     new, cluster = tools.revisions.latest, tools.cluster
+    method = Method.APPLY if new.server_side else Method.PATCH
+    revisions = [cluster.by_ref(previous.manifest, new.key.namespace)] if previous else []
     wanted = cluster.by_ref(new.manifest, new.key.namespace)
-    old = cluster.by_ref(previous.manifest, new.key.namespace) if previous else {}
-    changed = {ref: item for ref, item in old.items() if wanted.get(ref, item) != item}
-    removed = False
-    if not new.rolled_back_to:  # a rollback keeps a later revision's volume, and so its key
-        removed |= remove_fields(
-            dict(_dropped_keys(changed, wanted, new.key, cluster, warn)), wanted, cluster, tools.writer
-        )
-    if new.server_side:  # a field that left the chart stayed if someone had edited it
-        stale = {
-            ref: [x for x in dropped_fields(item, wanted[ref]) if x not in spared] for ref, item in changed.items()
-        }
-        removed |= remove_fields(stale, wanted, cluster, tools.writer, only_if_edited=True)
-    dropping = (dropped(as_stored(item), as_stored(wanted[ref])) for ref, item in changed.items())
-    if removed or any(map(any, dropping)):
+    return [predict(method, ref, item, revisions, bool(new.rolled_back_to)) for ref, item in wanted.items()]
+
+
+def _remove_leftovers(predictions: Sequence[Prediction], spared: Sequence[Field], tools: Tools, warn: Warn) -> bool:
+    new, removed = tools.revisions.latest, False
+    dropping = {each.ref: each for each in predictions if each.drops_fields}
+    for ref, live in tools.cluster.live((ref, each.wanted) for ref, each in dropping.items()).items():
+        if not live:
+            continue
+        stale = [field for field in dropping[ref].leftovers(live) if field not in spared]
+        for key in dropping[ref].leaving_keys:
+            if ("data", key) not in stale and value_at(live, ("data", key)):
+                warn(f"Release {new.key}: {ref} keeps {key}, since someone changed it.")
+        removed |= remove_fields(ref, live, stale, tools.cluster, tools.writer)
+    if dropping:
         tools.revisions.label(new, {stamp.RECONCILED: str(new.revision)})
     return removed
 
 
-def _dropped_keys(
-    old: Mapping[Ref, Object], new: Mapping[Ref, Object], key: Key, cluster: Cluster, warn: Warn
-) -> Iterator[tuple[Ref, list[Field]]]:
-    """A key that leaves stringData stays in data. It goes if it has the chart's value, which the history holds."""
-    secrets = {ref: as_stored(item) for ref, item in old.items() if ref[:2] == ("", "Secret")}
-    for ref, live in cluster.live(secrets.items()).items():
-        kept = as_stored(new[ref]).get("data") or {}
-        stale: list[Field] = []
-        for field in (("data", name) for name in secrets[ref].get("data") or {} if name not in kept):
-            if value_at(live, field) == value_at(secrets[ref], field):
-                stale.append(field)
-            elif value_at(live, field):
-                warn(f"Release {key}: {ref} keeps {field[-1]}, since someone changed it.")
-        yield ref, stale
+def remove_fields(ref: Ref, live: Object, fields: Sequence[Field], cluster: Cluster, writer: ClusterWriter) -> bool:
+    """Says whether the object lost a field."""
+    # Without a count, a workload would fall to one replica until its autoscaler acts.
+    going = [field for field in fields if not (field == REPLICAS and Scanner(cluster, {}).is_autoscaled(ref))]
+    cleared = overlay(live, {}, going)
+    if cleared != live:
+        with suppress(ApiFailure):  # the field may be required or immutable; Helm has the last word
+            writer.replace(cleared)
+            return True
+    return False

@@ -17,7 +17,7 @@ from ..context import Run, Tools
 from ..mend_lists import mending_lists
 from ..owners import restore_owners
 from ..protect import deleting_only, protecting_shared_objects
-from ..stale_fields import clear_overlooked
+from .clear_failed import clear_overlooked
 
 
 def roll_back(
