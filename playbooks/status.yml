@@ -14,11 +14,16 @@
         public: true  # later tasks need the role's defaults, also under private_role_vars
 
     # A host that cannot be read must not keep the others from the table. The last task fails for it.
-    - name: Read the host's state
+    - name: Read the host's state # noqa: ignore-errors
       check_mode: true
       ignore_errors: true
       ignore_unreachable: true
       block:
+        # Under no_log, SSH would not say why it failed.
+        - name: Reach the host
+          ansible.builtin.ping:
+          register: application_reached
+
         - name: Read each namespace
           chartlayers.helm.release_info:
             namespace: "{{ item }}"
@@ -26,6 +31,7 @@
           loop: "{{ lookup('chartlayers.helm.inventory', 'namespaces') | map(attribute='namespace') }}"
           loop_control:
             index_var: application_index
+          when: application_reached is reachable
           no_log: true  # the result also holds the values of other people's releases
           register: application_found
 
@@ -34,7 +40,7 @@
           chartlayers.helm.helm_stack:
             only: []
             more_options: "{{ lookup('chartlayers.helm.inventory', 'outline') }}"
-          when: app_releases | default(none) not in [none, '']
+          when: application_reached is reachable and app_releases | default(none) not in [none, '']
           no_log: true  # or it would print a summary of a run that did nothing
           register: application_left
 

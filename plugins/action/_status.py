@@ -39,8 +39,8 @@ class ActionModule(Action):
         check_spelling("application", self._task, self.variables, self._display.warning)
         application, releases = Application(self.variables), []
         places = application.distinct_places()
-        found, left = (self.variables.raw[name] for name in ("application_found", "application_left"))
-        for result in (*found.get("results", ()), found, left):  # no_log has kept these from the screen
+        reached, found, left = (self.variables.raw[f"application_{name}"] for name in ("reached", "found", "left"))
+        for result in (reached, *found.get("results", ()), found, left):  # no_log keeps these from the screen
             self._warnings += result.get("warnings", ())
             if result.get("failed") or result.get("unreachable"):
                 raise Failure(str(result.get("msg")))

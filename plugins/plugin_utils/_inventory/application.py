@@ -16,9 +16,8 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 from ...module_utils._ansible.controller import NOTES, notes_in, with_notes
 from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.options import BINARY, CLUSTER, RUN
-from ...module_utils._ansible.selection import charts_by_release, selected
+from ...module_utils._ansible.selection import charts_by_release
 from ...module_utils._base.errors import Failure
-from ...module_utils._model.record import Key
 from ...module_utils._secrets.secrets import Secrets, declared_leaves
 from ...module_utils._stack.selectors import selects
 from .._compat import is_extra_var
@@ -27,7 +26,7 @@ from .controller_files import controller_paths, role_uploads, sent_files, with_c
 from .layers import inventory_layers
 from .own_roles import own_role
 from .secrets import host_secrets
-from .top_layer import entries_under, refuse_idle_sections, release_under, selectors_in
+from .top_layer import entries_under, refuse_idle_sections, release_under, selected_in, selectors_in
 from .variables import Variables
 
 Options = dict[str, Any]
@@ -39,7 +38,6 @@ _OWN_VARIABLE = {
     "state": "app_state",
 }
 _OF_THE_STACK = ("state", "only", "prune", "instance", *(RUN.keys() - {NOTES}), *BINARY, *CLUSTER)
-_SELECTING = ("name", "namespace", "chart", "labels", "inherit", "enabled")
 
 
 def list_variable(variables: Variables) -> str:
@@ -177,16 +175,17 @@ class Application:
     def explained(self, files: Sequence[str]) -> list[Options]:
         """Return the options of values_info for each selected release. The generated file is shown by its variables."""
         variables, task = self._variables, self.task(files)
-        entries = self.entries(task)
+        stack = charts_by_release(task["releases"]) if self.is_stack else {}
         if self.is_stack:
-            stack = charts_by_release(task["releases"])
-            entries = [{**each, "stack": stack} for each in entries if self.is_selected(each)]
+            task["releases"] = selected_in(task["releases"], self._shared, self.only)
+        entries = self.entries(task)
         layers = inventory_layers(variables) if entries and self._generates_file else {}
         parts = [{"name": name, "values": values} for name, values in layers.items()]
         notes = {"variables": {variables.target_path("app_helm_override_file"): parts}} if parts else {}
         keys = secret_keys(variables)
         declared = [str(leaf) for each in layers.values() for leaf in declared_leaves(each, keys, ()).values()]
-        shared = {name: task[name] for name in (*BINARY, *CLUSTER) if name in task} | {"secret_values": declared}
+        shared = {name: task[name] for name in (*BINARY, *CLUSTER) if name in task}
+        shared.update(stack=stack, secret_values=declared)
         given = ({name: value for name, value in each.items() if value is not None} for each in entries)
         return [with_notes({**shared, **each}, **notes) for each in given]
 
@@ -197,10 +196,6 @@ class Application:
     @cached_property
     def only(self) -> list[str] | None:
         return selectors_in(self._shared.get("only"))
-
-    def is_selected(self, release: Options) -> bool:
-        """Tell whether a deployment would work on this release of the stack."""
-        return self._key(release) in self._selected
 
     def selected_subcharts(self, subcharts: Sequence[str]) -> list[str]:
         """Return those that a deployment of the split umbrella would work on. "" stands for the parent."""
@@ -213,18 +208,6 @@ class Application:
             )
         return found
 
-    @cached_property
-    def _selected(self) -> set[Key]:
-        def selecting(options: Options) -> Options:
-            return {option: options[option] for option in _SELECTING if option in options}
-
-        entries = [stack_entry(selecting(each), selecting(self._shared), "app_releases") for each in self._releases]
-        pairs = [(self._key(each), each) for each in entries]
-        return {key for (key, _), chosen in zip(pairs, selected(pairs, self.only), strict=True) if chosen}
-
-    def _key(self, release: Options) -> Key:
-        return Key(str(release.get("namespace") or self._shared["namespace"]), str(release["name"]))
-
     def _variables_of(self, release: Options) -> Variables:
         entry = {"namespace": self._shared["namespace"], **release}
         about = {option: entry.get(option) for option in ("name", "namespace", "chart", "labels")}
@@ -232,7 +215,9 @@ class Application:
 
     def places(self) -> list[tuple[str, Options]]:
         """Return each release's name, with the options by which release_info finds it."""
-        releases = filter(self.is_selected, self._releases) if self.is_stack else [{"name": self.release_name}]
+        releases = (
+            selected_in(self._releases, self._shared, self.only) if self.is_stack else [{"name": self.release_name}]
+        )
         wanted = ("namespace", "drift_ignore", *BINARY, *CLUSTER)
         merged = ({**self._shared, **each} for each in releases)
         return [(str(each["name"]), {key: each[key] for key in wanted if each.get(key) is not None}) for each in merged]

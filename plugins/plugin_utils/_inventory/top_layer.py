@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
@@ -15,8 +16,11 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._model.merge import merge
 from ...module_utils._model.record import Key
 from ...module_utils._model.settings import Address, Setting, assign
+from .._options import without_aliases
 
 Options = dict[str, Any]
+
+_SELECTING = ("name", "namespace", "chart", "labels", "inherit", "enabled")
 
 
 def release_under(override: Mapping[str, Any], options: Options, in_file: bool = True) -> Options:
@@ -44,18 +48,28 @@ def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
 
     A site's whole configuration may come by -e too, so some sections may well be idle.
     """
-    resolved = [_resolved(entry, stack.get("defaults") or {}) for entry in stack["releases"]]
-    entries = [(Key(each["namespace"] or "", each["name"]), each) for each in resolved if each]
-    if len(entries) < len(resolved):
+    defaults = stack.get("defaults") or {}
+    if not all(_resolved(entry, defaults) for entry in stack["releases"]):
         return
-    chosen = zip(entries, selected(entries, selectors_in(stack.get("only"))), strict=True)
-    deployed = {key.name for (key, entry), selected in chosen if selected and entry["state"] != "absent"}
+    chosen = (stack_entry(each, defaults, "") for each in selected_in(stack["releases"], defaults, stack.get("only")))
+    deployed = {each["name"] for each in chosen if each["state"] != "absent"}
     sections = [name for name, section in override.items() if section]
     if sections and {*deployed, "global"}.isdisjoint(sections):
         raise Failure(
             f"-e override has the section {', '.join(sections)}, but that release is disabled, absent or left out by "
             "app_only, so nothing would get these values. Deploy the release in this run, or remove the section."
         )
+
+
+def selected_in(releases: Sequence[Options], defaults: Options, only: Any) -> list[Options]:
+    """Return the entries that a deployment of the stack would work on. Their other options may be wrong."""
+
+    def selecting(options: Options) -> Options:
+        return {option: value for option, value in without_aliases(options).items() if option in _SELECTING}
+
+    entries = [stack_entry(selecting(each), selecting(defaults), "app_releases") for each in releases]
+    pairs = [(Key(each["namespace"] or "", each["name"]), each) for each in entries]
+    return list(compress(releases, selected(pairs, selectors_in(only))))
 
 
 def selectors_in(only: Any) -> list[str] | None:

@@ -130,11 +130,12 @@ def test_a_release_is_reported_with_its_secrets_masked(any_app):
 
 
 @pytest.mark.helm(4)
-def test_status_prints_one_table_for_all_hosts_and_fails_for_one_that_it_cannot_read(any_app, playbook):
+def test_status_prints_one_table_for_all_hosts_and_fails_for_one_that_it_cannot_read(any_app, playbook, closed_port):
     any_app.add(web=DEPLOYMENT)
     any_app()
     any_app.kubectl("delete", "configmap", "app")
     hosts = {"east": {}, "west": {"app_helm_release_name": "later"}, "down": {"app_kube_context": "missing"}}
+    hosts["far"] = {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": closed_port}
     shared = {"ansible_connection": "local", "app_name": "app", "app_kubernetes_namespace": any_app.namespace}
     run = playbook(
         "chartlayers.helm.status", inventory={"infrastructure": {"hosts": hosts, "vars": shared}}, fails=True
@@ -146,7 +147,8 @@ def test_status_prints_one_table_for_all_hosts_and_fails_for_one_that_it_cannot_
         ["down", "-", "-", "-", "-", "unknown", "-", "-"],
     ]
     assert "east: ConfigMap app of app was deleted" in run.output
-    assert "The status of down could not be read" in run.output
+    assert re.search("^far: .*Connection refused", run.output, re.MULTILINE)
+    assert "The status of down, far could not be read" in run.output
 
 
 @pytest.mark.helm(3)

@@ -110,5 +110,6 @@ def test_only_refuses_a_subchart_whose_earlier_wave_was_never_installed(any_app)
 
 def test_the_playbook_status_shows_only_what_app_only_selects(site):
     site.variables["app_releases"] = [{"name": "web", "labels": {"tier": "front"}}, {"name": "db"}]
+    site.variables["app_releases"].append({"name": "web", "labels": {"tier": "front"}, "enabled": False})
     run = site("-e", "app_only=tier=front", plays="chartlayers.helm.status")
     assert [each["name"] for each in run.result("Read the releases")["releases"]] == ["web"]

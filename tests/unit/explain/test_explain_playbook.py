@@ -143,3 +143,28 @@ def test_app_only_selects_a_release_or_a_subchart_and_variables_with_bare_names_
         "umbrella": {"shop": ["db.size", "global.token", "global.zone"]},
     }
     assert "from-host" not in run.output
+
+
+def test_values_info_takes_a_deployments_options_and_masks_a_vault_value_in_a_file(playbook, site, vault_options):
+    (site / "site.yaml").write_text("motto: in-the-vault\nreplicas: 3\n")
+    deployment = {"chart": site / "application/helm_charts/shop", "values_files": [site / "site.yaml"], "wait": True}
+    tasks = [
+        {"chartlayers.helm.values_info": {"more_options": deployment}, "name": "known"},
+        {"chartlayers.helm.values_info": {"more_options": {**deployment, "wiat": True}}, "name": "misspelt"},
+    ]
+
+    run = playbook(tasks, *vault_options, fails=True)
+
+    values = run.result("known")["final_values"]
+    assert (values["motto"], values["replicas"]) == ("********", 3)
+    assert "wiat" in run.result("misspelt")["msg"]
+
+
+def test_braces_that_are_meant_for_helm_are_not_templated_on_their_way_to_the_module(playbook, site):
+    with (site / "group_vars/infrastructure.yml").open("a") as file:
+        file.write("override: {motto: !unsafe '{{ .Release.Name }}'}\n")
+        file.write("app_helm_options: {values: {replicas: !unsafe '{{ 1 + 1 }}'}}\n")
+
+    table = rows(playbook(EXPLAIN).output)
+
+    assert (table["motto"][0], table["replicas"][0]) == ('"{{ .Release.Name }}"', '"{{ 1 + 1 }}"')
