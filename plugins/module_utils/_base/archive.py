@@ -1,20 +1,21 @@
-"""Reads a .tar.gz in memory, within a limit. Nothing is unpacked to disk."""
+"""Reads a tar archive in memory, within a limit. Nothing is unpacked to disk."""
 
 from __future__ import annotations
 
 import gzip
+import importlib
 import posixpath
 import tarfile
-import zlib
 from collections.abc import Callable, Iterator
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 from .errors import Failure
 
 _ENTRY_BYTES = 512  # what an entry costs beyond its content, so that empty files count too
 _HEADER_BYTES, _SPARE_BYTES = 8192, 2**20
+_OTHER_COMPRESSIONS = {b"BZh": "bz2", b"\xfd7z": "lzma"}
 # tarfile does not check the numbers in a header, or how many headers extend each other.
-_DAMAGE = (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError, OSError, EOFError, zlib.error)
+_DAMAGE = (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError, OSError, ImportError)
 
 
 class BrokenArchive(Failure):
@@ -39,10 +40,12 @@ class Member(NamedTuple):
     link: str | None  # the target of a link, from the top of the archive
 
 
-def read_archive(file: IO[bytes], limit: SizeLimit, wanted: Callable[[str], bool] = bool) -> Iterator[Member]:
+def read_archive(
+    file: IO[bytes], limit: SizeLimit, wanted: Callable[[str], bool] = bool, only_gzip: bool = True
+) -> Iterator[Member]:
     """Yield the members in order. The caller decides what their names may be."""
     try:
-        stream = _Rationed(gzip.GzipFile(fileobj=file, mode="rb"))
+        stream = _Rationed(_decompressed(file, only_gzip))
         with tarfile.open(fileobj=cast("IO[bytes]", stream), mode="r|") as archive:
             for member in archive:
                 if member.size < 0:
@@ -57,14 +60,26 @@ def read_archive(file: IO[bytes], limit: SizeLimit, wanted: Callable[[str], bool
         raise BrokenArchive(str(error)) from None
 
 
+def _decompressed(file: IO[bytes], only_gzip: bool) -> Any:
+    start = file.read(3)
+    file.seek(0)
+    if only_gzip or start.startswith(b"\x1f\x8b"):
+        return gzip.open(file)
+    # Python may be built without these modules.
+    return importlib.import_module(_OTHER_COMPRESSIONS[start]).open(file) if start in _OTHER_COMPRESSIONS else file
+
+
 class _Rationed:
     """Gives out only what the members so far account for, since tarfile reads a header of any length whole."""
 
-    def __init__(self, file: gzip.GzipFile) -> None:
+    def __init__(self, file: Any) -> None:
         self._file, self.allowed = file, _SPARE_BYTES
 
     def read(self, size: int) -> bytes:
-        data = self._file.read1(size)
+        try:
+            data: bytes = self._file.read1(size)
+        except Exception as error:  # each decompressor has errors of its own, and no code of ours runs in here
+            raise BrokenArchive(str(error)) from None
         self.allowed -= len(data)
         if self.allowed < 0:
             raise BrokenArchive("its headers are too long")

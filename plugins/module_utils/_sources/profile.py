@@ -87,7 +87,7 @@ class _Profile:
     def _load_archive(self) -> None:
         try:
             with open(self.path, "rb") as file:
-                for member in read_archive(file, self._limit):
+                for member in read_archive(file, self._limit, only_gzip=False):
                     name = self._inside(member.name, f'The member "{member.name}"')
                     if member.link is not None:
                         self._links[name] = self._inside(member.link, f'The link "{member.name}"')

@@ -185,3 +185,10 @@ def test_a_cut_archive_is_refused(kept, chart, tmp_path):
 def test_a_missing_profile_is_named(chart, tmp_path):
     with pytest.raises(Failure, match='nowhere" cannot be read: No such file'):
         apply_profile(str(tmp_path / "nowhere"), chart)
+
+
+@pytest.mark.parametrize("mode", ["w", "w:bz2", "w:xz"])
+def test_an_archive_opens_whatever_its_compression(mode, chart, tmp_path):
+    with tarfile.open(tmp_path / "profile.tar", mode) as archive:
+        archive.add(write_folder(tmp_path / "profile", FILES), ".")
+    assert apply_profile(str(tmp_path / "profile.tar"), chart)[1].documents(4) == [{"size": 2}]
