@@ -10,7 +10,7 @@ from pathlib import Path
 from ..module_utils._base.errors import Failure
 from ..module_utils._files.git import was_created_by_us
 from ..module_utils._files.upload import RECORD, signature
-from ..module_utils._model.layers import GENERATED
+from ..module_utils._model.origin import GENERATED
 from ._action import Action
 
 _LEFT_OUT = (".git", RECORD)

@@ -12,8 +12,8 @@ from typing import Any
 from .._base.errors import Failure
 from .._base.yaml.reader import MAX_BYTES, read_document
 from .._base.yaml.writer import write_document
-from .._model.layers import GENERATED
 from .._model.merge import KeyPath, merge
+from .._model.origin import GENERATED
 from .._secrets.secrecy import holds_secret, masked
 from .checksums import checksum
 from .files import replace_file, writing_in

@@ -14,8 +14,9 @@ from .._base.yaml.writer import write_document
 from .._helm.client import Helm
 from .._model.chart import Chart
 from .._model.dependencies import Subchart, enabled_subcharts, major_for_reading
-from .._model.layers import GENERATED, Layer, Values
+from .._model.layers import Layer, Values
 from .._model.manifest import dig
+from .._model.origin import GENERATED
 from .._model.request import Sources
 
 

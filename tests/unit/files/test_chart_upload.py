@@ -13,7 +13,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._base.workspace i
 from ansible_collections.chartlayers.helm.plugins.module_utils._files.checksums import checksum
 from ansible_collections.chartlayers.helm.plugins.module_utils._files.preview import files_after, with_original_paths
 from ansible_collections.chartlayers.helm.plugins.module_utils._files.upload import RECORD, receive
-from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import GENERATED
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.origin import GENERATED
 from ansible_collections.chartlayers.helm.plugins.plugin_utils import _upload as charts
 from tests.support.sites import tree, write
 
