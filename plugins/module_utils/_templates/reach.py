@@ -95,7 +95,8 @@ def find_reach(
     found = {(body, path) for (body, _), run in walk.runs.items() for path in run.paths}
     printed = {body for _, path in found if path[0] == OUTPUT and path[2:] == (WHOLE,) for body in named(path[1])}
     read = {path for body, path in found if _is_read(path, body, data, printed)}
-    names = umbrella if walk.gave_up else (str(body.name) for body, _ in walk.runs if body.name in umbrella)
+    ran = {body for body, _ in walk.runs}
+    names = (name for name, body in umbrella.items() if walk.gave_up or body in ran)
     everything = unknown or walk.gave_up or any(path[0] in (ANY, WHOLE) for path in read)
     return Reach(frozenset(names), frozenset(strings), frozenset(read), everything)
 
