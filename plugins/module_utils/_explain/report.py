@@ -79,7 +79,7 @@ def _exponents(chart: Chart, values: Values, known: list[Finding], helm: Helm) -
 
 def _probe_pieces(chart: Chart, values: Values, helm: Helm) -> Seen:
     """Returns what the parent's release sees, with each subchart's section as its own release sees it."""
-    pieces = split_umbrella(chart, values, helm).pieces
+    pieces = split_umbrella(chart, values, helm)
     # The parent's piece leaves out defaults that none of its templates read, such as the switches of subcharts.
     defaults = {"values.yaml": chart.defaults.text}
     charts = [piece.chart if piece.subchart else piece.chart.with_files(defaults) for piece in pieces]

@@ -28,7 +28,7 @@ def rendered_objects(
     """Returns what an install or an upgrade renders without a cluster. `flags` tell Helm what cluster to assume."""
     releases = {key.name: inputs.chart}
     if split:
-        pieces = split_umbrella(inputs.chart, inputs.values, helm).pieces
+        pieces = split_umbrella(inputs.chart, inputs.values, helm)
         releases = {"-".join(filter(None, (key.name, piece.subchart))): piece.chart for piece in pieces}
 
     def objects(name: str) -> list[Object]:

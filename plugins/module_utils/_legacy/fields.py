@@ -9,6 +9,7 @@ from typing import Any
 
 from .._model.manifest import Object
 from .draft import Draft
+from .spellings import as_printed
 
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _SHAPES: dict[str, Any] = {"object": dict, "array": list}
@@ -103,7 +104,7 @@ class Fitter:
     def _scalar(self, value: Any, schema: Object, path: str) -> Any:
         kind, new = schema["type"], value
         if kind == "string" and not isinstance(value, str) and schema.get("format") != "int-or-string":
-            new = self._draft.spellings.of(value, path)
+            new = as_printed(value, path, self._draft.spellings)
         elif kind != "string" and value == "":
             new = None
         elif kind == "boolean" and not isinstance(value, bool):

@@ -3,50 +3,30 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from typing import Any
+import re
 
 from .._base.yaml.reader import read_stream
 from .._base.yaml.scalars import resolve
-from .._model.manifest import Document
+from .._model.manifest import Document, items_in
+from .._model.merge import scalars
 
-
-class Spellings:
-    def __init__(self, verbatim: Any = None) -> None:
-        """`verbatim` is an object with a string for each scalar."""
-        self._by_path: dict[str, str] = {}
-        self._note(verbatim, "")
-
-    def _note(self, value: Any, path: str) -> None:
-        if isinstance(value, dict):
-            for key, item in value.items():
-                self._note(item, f"{path}.{key}" if path else key)
-        elif isinstance(value, list):
-            for index, item in enumerate(value):
-                self._note(item, f"{path}[{index}]")
-        elif isinstance(value, str):
-            self._by_path[path] = value
-
-    def of(self, value: float, path: str) -> str:
-        """A rule may have copied the field from elsewhere, as it makes a selector from the pod labels."""
-        key = path.rpartition(".")[2]
-        moved = (text for place, text in self._by_path.items() if place.endswith(f".{key}"))
-        for text in (self._by_path.get(path, ""), *moved):
-            meaning = resolve(text)
-            if type(meaning) is type(value) and meaning == value:
-                return text
-        return json.dumps(value)
+Spellings = dict[str, str]  # the text of each scalar of an object, by its dotted path
+_INDEX = re.compile(r"\[(\d+)\]")
 
 
 def spellings_of(document: Document) -> list[Spellings]:
     """Returns those of each object of a document that still has the text that Helm rendered."""
     bodies = read_stream(document.text, document.source, verbatim=True).documents
-    return [Spellings(item) for body in bodies if body for item in _items(body)]
+    items = (item for body in bodies if body for item in items_in(body, document.source))
+    return [{".".join(path): text for path, text in scalars(item) if isinstance(text, str)} for item in items]
 
 
-def _items(body: Any) -> Iterator[Any]:
-    if str(body.get("kind")).endswith("List") and isinstance(body.get("items", 0), (list, type(None))):
-        for item in body["items"] or ():
-            yield from _items(item)
-    else:
-        yield body
+def as_printed(value: float, path: str, spellings: Spellings) -> str:
+    """A rule may have copied the field from elsewhere, as it makes a selector from the pod labels."""
+    path, key = (_INDEX.sub(r".\1", each) for each in (path, path.rpartition(".")[2]))
+    moved = (text for place, text in spellings.items() if place.endswith(f".{key}"))
+    for text in (spellings.get(path, ""), *moved):
+        meaning = resolve(text)
+        if type(meaning) is type(value) and meaning == value:
+            return text
+    return json.dumps(value)

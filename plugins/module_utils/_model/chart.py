@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from .._base.errors import Failure
@@ -16,6 +16,7 @@ from .layers import Layer
 
 # Packaging rewrites these without changing what the chart renders.
 _NOT_CONTENT = frozenset(("Chart.yaml", "Chart.lock", "requirements.lock", ".helmignore"))
+_DEFINING_VALUES = ("Chart.yaml", "requirements.yaml", "values.yaml")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,19 +93,25 @@ class Chart:
         files["Chart.yaml"] = write_document({**self.metadata, **changes}).encode()
         return Chart(files, self.subcharts)
 
-    def edit_templates(self, edit: Callable[[str, bytes], bytes], folder: str = "templates/") -> Chart:
-        """Passes each path and text in the family's `folder` through `edit`. Gives `self` if none changes."""
-        done: dict[Chart, Chart] = {}
+    def edit_files(self, files_of: Callable[[Chart], Mapping[str, bytes]]) -> Chart:
+        """Gives each chart of the family the files that `files_of` returns for it. Gives `self` if none changes."""
 
+        @cache
         def visit(chart: Chart) -> Chart:
-            if chart not in done:
-                files = {path: edit(path, x) if path.startswith(folder) else x for path, x in chart.files.items()}
-                subcharts = {name: visit(subchart) for name, subchart in chart.subcharts.items()}
-                same = files == chart.files and subcharts == chart.subcharts
-                done[chart] = chart if same else Chart(files, subcharts)
-            return done[chart]
+            files, subcharts = files_of(chart), {name: visit(each) for name, each in chart.subcharts.items()}
+            return chart if files == chart.files and subcharts == chart.subcharts else Chart(files, subcharts)
 
         return visit(self)
+
+    def edit_templates(self, edit: Callable[[str, bytes], bytes], folder: str = "templates/") -> Chart:
+        """Passes each path and text in the family's `folder` through `edit`."""
+        return self.edit_files(
+            lambda chart: {path: edit(path, x) if path.startswith(folder) else x for path, x in chart.files.items()}
+        )
+
+    def values_only(self) -> Chart:
+        """Gives a family that renders nothing, and from which Helm works out the same values."""
+        return self.edit_files(lambda chart: {path: x for path, x in chart.files.items() if path in _DEFINING_VALUES})
 
     def paths(self) -> Iterator[tuple[str, bytes]]:
         """Yields every file of the chart and its subcharts, by its path from this chart's folder."""

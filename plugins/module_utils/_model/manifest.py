@@ -91,7 +91,7 @@ def parse(text: str, source: str = "") -> list[Document]:
         source, content = (header[1], piece[header.end() :]) if header else (source, piece)
         body = read_document(content, f"What {source} renders")
         if body:
-            objects = tuple(_items(body, source))
+            objects = tuple(items_in(body, source))
             hooks = str(annotations_of(body).get(HOOK) or "").lower().replace(",", " ").split()
             documents.append(
                 Document(source, content, objects, frozenset(hooks), annotations_of(body).get(RESOURCE_POLICY))
@@ -99,12 +99,12 @@ def parse(text: str, source: str = "") -> list[Document]:
     return documents
 
 
-def _items(body: Any, source: str) -> Iterator[Object]:
+def items_in(body: Any, source: str) -> Iterator[Object]:
     if not isinstance(body, dict):
         raise Failure(f"{source} renders something that is not a Kubernetes object. Correct the template.")
     if str(body.get("kind")).endswith("List") and isinstance(body.get("items", 0), (list, type(None))):
         for item in body["items"] or ():
-            yield from _items(item, source)
+            yield from items_in(item, source)
     else:
         yield body
 

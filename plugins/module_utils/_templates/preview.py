@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import json
 import re
-from functools import cache
 from typing import NamedTuple
 
 from .._model.chart import Chart
@@ -45,13 +44,10 @@ def for_preview(chart: Chart, revision: int) -> Chart:
 
 
 def with_probe(root: Chart, subchart_notes: bool) -> Chart:
-    @cache
-    def visit(chart: Chart) -> Chart:
-        probe = _PROBE_TEMPLATE % (_NOTES_ACTION if NOTES in chart.files else b"")
-        subcharts = {folder: visit(each) if subchart_notes else each for folder, each in chart.subcharts.items()}
-        return Chart({**chart.files, _PROBE: probe}, subcharts)
+    def files_of(chart: Chart) -> dict[str, bytes]:
+        return {**chart.files, _PROBE: _PROBE_TEMPLATE % (_NOTES_ACTION if NOTES in chart.files else b"")}
 
-    return visit(root)
+    return root.edit_files(files_of) if subchart_notes else root.with_files(files_of(root))
 
 
 def split_probe(output: list[Document]) -> tuple[list[Document], Probed]:

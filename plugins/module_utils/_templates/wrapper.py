@@ -8,7 +8,6 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 from .._base.yaml.writer import write_document
 from .._model.chart import Chart
@@ -16,7 +15,6 @@ from .._model.manifest import Document
 from .._model.stamp import RENDERED_SUBCHART
 from .preview import NOTES, Probed
 
-_DEFINING_VALUES = ("Chart.yaml", "requirements.yaml", "values.yaml")
 _EMPTY_CHART = {"apiVersion": "v2", "name": RENDERED_SUBCHART, "version": "1.0.0"}
 
 
@@ -27,22 +25,13 @@ def wrap(chart: Chart, documents: Iterable[Document], probed: Probed) -> Chart:
         if document.objects:
             parts[document.source].append(document.text.removesuffix("\n"))
     texts = {f"{RENDERED_SUBCHART}/{source}": "\n---\n".join(each) + "\n" for source, each in parts.items()}
-    shell = _without_templates(chart)
+    shell = chart.values_only()
     if NOTES in chart.files:
         # Helm renders no file that starts with an underscore. This one tells later runs what to mask in the notes.
         shell = shell.with_files({"templates/_NOTES.txt": chart.files[NOTES]})
     if probed.notes:
         texts["NOTES.txt"] = probed.notes
     return _emitting(shell, texts, probed.subcharts)
-
-
-def _without_templates(root: Chart) -> Chart:
-    @cache
-    def visit(chart: Chart) -> Chart:
-        files = {name: chart.files[name] for name in _DEFINING_VALUES if name in chart.files}
-        return Chart(files, {folder: visit(subchart) for folder, subchart in chart.subcharts.items()})
-
-    return visit(root)
 
 
 def _emitting(shell: Chart, texts: dict[str, str], enabled: Sequence[str]) -> Chart:

@@ -80,7 +80,7 @@ def _installed_pieces(layout: Layout, store: Store) -> Mapping[str, None]:
 def _wanted_pieces(layout: Layout, inputs: ReleaseInputs, store: Store, helm: Helm) -> Mapping[str, ReleaseInputs]:
     """The keys are the subcharts, and the empty text for the parent."""
     key, adoptable = layout.request.key, layout.plugin_pieces()
-    pieces = split_umbrella(inputs.chart, inputs.values, helm).pieces
+    pieces = split_umbrella(inputs.chart, inputs.values, helm)
     for subchart in filter(None, (piece.subchart for piece in pieces)):
         history = store.in_namespace(key.namespace).get(f"{key.name}-{subchart}")
         record = history and history.current

@@ -8,7 +8,7 @@ what can affect its output, so that its digest and its view of the values change
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,27 +41,17 @@ from .view import View
 class Piece:
     subchart: str | None  # its alias; None for the parent
     chart: Chart
-    view: View
+    visible: Callable[[Mapping[str, Any]], dict[str, Any]]  # picks the user's merged values that can affect it
     digest: str  # of `chart`, without the refusals that no call can reach
 
-    def visible(self, merged: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the part of the user's merged values that can affect this piece."""
-        return self.view.of(merged)
 
-
-@dataclass(frozen=True)
-class Split:
-    pieces: list[Piece]  # the parent's first
-    disabled: list[str]  # subcharts that would get a piece if they were enabled
-
-
-def split_umbrella(chart: Chart, values: Values, helm: Helm) -> Split:
+def split_umbrella(chart: Chart, values: Values, helm: Helm) -> list[Piece]:
+    """Return the parent's piece, and then one for each enabled subchart that makes objects."""
     require_dependencies(chart)
     helm_major = major_for_reading(chart, values, lambda: helm.major)
     umbrella = _Umbrella(chart, values.merged(helm_major), helm_major)
     pieces = [umbrella.subchart_piece(each) for each in umbrella.enabled if each.name in umbrella.deployable]
-    disabled = [name for name in umbrella.deployable if name not in umbrella.members]
-    return Split([umbrella.parent_piece(), *pieces], disabled)
+    return [umbrella.parent_piece(), *pieces]
 
 
 class _Umbrella:
@@ -160,7 +150,7 @@ class _Umbrella:
                 )
 
     def _piece(self, name: str | None, chart: Chart, view: View, reach: Reach, own: Namespace) -> Piece:
-        return Piece(name, chart.with_files(refusals(reach.names, own, self.namespace)), view, chart.digest)
+        return Piece(name, chart.with_files(refusals(reach.names, own, self.namespace)), view.of, chart.digest)
 
     def _stubs(self, found: Collection[Read]) -> tuple[dict[str, Subchart], set[KeyPath]]:
         stubs, paths = {}, set()

@@ -17,7 +17,6 @@ from . import schema
 from .unused_files import strip_unused_files
 from .view import View
 
-_VALUE_FILES = ("Chart.yaml", "requirements.yaml", "values.yaml")
 _METHODS_OF_VALUES = ("AsMap", "YAML", "Table", "PathValue")
 
 
@@ -48,10 +47,11 @@ def values_stub(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, 
     """Return a chart that supplies the values in `reads`, and the paths in the umbrella's values that decide them."""
     chart, paths = subchart.chart, {read.path[1:] for read in reads}
     nested = {name for each in subcharts_of(chart) for name in (each.name, each.chart.name)}
-    if _imports_values(chart) or any(not path or path[0] in nested for path in paths):
-        whole = any(read.whole_chart for read in reads)
-        hollow = subchart._replace(chart=_without_templates(chart, whole, {}))
-        return hollow if whole else strip_unused_files(hollow), all_values(subchart)
+    imports_values = any(entry.get("import-values") for entry in chart.dependencies)
+    if imports_values or any(not path or path[0] in nested for path in paths):
+        if any(read.whole_chart for read in reads):
+            return subchart._replace(chart=without_templates(chart)), all_values(subchart)
+        return strip_unused_files(subchart._replace(chart=chart.values_only())), all_values(subchart)
     metadata = write_document({"apiVersion": "v2", "name": chart.name, "version": "0.0.0"}).encode()
     files = {"Chart.yaml": metadata, "values.yaml": View(frozenset(paths)).values_file(chart)}
     return subchart._replace(chart=Chart(files)), {read.path for read in reads}
@@ -59,23 +59,8 @@ def values_stub(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, 
 
 def without_templates(chart: Chart) -> Chart:
     """Return a chart that renders nothing, and shows its parent the same values, metadata and files."""
-    return _without_templates(chart, True, {})
-
-
-def _without_templates(chart: Chart, with_files: bool, done: dict[Chart, Chart]) -> Chart:
-    if chart not in done:
-        files = {
-            path: content
-            for path, content in chart.files.items()
-            if path in _VALUE_FILES or (with_files and not path.startswith(("templates/", "crds/", schema.FILE)))
-        }
-        subcharts = {folder: _without_templates(each, with_files, done) for folder, each in chart.subcharts.items()}
-        done[chart] = Chart(files, subcharts)
-    return done[chart]
-
-
-def _imports_values(chart: Chart) -> bool:
-    return any(entry.get("import-values") for entry in chart.dependencies)
+    left_out = ("templates/", "crds/", schema.FILE)
+    return chart.edit_files(lambda each: {path: x for path, x in each.files.items() if not path.startswith(left_out)})
 
 
 def _supplied_keys(chart: Chart) -> set[str]:

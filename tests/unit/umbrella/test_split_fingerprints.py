@@ -40,7 +40,7 @@ def split(files, values=None):
 
 
 def fingerprints(files, values):
-    return {piece.subchart: (piece.digest, piece.visible(values)) for piece in split(files, values).pieces}
+    return {piece.subchart: (piece.digest, piece.visible(values)) for piece in split(files, values)}
 
 
 def edited(path, old, new):
@@ -81,14 +81,12 @@ def test_a_change_reaches_only_the_pieces_that_see_it(change):
     assert {name for name in after if after[name] != before.get(name)} == expected
 
 
-def test_libraries_get_no_piece_and_disabled_subcharts_are_named():
-    result = split(shop())
-    assert [piece.subchart for piece in result.pieces] == [None, "db", "web"]
-    assert result.disabled == ["extra"]
+def test_libraries_and_disabled_subcharts_get_no_piece():
+    assert [piece.subchart for piece in split(shop())] == [None, "db", "web"]
 
 
 def test_the_parents_piece_holds_no_subchart_that_it_does_not_read():
-    parent = split(shop()).pieces[0].chart
+    parent = split(shop())[0].chart
     assert sorted(path for path, _ in parent.paths() if path.startswith("charts/")) == [
         "charts/db/Chart.yaml",
         "charts/db/values.yaml",
@@ -96,7 +94,7 @@ def test_the_parents_piece_holds_no_subchart_that_it_does_not_read():
 
 
 def test_a_chart_without_subcharts_is_one_piece():
-    assert [piece.subchart for piece in split(chart("app", show={})).pieces] == [None]
+    assert [piece.subchart for piece in split(chart("app", show={}))] == [None]
 
 
 def test_an_unbuilt_umbrella_is_refused_and_not_deployed_without_its_subcharts():
@@ -117,7 +115,7 @@ def test_a_broken_template_is_left_for_helm_to_report(text):
     files = chart(
         "shop", chart("db", files={"templates/a.yaml": text * 20000}), files={"templates/a.yaml": text * 20000}
     )
-    assert [piece.subchart for piece in split(files).pieces] == [None, "db"]
+    assert [piece.subchart for piece in split(files)] == [None, "db"]
 
 
 def overriding(pipeline, image="parent", unused="parent", port=1, files=None):

@@ -37,7 +37,7 @@ def rendered(part, values, client):
 def assert_pieces_equal_whole(files, values, client, only_visible=True):
     """With `only_visible`, this also proves that a piece depends on no value outside its fingerprint."""
     umbrella = in_memory(files)
-    pieces = split_umbrella(umbrella, layered(values), client).pieces
+    pieces = split_umbrella(umbrella, layered(values), client)
     parts = {
         piece.subchart: rendered(piece.chart, piece.visible(values) if only_visible else values, client)
         for piece in pieces
@@ -176,7 +176,7 @@ def test_an_override_that_is_called_in_a_way_that_cannot_be_followed_is_refused(
     web = overriding("web", 'include "outer" .')
     web["templates/_outer.tpl"] = rename + define("outer", text)
     files = chart("shop", web, files={"templates/_top.tpl": define("web.image", "parent")})
-    piece = split_umbrella(in_memory(files), layered({}), client).pieces[1]
+    piece = split_umbrella(in_memory(files), layered({}), client)[1]
     with pytest.raises(Failure, match=r'overrides the template "web\.image"'):
         rendered(piece.chart, {}, client)
 
@@ -277,7 +277,7 @@ def test_the_parents_schema_is_checked_by_the_piece_that_deploys_the_values(clie
     files = chart("shop", *subcharts, values={"title": "t"}, files={"values.schema.json": json.dumps(schema)})
     assert_pieces_equal_whole(files, {}, client)
     wrong = {"db": {"port": "many"}, "title": 1}
-    parent, db, web = split_umbrella(in_memory(files), layered(wrong), client).pieces
+    parent, db, web = split_umbrella(in_memory(files), layered(wrong), client)
     for piece, key in ((parent, "title"), (db, "port")):
         with pytest.raises(Failure, match=key):
             rendered(piece.chart, wrong, client)
@@ -291,7 +291,7 @@ def test_a_library_that_is_nested_many_times_is_given_to_helm_once(client):
     optional = [needs("lib", condition="lib.on"), needs("one"), needs("two")]
     files = chart("shop", chart("app", library, *parts), chart("odd", library, *parts, dependencies=optional))
     assert_pieces_equal_whole(files, {"odd": {"lib": {"on": False}}}, client)
-    paths = [path for path, _ in split_umbrella(in_memory(files), layered({}), client).pieces[1].chart.paths()]
+    paths = [path for path, _ in split_umbrella(in_memory(files), layered({}), client)[1].chart.paths()]
     assert [path for path in paths if path.endswith((".tpl", ".md"))] == ["charts/app/charts/lib/templates/_lib.tpl"]
 
 
