@@ -33,9 +33,10 @@ class Walk:
             body, dot = call = waiting.pop()
             if call not in self.runs:
                 run = self.runs[call] = _run(body, dot, self._with_values)
-                waiting |= self._callees(run)
+                callees = self._callees(run)
+                waiting |= callees
                 # An action that never closes holds another that is nearly as long, and so on.
-                self._budget -= len(body.code) + sum(len(text) for text in run.strings if "{{" in text)
+                self._budget -= len(body.code) + len(callees) + sum(len(text) for text in run.strings if "{{" in text)
                 self.gave_up = self._budget < 0 or len(self.runs) > _MAX_CALLS
         return len(self.runs) > before
 

@@ -16,9 +16,9 @@ class Reads:
     def __init__(self, root: Chart) -> None:
         self._texts: dict[bytes, set[KeyPath]] = {}
         self._named: dict[str, list[Body]] = defaultdict(list)
-        for text in {text for chart in root.family() for text in _templates(chart)}:
-            for body in definitions(text):
-                self._named[str(body.name)].append(body)
+        texts = {text for chart in root.family() for text in _templates(chart)}
+        for body in {body.text: body for text in texts for body in definitions(text)}.values():
+            self._named[str(body.name)].append(body)
 
     def of_chart(self, chart: Chart) -> set[KeyPath]:
         """Return the paths that the chart reads, from "Values" on. `tpl` may render any other file, values.yaml too."""
