@@ -14,6 +14,7 @@ from ..plugin_utils._journal import private_file, write_private
 
 class ActionModule(Action):
     _VALID_ARGS = frozenset(("files",))
+    sends_all_files = True  # another task runs the module, and cannot ask for more
 
     def work(self) -> Result:
         application = Application(self.variables)

@@ -12,5 +12,6 @@ class ActionModule(Action):
     _supports_async = True
 
     def work(self) -> Result:
-        written = [for_target(self, each) for each in Journal(self).about(self._task.args) if each.pending]
+        journal = Journal(self)
+        written = for_target(self, journal.entries(), journal.about(self._task.args))
         return self.run_module("chartlayers.helm.chart_build", with_notes(self._task.args, written=written))

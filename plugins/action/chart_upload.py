@@ -25,6 +25,7 @@ class ActionModule(Action):
         listed = signatures(source, Path(dest) if may_be_here else None)
         if not listed:
             return {"dest": dest}
+        self._refuse_second_source(source, dest)
         options = with_notes({"src": str(source), "dest": dest}, signatures=listed)
         result = self.run_module(_MODULE, options)
         changes, archive = result.pop(NOTES), private_file(uuid.uuid4().hex)
@@ -40,6 +41,18 @@ class ActionModule(Action):
             archive.unlink()
         Journal(self).note(Written(dest, changes["witness"], source=str(source)))
         return result
+
+    def _refuse_second_source(self, source: Path, dest: str) -> None:
+        """One application's files may follow another's. Before anything has read those, a merge was surely meant."""
+        journal = Journal(self)
+        earlier = journal.get(dest)
+        if not (earlier and earlier.source) or journal.was_read(earlier):
+            return
+        if Path(earlier.source).resolve() != source.resolve():
+            raise Failure(
+                f'This upload would remove the files that an earlier one brought to "{dest}" from "{earlier.source}", '
+                "before any task has used them. Give each upload a dest of its own (app_data_path in the roles)."
+            )
 
     def _source(self) -> Path:
         given = str(self._task.args.get("src") or "")

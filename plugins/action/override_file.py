@@ -30,8 +30,11 @@ class ActionModule(Action):
 
     def _remove(self, path: str) -> Result:
         result = self.run_module(_MODULE, {name: value for name, value in self._task.args.items() if name != "layers"})
+        journal = Journal(self)
         if not self._task.check_mode:
-            Journal(self).forget(path)
+            journal.forget(path)
+        elif result["changed"] or journal.get(path):
+            journal.note(Written(path, pending={"removed": True}))
         return result
 
     def _write(self, path: str) -> Result:

@@ -34,8 +34,9 @@ class ActionModule(Action):
             options["files"] = self._entries(check_type_list(given), label, journal)
         # A generated file that no entry may stand for cannot change the list, so it is not held to its witness here.
         listed = journal.about({"files": options.get("files")})
-        seen = [each for each in journal.about(options) if each.pending or (each.witness and each in listed)]
-        written = [for_target(self, each, names_only=True) for each in seen]
+        unlisted = [each for each in journal.about(options) if each.witness and each not in listed]
+        seen = [each for each in journal.entries() if each.pending or each not in unlisted]
+        written = for_target(self, seen, seen, names_only=True)
         result = self.run_module("chartlayers.helm.override_list", with_notes(options, label=label, written=written))
         if result.pop(NOTES)["generated_missing"] and self._task.check_mode:
             path = os.path.normpath(options["generated"])

@@ -9,6 +9,7 @@ from typing import Any
 import ansible
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._ansible.controller import notes_in
 from ..module_utils._ansible.discreet import Result, escaped, failed
 from ..module_utils._base.errors import Failure
 from ._inventory.variables import Variables
@@ -19,10 +20,15 @@ __all__ = ["Action", "Result"]
 _PACKAGES = {"ansible": str(Path(ansible.__file__).parent), "ansible_collections": str(Path(__file__).parents[4])}
 
 
+class _WantsAllFiles(Exception):
+    """A preview has reached a pending file that its options do not name, as through a link or a chart's dependency."""
+
+
 class Action(ActionBase):  # type: ignore[misc]
     """A subclass implements `work`, and raises `Failure` for bad input."""
 
     variables: Variables
+    sends_all_files = False  # of those that check mode left unwritten
 
     def work(self) -> Result:
         raise NotImplementedError
@@ -34,13 +40,20 @@ class Action(ActionBase):  # type: ignore[misc]
         self._facts: Result = {}
         self._warnings: list[Any] = []
         try:
-            result = {"changed": False, **self.work()}
+            result = {"changed": False, **self._work_with_enough_files()}
         except Failure as failure:
             result = failed(failure)
         if not (self._task.until or self._task.retries):
             self._task.args = {}  # callbacks get the templated options along with the result, and may print them
         extras = {"ansible_facts": self._facts, "warnings": self._warnings}
         return {**escaped(result), **{key: value for key, value in extras.items() if value}}
+
+    def _work_with_enough_files(self) -> Result:
+        try:
+            return self.work()
+        except _WantsAllFiles:
+            self.sends_all_files = True
+            return self.work()
 
     def add_facts(self, facts: Mapping[str, Any]) -> None:
         self._facts.update(facts)
@@ -64,6 +77,8 @@ class Action(ActionBase):  # type: ignore[misc]
     def _accept(self, result: Result) -> Result:
         """Keep a module's facts, or every later task would search for Python again; and raise its failure."""
         self.add_facts(result.pop("ansible_facts", None) or {})
+        if notes_in(result).get("wants_all_files"):
+            raise _WantsAllFiles
         self._warnings += result.pop("warnings", None) or []
         if result.get("failed"):
             raise Failure(result.pop("msg", ""), **result)

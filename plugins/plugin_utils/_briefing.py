@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..module_utils._ansible.controller import notes_in, with_notes
@@ -21,7 +21,9 @@ class Briefing(NamedTuple):
 
 def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     task, variables = action._task, action.variables
-    entries = Journal(action).about(given)
+    journal = Journal(action)
+    entries = journal.about(given)
+    journal.note_reading(entries)
     files = [each for each in entries if not each.on_controller]
     sent = {each.path: each.rendered or plain_file(each.path) for each in entries if each.on_controller}
     sent.update(notes_in(given).get("sent_files", {}))  # an entry of the role's stack has rendered its own
@@ -31,18 +33,29 @@ def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     options = with_notes(
         WrittenValues(task, variables, action._loader, spellings).for_task(given),
         sent_files=sent,
-        written=[for_target(action, each) for each in files],
+        written=for_target(action, journal.entries(), files),
         origins={each.path: each.origins for each in files if each.origins},
         offered_keys={each.path: each.offered_key for each in files if each.offered_key},
     )
     return Briefing(options, sorted(secrets))
 
 
-def for_target(action: Action, written: Written, names_only: bool = False) -> dict[str, Any]:
-    """Return what a module needs to see the file or folder as the task that wrote it left it."""
-    pending = written.pending
-    if pending and "archive" in pending:
-        pending = {**pending, "archive": None if names_only else send(action, pending["archive"])}
-    elif pending and names_only:
-        pending = {"layers": [], "secret_keys": []}
-    return {"path": written.path, "witness": written.witness, "pending": pending}
+def for_target(
+    action: Action, entries: Iterable[Written], named: Iterable[Written], names_only: bool = False
+) -> list[dict[str, Any]]:
+    """Return what a module needs to see the files and folders as the tasks that wrote them left them.
+
+    An upload may be large, so what is pending travels only if the task has `named` it, or its module has asked for all.
+    """
+    paths, told = {each.path for each in named}, []
+    for written in entries:
+        if written.on_controller:
+            continue
+        withheld = bool(written.pending) and written.path not in paths and not action.sends_all_files
+        pending = None if withheld else written.pending
+        if pending and "archive" in pending:
+            pending = {**pending, "archive": None if names_only else send(action, pending["archive"])}
+        elif pending and names_only:
+            pending = {**pending, "layers": [], "secret_keys": []}
+        told.append({"path": written.path, "witness": written.witness, "pending": pending, "withheld": withheld})
+    return told

@@ -11,7 +11,7 @@ import os
 import re
 import shutil
 import socket
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -70,6 +70,13 @@ class Journal:
             kind = _WRITTEN
         write_private(self._mine / f"{digest(written.path)}.{kind}", json.dumps(vars(written)))
 
+    def note_reading(self, entries: Iterable[Written]) -> None:
+        for written in entries:
+            private_file(["read", written.path, written.source]).touch()
+
+    def was_read(self, written: Written) -> bool:
+        return private_file(["read", written.path, written.source]).exists()
+
     def forget(self, path: str) -> None:
         for folder in self._folders:
             for file in folder.glob(f"{digest(path)}.*"):
@@ -80,13 +87,13 @@ class Journal:
         files = sorted((each for folder in self._folders for each in folder.glob(names)), key=_age)
         seen = (each for each in files if self._previews or each.suffix != f".{_PENDING}")
         latest = {(each.stem, each.suffix == f".{_ON_CONTROLLER}"): each for each in seen}
-        return [Written(**json.loads(each.read_bytes())) for each in latest.values()]
+        return [Written(**json.loads(each.read_bytes())) for each in sorted(latest.values(), key=_age)]
 
     def get(self, path: str) -> Written | None:
         return next((each for each in self.entries(f"{digest(path)}.*") if not each.on_controller), None)
 
     def about(self, options: Mapping[str, Any]) -> list[Written]:
-        """Return the entries that a module with these options may open. No other need travel to the target."""
+        """Return the entries that these options seem to name. Only the target knows where a link leads."""
         entries = self.entries()
         texts = {os.path.normpath(each) for each in _texts(options)} if entries else set()
         return [each for each in entries if any(_may_name(text, each) for text in texts)]

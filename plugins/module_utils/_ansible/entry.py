@@ -11,6 +11,7 @@ from .._base.errors import Warn
 from .._files.preview import with_original_paths
 from .._helm.client import Helm
 from .._kube.cluster import Cluster, connect
+from .controller import NOTES
 from .discreet import Result, result_of
 from .located import located, reader_of
 from .masking import MaskingModule
@@ -46,7 +47,10 @@ def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]
             return work(Task(options, helm, warnings.append, *modes, module.names.update, module.shown))
 
         with Helm(module.params.get("binary_path")) as helm:
-            result = result_of(lambda: work_with(reader_of(module.params, helm)))
+            reader = reader_of(module.params, helm)
+            result = result_of(lambda: work_with(reader))
+            if reader.files.opened_withheld:
+                return {NOTES: {"wants_all_files": True}}
             return dict(with_original_paths({**result, "warnings": list(dict.fromkeys(warnings))}, helm.workspace))
 
     module.answer(work_with_helm)

@@ -30,36 +30,51 @@ class Files:
     """Ask `path` before you open a user's file, or hand it to a program."""
 
     def __init__(
-        self, witnesses: Mapping[str, Witness] | None = None, pending: Collection[str] = (), root: str = ""
+        self,
+        witnesses: Mapping[str, Witness] | None = None,
+        pending: Collection[str] = (),
+        root: str = "",
+        withheld: Collection[str] = (),
     ) -> None:
         """`witnesses` are by the file or folder that was written. Check mode has left the `pending` ones unwritten.
 
-        What the pending /a/b would be lies in `root`/a/b.
+        What a pending path would hold lies below `root`, at its real path. The `withheld` paths are pending too, but
+        the controller did not expect this task to open them.
         """
-        self._witnesses, self._pending, self._root = witnesses or {}, pending, root
+        self._real = {each: os.path.realpath(each) for each in (*(witnesses or ()), *pending, *withheld)}
+        self._witnesses = {self._real[path]: witness for path, witness in (witnesses or {}).items()}
+        self._pending, self._withheld = ({self._real[each] for each in paths} for paths in (pending, withheld))
+        self._root = root
         self._first_seen: dict[Witness, _State | None] = {}
+        self._spelt: dict[str, str] = {}  # how the user named each copy
+        self.opened_withheld = False
 
     def path(self, given: str) -> str:
         """Returns where to open the file or folder."""
         if not given:
             return given
-        path = self.original(os.path.abspath(given))
+        spelt = self.original(os.path.abspath(given))
+        path = self._resolved(spelt)
+        if any(_overlap(path, each) for each in self._withheld):
+            self.opened_withheld = True
+            raise Failure(f'An earlier task would write "{spelt}", and this preview has not been told what.')
         for written, witness in self._witnesses.items():
-            if (is_within(path, written) or is_within(written, path)) and witness not in self._first_seen:
+            if _overlap(path, written) and witness not in self._first_seen:
                 self._first_seen[witness] = _state(witness.path)
-        if any(is_within(path, each) for each in self._pending):
-            return self._root + path
-        if any(is_within(each, path) for each in self._pending):
+        if not any(_overlap(path, each) for each in self._pending):
+            return self.original(given)
+        if not any(is_within(path, each) for each in self._pending):
             self._link_the_rest(path)
-            return self._root + path
-        return self.original(given)
+        self._spelt[self._root + path] = spelt
+        return self._root + path
 
     def program(self, given: str | None) -> str | None:
         """Returns where to start the program. A bare name stays, since it is looked for on PATH."""
         return self.path(os.path.expanduser(given)) if given and os.sep in given else given
 
     def original(self, path: str) -> str:
-        return path.removeprefix(self._root)
+        copy = max((each for each in list(self._spelt) if is_within(path, each)), key=len, default=None)
+        return self._spelt[copy] + path.removeprefix(copy) if copy else path.removeprefix(self._root)
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -75,10 +90,15 @@ class Files:
                         "(app_data_path in the roles). If a task edits that file, make the edit a layer instead."
                     )
 
+    def _resolved(self, path: str) -> str:
+        """Links give a file several names. An upload writes through those inside its folder, so they are left."""
+        folder = max((each for each in self._real if is_within(path, each)), key=len, default=None)
+        return self._real[folder] + path.removeprefix(folder) if folder else os.path.realpath(path)
+
     def _link_the_rest(self, folder: str) -> None:
         """Completes the copy of a folder that has something pending below it."""
         names = os.listdir(folder) if os.path.isdir(folder) else []
-        for path in {os.path.join(folder, name) for name in names} - {*self._pending}:
+        for path in {os.path.join(folder, name) for name in names} - self._pending:
             if any(is_within(each, path) for each in self._pending):
                 self._link_the_rest(path)
             else:
@@ -89,6 +109,10 @@ class Files:
 def is_within(path: str, folder: str) -> bool:
     """Both paths are absolute and normal. A folder is within itself."""
     return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
+def _overlap(one: str, other: str) -> bool:
+    return is_within(one, other) or is_within(other, one)
 
 
 def _state(path: str) -> _State | None:

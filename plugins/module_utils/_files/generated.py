@@ -20,7 +20,7 @@ from .files import replace_file, writing_in
 from .git import create_ignored
 
 MODE = 0o600
-# The file remembers them, so that a later diff also hides a secret that has left the inventory.
+# The file remembers them, so that a later run hides those values too, even if they have left the inventory.
 _SECRET_KEYS = "# Secret keys: "
 _ABSENT = object()
 
@@ -64,12 +64,19 @@ class GeneratedFile:
         """Return the old values and their secret keys. The keys of a file that someone else wrote are unknown: None."""
         text = (self._old or b"").decode(errors="replace")
         try:
-            values = read_document(text, self._dest)
-            note = text.removeprefix(GENERATED).partition("\n")[0]
-            keys = json.loads(note.removeprefix(_SECRET_KEYS)) if note.startswith(_SECRET_KEYS) else []
-        except (Failure, ValueError):
+            return read_document(text, self._dest), secret_keys_of(text)
+        except Failure:
             return None, None
-        return values, keys if text.startswith(GENERATED) else None
+
+
+def secret_keys_of(text: str) -> list[list[str]] | None:
+    """Return the keys that a generated file says are secret, or None if we did not write the text."""
+    note = text.removeprefix(GENERATED).partition("\n")[0]
+    try:
+        keys = json.loads(note.removeprefix(_SECRET_KEYS)) if note.startswith(_SECRET_KEYS) else []
+    except ValueError:
+        return None
+    return keys if text.startswith(GENERATED) else None
 
 
 def remove_generated(dest: str, check_mode: bool) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .files import writing_in
 
-_EVERYTHING = "# Created by chartlayers.helm. This folder may hold decrypted secrets.\n*\n"
+EVERYTHING = "# Created by chartlayers.helm. This folder may hold decrypted secrets.\n*\n"
 
 
 def create_ignored(folder: Path) -> None:
@@ -15,11 +15,11 @@ def create_ignored(folder: Path) -> None:
     missing = [each for each in (folder, *folder.parents) if not each.exists()]
     if missing:
         with writing_in(missing[-1]):
-            (missing[-1] / ".gitignore").write_text(_EVERYTHING)
+            (missing[-1] / ".gitignore").write_text(EVERYTHING)
 
 
 def was_created_by_us(folder: Path) -> bool:
-    return _rules(folder) == _EVERYTHING
+    return _rules(folder) == EVERYTHING
 
 
 def ignore_in_checkout(file: Path) -> None:

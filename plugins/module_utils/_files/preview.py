@@ -27,18 +27,20 @@ def files_after(
     """
     witnesses = {each["path"]: Witness(*each["witness"]) for each in written if each["witness"]}
     pending = {each["path"]: each["pending"] for each in written if each["pending"]}
+    withheld = [each["path"] for each in written if each["withheld"]]
     if not pending:
-        return Files(witnesses)
+        return Files(witnesses, withheld=withheld)
     root = tempfile.mkdtemp(prefix=_PREFIX, dir=workspace.root)
-    for path, change in sorted(pending.items()):  # a folder comes before what is in it
-        copy = Path(root + path)
-        if "layers" in change:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.unlink(missing_ok=True)
-            copy.write_bytes(generate(change["layers"], change["secret_keys"]) if generate else b"")
-        else:
+    for path, change in sorted({os.path.realpath(path): each for path, each in pending.items()}.items()):
+        copy = Path(root + path)  # a folder comes before what is in it
+        if "archive" in change:
             _upload_to_copy(Path(path), copy, Changes(change["wanted"], change["stale"]), change["archive"])
-    return Files(witnesses, pending.keys(), root)
+            continue
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.unlink(missing_ok=True)
+        if "removed" not in change:
+            copy.write_bytes(generate(change["layers"], change["secret_keys"]) if generate else b"")
+    return Files(witnesses, pending.keys(), root, withheld)
 
 
 def _upload_to_copy(folder: Path, copy: Path, changes: Changes, archive: str | None) -> None:

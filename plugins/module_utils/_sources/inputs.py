@@ -9,10 +9,12 @@ from functools import partial
 from typing import Any
 
 from .._base.errors import gather
+from .._files.generated import secret_keys_of
 from .._helm.client import Helm
-from .._model.layers import Layer
+from .._model.layers import Layer, Values
 from .._model.release import ReleaseInputs
 from .._model.request import Sources
+from .._secrets.secrets import declared_leaves
 from .charts import read_chart
 from .layers import read_layer, with_files
 from .offered import without_refused
@@ -40,4 +42,16 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
         layers.append(Layer.inline("override", sources.top_values))
     settings = tuple(with_files(each, helm) for each in sources.given.settings)
     values = replace(sources.given, layers=tuple(layers), settings=settings)
+    if remembered := [text for layer in layers if layer.is_generated for text in _remembered_secrets(layer, values)]:
+        values = replace(values, secret_texts=values.secret_texts.union(remembered))
     return ReleaseInputs(chart, without_refused(values, sources, chart, helm))
+
+
+def _remembered_secrets(layer: Layer, values: Values) -> list[str]:
+    """Returns the secrets of a generated file that the controller did not name, since an earlier run wrote it."""
+    file = layer.whole or layer
+    keys = {tuple(key) for key in secret_keys_of(file.text.decode(errors="replace")) or ()}
+    document = file.documents(4)[0] if keys and file.documents(4) else {}
+    known = declared_leaves(document, values.secret_keys, values.secret_texts)
+    unknown = {path: leaf for path, leaf in declared_leaves(document, ["*"], ()).items() if path not in known}
+    return [str(leaf).strip() for path, leaf in unknown.items() if any(path[:n] in keys for n in range(len(path) + 1))]

@@ -33,6 +33,11 @@ def read_layer(path: str, option: str, sources: Sources, helm: Helm) -> Layer:
             layer = Layer(name, _content(_downloaded(path, helm), option), name, secret=secret)
         else:
             layer = Layer(path, _content(place, option), path)
+        if layer.text.startswith(b"$ANSIBLE_VAULT;"):
+            raise Failure(
+                f"{layer.name} is encrypted with Ansible Vault, which Helm cannot read. Move its values to a vault "
+                'file of the inventory, under "override", or encrypt the file with SOPS.'
+            )
         if path.endswith(".gotmpl") and b"{{" in layer.text:
             raise Failure(
                 f"{layer.name} is a template of helmfile, which Helm would take for plain values. Translate it to "

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from .._base.archive import BrokenArchive, SizeLimit, read_archive
 from .._base.errors import Failure
+from .._files.git import EVERYTHING
+from .._files.upload import RECORD
 from .._model.chart import Chart
 from .ignore import IgnoreRules
 
@@ -46,6 +48,11 @@ def free_folder(subchart: Chart, taken: Container[str]) -> str:
     return folder
 
 
+def _is_bookkeeping(path: str, content: bytes) -> bool:
+    """An upload leaves these files in its folder, which may be a chart or a part of one."""
+    return posixpath.basename(path) == RECORD or content == EVERYTHING.encode()
+
+
 class _Loader:
     def __init__(self, name: str) -> None:
         self._name = name
@@ -68,7 +75,7 @@ class _Loader:
             raise Failure(f'"{root}" has no Chart.yaml. Name the folder of the chart itself.')
         ignore = root / ".helmignore"
         rules = IgnoreRules(ignore.read_text("utf-8-sig", "replace") if ignore.exists() else "")
-        return dict(self._walk(str(root), "", rules))
+        return {path: text for path, text in self._walk(str(root), "", rules) if not _is_bookkeeping(path, text)}
 
     def _walk(self, folder: str, prefix: str, rules: IgnoreRules) -> Iterator[tuple[str, bytes]]:
         with os.scandir(folder) as listing:

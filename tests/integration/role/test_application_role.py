@@ -298,7 +298,8 @@ def test_a_pre_install_role_may_deploy_another_application(helm, site, tmp_path)
 def test_a_pre_install_role_that_replaces_the_charts_stops_the_deployment(site, tmp_path):
     write(tmp_path / "other/app/Chart.yaml", (site.charts / "app/Chart.yaml").read_text())
     upload = {"chartlayers.helm.chart_upload": {"src": "other", "dest": "{{ app_helm_charts_infra_directory }}"}}
-    write(tmp_path / "roles/before/tasks/main.yml", json.dumps([upload]))
+    reading = {"chartlayers.helm.values_info": {"chart": "{{ app_helm_charts_infra_directory }}/app"}}
+    write(tmp_path / "roles/before/tasks/main.yml", json.dumps([reading, upload]))
     run = site(hosts={"target": {"application_pre_install_role": "before"}}, fails=True)
     assert "Your role has replaced the charts" in failures(run)["target"]
     assert site.cluster.get("namespace", site.namespace) is None

@@ -96,3 +96,75 @@ def test_a_task_that_does_not_read_a_file_is_not_held_to_it(site):
     mentions = install(site, set_values=[{"value": f"path={file}"}])
     site(plays=play(upload(site), task("override_file", dest=file, layers=[{"a": 1}]), removal, mentions))
     assert site.seen() == {"target": {"path": str(file)}}
+
+
+def test_a_preview_leaves_out_a_file_that_an_earlier_task_would_remove(site):
+    old, new = site.data / "values.d/10.yaml", site.data / "values.d/20.yaml"
+    steps = [
+        task("override_file", dest=new, layers=[{"new": 1}]),
+        *(task("override_file", dest=file, state="absent") for file in (old, new)),
+        task("override_list", files=[site.data / "values.d"], fact="listed"),
+    ]
+    write(site.data / "values.d/30.yaml", "stays: 1")
+    run = site(plays=play(task("override_file", dest=old, layers=[{"old": 1}]), {"check_mode": True, "block": steps}))
+    assert run.result("override_list")["files"] == [str(site.data / "values.d/30.yaml")]
+    assert old.exists()
+
+
+def test_a_preview_finds_pending_files_through_a_link_and_a_dependency(site):
+    site.chart({}, name="parent", dependencies=[{"name": "app", "version": "1.0.0", "repository": "file://../sub"}])
+    write(site.data / "real/values.yaml", "word: old")
+    (site.data / "link").symlink_to("real")
+    steps = [
+        task("chart_upload", src=site.charts / "parent", dest=site.data / "parent"),
+        task("chart_upload", src=site.charts / "app", dest=site.data / "sub"),
+        task("override_file", dest=site.data / "real/values.yaml", layers=[{"word": "new"}]),
+        task("override_list", files=[site.data / "link/*.yaml"], fact="listed"),
+        task("values_info", chart=site.data / "parent", dependency_update=True, override_files="{{ listed }}"),
+    ]
+    run = site(plays=play(*steps), check=True)
+    assert run.result("override_list")["files"] == [str(site.data / "link/values.yaml")]
+    assert run.result("values_info")["final_values"] == {"word": "new", "app": {"global": {}}}
+
+
+def test_a_file_that_was_replaced_is_refused_also_through_a_link(site):
+    file = write(site.data / "real/override.yaml", "")
+    (site.data / "link").symlink_to("real")
+    replace = {"ansible.builtin.copy": {"dest": file, "content": "of: another"}}
+    deploy = install(site, chart=site.charts / "app", override_files=[site.data / "link/override.yaml"])
+    run = site(plays=play(task("override_file", dest=file, layers=[{"of": "ours"}]), replace, deploy), fails=True)
+    assert "no longer has the checksum" in failures(run)["target"]
+    assert site.cluster.get("namespace", site.namespace) is None
+
+
+def test_a_second_upload_does_not_remove_the_files_of_the_first_before_they_are_used(site):
+    sources = [write(site.folder / name / f"{name}.yaml", "a: 1").parent for name in ("common", "site")]
+    run = site(plays=play(*(task("chart_upload", src=each, dest=site.data) for each in sources)), fails=True)
+    assert "Give each upload a dest of its own" in failures(run)["target"]
+    assert [each.name for each in site.data.glob("*.yaml")] == ["common.yaml"]
+
+
+def test_an_upload_into_a_chart_adds_only_the_users_files_to_it(site):
+    names = """{kind: ConfigMap, apiVersion: v1, metadata: {name: conf}, data:
+      {{ (.Files.Glob "conf/*").AsConfig | fromYaml | toJson }} }"""
+    site.chart({"templates/conf.yaml": names})
+    conf = task("chart_upload", src=write(site.folder / "conf/site.conf", "x").parent, dest=site.charts / "app/conf")
+    site(plays=play(conf, install(site, chart=site.charts / "app")))
+    assert site.configmaps()["conf"]["data"] == {"site.conf": "x"}
+
+
+def test_a_file_that_an_earlier_run_generated_keeps_its_values_secret(site):
+    file, plan = site.data / "override.yaml", site.folder / "plan.json"
+    layers = [{"greeting": "Zebra-Quux-991", "plain": "readable"}]
+    site(plays=play(task("override_file", dest=file, layers=layers, secret_keys=[["greeting"]])))
+    save = install(site, chart=site.charts / "app", override_files=[file], save_plan=plan, diff_detail="full")
+    run = site("--diff", plays=play(save))
+    for shown in (plan.read_text(), json.dumps(run.results)):
+        assert "readable" in shown
+        assert "Zebra" not in shown
+
+
+def test_a_values_file_encrypted_with_ansible_vault_is_refused_by_that_name(site, vault):
+    file = write(site.folder / "secret.yaml", vault.file("a: 1"))
+    run = site(plays=play(install(site, chart=site.charts / "app", override_files=[file])), fails=True)
+    assert "secret.yaml is encrypted with Ansible Vault" in failures(run)["target"]
