@@ -27,7 +27,7 @@ def files_after(
     """
     witnesses = {each["path"]: Witness(*each["witness"]) for each in written if each["witness"]}
     pending = {each["path"]: each["pending"] for each in written if each["pending"]}
-    withheld = [each["path"] for each in written if each["withheld"]]
+    withheld = [each["path"] for each in written if each.get("withheld")]
     if not pending:
         return Files(witnesses, withheld=withheld)
     root = tempfile.mkdtemp(prefix=_PREFIX, dir=workspace.root)
