@@ -66,8 +66,8 @@ class ActionModule(Action):
     def _conditions(self) -> list[str]:
         given = self.variables.get("app_plan_fail_on") or []
         names = re.findall(r"[^\s,\[\]'\"]+", str(given).lower())  # -e gives a text, also for a list
-        for name in sorted(set(names) - _CONDITIONS.keys()):
-            raise Failure(f'app_plan_fail_on holds "{name}". Choose from: {", ".join(_CONDITIONS)}.')
+        if unknown := set(names) - _CONDITIONS.keys():
+            raise Failure(f'app_plan_fail_on holds "{min(unknown)}". Choose from: {", ".join(_CONDITIONS)}.')
         return names
 
     def _write(self, suffix: str, text: str) -> Path:

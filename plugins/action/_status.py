@@ -59,7 +59,7 @@ class ActionModule(Action):
         results = {host: raw["hostvars"][host].get("app_helm_status", {}) for host in raw["ansible_play_hosts_all"]}
         rows = [row for host, result in results.items() for row in _rows(host, result)]
         details = [f"{host}: {line}" for host, result in results.items() for line in _details(result)]
-        show_report("\n".join([*table([_HEADER, *rows]), *[""] * bool(details), *details]))
+        show_report("\n".join([*table([_HEADER, *rows]), *(["", *details] if details else [])]))
         if unread := [host for host, result in results.items() if "releases" not in result]:
             raise Failure(f"The status of {', '.join(unread)} could not be read. The lines above say why.")
         return {}

@@ -143,8 +143,8 @@ def build_bundle(task: Task) -> dict[str, Any]:
     options, helm = task.options, task.helm
     if not options["dest"].strip():
         raise Failure("dest is empty. Name a folder for the bundle.")
-    for platform in (each for each in options["platforms"] or () if not re.fullmatch(r"\w+/\w+(/[\w.]+)?", each)):
-        raise Failure(f'platforms holds "{platform}". Write each like linux/amd64 or linux/arm/v7.')
+    if malformed := [each for each in options["platforms"] or () if not re.fullmatch(r"\w+/\w+(/[\w.]+)?", each)]:
+        raise Failure(f'platforms holds "{malformed[0]}". Write each like linux/amd64 or linux/arm/v7.')
     dest, parallel = absolute_path(options["dest"]), checked_parallel(options["parallel"])
     folder, progress = BundleFolder(dest), Progress(options, helm.runner)
     base = _base(task.input_path(options["base"]), folder) if options["base"] else None

@@ -122,8 +122,8 @@ def finding_rules(options: Options) -> tuple[FindingRule, ...]:
     rules = tuple(FindingRule(each["kind"], each["key"]) for each in options["ignore_findings"] or ())
     if FindingRule(None, None) in rules:
         raise Failure("An entry of ignore_findings is empty. Give it a kind, a key, or both.")
-    for kind in sorted({each.kind for each in rules if each.kind} - {*FINDING_KINDS}):
-        raise Failure(f'ignore_findings names the kind "{kind}". Choose from: {", ".join(FINDING_KINDS)}.')
+    if unknown := {each.kind for each in rules if each.kind} - {*FINDING_KINDS}:
+        raise Failure(f'ignore_findings names the kind "{min(unknown)}". Choose from: {", ".join(FINDING_KINDS)}.')
     return rules
 
 

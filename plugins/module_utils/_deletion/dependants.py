@@ -43,6 +43,8 @@ def find_dependants(
     for place, kind in product(sorted({*whole, *(ref.namespace or namespace for ref in going)}), kinds):
         with unless_forbidden():
             for item in cluster.select(kind, place, metadata_only=True):
+                if is_terminating(item):
+                    continue
                 ways = ({whole[place]} if place in whole else set(), owners_of(item, place, frozenset()))
-                for owners in () if is_terminating(item) else filter(None, ways):
+                for owners in filter(None, ways):
                     yield Dependant(Ref(group_of(item), kind.name, place, name_of(item)), item, owners)

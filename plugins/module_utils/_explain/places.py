@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .._base.threads import Memo
 from .._base.yaml.reader import Mark, mark_of
 from .._model.chart import Chart
-from .._model.dependencies import name_of, subcharts_of
+from .._model.dependencies import import_rules, name_of, subcharts_of
 from .._model.fields import value_at
 from .._model.layers import Values
 from .._model.merge import KeyPath
@@ -91,15 +91,15 @@ class Place:
 
     def _imports(self) -> Iterator[Assignment]:
         """import-values copies what the charts say, never what the user says."""
-        for entry in self.chart.dependencies if self.chart else ():
-            rules = entry.get("import-values")
-            for rule in rules if isinstance(rules, list) else ():
-                paths = rule if isinstance(rule, dict) else {"child": f"exports.{rule}", "parent": "."}
+        if not self.chart:
+            return
+        for entry in self.chart.dependencies:
+            for child, target in import_rules(entry):
                 place = Place(self.path, self._defaults(), self.helm_major, folder=self.folder)
                 place.subcharts = self.subcharts
-                for key in (name_of(entry), *str(paths.get("child")).split(".")):
+                for key in (name_of(entry), *child.split(".")):
                     place = place.child(key)
-                parent = [key for key in str(paths.get("parent")).split(".") if key]
+                parent = [key for key in target.split(".") if key]
                 yield from (source._replace(value=_under(parent, source.value)) for source in place._sources)
 
 

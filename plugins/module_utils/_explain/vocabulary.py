@@ -162,5 +162,6 @@ def _schema_paths(schema: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
         return
     yield (*path, WHOLE) if "$ref" in schema and path else path
     properties = schema.get("properties")
-    for key, inner in properties.items() if isinstance(properties, dict) else ():
-        yield from _schema_paths(inner, (*path, key))
+    if isinstance(properties, dict):
+        for key, inner in properties.items():
+            yield from _schema_paths(inner, (*path, key))

@@ -32,7 +32,7 @@ class Commands:
     def __init__(self, helm: Helm, connection: Sequence[str], key: Key, options: HelmOptions) -> None:
         self._helm, self._name, self._options = helm, key.name, options
         self._common = [*connection, f"--namespace={key.namespace}", f"--timeout={math.ceil(options.timeout)}s"]
-        self._changing = [*["--wait"] * options.wait, *["--no-hooks"] * options.disable_hooks]
+        self._changing = [flag for flag, on in (("--wait", options.wait), ("--no-hooks", options.disable_hooks)) if on]
 
     def install(self, content: Content, meanwhile: Sequence[Meanwhile]) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.

@@ -95,9 +95,10 @@ class Cluster:
 
     def _all_kinds(self, group: str | None = None) -> Iterator[Kind]:
         for name, versions in self.groups().items():
-            for version in versions if group in (None, name) else ():
-                with suppress(ApiFailure):  # an aggregated API that is down must not hide the others
-                    yield from self.kinds(version).values()
+            if group in (None, name):
+                for version in versions:
+                    with suppress(ApiFailure):  # an aggregated API that is down must not hide the others
+                        yield from self.kinds(version).values()
 
     def groups(self) -> dict[str, list[str]]:
         """Returns the API versions of each group, the preferred one first."""

@@ -11,9 +11,10 @@ def ingress(draft: Draft) -> None:
         _backend(draft, draft.section(draft.spec, "backend"), "spec.backend")
         draft.rename(draft.spec, "spec.backend", "defaultBackend")
     for rule in draft.entries(draft.spec, "rules"):
-        for path in draft.entries(draft.section(rule, "http"), "paths") if rule.get("http") else ():
-            draft.keep_default(path, "spec.rules[].http.paths[].pathType", "ImplementationSpecific")
-            _backend(draft, draft.section(path, "backend"), "spec.rules[].http.paths[].backend")
+        if rule.get("http"):
+            for path in draft.entries(draft.section(rule, "http"), "paths"):
+                draft.keep_default(path, "spec.rules[].http.paths[].pathType", "ImplementationSpecific")
+                _backend(draft, draft.section(path, "backend"), "spec.rules[].http.paths[].backend")
 
 
 def _backend(draft: Draft, backend: Object, path: str) -> None:

@@ -132,3 +132,13 @@ def _sections(layers: Sequence[Mapping[str, Any]], key: str) -> Iterator[Mapping
     values = [layer[key] for layer in layers if key in layer]
     if values and isinstance(values[0], dict):
         yield from (value for value in values if isinstance(value, dict))
+
+
+def import_rules(entry: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Return the dotted path in the subchart, and that in the parent, for each rule of a dependency's import-values."""
+    rules = entry.get("import-values")
+    if not isinstance(rules, list):
+        return []
+    return [
+        (str(x.get("child")), str(x.get("parent"))) if isinstance(x, Mapping) else (f"exports.{x}", ".") for x in rules
+    ]

@@ -50,8 +50,9 @@ class Stack:
 
 def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stack:
     """Fails with every problem that it can find."""
-    for namespace in {each.key.namespace for each in request.releases} if len(request.releases) > 1 else ():
-        store.in_namespace(namespace)
+    if len(request.releases) > 1:
+        for namespace in {each.key.namespace for each in request.releases}:
+            store.in_namespace(namespace)
     steps: list[Callable[[], Any]] = [
         partial(require_unique, [each.key for each in request.releases if each.enabled]),
         partial(earlier_entries, request.releases),

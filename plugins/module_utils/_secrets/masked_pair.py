@@ -85,7 +85,7 @@ class _Side:
     def _traced(self, text: str, twin: str | None) -> list[tuple[str, str]]:
         """Return each line with its masked form."""
         parts = traced_lines(self._scrubbed(text), twin and self._scrubbed(twin))
-        return list(zip(text.split("\n"), (start + MASK * bool(rest) for start, rest in parts)))
+        return list(zip(text.split("\n"), (start + MASK if rest else start for start, rest in parts)))
 
     def _scrubbed(self, text: str) -> str:
         return mask_inline(self._secrets.mask_text(text, keep_lines=True))

@@ -104,8 +104,10 @@ def _spellings(secret: str) -> Iterator[str]:
     yield from (json.dumps(secret)[1:-1], quote_plus(data, safe=""), quote(data, safe=""), secret.translate(_GO_HTML))
     yield from (line.strip() for line in secret.splitlines() if len(line.strip()) >= 4 * SHORTEST)
     yield from (base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest())
-    yield from (secret.upper(), secret.lower()) if len(data) >= _SHORTEST_INSIDE else ()
-    for shift in range(3) if len(data) >= _SHORTEST_INSIDE else ():
+    if len(data) < _SHORTEST_INSIDE:
+        return
+    yield from (secret.upper(), secret.lower())
+    for shift in range(3):
         # Inside a longer text, the letters at both ends also depend on the bytes beside the secret.
         yield base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
 

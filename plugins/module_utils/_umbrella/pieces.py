@@ -22,7 +22,7 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
     """Returns the selected releases, parent first; and, as absent ones, those whose subchart is no longer enabled."""
     request, inputs = layout.request, layout.inputs
     key, split, only = request.key, request.split, request.split.only
-    for selector in (each for each in only or () if "=" in each):
+    if selector := next((each for each in only or () if "=" in each), None):
         raise Failure(f'only holds "{selector}", but subcharts have no labels. Give their names, or globs.')
     pieces = _wanted_pieces(layout, inputs, store, helm) if inputs else _installed_pieces(layout, store)
     if inputs:

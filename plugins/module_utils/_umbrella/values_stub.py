@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from .._base.yaml.writer import write_document
 from .._model.chart import Chart
-from .._model.dependencies import Subchart, default_values, subcharts_of, tags_of
+from .._model.dependencies import Subchart, default_values, import_rules, subcharts_of, tags_of
 from .._model.manifest import dig
 from .._model.merge import KeyPath
 from .._templates.reach import Reach
@@ -65,21 +65,15 @@ def without_templates(chart: Chart) -> Chart:
 
 def _supplied_keys(chart: Chart) -> set[str]:
     """Return the top-level keys that the chart's own subcharts fill."""
-    lists = (entry.get("import-values") for entry in chart.dependencies)
-    rules = (rule for each in lists if isinstance(each, list) for rule in each if isinstance(rule, Mapping))
-    targets = (str(rule.get("parent")).partition(".")[0] for rule in rules)
+    targets = (target.partition(".")[0] for entry in chart.dependencies for _, target in import_rules(entry))
     return {*targets, *(each.name for each in subcharts_of(chart))}
 
 
 def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None, helm_major: int) -> Iterator[Read]:
     """Yield what import-values takes from the subchart for these top-level keys of the parent, or for any if None."""
-    rules = subchart.entry.get("import-values")
-    for rule in rules if isinstance(rules, list) else ():
-        child, target = (
-            (rule.get("child"), rule.get("parent")) if isinstance(rule, Mapping) else (f"exports.{rule}", ".")
-        )
-        path = (subchart.name, *str(child).split("."))
-        targets: list[Any] = [{str(target).partition(".")[0]: None}]
+    for child, target in import_rules(subchart.entry):
+        path = (subchart.name, *child.split("."))
+        targets: list[Any] = [{target.partition(".")[0]: None}]
         if target == ".":
             upper, lower = (default_values(each, helm_major) for each in (parent, subchart.chart))
             # What nested charts supply is not among these defaults, so it may hold any key.

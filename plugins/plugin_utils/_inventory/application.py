@@ -244,9 +244,10 @@ class Application:
     @cached_property
     def _shared(self) -> Options:
         text, further = self._variables.text, without_aliases(self._variables.mapping("app_helm_options"))
-        for option in sorted(further.keys() & _OWN_VARIABLE.keys() - ({"override_files"} if self.is_stack else set())):
+        reserved = _OWN_VARIABLE.keys() - ({"override_files"} if self.is_stack else set())
+        if option := min(further.keys() & reserved, default=None):
             raise Failure(f"app_helm_options holds {option}, which the role sets. Use {_OWN_VARIABLE[option]} instead.")
-        for option in sorted(further.keys() & {NOTES, "more_options"}):
+        if option := min(further.keys() & {NOTES, "more_options"}, default=None):
             raise Failure(f"app_helm_options holds {option}, which the role sets. Remove it.")
         programs = text("helm_bin_dir")
         options = {

@@ -84,9 +84,10 @@ def listed_secrets(options: Mapping[str, Any]) -> list[str]:
 def deployment_secrets(task: Any, options: Mapping[str, Any], variables: Variables) -> list[str]:
     """Return only those secrets that stand in the options or the layers. No other may travel to the target."""
     texts, used = task_secrets(task, variables), [with_private_urls(options)]
-    for name in layer_names(variables) if texts else ():
-        with suppress(Failure):  # such a layer is in no file
-            used.append(variables.get(name))
+    if texts:
+        for name in layer_names(variables):
+            with suppress(Failure):  # such a layer is in no file
+                used.append(variables.get(name))
     return secrets_among(texts, used)
 
 

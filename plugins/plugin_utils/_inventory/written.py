@@ -150,10 +150,11 @@ class WrittenValues:
         if isinstance(raw, (list, tuple)):
             return [each for item in raw for each in self._scalars(item, keys, depth + 1)]
         found = []
-        for key, item in raw.items() if isinstance(raw, Mapping) else ():
-            for each in self._scalars(item, (*keys, key), depth + 1):
-                release = _literal(raw.get("name")) if key in _LAYER_OF_OPTION else each.release
-                found.append(_Scalar((str(key), *each.key), each.words, release))
+        if isinstance(raw, Mapping):
+            for key, item in raw.items():
+                for each in self._scalars(item, (*keys, key), depth + 1):
+                    release = _literal(raw.get("name")) if key in _LAYER_OF_OPTION else each.release
+                    found.append(_Scalar((str(key), *each.key), each.words, release))
         return found
 
     def _referenced(self, references: References) -> Iterator[_Scalar]:
