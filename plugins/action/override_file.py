@@ -9,7 +9,8 @@ from ..module_utils._ansible.controller import NOTES
 from ..module_utils._base.errors import Failure
 from ..module_utils._model.manifest import dig
 from ..module_utils._model.merge import merge
-from ..module_utils._secrets.secrecy import declared_leaves, secrets_in
+from ..module_utils._secrets.secrecy import secrets_in
+from ..module_utils._secrets.secrets import declared_leaves
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import secret_keys
 from ..plugin_utils._inventory.layers import offered_key
@@ -29,8 +30,11 @@ class ActionModule(Action):
 
     def _remove(self, path: str) -> Result:
         result = self.run_module(_MODULE, {name: value for name, value in self._task.args.items() if name != "layers"})
+        journal = Journal(self)
         if not self._task.check_mode:
-            Journal(self).forget(path)
+            journal.forget(path)
+        elif result["changed"] or journal.get(path):
+            journal.note(Written(path, pending={"removed": True}))
         return result
 
     def _write(self, path: str) -> Result:

@@ -17,10 +17,11 @@ from ..plugin_utils._compat import set_variable
 from ..plugin_utils._inventory.controller_files import controller_paths, rendered_file, with_controller_files
 from ..plugin_utils._inventory.origins import variable_behind
 from ..plugin_utils._inventory.render import Renderer
-from ..plugin_utils._inventory.secrets import secrets_among, task_secrets, without_private_urls
+from ..plugin_utils._inventory.secrets import secrets_among, task_secrets
 from ..plugin_utils._inventory.written import WrittenValues
 from ..plugin_utils._journal import Journal, Written
 from ..plugin_utils._output import show_report
+from ..plugin_utils._private_urls import with_placeholders
 
 
 class ActionModule(Action):
@@ -33,8 +34,9 @@ class ActionModule(Action):
             options["files"] = self._entries(check_type_list(given), label, journal)
         # A generated file that no entry may stand for cannot change the list, so it is not held to its witness here.
         listed = journal.about({"files": options.get("files")})
-        seen = [each for each in journal.about(options) if each.pending or (each.witness and each in listed)]
-        written = [for_target(self, each, names_only=True) for each in seen]
+        unlisted = [each for each in journal.about(options) if each.witness and each not in listed]
+        seen = [each for each in journal.entries() if each.pending or each not in unlisted]
+        written = for_target(self, seen, seen, names_only=True)
         result = self.run_module("chartlayers.helm.override_list", with_notes(options, label=label, written=written))
         if result.pop(NOTES)["generated_missing"] and self._task.check_mode:
             path = os.path.normpath(options["generated"])
@@ -49,7 +51,7 @@ class ActionModule(Action):
 
     def _entries(self, given: list[Any], label: str, journal: Journal) -> list[Any]:
         uploads = {each.path: each.source for each in journal.entries() if each.source}
-        entries = without_private_urls(given, self._task, self.variables)
+        entries = with_placeholders(given, lambda: task_secrets(self._task, self.variables))
         entries = with_controller_files(entries, label, self.variables, uploads)
         names = {path: self._note(path, journal) for path in dict.fromkeys(controller_paths(entries))}
         for entry in entries:

@@ -10,10 +10,9 @@ description:
   - Writes a folder with each release's chart and its dependencies, the images that they need as one OCI layout, and an
     index of digests. It holds no values and no credentials, and needs no cluster.
   - Only what the folder lacks is downloaded, so a second build is C(ok) and a killed one resumes.
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
+  - chartlayers.helm.options.more
   - chartlayers.helm.options.crane
   - chartlayers.helm.options.registries
   - chartlayers.helm.options.assumed_cluster
@@ -21,9 +20,6 @@ attributes:
   check_mode:
     description: Reads the charts and the images' manifests, and writes nothing.
     support: full
-  diff_mode:
-    description: Returns what changed in diff mode.
-    support: none
 options:
   dest:
     description: The bundle's folder on the target. Charts and layers that an earlier build left there are removed.
@@ -103,9 +99,9 @@ size:
 
 import re
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from ..module_utils._ansible.controller import NOTES_OPTION
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.located import reader_of
 from ..module_utils._ansible.nested import stack_entry
@@ -135,9 +131,9 @@ OPTIONS: Spec = {
     "base": {"type": "str"},
     "parallel": {"type": "int", "default": 4},
     "secret_values": RUN["secret_values"],
-    **NOTES_OPTION,
     **ASSUMED_CLUSTER,
     **BINARY,
+    "more_options": {"type": "dict"},
     **CRANE,
     **REGISTRIES,
 }
@@ -147,11 +143,11 @@ def build_bundle(task: Task) -> dict[str, Any]:
     options, helm = task.options, task.helm
     if not options["dest"].strip():
         raise Failure("dest is empty. Name a folder for the bundle.")
-    for platform in (each for each in options["platforms"] or () if not re.fullmatch(r"\w+/\w+(/[\w.]+)?", each)):
-        raise Failure(f'platforms holds "{platform}". Write each like linux/amd64 or linux/arm/v7.')
+    if malformed := [each for each in options["platforms"] or () if not re.fullmatch(r"\w+/\w+(/[\w.]+)?", each)]:
+        raise Failure(f'platforms holds "{malformed[0]}". Write each like linux/amd64 or linux/arm/v7.')
     dest, parallel = absolute_path(options["dest"]), checked_parallel(options["parallel"])
     folder, progress = BundleFolder(dest), Progress(options, helm.runner)
-    base = _base(options["base"], folder)
+    base = _base(task.input_path(options["base"]), folder) if options["base"] else None
     entries = gather(
         partial(stack_entry, entry, options["defaults"] or {}, f"releases[{index}]")
         for index, entry in enumerate(options["releases"])
@@ -167,10 +163,10 @@ def build_bundle(task: Task) -> dict[str, Any]:
     wanted = [(x, reader_of(entry, helm)) for x, entry in zip(requests, entries) if x.selected and x.present]
     if not (wanted or options["extra_images"]):
         raise Failure("There is nothing to bundle. Give releases that are enabled, or extra_images.")
-    registries = [*registries_of(options)]
+    registries = [each.opened_by(helm.files.path) for each in registries_of(options)]
     for request, reader in wanted:
         registries += [each.opened_by(reader.files.path) for each in request.policy.images.registries]
-    crane = Crane(options["crane_path"], registries, helm.runner)
+    crane = Crane(helm.files.program(options["crane_path"]), registries, helm.runner)
     contents = contents_of(wanted, options["extra_images"] or (), assumed_cluster_flags(options), task.warn)
     builder = Builder(folder, crane, options["platforms"] or (), parallel, progress.say, task.warn)
     index, changed, size = builder.build(contents, base, task.check_mode)
@@ -186,10 +182,8 @@ def build_bundle(task: Task) -> dict[str, Any]:
     }
 
 
-def _base(option: str | None, folder: BundleFolder) -> BundleIndex | None:
-    if not option:
-        return None
-    base = read_index(absolute_path(option))
+def _base(place: Path, folder: BundleFolder) -> BundleIndex:
+    base = read_index(place)
     if folder.has(INDEX, base.checksum):
         raise Failure(
             "base is the bundle in dest, so the build would remove that bundle's layers. Choose another dest."

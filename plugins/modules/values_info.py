@@ -1,4 +1,3 @@
-#!/usr/bin/python
 """The values_info module."""
 
 from __future__ import annotations
@@ -7,34 +6,19 @@ DOCUMENTATION = r"""
 module: values_info
 short_description: Explain the values that a chart will see
 version_added: 1.0.0
-author: The chartlayers.helm contributors
 description:
   - Returns the values that the chart's templates see under the installed Helm, the layer and line that set each,
     and the mistakes in the layers that Helm accepts silently.
   - It changes nothing, and needs a cluster and C(kubectl) only for reused values.
+  - O(more_options) may be the options of a deployment. Those that do not concern values are ignored.
   - It is not in the group C(chartlayers.helm.cluster), so for those the task itself names the cluster.
 extends_documentation_fragment:
   - chartlayers.helm.options
-  - chartlayers.helm.options.binary
-  - chartlayers.helm.options.chart
-  - chartlayers.helm.options.values
-  - chartlayers.helm.options.review
-  - chartlayers.helm.options.reuse
+  - chartlayers.helm.options.more
+  - chartlayers.helm.options.sources
+  - chartlayers.helm.options.as_deployed
   - chartlayers.helm.options.cluster
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Returns what changed in diff mode.
-    support: N/A
-    details: It changes nothing.
 options:
-  dependency_update:
-    description: Give a chart's folder the dependencies that it lacks, in memory.
-    type: bool
-    default: false
-    aliases: [dep_up]
   extra_args:
     description: Flags as for M(chartlayers.helm.helm_install). Those that choose the chart or set values count.
     type: list
@@ -158,16 +142,17 @@ findings:
 """
 
 import gc
+from functools import partial
 from typing import Any
 
+from ..module_utils._ansible.controller import notes_in
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
-from ..module_utils._ansible.options import BINARY, CHART, CLUSTER, REUSE, REVIEW, VALUES
-from ..module_utils._ansible.requests import connection_of, finding_rules, reuse_of, sources_of
+from ..module_utils._ansible.options import AS_DEPLOYED, BINARY, CLUSTER, SOURCES
+from ..module_utils._ansible.requests import finding_rules, reuse_of, sources_of
 from ..module_utils._base.errors import Failure
-from ..module_utils._explain.report import explain
+from ..module_utils._explain.report import explain, with_variables
 from ..module_utils._helm.store import Store
-from ..module_utils._kube.cluster import connect
 from ..module_utils._model.policy import Reuse
 from ..module_utils._model.record import History
 from ..module_utils._model.release import ReleaseInputs, checked_key
@@ -176,13 +161,11 @@ from ..module_utils._sources.reuse import with_reused_values
 
 OPTIONS = {
     **BINARY,
-    **CHART,
-    **VALUES,
-    **REVIEW,
-    **REUSE,
+    "more_options": {"type": "dict"},
+    **SOURCES,
+    **AS_DEPLOYED,
     **CLUSTER,
     "namespace": {"type": "str"},
-    "dependency_update": {"type": "bool", "default": False, "aliases": ["dep_up"]},
     "extra_args": {"type": "list", "elements": "str"},
     "umbrella_files": {"type": "list", "elements": "str"},
     "name": {"type": "str"},
@@ -202,13 +185,14 @@ def values_info(task: Task) -> dict[str, Any]:
         inputs, reuse = read_inputs(sources, task.helm), reuse_of(options)
         return inputs if reuse == Reuse.NOTHING else with_reused_values(inputs, reuse, _history(task, options))
 
-    return explain(read, options["split"], options["show_secrets"], ignored, task.helm)
+    by_variable = partial(with_variables, notes_in(options).get("variables", {}), sources.section)
+    return explain(read, options["split"], options["show_secrets"], ignored, task.helm, by_variable)
 
 
 def _history(task: Task, options: dict[str, Any]) -> History:
     if not options["name"]:
         raise Failure("Reused values come from a release. Give its name, and its namespace.")
-    with connect(connection_of(options), task.helm.path, task.helm.runner, task.warn) as cluster:
+    with task.connect() as cluster:
         return Store(cluster).history(
             checked_key(options["namespace"] or cluster.kubeconfig.namespace, options["name"])
         )

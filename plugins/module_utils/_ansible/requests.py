@@ -19,6 +19,7 @@ from .._model.clock import duration
 from .._model.download_flags import split_download_flags
 from .._model.drift_rules import DriftIgnoreRule
 from .._model.images import ImagePolicy, Registry, canonical_host, checked_registry
+from .._model.layers import Values
 from .._model.origin import Origin, Origins
 from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition
 from .._model.record import Key
@@ -38,7 +39,7 @@ from .._model.written import Spelling
 from .controller import notes_in
 from .extra_args import absorb_extra_args
 from .options import CLUSTER
-from .selection import selected
+from .selection import charts_by_release, selected
 
 Options = Mapping[str, Any]
 
@@ -53,7 +54,7 @@ def connection_of(options: Options) -> Connection:
 
 
 def sources_of(options: Options) -> Sources:
-    """`options` holds at least the groups CHART and VALUES."""
+    """`options` holds at least the group SOURCES."""
     flags, notes = split_download_flags(options.get("extra_args") or ())[0], notes_in(options)
     access = RepositoryAccess(
         username=options["repo_username"],
@@ -67,6 +68,13 @@ def sources_of(options: Options) -> Sources:
         flags=tuple(flags.items()),
     )
     update, bundle = bool(options.get("dependency_update")), (options["bundle"], options["bundle_checksum"])
+    given = Values(
+        settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
+        secret_keys=tuple(options.get("secret_keys") or ()),
+        stack=options.get("stack") or {},
+        origins={path: _origins(each) for path, each in notes.get("origins", {}).items()},
+        spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
+    )
     return Sources(
         chart=ChartSource(
             options["chart"], options["version"], options["repo_url"], options["chart_tree"], update, access, *bundle
@@ -77,14 +85,10 @@ def sources_of(options: Options) -> Sources:
         section=options["name"] or "",
         values=options["values"] or {},
         top_values=notes.get("top_values", {}),
-        settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
-        secret_keys=tuple(options.get("secret_keys") or ()),
-        stack=options.get("stack") or {},
+        given=given,
         sent_files={path: SentFile(**each) for path, each in notes.get("sent_files", {}).items()},
         offered_keys={} if skips_schemas(options) else notes.get("offered_keys", {}),
-        origins={path: _origins(each) for path, each in notes.get("origins", {}).items()},
         sops_path=options["sops_path"],
-        spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
     )
 
 
@@ -118,8 +122,8 @@ def finding_rules(options: Options) -> tuple[FindingRule, ...]:
     rules = tuple(FindingRule(each["kind"], each["key"]) for each in options["ignore_findings"] or ())
     if FindingRule(None, None) in rules:
         raise Failure("An entry of ignore_findings is empty. Give it a kind, a key, or both.")
-    for kind in sorted({each.kind for each in rules if each.kind} - {*FINDING_KINDS}):
-        raise Failure(f'ignore_findings names the kind "{kind}". Choose from: {", ".join(FINDING_KINDS)}.')
+    if unknown := {each.kind for each in rules if each.kind} - {*FINDING_KINDS}:
+        raise Failure(f'ignore_findings names the kind "{min(unknown)}". Choose from: {", ".join(FINDING_KINDS)}.')
     return rules
 
 
@@ -155,13 +159,8 @@ def release_requests(
     chosen = selected(list(zip(keys, entries)), only)
     requests = gather(partial(release_request, each, default_namespace, files, on) for each, on in zip(entries, chosen))
     texts, stack = frozenset(secrets), charts_by_release(entries)
-    return tuple(replace(each, sources=replace(each.sources, secret_texts=texts, stack=stack)) for each in requests)
-
-
-def charts_by_release(entries: Sequence[Options]) -> dict[str, str]:
-    """The result is empty unless the releases take sections of shared files."""
-    charts = {str(each["name"]): os.path.basename(str(each.get("chart")).rstrip("/")) for each in entries}
-    return charts if any(each.get("umbrella_files") for each in entries) else {}
+    values = (replace(each.sources.given, secret_texts=texts, stack=stack) for each in requests)
+    return tuple(replace(each, sources=replace(each.sources, given=given)) for each, given in zip(requests, values))
 
 
 def _key(given: Options, default_namespace: str) -> Key:
@@ -253,7 +252,7 @@ def _image_policy(options: Options, files: Files) -> ImagePolicy:
         registry=checked_registry(registry, "image_registry") if registry else None,
         ignored=tuple(options["ignore_images"] or ()),
         check=options["check_images"],
-        crane_path=options["crane_path"],
+        crane_path=files.program(options["crane_path"]),
         registries=tuple(each.opened_by(files.path) for each in registries),
         bundle=options["bundle"],
     )

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from .._base.errors import Failure
@@ -12,17 +13,18 @@ from .._base.threads import in_parallel
 from .._helm.client import Helm
 from .._helm.render import render
 from .._model.chart import Chart
-from .._model.layers import Values
+from .._model.layers import Layer, Values
 from .._model.manifest import objects_of
 from .._model.policy import FindingRule
 from .._model.release import ReleaseInputs
 from .._umbrella.umbrella import split_umbrella
 from .exponents import exponent_finding, large_numbers, printed_exponents
 from .finding import Finding, without_ignored
-from .findings import find_mistakes, schema_findings
+from .findings import find_mistakes
 from .origins import Tracer
 from .places import Place
 from .probe import Seen, probe
+from .schema import schema_findings
 
 
 def explain(
@@ -31,6 +33,7 @@ def explain(
     show_secrets: bool,
     ignored: Sequence[FindingRule],
     helm: Helm,
+    by_variable: Callable[[Values], Values],
 ) -> dict[str, Any]:
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
         version = beside.submit(lambda: helm.major)
@@ -41,7 +44,7 @@ def explain(
         seen = answer.result()
     findings += (each.traced(values) for each in schema_findings(seen.schema_message, chart, values, major))
     findings += [] if split else _exponents(chart, values, findings, helm)
-    root = Place.root(chart, values, major)
+    root = Place.root(chart, by_variable(values), major)
     tracer = Tracer(root, show_secrets, values)
     final_values = tracer.trace(seen.values, root)
     findings += (each.traced(values) for each in tracer.ignored_nulls.values())
@@ -52,6 +55,17 @@ def explain(
         "removed": tracer.removed,
         "findings": [finding._asdict() for finding in without_ignored(findings, ignored)],
     }
+
+
+def with_variables(variables: Mapping[str, Sequence[Mapping[str, Any]]], release: str, values: Values) -> Values:
+    """Returns the values with a layer for each variable, in place of the file that was generated from them."""
+    layers: list[Layer] = []
+    for layer in values.layers:
+        parts = [Layer.inline(each["name"], each["values"]) for each in variables.get(layer.name, ())]
+        if layer.whole:
+            parts = [each.section(release) for each in parts]
+        layers += parts or [layer]
+    return replace(values, layers=tuple(layers))
 
 
 def _exponents(chart: Chart, values: Values, known: list[Finding], helm: Helm) -> list[Finding]:
@@ -65,7 +79,7 @@ def _exponents(chart: Chart, values: Values, known: list[Finding], helm: Helm) -
 
 def _probe_pieces(chart: Chart, values: Values, helm: Helm) -> Seen:
     """Returns what the parent's release sees, with each subchart's section as its own release sees it."""
-    pieces = split_umbrella(chart, values, helm).pieces
+    pieces = split_umbrella(chart, values, helm)
     # The parent's piece leaves out defaults that none of its templates read, such as the switches of subcharts.
     defaults = {"values.yaml": chart.defaults.text}
     charts = [piece.chart if piece.subchart else piece.chart.with_files(defaults) for piece in pieces]

@@ -6,35 +6,41 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._base.text import with_texts
 from .._base.user_files import Files, Witness
 from .._base.workspace import Workspace
-from .generated import generated_text
 from .upload import Changes
 
 _PREFIX = "preview-"
 
 
-def files_after(written: Sequence[Mapping[str, Any]], workspace: Workspace) -> Files:
-    """`written` is what the controller's journal says about the earlier tasks."""
+def files_after(
+    written: Sequence[Mapping[str, Any]], workspace: Workspace, generate: Callable[..., bytes] | None = None
+) -> Files:
+    """`written` is what the controller's journal says about the earlier tasks.
+
+    `generate` gives the text of a generated file. A module that needs only the names of files leaves it out.
+    """
     witnesses = {each["path"]: Witness(*each["witness"]) for each in written if each["witness"]}
     pending = {each["path"]: each["pending"] for each in written if each["pending"]}
+    withheld = [each["path"] for each in written if each.get("withheld")]
     if not pending:
-        return Files(witnesses)
+        return Files(witnesses, withheld=withheld)
     root = tempfile.mkdtemp(prefix=_PREFIX, dir=workspace.root)
-    for path, change in sorted(pending.items()):  # a folder comes before what is in it
-        copy = Path(root + path)
-        if "layers" in change:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.unlink(missing_ok=True)
-            copy.write_bytes(generated_text(change["layers"], change["secret_keys"]))
-        else:
+    for path, change in sorted({os.path.realpath(path): each for path, each in pending.items()}.items()):
+        copy = Path(root + path)  # a folder comes before what is in it
+        if "archive" in change:
             _upload_to_copy(Path(path), copy, Changes(change["wanted"], change["stale"]), change["archive"])
-    return Files(witnesses, pending.keys(), root)
+            continue
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.unlink(missing_ok=True)
+        if "removed" not in change:
+            copy.write_bytes(generate(change["layers"], change["secret_keys"]) if generate else b"")
+    return Files(witnesses, pending.keys(), root, withheld)
 
 
 def _upload_to_copy(folder: Path, copy: Path, changes: Changes, archive: str | None) -> None:

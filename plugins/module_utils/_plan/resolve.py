@@ -18,7 +18,7 @@ from .._model.release import ReleaseSpec
 from .._model.request import ChartSource, ReleaseRequest, StackRequest
 from .._sources.bundled import bundled_chart, refuse_stale
 from .._sources.inputs import read_inputs
-from .._sources.layers import refuse_ciphertext
+from .._sources.sops import refuse_ciphertext
 from .._stack.needs import earlier_entries, require_installed_needs, require_unique
 from .._stack.ownership import ORPHAN, UNPROVED, prove_ownership
 from .._umbrella.layout import Layout
@@ -50,8 +50,9 @@ class Stack:
 
 def resolve(request: StackRequest, store: Store, helm: Helm, warn: Warn) -> Stack:
     """Fails with every problem that it can find."""
-    for namespace in {each.key.namespace for each in request.releases} if len(request.releases) > 1 else ():
-        store.in_namespace(namespace)
+    if len(request.releases) > 1:
+        for namespace in {each.key.namespace for each in request.releases}:
+            store.in_namespace(namespace)
     steps: list[Callable[[], Any]] = [
         partial(require_unique, [each.key for each in request.releases if each.enabled]),
         partial(earlier_entries, request.releases),

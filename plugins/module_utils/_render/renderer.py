@@ -10,7 +10,7 @@ from typing import Any
 from .._base.errors import Failure, Warn, gather
 from .._change.decide import INSTALL
 from .._change.rendered import Render, without_tests
-from .._explain.findings import schema_findings
+from .._explain.schema import schema_findings
 from .._helm.client import Helm, HelmFailure
 from .._helm.post_renderer import split_post_renderer
 from .._helm.render import install_flags, render, show_crd_hooks
@@ -110,7 +110,7 @@ class Renderer:
         """Helm renders every install as revision 1, also one that follows a failed install."""
         if not upgrade:
             return 1
-        base = history.deployed or history.current
+        base = history.base
         if self._policy.convert_legacy and base and removed_apis(base, self._cluster):
             return history.next_revision + 1  # a revision with the converted manifest comes first
         return history.next_revision

@@ -22,7 +22,7 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
     """Returns the selected releases, parent first; and, as absent ones, those whose subchart is no longer enabled."""
     request, inputs = layout.request, layout.inputs
     key, split, only = request.key, request.split, request.split.only
-    for selector in (each for each in only or () if "=" in each):
+    if selector := next((each for each in only or () if "=" in each), None):
         raise Failure(f'only holds "{selector}", but subcharts have no labels. Give their names, or globs.')
     pieces = _wanted_pieces(layout, inputs, store, helm) if inputs else _installed_pieces(layout, store)
     if inputs:
@@ -80,7 +80,7 @@ def _installed_pieces(layout: Layout, store: Store) -> Mapping[str, None]:
 def _wanted_pieces(layout: Layout, inputs: ReleaseInputs, store: Store, helm: Helm) -> Mapping[str, ReleaseInputs]:
     """The keys are the subcharts, and the empty text for the parent."""
     key, adoptable = layout.request.key, layout.plugin_pieces()
-    pieces = split_umbrella(inputs.chart, inputs.values, helm).pieces
+    pieces = split_umbrella(inputs.chart, inputs.values, helm)
     for subchart in filter(None, (piece.subchart for piece in pieces)):
         history = store.in_namespace(key.namespace).get(f"{key.name}-{subchart}")
         record = history and history.current

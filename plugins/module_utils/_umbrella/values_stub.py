@@ -2,20 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from .._base.yaml.writer import write_document
 from .._model.chart import Chart
-from .._model.dependencies import Subchart, default_values, subcharts_of, tags_of
+from .._model.dependencies import Subchart, default_values, import_rules, subcharts_of, tags_of
 from .._model.manifest import dig
 from .._model.merge import KeyPath
+from .._templates.reach import Reach
+from .._templates.run import ANY, WHOLE
 from . import schema
-from .templates import Read
 from .unused_files import strip_unused_files
 from .view import View
 
-_VALUE_FILES = ("Chart.yaml", "requirements.yaml", "values.yaml")
+_METHODS_OF_VALUES = ("AsMap", "YAML", "Table", "PathValue")
+
+
+class Read(NamedTuple):
+    path: KeyPath  # in the values; empty for all of them
+    whole_chart: bool = False  # through .Subcharts, which also offers a subchart's metadata and files
+
+
+def reads_in(reach: Reach) -> Iterator[Read]:
+    """Yield what the parent's templates read. A map that they only test counts whole, since any key makes it true."""
+    if reach.reads("Chart", "Dependencies"):
+        yield Read((), whole_chart=True)
+    for root, *steps in reach.paths:
+        path = tuple(takewhile(lambda step: step not in (ANY, WHOLE, *_METHODS_OF_VALUES), steps))
+        if root == "Values":
+            yield Read(path)
+        elif root == "Subcharts":
+            yield Read(path[:1], whole_chart=True)
 
 
 def all_values(subchart: Subchart) -> set[KeyPath]:
@@ -28,10 +47,11 @@ def values_stub(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, 
     """Return a chart that supplies the values in `reads`, and the paths in the umbrella's values that decide them."""
     chart, paths = subchart.chart, {read.path[1:] for read in reads}
     nested = {name for each in subcharts_of(chart) for name in (each.name, each.chart.name)}
-    if _imports_values(chart) or any(not path or path[0] in nested for path in paths):
-        whole = any(read.whole_chart for read in reads)
-        hollow = subchart._replace(chart=_without_templates(chart, whole, {}))
-        return hollow if whole else strip_unused_files(hollow), all_values(subchart)
+    imports_values = any(entry.get("import-values") for entry in chart.dependencies)
+    if imports_values or any(not path or path[0] in nested for path in paths):
+        if any(read.whole_chart for read in reads):
+            return subchart._replace(chart=without_templates(chart)), all_values(subchart)
+        return strip_unused_files(subchart._replace(chart=chart.values_only())), all_values(subchart)
     metadata = write_document({"apiVersion": "v2", "name": chart.name, "version": "0.0.0"}).encode()
     files = {"Chart.yaml": metadata, "values.yaml": View(frozenset(paths)).values_file(chart)}
     return subchart._replace(chart=Chart(files)), {read.path for read in reads}
@@ -39,42 +59,21 @@ def values_stub(subchart: Subchart, reads: Collection[Read]) -> tuple[Subchart, 
 
 def without_templates(chart: Chart) -> Chart:
     """Return a chart that renders nothing, and shows its parent the same values, metadata and files."""
-    return _without_templates(chart, True, {})
-
-
-def _without_templates(chart: Chart, with_files: bool, done: dict[Chart, Chart]) -> Chart:
-    if chart not in done:
-        files = {
-            path: content
-            for path, content in chart.files.items()
-            if path in _VALUE_FILES or (with_files and not path.startswith(("templates/", "crds/", schema.FILE)))
-        }
-        subcharts = {folder: _without_templates(each, with_files, done) for folder, each in chart.subcharts.items()}
-        done[chart] = Chart(files, subcharts)
-    return done[chart]
-
-
-def _imports_values(chart: Chart) -> bool:
-    return any(entry.get("import-values") for entry in chart.dependencies)
+    left_out = ("templates/", "crds/", schema.FILE)
+    return chart.edit_files(lambda each: {path: x for path, x in each.files.items() if not path.startswith(left_out)})
 
 
 def _supplied_keys(chart: Chart) -> set[str]:
     """Return the top-level keys that the chart's own subcharts fill."""
-    lists = (entry.get("import-values") for entry in chart.dependencies)
-    rules = (rule for each in lists if isinstance(each, list) for rule in each if isinstance(rule, Mapping))
-    targets = (str(rule.get("parent")).partition(".")[0] for rule in rules)
+    targets = (target.partition(".")[0] for entry in chart.dependencies for _, target in import_rules(entry))
     return {*targets, *(each.name for each in subcharts_of(chart))}
 
 
 def imports(parent: Chart, subchart: Subchart, keys: Collection[str] | None, helm_major: int) -> Iterator[Read]:
     """Yield what import-values takes from the subchart for these top-level keys of the parent, or for any if None."""
-    rules = subchart.entry.get("import-values")
-    for rule in rules if isinstance(rules, list) else ():
-        child, target = (
-            (rule.get("child"), rule.get("parent")) if isinstance(rule, Mapping) else (f"exports.{rule}", ".")
-        )
-        path = (subchart.name, *str(child).split("."))
-        targets: list[Any] = [{str(target).partition(".")[0]: None}]
+    for child, target in import_rules(subchart.entry):
+        path = (subchart.name, *child.split("."))
+        targets: list[Any] = [{target.partition(".")[0]: None}]
         if target == ".":
             upper, lower = (default_values(each, helm_major) for each in (parent, subchart.chart))
             # What nested charts supply is not among these defaults, so it may hold any key.

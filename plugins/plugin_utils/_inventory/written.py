@@ -48,9 +48,11 @@ class WrittenValues:
 
     def for_task(self, options: Options) -> dict[str, Any]:
         """Return the options, with a note of the spellings for the release or for each entry."""
-        if not isinstance(options.get("releases"), list):
-            return self._with_spellings(options, {}, self._generated)
-        return {**options, "releases": [self._for_entry(each, options) for each in options["releases"]]}
+        if isinstance(options.get("releases"), list):
+            return {**options, "releases": [self._for_entry(each, options) for each in options["releases"]]}
+        if options.get("umbrella_files"):
+            return dict(self._for_entry(options, {}))
+        return self._with_spellings(options, {}, self._generated)
 
     def of_layers(self) -> list[Spelling]:
         """Return the spellings among the layers of an override_file task."""
@@ -148,10 +150,11 @@ class WrittenValues:
         if isinstance(raw, (list, tuple)):
             return [each for item in raw for each in self._scalars(item, keys, depth + 1)]
         found = []
-        for key, item in raw.items() if isinstance(raw, Mapping) else ():
-            for each in self._scalars(item, (*keys, key), depth + 1):
-                release = _literal(raw.get("name")) if key in _LAYER_OF_OPTION else each.release
-                found.append(_Scalar((str(key), *each.key), each.words, release))
+        if isinstance(raw, Mapping):
+            for key, item in raw.items():
+                for each in self._scalars(item, (*keys, key), depth + 1):
+                    release = _literal(raw.get("name")) if key in _LAYER_OF_OPTION else each.release
+                    found.append(_Scalar((str(key), *each.key), each.words, release))
         return found
 
     def _referenced(self, references: References) -> Iterator[_Scalar]:
