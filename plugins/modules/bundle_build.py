@@ -9,6 +9,8 @@ version_added: 1.1.0
 description:
   - Writes a folder with each release's chart and its dependencies, the images that they need as one OCI layout, and an
     index of digests. It holds no values and no credentials, and needs no cluster.
+  - An image that an argument, a variable or a ConfigMap names in full is included if its registry has it. So are each
+    image's signatures and other referrers, and whatever a chart's schema refers to by URL.
   - Only what the folder lacks is downloaded, so a second build is C(ok) and a killed one resumes.
 extends_documentation_fragment:
   - chartlayers.helm.options
@@ -87,7 +89,7 @@ charts:
   elements: dict
   returned: success
 images:
-  description: The full C(name) and the C(digest) of each image.
+  description: The full C(name) and the C(digest) of each image, signature and other referrer.
   type: list
   elements: dict
   returned: success
@@ -167,7 +169,7 @@ def build_bundle(task: Task) -> dict[str, Any]:
     for request, reader in wanted:
         registries += [each.opened_by(reader.files.path) for each in request.policy.images.registries]
     crane = Crane(helm.files.program(options["crane_path"]), registries, helm.runner)
-    contents = contents_of(wanted, options["extra_images"] or (), assumed_cluster_flags(options), task.warn)
+    contents = contents_of(wanted, options["extra_images"] or (), assumed_cluster_flags(options), crane, task.warn)
     builder = Builder(folder, crane, options["platforms"] or (), parallel, progress.say, task.warn)
     index, changed, size = builder.build(contents, base, task.check_mode)
     return {

@@ -124,7 +124,8 @@ options:
   image_registry:
     description:
       - Point every image at this C(host[:port][/prefix]), where M(chartlayers.helm.bundle_push) puts it.
-      - A warning names what looks like an image but cannot be moved.
+      - With O(bundle), the name of a bundled image is also replaced in arguments, variables and any other text.
+      - A warning names what looks like an image but is not moved.
     type: str
     version_added: 1.1.0
   ignore_images:

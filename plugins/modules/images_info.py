@@ -10,7 +10,8 @@ description:
   - Renders the chart under the given layers and lists its images, for mirroring. It needs no cluster.
   - Hooks, tests, init and ephemeral containers and image volumes count, and so does what only an upgrade renders.
   - In a custom resource, pod templates count, and fields named C(image), C(imageName) or like C(sidecarImage).
-  - An image that an operator chooses by itself, or is told of in an argument or a variable, is not found.
+  - What looks like an image in an argument, a variable or any other text is returned apart. An image that an operator
+    has built in is not found.
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.sources
@@ -56,6 +57,13 @@ images:
   elements: str
   returned: success
   sample: ["busybox:1.37.0", "registry.example.com/shop/web:2.1"]
+lookalikes:
+  description: The other texts that look like the name of an image, sorted, each once. No registry is asked about them.
+  type: list
+  elements: str
+  returned: success
+  version_added: 1.2.0
+  sample: ["quay.io/prometheus-operator/prometheus-config-reloader:v0.85.0"]
 """
 
 from typing import Any
@@ -64,7 +72,10 @@ from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, SOURCES
 from ..module_utils._ansible.requests import assumed_cluster_flags, sources_of
 from ..module_utils._images.images import images_of, rendered_objects
+from ..module_utils._images.lookalikes import lookalikes
+from ..module_utils._model.images import ImageName
 from ..module_utils._model.record import Key
+from ..module_utils._secrets.given import given_secrets
 from ..module_utils._sources.inputs import read_inputs
 
 OPTIONS = {
@@ -81,7 +92,11 @@ def images_info(task: Task) -> dict[str, Any]:
     options = task.options
     inputs, key = read_inputs(sources_of(options), task.helm), Key(options["namespace"], options["name"])
     objects = rendered_objects(inputs, key, options["split"], assumed_cluster_flags(options), task.helm, task.warn)
-    return {"changed": False, "images": sorted({image for item in objects for image in images_of(item, doubtful=True)})}
+    images = {image for item in objects for image in images_of(item, doubtful=True)}
+    names = {name.pulled for name in map(ImageName.parse, images) if name}
+    others = lookalikes(objects, lambda name: name.pulled in names, ()).keys() - images
+    mask = given_secrets(inputs.values).mask_text
+    return {"changed": False, "images": sorted(images), "lookalikes": sorted(set(map(mask, others)))}
 
 
 def main() -> None:

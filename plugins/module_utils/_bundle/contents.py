@@ -14,7 +14,7 @@ from .._explain.misread import refuse_misread_values
 from .._helm.client import Helm
 from .._helm.render import install_flags
 from .._images.images import images_of, rendered_objects
-from .._images.lookalikes import lookalikes
+from .._images.lookalikes import is_whole_name, listed, lookalikes
 from .._legacy.chart import modernise
 from .._model.bundle import BundledChart, digest_of
 from .._model.chart import Chart
@@ -28,6 +28,10 @@ from .._sources.charts import read_chart
 from .._sources.inputs import read_inputs
 from .._sources.package import packed
 from .._sources.sops import refuse_ciphertext
+from .crane import Crane, CraneFailure, is_rate_limit
+from .schemas import with_whole_schemas
+
+_AT_ONCE = 8
 
 
 class Contents(NamedTuple):
@@ -43,18 +47,24 @@ class _Needs(NamedTuple):
 
 
 def contents_of(
-    requests: Sequence[tuple[ReleaseRequest, Helm]], extra_images: Sequence[str], flags: Sequence[str], warn: Warn
+    requests: Sequence[tuple[ReleaseRequest, Helm]],
+    extra_images: Sequence[str],
+    flags: Sequence[str],
+    crane: Crane,
+    warn: Warn,
 ) -> Contents:
     """Each request has the Helm that sees its host's files. `flags` tell `helm template` what cluster to assume."""
     extra = {each.strip() for each in extra_images if each.strip()}
-    needs = gather((partial(_needs, each, extra, flags, helm, warn) for each, helm in requests), in_parallel)
+    needs = gather((partial(_needs, each, extra, flags, crane, helm, warn) for each, helm in requests), in_parallel)
     names = {text: ImageName.parse(text) for text in extra.union(*(each.images for each in needs))}
     if invalid := sorted(text for text, name in names.items() if name is None):
         raise Failure(f"These cannot name an image: {', '.join(invalid)}. Correct them, or list them in ignore_images.")
     return Contents(_charts(needs), {name.pulled for name in names.values() if name})
 
 
-def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm: Helm, warn: Warn) -> _Needs:
+def _needs(
+    request: ReleaseRequest, extra: set[str], flags: Sequence[str], crane: Crane, helm: Helm, warn: Warn
+) -> _Needs:
     key, policy = request.key, request.policy
     ignored = [each for own in (policy, *request.split.policies.values()) for each in own.images.ignored]
     ignored += [f"{policy.images.registry}/*"] if policy.images.registry else []  # the values name it at the site
@@ -71,8 +81,11 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
             images = {each for item in objects for each in images_of(item) if not is_ignored(each, ignored)}
             carried = {str(name.pulled) for name in map(ImageName.parse, {*images, *extra}) if name}
             others = lookalikes(objects, lambda name: str(name.pulled) in carried, ignored)
-            if others:
-                told = given_secrets(inputs.values).mask_text("; ".join(others))
+            mask = given_secrets(inputs.values).mask_text
+            asked = [text for text in others if is_whole_name(text) and mask(text) == text]
+            answers = in_parallel(partial(_is_served, crane=crane, helm=helm), asked, _AT_ONCE)
+            images.update(text for text, is_served in zip(asked, answers) if is_served)
+            if told := mask(listed({text: place for text, place in others.items() if text not in images})):
                 warn(f"Release {key}: these look like images, but are not bundled: {told}. List any in extra_images.")
             return images
 
@@ -84,9 +97,26 @@ def _needs(request: ReleaseRequest, extra: set[str], flags: Sequence[str], helm:
         if any(map(is_url, (*request.sources.override_files, *request.sources.umbrella_files))):
             warn(f"Release {key} takes values by URL. A bundle holds no values, so the site must reach that URL.")
         source = request.sources.chart
-        return _Needs(source, read_chart(source, helm), images, _is_path(source, helm))
+        published = read_chart(source, helm)
+        chart = helm.once(("whole schemas", published), lambda: with_whole_schemas(published, helm, warn))
+        return _Needs(source, chart, images, _is_path(source, helm))
     except Exception as error:
         raise Failure(f"Release {key}: {as_failure(error)}") from None
+
+
+def _is_served(text: str, crane: Crane, helm: Helm) -> bool:
+    """A name in an argument or a variable is an image if its registry has it."""
+
+    def ask() -> bool:
+        name = ImageName.parse(text)
+        try:
+            return bool(name and crane.digest(name))
+        except CraneFailure as error:
+            if is_rate_limit(error):
+                raise Failure(f"Image {name} cannot be looked up: {error}. Run again later.") from None
+            return False
+
+    return helm.once(("served", text), ask)
 
 
 def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:

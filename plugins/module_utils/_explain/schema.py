@@ -41,8 +41,14 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
     findings = []
     for name, pointer, problem in _violations(unquoted_lines(helm_message.partition(HEADING)[2])):
         hint = given_secrets(values).mask_text(_FORMAT_DETAIL.sub(r"\1", _QUOTED_VALUE.sub(MASK, problem)))
-        hint = f'The schema of chart "{name}" says: {hint}. Correct the value.'
-        for steps in _culprits(pointer, problem):
+        if pointer is None:
+            hint = (
+                f'The schema of chart "{name}" cannot be read: {hint}. If it refers to a URL that is out of reach, '
+                "deploy from a newly built bundle. Otherwise correct the schema, or set skip_schema_validation: true."
+            )
+        else:
+            hint = f'The schema of chart "{name}" says: {hint}. Correct the value.'
+        for steps in _culprits(pointer or (), problem):
             traces = [(*_trace(place, steps), place.folder) for place in charts[name]]
             # Charts of one name may be several; Helm does not say which it means.
             traces.sort(key=lambda trace: not (trace[1] and trace[1].by_user))
@@ -52,7 +58,7 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
     return sorted(set(findings), key=lambda finding: (finding.key, finding.hint))
 
 
-def _violations(text: str) -> Iterator[tuple[str, KeyPath, str]]:
+def _violations(text: str) -> Iterator[tuple[str, KeyPath | None, str]]:
     name = ""
     lines = text.splitlines()
     for previous, line in zip(["", *lines], lines):
@@ -65,7 +71,7 @@ def _violations(text: str) -> Iterator[tuple[str, KeyPath, str]]:
         elif found := _OLD_WORDING.fullmatch(line):
             yield name, () if found[2] == "(root)" else tuple(found[2].split(".")), found[3]
         elif previous == f"{name}:":  # the schema itself is broken
-            yield name, (), line
+            yield name, None, line
 
 
 def _culprits(pointer: KeyPath, problem: str) -> list[KeyPath]:

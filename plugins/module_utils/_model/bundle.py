@@ -16,6 +16,8 @@ from .images import DIGEST, ImageName
 FORMAT = 1
 INDEX = "bundle.json"
 BLOBS = "images/blobs/sha256"
+SCHEMA = "values.schema.json"
+PUBLISHED_SCHEMA = "published.schema.json"  # a bundled chart keeps its own schema here, if the build has changed it
 OCI_LAYOUT = b'{"imageLayoutVersion": "1.0.0"}\n'
 
 

@@ -7,9 +7,10 @@ from .._bundle.crane import Crane, CraneFailure
 from .._change.changes import Deploy
 from .._helm.client import Helm
 from .._images.images import images_of
+from .._images.mentions import mentions
 from .._model.images import ImageName, is_ignored
 from .._model.manifest import objects_of
-from .._sources.bundled import bundle_index
+from .._sources.bundled import bundled_images
 
 _AT_ONCE = 8
 
@@ -20,11 +21,10 @@ def missing_images(change: Deploy, helm: Helm) -> list[str]:
     if not policy.check:
         return []
     objects = [*objects_of(rendered.documents), *rendered.crds]
-    images = sorted({each for item in objects for each in images_of(item) if not is_ignored(each, policy.ignored)})
+    expected = {name.at(policy.registry or ""): digest for name, digest in bundled_images(policy, helm).items()}
+    named = {each for item in objects for each in (*images_of(item), *mentions(item, expected))}
+    images = sorted(each for each in named if not is_ignored(each, policy.ignored))
     crane = helm.once(("crane", policy), lambda: Crane(policy.crane_path, policy.registries, helm.runner))
-
-    carried = bundle_index(policy.bundle, helm).images if policy.bundle and policy.registry else ()
-    expected = {each.name.at(policy.registry or ""): each.digest for each in carried}
 
     def problem(image: str) -> str | None:
         name = ImageName.parse(image)

@@ -12,6 +12,7 @@ from .._change.decide import COMPARE, NONE, Observed
 from .._change.facts import Facts
 from .._health.rules import unhealthy
 from .._helm.client import Helm
+from .._images.mentions import at_site
 from .._kube.cluster import CRD, Cluster, unless_forbidden
 from .._kube.drift import Drift, Scanner
 from .._legacy.stored import removed_apis
@@ -21,6 +22,7 @@ from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .._render.capabilities import capabilities_digest
 from .._render.looked_up import with_kept_edits
+from .._sources.bundled import bundled_images
 from .._sources.reuse import with_reused_values
 
 
@@ -113,6 +115,11 @@ class Observer:
     def _outdated(self, release: ReleaseSpec, record: Record) -> tuple[str, ...]:
         if release.policy.convert_legacy and removed_apis(record, self._cluster):
             return ("the stored manifest holds an API that the cluster no longer serves",)
+        # No fingerprint covers the bundle's images, or each new bundle would upgrade every release.
+        if bundled := bundled_images(release.policy.images, self._helm):
+            stored = objects_of([*record.manifest, *record.hooks])
+            if any(at_site(item, release.policy.images, bundled) != item for item in stored):
+                return ("the bundle has an image that the release still names at its source",)
         missing = self._missing_crds(release, record) if release.policy.drift == "repair" else []
         return tuple(f"{drift}, and only the chart holds it" for drift in missing)
 

@@ -14,8 +14,8 @@ from .._explain.schema import schema_findings
 from .._helm.client import Helm, HelmFailure
 from .._helm.post_renderer import split_post_renderer
 from .._helm.render import install_flags, render, show_crd_hooks
-from .._images.images import relocated
-from .._images.lookalikes import lookalikes
+from .._images.lookalikes import listed, lookalikes
+from .._images.mentions import at_site
 from .._kube.cluster import Cluster
 from .._legacy.chart import modernise
 from .._legacy.convert import is_removed
@@ -29,6 +29,7 @@ from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
 from .._secrets.given import given_secrets
+from .._sources.bundled import bundled_images
 from .._templates.preview import for_preview, split_probe, with_probe
 from .capabilities import capabilities_digest
 from .post_render import post_rendered
@@ -120,19 +121,18 @@ class Renderer:
 
     def _relocated(self, documents: list[Document]) -> list[Document]:
         policy = self._policy.images
-        return (
-            [x.holding(relocated(item, policy) for item in x.objects) for x in documents]
-            if policy.registry
-            else documents
-        )
+        if not policy.registry:
+            return documents
+        bundled = bundled_images(policy, self._helm)
+        return [each.holding(at_site(item, policy, bundled) for item in each.objects) for each in documents]
 
     def _warn_of_lookalikes(self, documents: list[Document]) -> None:
         registry, ignored = self._policy.images.registry, self._policy.images.ignored
         if registry and (found := lookalikes(objects_of(documents), lambda name: name.at(registry) == name, ignored)):
             self._warn(
                 f"Release {self._key}: these look like images, but image_registry cannot move them: "
-                f"{given_secrets(self._inputs.values).mask_text('; '.join(found))}. "
-                "Set them in the values, or list them in ignore_images."
+                f"{given_secrets(self._inputs.values).mask_text(listed(found))}. "
+                "Bundle them with extra_images, set them in the values, or list them in ignore_images."
             )
 
     @cached_property

@@ -34,6 +34,7 @@ class _Saved(NamedTuple):
     record: str
     capabilities: str
     drift: list[str]
+    images: str | None
 
 
 class RequiredPlan:
@@ -77,6 +78,8 @@ class RequiredPlan:
             yield f"the {' and the '.join(changed)} changed"
         elif options := [name for name, digest in saved.conduct.items() if now["conduct"].get(name) != digest]:
             yield f"its options changed: {', '.join(options)}"
+        elif saved.images and now.get("images", saved.images) != saved.images:
+            yield "the bundle now moves other images to image_registry"
         elif plan.action != NONE:
             yield from self._in_cluster(plan, saved, now)
 
@@ -159,6 +162,7 @@ def _read(release: Mapping[str, Any]) -> _Saved:
         record=digests["record"],
         capabilities=digests["capabilities"],
         drift=list(digests["drift"]),
+        images=digests.get("images"),
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hmac
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -44,6 +45,7 @@ class Digests:
         policy, latest = plan.release.policy, plan.history.latest
         chart, values, options = plan.release.fingerprint or Fingerprint("", "", "")
         helm, drift = policy.helm, (policy.drift, policy.drift_ignore)
+        images = _moved_images(plan)
         return {
             "chart": self.of(chart),
             "values": self.of(values),
@@ -51,12 +53,22 @@ class Digests:
             "conduct": {name: self.of(value) for name, value in _conduct(policy).items()},
             "record": self.of(latest and latest.secret["metadata"]["uid"]),
             "capabilities": self.of(plan.change.rendered.capabilities if isinstance(plan.change, Deploy) else None),
+            **({} if images is None else {"images": self.of(images)}),
             "drift": [self.of([str(each), each.actual]) for each in plan.change.drift],
             "existing": {
                 str(ref): self.of(item) for ref, item in taken_over(plan.change, plan.existing, self._cluster).items()
             },
             "crds": {name_of(x.after): self.of(dig(x.before, "spec", "versions")) for x in plan.change.crd_changes},
         }
+
+
+def _moved_images(plan: ReleasePlan) -> list[str] | None:
+    """The bundle decides which names move, and no fingerprint covers it."""
+    policy = plan.release.policy.images
+    if not (policy.bundle and policy.registry and isinstance(plan.change, Deploy)):
+        return None
+    text = json.dumps(objects_of(plan.change.rendered.documents), default=str)
+    return sorted(set(re.findall(rf"{re.escape(policy.registry)}/[\w.:/@-]+", text)))
 
 
 def _conduct(policy: ReleasePolicy) -> dict[str, object]:

@@ -11,8 +11,9 @@ from pathlib import Path
 from .._base.errors import Failure
 from .._files.bundle_folder import read_index, require_checksum, require_whole
 from .._helm.client import Helm
-from .._model.bundle import BundledChart, BundleIndex, digest_of
+from .._model.bundle import PUBLISHED_SCHEMA, SCHEMA, BundledChart, BundleIndex, digest_of
 from .._model.chart import Chart
+from .._model.images import ImageName, ImagePolicy
 from .._model.merge import digest
 from .._model.request import ChartSource
 from .._model.urls import is_url, shown_url
@@ -69,6 +70,12 @@ def bundle_index(bundle: str, helm: Helm) -> BundleIndex:
     return helm.once(("bundle", bundle), lambda: read_index(_folder(bundle, helm)))
 
 
+def bundled_images(policy: ImagePolicy, helm: Helm) -> dict[ImageName, str]:
+    """Returns the digest of each image that the bundle has brought to the policy's registry, by its first name."""
+    images = bundle_index(policy.bundle, helm).images if policy.bundle and policy.registry else ()
+    return {each.name: each.digest for each in images}
+
+
 def _folder(bundle: str, helm: Helm) -> Path:
     return Path(helm.files.path(os.path.abspath(os.path.expanduser(bundle))))
 
@@ -80,8 +87,8 @@ def refuse_stale(source: ChartSource, bundled: Chart, helm: Helm) -> None:
         return
     if (parse_version(original.version) or ()) < (parse_version(bundled.version) or ()):
         return  # the bundle brings the next version
-    known = {Chart(each.files).digest for each in bundled.family()}
-    changed = {each.name for each in original.family() if Chart(each.files).digest not in known}
+    known = set(map(_published_digest, bundled.family()))
+    changed = {each.name for each in original.family() if _published_digest(each) not in known}
     # A folder may lack the dependencies that it declares, but a subchart that it does not declare has left it.
     declared = {str(entry.get("name")) for each in original.family() for entry in each.dependencies}
     changed |= {x.name for x in bundled.subcharts.values()} - declared - {x.name for x in original.family()}
@@ -91,6 +98,14 @@ def refuse_stale(source: ChartSource, bundled: Chart, helm: Helm) -> None:
             f"{source.tree or source.reference} ({original.version}) differs from it in {', '.join(sorted(changed))}. "
             "Build the bundle again. If the bundle's chart is the one that is meant, update or remove the other."
         )
+
+
+def _published_digest(chart: Chart) -> str:
+    """This covers the chart's own files, as they were before a build copied anything into its schema."""
+    files = dict(chart.files)
+    if PUBLISHED_SCHEMA in files:
+        files[SCHEMA] = files.pop(PUBLISHED_SCHEMA)
+    return Chart(files).digest
 
 
 def _original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart | None:

@@ -132,6 +132,73 @@ def test_check_images_lists_all_that_are_missing_before_any_write(any_app, gap):
     assert "cannot be looked up" in any_app.stack(releases[1], defaults=defaults, fails=True)["msg"]
 
 
+def test_images_in_arguments_are_bundled_moved_and_checked(any_app, gap):
+    web, helper, late = map(gap.publish, ("web:1", "helper:1", "late:stable"))
+    absent, secret = f"{gap.source.address}/absent:1", f"{gap.source.address}/hush:1"
+    args = [f"--reloader={helper}", f"--self={web}", f"--late={late}", absent]
+    release = {"name": "app", "chart": gap.chart, "values": {"images": {"web": web, "test": web}, "args": args}}
+    hidden = {**release, "name": "hidden", "values": {"password": secret}}
+    built = gap.build(releases=[release, hidden])
+    assert [each["name"] for each in built["images"]] == [helper, web]
+    assert f"are not bundled: {absent} in ConfigMap app and others." in warnings(built)
+    assert gap.source.requests(r"\w+ /v2/hush") == []
+
+    def deployed():
+        return any_app.get("podtemplate", "app-web")["template"]["spec"]["containers"][0]["args"]
+
+    options = {**release, "bundle": gap.bundle, "image_registry": gap.prefix, "check_images": True}
+    assert re.findall(r"(\S+) is missing", any_app(**options, fails=True)["msg"]) == [*map(gap.at_site, (helper, web))]
+    gap.push()
+    assert f"cannot move them: {absent} in" in warnings(any_app(**options))
+    assert deployed() == [f"--reloader={gap.at_site(helper)}", f"--self={gap.at_site(web)}", *args[2:]]
+
+    gap.build(gap.publish("unrelated:1"), releases=[release])
+    assert not any_app(**options)["changed"]
+    plan = gap.bundle.with_name("plan.json")
+    options["values"]["note"] = "planned"
+    any_app(**options, save_plan=plan, check=True)
+    gap.build(late, releases=[release])
+    gap.push()
+    assert "now moves other images" in any_app(**options, require_plan=plan, fails=True)["msg"]
+    del options["values"]["note"]
+    assert any_app(**options)["reasons"] == ["the bundle has an image that the release still names at its source"]
+    assert deployed()[2] == f"--late={gap.at_site(late)}"
+    assert not any_app(**options)["changed"]
+
+
+def test_what_a_schema_refers_to_travels_and_still_judges_the_values(app, gap, chart_repository):
+    server = chart_repository()
+    write(server.folder / "v1/all.json", json.dumps({"definitions": {"port": {"$ref": "../port.json"}}}))
+    write(server.folder / "port.json", '{"type": "integer"}')
+    schema = json.dumps({"properties": {"port": {"$ref": f"{server.url}/v1/all.json#/definitions/port"}}})
+    write(app.chart / "values.schema.json", schema)
+    write(app.chart / "charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}")
+    write(app.chart / "charts/db/values.schema.json", schema)
+    release = {"name": "app", "chart": app.chart}
+    assert not gap.build(releases=[release]).get("warnings")
+    assert not gap.build(releases=[release])["changed"]
+    server.stop()
+
+    assert "deploy from a newly built bundle" in app(fails=True)["msg"]
+    refused = app(bundle=gap.bundle, values={"port": "http", "db": {"port": "sql"}}, fails=True)["msg"]
+    assert refused.count("Correct the value") == 2
+    app(bundle=gap.bundle, values={"port": 80})
+    assert app.seen()["port"] == 80
+
+
+def test_the_build_says_why_a_part_of_a_schema_cannot_travel(any_app, gap, chart_repository):
+    server, chart = (
+        chart_repository(),
+        any_app.make_chart({}, "parent", dependencies=[{"name": "db", "condition": "db.on"}]),
+    )
+    write(server.folder / "old.json", '{"minimum": 0, "exclusiveMinimum": true}')
+    write(chart / "charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}")
+    for name, cause in (("gone.json", "cannot be downloaded"), ("old.json", "exclusiveMinimum")):
+        write(chart / "charts/db/values.schema.json", json.dumps({"$ref": f"{server.url}/{name}"}))
+        told = warnings(gap.build(releases=[{"name": "app", "chart": chart, "values": {"db": {"on": False}}}]))
+        assert re.search(f'(?s)schema of chart "db" .*{cause}.*skip_schema_validation', told)
+
+
 def test_playbook_bundles_for_hosts_that_it_cannot_reach(helm, site, gap, closed_port, vault, tmp_path):
     images = {host: gap.publish(f"{host}:1") for host in ("east", "west")}
     site.chart({"templates/pods.yaml": PODS})

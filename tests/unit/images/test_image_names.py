@@ -1,5 +1,7 @@
 """Where an image goes in a site's registry, and which texts count as images."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._images.images import images_of, relocated
 from ansible_collections.chartlayers.helm.plugins.module_utils._images.lookalikes import lookalikes
+from ansible_collections.chartlayers.helm.plugins.module_utils._images.mentions import at_site, mentions
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.images import (
     ImageName,
     ImagePolicy,
@@ -73,7 +76,7 @@ def test_registry_that_is_not_a_host_and_prefix_is_refused(text):
 def test_every_image_that_is_found_is_moved(spec):
     moved = relocated({"apiVersion": "example.com/v1", "kind": "Thing", "spec": spec}, ImagePolicy(SITE))
     assert images_of(moved) == [f"{SITE}/a.b/c:1"]
-    assert lookalikes([moved], lambda name: name.at(SITE) == name, ()) == []
+    assert lookalikes([moved], lambda name: name.at(SITE) == name, ()) == {}
 
 
 @pytest.mark.parametrize(
@@ -94,6 +97,37 @@ def test_every_image_that_is_found_is_moved(spec):
 def test_what_looks_like_an_image_is_named(spec, found):
     item = {"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": "one"}, "spec": spec}
     assert relocated(item, ImagePolicy(SITE)) == item
-    assert lookalikes([item, {**item, "kind": "Secret"}], lambda _name: False, ()) == [f"{found} in Thing one"] * bool(
-        found
+    assert lookalikes([item, {**item, "kind": "Secret"}], lambda _name: False, ()) == (
+        {found: "Thing one"} if found else {}
     )
+
+
+BUNDLED = {ImageName.parse(each) for each in ("a.b/c:stable", f"a.b/c@{DIGEST}", "redis:7", "x/y:latest")}
+
+
+@pytest.mark.parametrize(
+    ("text", "moved"),
+    [
+        ("--helper=a.b/c:stable", "--helper=@a.b/c:stable"),
+        (
+            "1=a.b/c:stable\n2=a.b/c:other,docker.io/library/redis:7",
+            "1=@a.b/c:stable\n2=a.b/c:other,@docker.io/library/redis:7",
+        ),
+        (f'{{"from": "a.b/c:1@{DIGEST}"}}', f'{{"from": "@a.b/c:1@{DIGEST}"}}'),
+        ("copy docker://a.b/c:stable ${TO:-a.b/c:stable}", "copy docker://@a.b/c:stable ${TO:-@a.b/c:stable}"),
+        ("--cache-image=redis:7", "--cache-image=@docker.io/library/redis:7"),
+        ("image: x/y", "image: @docker.io/x/y"),
+        ("--server=redis:7 --folder=x/y", None),
+        ("a.b/c:stable-2 other.a.b/c:stable https://a.b/c:stable mirror.example/a.b/c:stable", None),
+    ],
+)
+def test_the_name_of_a_bundled_image_is_moved_in_any_text(text, moved):
+    item, policy = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"text": text}}, ImagePolicy(SITE)
+    result = at_site(item, policy, BUNDLED)
+    assert result["data"]["text"] == re.sub("@(?!sha256)", f"{SITE}/", moved or text)
+    assert at_site(result, policy, BUNDLED) == result
+    assert len(mentions(result, {each.at(SITE) for each in BUNDLED})) == len(
+        set(re.findall(rf"{SITE}/[^\s}}]*", result["data"]["text"]))
+    )
+    assert at_site(item, ImagePolicy(SITE, ignored=("*",)), BUNDLED) == item
+    assert at_site({**item, "kind": "Secret"}, policy, BUNDLED)["data"] == item["data"]

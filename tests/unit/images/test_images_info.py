@@ -80,6 +80,14 @@ def test_the_list_follows_the_layers_and_includes_hooks_and_upgrades(helm, modul
     assert not result["changed"]
 
 
+def test_what_looks_like_an_image_is_listed_apart(module, tmp_path):
+    args = ["--reloader=r.example/reloader:v1", "--self=docker.io/library/web:1", "--listen=0.0.0.0:80"]
+    main = {"image": "web:1", "args": args, "env": [{"name": "DB_IMAGE", "value": "postgres:16"}]}
+    files = chart("web", files={"templates/pod.yaml": yaml.safe_dump(item("v1", "Pod", spec={"containers": [main]}))})
+    result = module("images_info", {"chart": write(tmp_path / "web", files)})
+    assert (result["images"], result["lookalikes"]) == (["web:1"], ["postgres:16", "r.example/reloader:v1"])
+
+
 def test_a_chart_that_refuses_to_render_an_upgrade_gives_its_images_and_a_warning(module, tmp_path):
     guard = '{{ if .Release.IsUpgrade }}{{ fail "Give the current password." }}{{ end }}'
     files = chart("db", files={"templates/pod.yaml": template("db:1"), "templates/guard.yaml": guard})
