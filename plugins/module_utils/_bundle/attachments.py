@@ -7,7 +7,7 @@ from typing import Any
 
 from .._base.errors import Failure, Warn
 from .._model.images import COSIGN_SUFFIXES, ImageName
-from .crane import Crane, is_rate_limit
+from .crane import Crane, CraneFailure, is_rate_limit
 from .manifests import checked_digest
 from .registry_api import RegistryApi
 
@@ -24,7 +24,8 @@ class Attachments:
         if referrers is None:
             referrers = self._listed_by_tag(subject._replace(tag=stem, digest=None))
         tags = (subject._replace(tag=stem + suffix, digest=None) for suffix in COSIGN_SUFFIXES)
-        return [*filter(self._exists, tags), *(subject._replace(digest=checked_digest(each)) for each in referrers)]
+        # A list under a tag still names the referrers that were deleted.
+        return list(filter(self._exists, [*tags, *(subject.pinned(checked_digest(each)) for each in referrers)]))
 
     def _listed_by_api(self, subject: ImageName) -> list[dict[str, Any]] | None:
         if subject.repository in self._only_by_crane:
@@ -51,7 +52,15 @@ class Attachments:
         """Most of these tags do not exist, and crane would take a process and four requests for each."""
         if name.repository not in self._only_by_crane:
             try:
-                return self._api.has_tag(name)
+                return self._api.has(name)
             except Failure:
-                pass  # crane retries, and tells the cause
-        return self._crane.digest(name, or_hidden=True) is not None
+                pass  # crane tries several times
+        try:
+            return self._crane.digest(name, or_hidden=True) is not None
+        except CraneFailure as error:
+            if is_rate_limit(error):
+                raise
+            self._warn(
+                f"The registry of {name.repository} will not say which signatures it has, so some may be missing."
+            )
+            return False

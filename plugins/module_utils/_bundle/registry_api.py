@@ -38,8 +38,9 @@ class RegistryApi:
         self._crane, self._once = crane, Memo()
         self._authorizations: dict[str, str] = {}  # by repository
 
-    def has_tag(self, name: ImageName) -> bool:
-        answer = self._ask(name, "HEAD", f"{self._origin(name.host)}/v2/{name.path}/manifests/{name.tag}")
+    def has(self, name: ImageName) -> bool:
+        url = f"{self._origin(name.host)}/v2/{name.path}/manifests/{name.digest or name.tag}"
+        answer = self._ask(name, "HEAD", url)
         if answer.status not in (HTTPStatus.OK, HTTPStatus.NOT_FOUND):
             raise Failure(f"status code {answer.status}")
         return answer.status == HTTPStatus.OK

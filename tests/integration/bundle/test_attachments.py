@@ -43,6 +43,8 @@ def modern_registry(gap):
                 self.answer(200, {}, b'{"token": "granted"}')
             elif self.headers["Authorization"] != "Bearer granted":
                 self.answer(401, {"WWW-Authenticate": f'Bearer realm="http://{server.host}/token"'}, b"")
+            elif path.endswith(".att") and server.status == 403:
+                self.answer(403, {}, b"")
             elif "/referrers/" in path:
                 rest = server.referrers.get(path.rpartition("/")[2], [])[int(page or 0) :]
                 link = {"Link": f'<{path}?page={int(page or 0) + 1}>; rel="next"'} if rest[1:] else {}
@@ -115,7 +117,7 @@ def test_referrers_that_only_the_api_lists_travel(gap, modern_registry):
     listed = [layout.artifact(each) for each in ("packages", "provenance")]  # with a subject, crane would tag a list
     for tag, each in {"1": image, tag_of(image, ".sig"): signature, "a": listed[0], "b": listed[1]}.items():
         layout.push(each, f"{gap.source.address}/web:{tag}")
-    modern_registry.referrers[image["digest"]] = listed
+    modern_registry.referrers[image["digest"]] = [*listed, layout.artifact("deleted")]
     access = {"registries": [{"host": modern_registry.host, "plain_http": True}]}
     assert not gap.build(f"{repository}:1", **access).get("warnings")
     gap.push()
@@ -127,6 +129,7 @@ def test_referrers_that_only_the_api_lists_travel(gap, modern_registry):
     modern_registry.status = 403
     built = gap.build(f"{repository}:1", **access)
     assert f"The referrers of {repository} cannot be listed: status code 403." in warnings(built)
+    assert "will not say which signatures it has" in warnings(built)
     assert [each["digest"] for each in built["images"]] == [image["digest"], signature["digest"]]
 
 
