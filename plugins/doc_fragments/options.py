@@ -260,11 +260,12 @@ options:
   wait:
     description:
       - Wait until the release's objects are ready, also if nothing changes. Dependants start only then.
+      - The same rules decide on Helm 3 and Helm 4. A Job is waited for until it ends.
       - What can never succeed, such as a failed Job or an invalid image name, fails at once.
     type: bool
     default: false
   wait_for:
-    description: Objects that must exist or meet a condition before the release counts as done. Checked on every run.
+    description: Objects that must exist, meet a condition or have a value. They are checked on every run.
     type: list
     elements: dict
     suboptions:
@@ -273,7 +274,7 @@ options:
         type: str
         required: true
       name:
-        description: The object's name.
+        description: The object's name, or a glob. At least one object must match, and every match must pass.
         type: str
         required: true
       namespace:
@@ -283,7 +284,27 @@ options:
         description: Needed only if several API groups have a kind of that name.
         type: str
       condition:
-        description: Such as V(Available) or V(Ready=False). Without it, the object only has to exist.
+        description: Such as V(Available) or V(Ready=False). Without it or a field, the object only has to exist.
+        type: str
+      field:
+        description: A dotted path, such as V(status.phase). Without a value, the field must not be empty.
+        type: str
+        version_added: 1.2.0
+      value:
+        description: The string, integer or boolean that the field must have.
+        type: raw
+        version_added: 1.2.0
+  wait_ignore:
+    description: Objects that O(wait) and O(fail_fast) leave out. The result's C(health) still covers them.
+    type: list
+    elements: dict
+    version_added: 1.2.0
+    suboptions:
+      kind:
+        description: Such as V(Job), or a glob. By default, every kind.
+        type: str
+      name:
+        description: The object's name, or a glob. By default, every name.
         type: str
   timeout:
     description:

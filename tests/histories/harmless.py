@@ -17,6 +17,7 @@ _REASONS = {
     "It writes only Helm's cache on the target.": "update_repo_cache",
     "It is accepted for kubernetes.core, and changes nothing.": "replace",
     "It only says how soon fail_fast gives up on a pod, and no pod runs here.": "fail_fast_after",
+    "It only narrows the objects that wait judges, and the tester draws both verdicts.": "wait_ignore",
     "The role and its action set it, so every step through the role has it.": "more_options keep_layout _controller",
 }
 HARMLESS_OPTIONS = {option: reason for reason, options in _REASONS.items() for option in options.split()}

@@ -4,8 +4,6 @@ import base64
 
 import pytest
 
-from tests.support.releases import warnings
-
 VOLUME = {
     "podSpec": {"volumes": [{"name": "key", "secret": {"secretName": "nowhere"}}]},
     "container": {"volumeMounts": [{"name": "key", "mountPath": "/key"}]},
@@ -42,10 +40,19 @@ def test_a_failed_job_fails_at_once_with_its_log(pods):
 
 
 @pytest.mark.helm(3)
-def test_a_long_job_does_not_fail_a_wait(any_pods):
-    result = any_pods({"job": "sleep inf", "replicas": 0}, wait=True, timeout=10)
-    assert (result["health"], result["status"]) == ("progressing", "deployed")
-    assert "wait goes on without Job" in warnings(result)
+def test_a_job_that_fails_after_more_than_a_minute_fails_the_wait(any_pods):
+    result = any_pods({"job": "sleep 75; exit 5", "replicas": 0}, wait=True, fails=True)
+    assert f"Job {any_pods.namespace}/app-job: it has failed (BackoffLimitExceeded)" in first_line(result)
+    assert any_pods.history() == ["failed"]
+
+
+@pytest.mark.helm(3)
+def test_a_failed_hook_is_told_by_its_main_container_and_not_by_its_sidecar(any_pods):
+    hook = {"script": "echo column $((6 * 7)) is missing; exit 1", "sidecar": "trap 'exit 143' TERM; sleep inf & wait"}
+    message = any_pods({"hook": hook}, fails=True)["msg"]
+    assert "Container migrate of app-hook-" in message
+    assert "  | column 42 is missing" in message
+    assert "exited with code 143" not in message
 
 
 @pytest.mark.helm(4)

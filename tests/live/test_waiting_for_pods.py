@@ -85,6 +85,14 @@ def test_a_stateful_set_keeps_its_volume_through_an_upgrade_and_shows_no_drift(p
     assert (again["changed"], again["drift"], warnings(again)) == (False, [], "")
 
 
+@pytest.mark.helm(4)
+def test_a_stateful_set_with_on_delete_whose_pod_is_never_ready_is_a_success(any_pods):
+    sealed = {"kind": "StatefulSet", "spec": {"updateStrategy": {"type": "OnDelete"}}, "probe": "false"}
+    result = any_pods(sealed, wait=True)
+    assert (result["health"], any_pods.history()) == ("progressing", ["deployed"])
+    assert "wait goes on without StatefulSet" in warnings(result)
+
+
 @pytest.mark.parametrize("kind", ["Deployment", "DaemonSet"])
 def test_real_controllers_cause_no_drift(pods, kind):
     pods({"kind": kind}, wait=True)

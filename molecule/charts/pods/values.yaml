@@ -9,6 +9,7 @@ job: ""
 test: ""
 hook:
   script: ""
+  sidecar: ""
   events: pre-install,pre-upgrade
   policy: before-hook-creation
 password: ""

@@ -13,7 +13,8 @@ from .._base.cpus import cpu_count
 from .._base.errors import Failure, Warn
 from .._change.decide import NONE
 from .._health.mirror import Mirror
-from .._health.rules import has_health, unhealthy
+from .._health.rollout import unhealthy_objects
+from .._health.rules import has_health
 from .._helm.repositories import update_stored_indexes
 from .._helm.store import Store
 from .._kube.cluster import Cluster
@@ -144,12 +145,12 @@ def _preview(plan: Plan, cluster: Cluster, warn: Warn) -> dict[Key, Outcome]:
 
 def _with_health(outcomes: dict[Key, Outcome], cluster: Cluster) -> dict[Key, Outcome]:
     """Reads only the objects that neither a wait nor the search for drift has seen as they now are."""
-    known = dict(outcomes)
+    known, mirror = dict(outcomes), Mirror(cluster, follow=False)
     with suppress(Failure):  # a cluster that is down leaves the health unknown
         records = {key: x.history.current for key, x in known.items() if x.unhealthy is None and x.history.current}
         objects = {key: cluster.identify(objects_of(x.manifest), key.namespace) for key, x in records.items()}
         live = cluster.live(pair for pairs in objects.values() for pair in pairs if has_health(pair[0]))
         for key, pairs in objects.items():
-            found = unhealthy(dict(pairs), live, known[key].plan.release.policy.drift_ignore)
+            found = unhealthy_objects(dict(pairs), live, known[key].plan.release.policy.drift_ignore, mirror)
             known[key] = replace(known[key], unhealthy=found)
     return known

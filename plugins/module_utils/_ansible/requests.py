@@ -21,7 +21,7 @@ from .._model.drift_rules import DriftIgnoreRule
 from .._model.images import ImagePolicy, Registry, canonical_host, checked_registry
 from .._model.layers import Values
 from .._model.origin import Origin, Origins
-from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition
+from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition, WaitIgnoreRule
 from .._model.record import Key
 from .._model.release import checked_key
 from .._model.request import (
@@ -198,7 +198,6 @@ def policy_of(options: Options, namespace: str, files: Files) -> ReleasePolicy:
         extra_args=(*(options["extra_args"] or ()), *(flag for flag, wanted in flags.items() if wanted)),
         force_conflicts=options["force_conflicts"],
     )
-    conditions = ({**each, "namespace": each["namespace"] or namespace} for each in options["wait_for"] or ())
     return ReleasePolicy(
         helm=helm,
         create_namespace=options["create_namespace"],
@@ -219,8 +218,27 @@ def policy_of(options: Options, namespace: str, files: Files) -> ReleasePolicy:
         crds="skip" if options["skip_crds"] else options["crds"],
         drift=options["drift"],
         drift_ignore=drift_rules(options),
-        wait_for=tuple(WaitCondition(*(each[part] for part in WaitCondition._fields)) for each in conditions),
+        wait_for=tuple(_wait_condition(each, namespace) for each in options["wait_for"] or ()),
+        wait_ignore=tuple(map(_wait_ignore_rule, options["wait_ignore"] or ())),
     )
+
+
+def _wait_condition(given: Options, namespace: str) -> WaitCondition:
+    wanted = WaitCondition(*(given[part] for part in WaitCondition._fields))
+    subject = f"wait_for of {wanted.kind} {wanted.name}"
+    if wanted.field is not None and not re.fullmatch(r"\w[\w/-]*(\.[\w/-]+|\[\d+\])*", wanted.field):
+        raise Failure(f'{subject} has the field "{wanted.field}". Write a dotted path, such as status.phase.')
+    if wanted.value is not None and wanted.field is None:
+        raise Failure(f"{subject} has a value, but no field. Name the field that is to have the value.")
+    if not isinstance(given["value"], (str, int, type(None))):  # YAML has already made 1.1 of 1.10
+        raise Failure(f"{subject} has a value that is no string, integer or boolean. Write one value, in quotes.")
+    return wanted._replace(namespace=wanted.namespace or namespace)
+
+
+def _wait_ignore_rule(given: Options) -> WaitIgnoreRule:
+    if not (given["kind"] or given["name"]):
+        raise Failure("An entry of wait_ignore is empty, and would match every object. Give kind, name or both.")
+    return WaitIgnoreRule(given["kind"], given["name"])
 
 
 def _protects_data(options: Options) -> bool:

@@ -10,7 +10,7 @@ from .._apply.outcome import Outcome
 from .._base.errors import Failure
 from .._change.changes import Change, Deploy
 from .._change.decide import NONE, REPAIR, TEST, UPGRADE
-from .._health.rules import FAILED, PROGRESSING, READY
+from .._health.conditions import FAILED, PROGRESSING, READY
 from .._model.layers import Values
 from .._model.record import Key
 from .._model.urls import shown_url

@@ -121,6 +121,8 @@ class Procedure:
         if change.is_idle:
             self._unhealthy = change.unhealthy
         if isinstance(change, Repair):
+            if self._policy.helm.wait:
+                tools.monitor.remember(each.wanted for each in change.drift)
             for _ in repair(change, tools.cluster, tools.writer):
                 self._changed = True
         if change.lacks_labels:

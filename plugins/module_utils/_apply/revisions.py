@@ -62,11 +62,24 @@ class Revisions:
         latest = self.history.latest
         if latest is None or (self.history.marks == marks and SecretKeys.read(latest.labels).covers(secret_paths)):
             return
-        owners = {} if self.history.marks == marks else {name: marks.get(name) for name in stamp.MARKS}
+        names = {*stamp.MARKS, *self.history.marks, *marks}
+        owners = {} if self.history.marks == marks else {name: marks.get(name) for name in names}
         for record in self.reread().records:  # the latest comes last, so the next run completes a killed one
             known = SecretKeys.read(record.labels)
             keys = {} if known.covers(secret_paths) else known.plus(secret_paths).labels()
             self.label(record, {**owners, **keys})
+
+    def complete(self, description: str, events: Collection[str]) -> None:
+        """Records the latest revision as Helm does a success. The hooks of these `events` have all succeeded."""
+        *earlier, latest = self.reread().records
+        for record in earlier:
+            if record.status == "deployed":
+                self._save(record.with_status("superseded", record.payload["info"].get("description", "")))
+        hooks = [dict(each) for each in latest.payload.get("hooks") or ()]
+        for hook in hooks:
+            if any(event in events for event in hook.get("events") or ()):
+                hook["last_run"] = {**(hook.get("last_run") or {}), "phase": "Succeeded"}
+        self._save(latest.edited(hooks=hooks).with_status("deployed", description))
 
     def fail_pending(self, how: str = "Interrupted") -> None:
         """Helm goes on from a failed revision. A rollback would free it too, but delete the revision's new volumes."""

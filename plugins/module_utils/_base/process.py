@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -150,18 +150,23 @@ class Runner:
         meanwhile: Meanwhile | None = None,
         given: bytes | None = None,
         output: Path | None = None,
+        errors: bytearray | None = None,
     ) -> Output:
         """Either the program is `given` its input, or `meanwhile` is called again and again.
 
         If that fails, the processes of the caller's scope are killed. What it prints goes to any file `output`.
+        `errors` is kept up to date with what it has written to stderr.
         """
         group = self._current.get()
         with output.open("wb") if output else nullcontext() as file:
             process = group.start(argv, {**self.environment, **(environment or {})}, given is not None, file)
+        errors = bytearray() if errors is None else errors
         while True:
-            with suppress(subprocess.TimeoutExpired):
-                stdout, stderr = process.communicate(given, timeout=_MEANWHILE if meanwhile else None)
+            try:
+                stdout, errors[:] = process.communicate(given, timeout=_MEANWHILE if meanwhile else None)
                 break
+            except subprocess.TimeoutExpired as so_far:
+                errors[:] = so_far.stderr or b""
             try:
                 if meanwhile:
                     meanwhile()
@@ -170,7 +175,7 @@ class Runner:
                 process.communicate()
                 raise
         self.pause(0)
-        return Output(process.returncode, (stdout or b"").decode(errors="replace"), stderr.decode(errors="replace"))
+        return Output(process.returncode, (stdout or b"").decode(errors="replace"), errors.decode(errors="replace"))
 
     def pause(self, seconds: float) -> None:
         """The caller sleeps, but fails as soon as the run is stopped or its scope is cancelled."""

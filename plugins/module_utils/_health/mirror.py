@@ -21,6 +21,7 @@ _KINDS = {
     "ReplicaSet": Kind("apps/v1", "ReplicaSet", "replicasets", True),
     "Secret": SECRET,
     "ConfigMap": Kind("v1", "ConfigMap", "configmaps", True),
+    "StorageClass": Kind("storage.k8s.io/v1", "StorageClass", "storageclasses", False),
 }
 _NAMES_ONLY = ("Secret", "ConfigMap")
 _RELIST = 2  # seconds after a watch has failed, as it always does for a user who may not watch
@@ -44,9 +45,10 @@ class Mirror:
         copy = self._copy(_KINDS[kind], owner["metadata"]["namespace"])
         return copy.owned_by(owner["metadata"]["uid"]) if copy else []
 
-    def lacks(self, kind: str, namespace: str, name: str) -> bool:
+    def named(self, kind: str, namespace: str) -> dict[str, Object] | None:
+        """Returns the objects of a kind by their names, or None if we may not list them."""
         copy = self._copy(_KINDS[kind], namespace)
-        return bool(copy and name not in copy.items)
+        return copy.items if copy else None
 
     def _copy(self, kind: Kind | None, namespace: str) -> _Copy | None:
         def start() -> _Copy | None:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from .._model.manifest import Object, Ref, dig
+from .._model.clock import seconds_at
+from .._model.manifest import Object, Ref, dig, is_custom
 from .._model.policy import ReleasePolicy
 from .._model.record import Key
+from .conditions import PROGRESSING, Health
+from .custom import has_reported
 from .diagnosis import Logs
 from .mirror import Mirror
 from .rollout import Unready
 from .rules import has_health
+
+TIME_TO_REPORT = 10  # seconds for the operator of a new or changed custom resource
+_SILENT = Health(PROGRESSING, "its controller has not reported yet")
 
 
 class Monitor:
@@ -19,23 +25,47 @@ class Monitor:
         self.started = self.cluster.api.now() // 1  # the server's timestamps are whole seconds
         self.logs: Logs = {}  # of the hooks that failed
         self._say, self._shown = say, ""
-        self._before: dict[Ref, object] = {}
+        self.awaited: Sequence[Unready] = ()  # what the last look found to be in the way
+        self._before: dict[Ref, Object | None] = {}
+        self._silent_since: dict[Ref, float] = {}
 
     def show(self, unready: Sequence[Unready]) -> None:
         """Tells the user what the release waits for, whenever that changes."""
+        self.awaited = unready
         line = f"{unready[0]}{f' (and {len(unready) - 1} more)' if unready[1:] else ''}" if unready else ""
         if line and line != self._shown:
             self._shown = line
             self._say(f"{self.key}: {line}")
 
     def remember(self, objects: Iterable[Object]) -> None:
-        """Notes what defines each of these objects before Helm starts."""
+        """Notes how each of these objects stands before it is written."""
         pairs = self.cluster.identify(objects, self.key.namespace)
-        live = self.cluster.live(pair for pair in pairs if has_health(pair[0]))
-        self._before = {ref: _definition(item) for ref, item in live.items()}
+        self._before = self.cluster.live(pair for pair in pairs if has_health(pair[0]))
+        self._silent_since = {}
+
+    def ignores(self, ref: Ref) -> bool:
+        return any(rule.covers(ref) for rule in self.policy.wait_ignore)
 
     def is_untouched(self, unready: Unready) -> bool:
-        return unready.ref in self._before and self._before[unready.ref] == _definition(unready.live)
+        return unready.ref in self._before and _definition(self._before[unready.ref]) == _definition(unready.live)
+
+    def is_silent(self, ref: Ref, item: Object | None) -> bool:
+        """Says whether this run has made or changed a custom resource, and its operator has yet to answer."""
+        if not (item and is_custom(ref.group) and self.cluster.has_status(item)):
+            return False
+        is_new = seconds_at(item["metadata"]["creationTimestamp"]) >= self.started  # its name may be random
+        before = self._before.get(ref, None if is_new else item) or {}
+        return _generation(before) != _generation(item) and not has_reported(item, before)
+
+    def yet_to_report(self, live: Mapping[Ref, Object | None], now: float) -> list[Unready]:
+        """Returns the silent resources that still have time, which starts when they are first asked about."""
+        silent = (ref for ref, item in live.items() if self.is_silent(ref, item))
+        due = {ref: self._silent_since.setdefault(ref, now) + TIME_TO_REPORT for ref in silent}
+        return [Unready(ref, live[ref], _SILENT) for ref, seconds in due.items() if now < seconds]
+
+
+def _generation(item: Object) -> object:
+    return dig(item, "metadata", "uid"), dig(item, "metadata", "generation")
 
 
 def _definition(item: Object | None) -> object:

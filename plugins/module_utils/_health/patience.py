@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._model.clock import seconds_at
+from .conditions import FAILED, Health
 from .pods import Trouble, container_statuses
-from .rules import FAILED, Health
 
 _CRASHES = 2
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from .._model.clock import seconds_at
 from .._model.manifest import Object, annotations_of, dig, group_of, name_of
-from .rules import condition, is_true
+from .conditions import condition, is_true
 
 STEADY = 10  # seconds that a container must stay up after a crash; without a probe it is "ready" between two crashes
 _MAKE_PODS = {
     *(("apps", kind) for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")),
     *(("batch", "Job"), ("", "ReplicationController"), ("", "Pod")),
 }
+_TERMINATED = 128 + 15  # the exit code after SIGTERM
 _NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable")
 _CANNOT_START = {
     **dict.fromkeys(_NO_IMAGE, "cannot pull its image"),
@@ -80,11 +81,8 @@ def trouble_of(pod: Object, now: float) -> Trouble | None:
         return None
     if (scheduling := condition(pod, "PodScheduled")).get("reason") == "Unschedulable":
         return Trouble(pod, "cannot be scheduled", scheduling.get("message", ""), stuck=True)
-    ending = {each["name"] for each in pod["spec"].get("initContainers", ()) if not each.get("restartPolicy")}
-    may_end = pod["spec"].get("restartPolicy") != "Always"
-    found = [_of_container(pod, each, may_end or each["name"] in ending, now) for each in container_statuses(pod)]
-    if troubles := [each for each in found if each]:
-        return max(troubles, key=lambda each: (each.hopeless, each.stuck, each.crashes))
+    if troubles := _of_containers(pod, now):
+        return troubles[0]
     if status.get("phase") == "Failed":
         return Trouble(pod, "has failed", status.get("message", ""))
     return None if is_true(pod, "Ready") else Trouble(pod, "is starting")
@@ -92,6 +90,25 @@ def trouble_of(pod: Object, now: float) -> Trouble | None:
 
 def container_statuses(pod: Object) -> list[Object]:
     return [each for key in ("initContainerStatuses", "containerStatuses") for each in dig(pod, "status", key) or ()]
+
+
+def _of_containers(pod: Object, now: float) -> list[Trouble]:
+    """The worst comes first. A container that the kubelet stopped is not the cause of the pod's end."""
+    spec, runs_once = pod["spec"], pod["spec"].get("restartPolicy") != "Always"
+    policies = {each["name"]: each.get("restartPolicy", "Never") for each in spec.get("initContainers", ())}
+    sidecars = {name for name, policy in policies.items() if policy == "Always"}
+    policies.update({each["name"]: each.get("restartPolicy", "Always") for each in spec["containers"]})
+    mains = dig(pod, "status", "containerStatuses") or ()
+    # A main container that never started is terminated too, once an init container has failed.
+    has_ended = runs_once and bool(mains) and all(dig(each, "state", "terminated", "startedAt") for each in mains)
+    statuses = mains if has_ended else container_statuses(pod)
+    found = (_of_container(pod, each, runs_once or policies.get(each["name"]) != "Always", now) for each in statuses)
+
+    def weight(trouble: Trouble) -> tuple[int, ...]:
+        by_itself = trouble.container not in sidecars, dig(trouble.exit, "exitCode") != _TERMINATED
+        return trouble.hopeless, trouble.stuck, trouble.crashes, *by_itself
+
+    return sorted(filter(None, found), key=weight, reverse=True)
 
 
 def _of_container(pod: Object, status: Object, may_end: bool, now: float) -> Trouble | None:

@@ -10,12 +10,13 @@ from .._kube.api import ApiFailure
 from .._model.manifest import Object, objects_of
 from .._model.policy import ReleasePolicy
 from .._model.record import Record
+from .conditions import condition
 from .mirror import Mirror
 from .monitor import Monitor
 from .patience import Patience
 from .pods import makes_pods, pods_of, time_to_trust
 from .rollout import Unready, unready_objects
-from .rules import Unhealthy, condition, has_health
+from .rules import Unhealthy, has_health
 
 _LOOK, _ASK = 0.2, 1  # seconds between two looks at the mirror, and between two questions to the server
 GRACE = 20  # seconds for an object that the change did not touch; it may recover through another, such as a Secret
@@ -38,16 +39,23 @@ def give_up(unready: Unready) -> Rejected:
 
 def timed_out(unready: Sequence[Unready], policy: ReleasePolicy) -> Rejected:
     advice = "Remove the cause or raise timeout, and run again."
+    if unready[0].ref.kind == "Job" and not unready[0].is_hook:
+        advice += " To let the Job run on unwatched, name it in wait_ignore."
     return Rejected(f"{unready[0]}, after {policy.helm.timeout:g} s. {advice}", unready[0])
 
 
-def wait_until_ready(record: Record, changed: bool, monitor: Monitor, warn: Warn, fail_fast: bool = True) -> Unhealthy:
-    """Returns the objects that the wait goes on without. `changed` says that this run has written to the release."""
+def wait_until_ready(
+    record: Record, changed: bool, monitor: Monitor, warn: Warn, fail_fast: bool = True, spent: float = 0
+) -> Unhealthy:
+    """Returns the objects that the wait goes on without.
+
+    `changed` says that this run has written to the release. Helm may have `spent` some seconds of the timeout.
+    """
     cluster, policy, key, mirror = monitor.cluster, monitor.policy, monitor.key, monitor.mirror
     pairs = cluster.identify(objects_of(record.manifest), key.namespace)
     pairs = [pair for pair in pairs if has_health(pair[0])]
     patience = Patience(monitor.started, policy.fail_fast_after if fail_fast else None)
-    deadline, pause = time.monotonic() + policy.helm.timeout, cluster.api.runner.pause
+    deadline, pause = time.monotonic() + policy.helm.timeout - spent, cluster.api.runner.pause
     graceful_until = cluster.api.now() + GRACE
     trusted: set[tuple[str, str]] = set()
     fresh = changed  # the mirror may be a moment behind Helm, so it never has the last word on a change
@@ -62,8 +70,11 @@ def wait_until_ready(record: Record, changed: bool, monitor: Monitor, warn: Warn
             pause(_ASK)
             continue
         now = cluster.api.now()
-        holding = [each for each in unready if each.holds(now, is_late)]
-        judged = (x for x in unready if now >= graceful_until or not monitor.is_untouched(x))
+        awaited = {ref: item for ref, item in live.items() if not monitor.ignores(ref)}
+        silent = {each.ref: each for each in monitor.yet_to_report(awaited, now) if changed and not is_late}
+        reported = [each for each in unready if each.ref in awaited and each.ref not in silent]
+        holding = [*(each for each in reported if each.holds), *silent.values()]
+        judged = (x for x in reported if now >= graceful_until or not monitor.is_untouched(x))
         lost = next((x for x in judged if patience.is_exhausted(x.health, x.troubles, now)), None)
         monitor.show(holding)
         if holding and not (lost or is_late):
@@ -73,11 +84,11 @@ def wait_until_ready(record: Record, changed: bool, monitor: Monitor, warn: Warn
             fresh = True
         elif lost or holding:
             raise give_up(lost) if lost else timed_out(holding, policy)
-        elif not is_late and (seconds := _time_to_trust(live.values(), trusted, mirror)):
+        elif not is_late and (seconds := _time_to_trust(awaited.values(), trusted, mirror)):
             pause(seconds)
         else:
             break
-    for each in unready:
+    for each in reported:
         warn(f"Release {key}: wait goes on without {each}. To wait for it, name it in wait_for.")
     return {each.ref: each.health for each in unready}
 

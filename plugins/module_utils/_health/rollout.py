@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .._model.clock import seconds_at
 from .._model.drift_rules import DriftIgnoreRule
 from .._model.manifest import Object, Ref, dig, is_terminating, name_of
+from .claims import unbound_health
+from .conditions import PROGRESSING, READY, Health
 from .mirror import Mirror
 from .pods import Trouble, makes_pods, pods_of, required_volumes, trouble_of
-from .rules import PROGRESSING, READY, Health, health_of, unhealthy
+from .rules import Unhealthy, health_of, unhealthy
 
 Pairs = Sequence[tuple[Ref, Object]]
 _BLOCKS = "is of an earlier revision, and blocks the rollout until you delete it"
@@ -27,19 +29,32 @@ class Unready(NamedTuple):
     def reason(self) -> str:
         return "; ".join([self.health.reason, *map(str, self.troubles[:1])])
 
-    def holds(self, now: float, timed_out: bool) -> bool:
-        """A Job is let go only while its pods do their work."""
-        return self.health.holds(now, timed_out) or any(each.stuck or each.crashes for each in self.troubles)
+    @property
+    def holds(self) -> bool:
+        """Says whether `wait` insists on the object. It goes on without an optional one only once its pods run."""
+        troubled = (x.stuck or x.crashes or dig(x.pod, "status", "phase") == "Pending" for x in self.troubles)
+        return not self.health.optional or any(troubled)
 
     def __str__(self) -> str:
         return f"{'hook ' * self.is_hook}{self.ref}: {self.reason}"
+
+
+def unhealthy_objects(
+    refs: Iterable[Ref], live: Mapping[Ref, Object | None], ignored: Sequence[DriftIgnoreRule], mirror: Mirror
+) -> Unhealthy:
+    """Only a claim that is not bound makes the mirror ask the server anything."""
+    found = dict(unhealthy(refs, live, ignored))
+    for ref, health in found.items():
+        if ref[:2] == ("", "PersistentVolumeClaim") and (claim := live[ref]):
+            found[ref] = unbound_health(claim, health, mirror)
+    return {ref: health for ref, health in found.items() if health.state != READY}
 
 
 def unready_objects(
     objects: Pairs, live: Mapping[Ref, Object | None], ignored: Sequence[DriftIgnoreRule], mirror: Mirror
 ) -> list[Unready]:
     """A workload that counts itself ready is not so while one of its pods has only just come back from a crash."""
-    found, result = unhealthy((ref for ref, _ in objects), live, ignored), []
+    found, result = unhealthy_objects(dict(objects), live, ignored, mirror), []
     for ref, item in live.items():
         troubles = _troubles(item, mirror) if item and makes_pods(item) else ()
         if ref in found:
@@ -55,13 +70,18 @@ def unfinished_hooks(hooks: Pairs, since: float, mirror: Mirror) -> list[Unready
     for ref, item in _made_for(hooks, mirror):
         if seconds_at(item["metadata"]["creationTimestamp"]) < since:
             continue
-        health = health_of(item)
-        if ref.kind == "Pod" and dig(item, "status", "phase") not in ("Succeeded", "Failed"):
-            health = Health(PROGRESSING, "it has not finished")
+        health = hook_health(item)
         if health.state != READY:
             troubles = _troubles(item, mirror, leaving_too=True)
             result.append(Unready(ref._replace(name=name_of(item)), item, health, troubles, is_hook=True))
     return sorted(result, key=_gravity, reverse=True)
+
+
+def hook_health(item: Object) -> Health:
+    """A hook that is a Job or a Pod is done only when it has ended."""
+    if item["kind"] == "Pod" and dig(item, "status", "phase") not in ("Succeeded", "Failed"):
+        return Health(PROGRESSING, "it has not finished")
+    return health_of(item)
 
 
 def _made_for(hooks: Pairs, mirror: Mirror) -> Iterator[tuple[Ref, Object]]:
@@ -95,7 +115,8 @@ def _with_volumes(trouble: Trouble, mirror: Mirror) -> Trouble:
     pod = trouble.pod
     if dig(pod, "status", "phase") == "Pending" and pod["spec"].get("nodeName") and not trouble.container:
         for kind, name in required_volumes(pod):
-            if mirror.lacks(kind, pod["metadata"]["namespace"], name):
+            existing = mirror.named(kind, pod["metadata"]["namespace"])
+            if existing is not None and name not in existing:
                 return Trouble(pod, f"cannot find its {kind} {name}", stuck=True)
     return trouble
 

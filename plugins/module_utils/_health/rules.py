@@ -2,30 +2,15 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
-from .._model.clock import seconds_at
 from .._model.drift_rules import DriftIgnoreRule, may_vanish
 from .._model.manifest import Object, Ref, dig, group_of, is_terminating
+from .conditions import FAILED, PROGRESSING, READY, UNSEEN, Health, code, condition, is_stale, is_true
+from .custom import custom_health
 
-READY, PROGRESSING, FAILED = "ready", "progressing", "failed"
-JOB_PATIENCE = 60  # seconds; Helm does not wait for Jobs, and a chart may count on that for a long one
 _BUILT_IN_GROUP = re.compile(r"[^.]*|[^.]+\.k8s\.io|(rbac\.authorization|flowcontrol\.apiserver)\.k8s\.io")
-
-
-class Health(NamedTuple):
-    state: str = READY
-    reason: str = ""
-    hopeless: bool = False  # no waiting can mend it
-    holds_until: float = math.inf  # by the server's clock; from then on, `wait` goes on without it
-
-    def holds(self, now: float, timed_out: bool) -> bool:
-        """Says whether `wait` still insists on the object."""
-        return self.holds_until == math.inf or (now < self.holds_until and not timed_out)
-
 
 Unhealthy = Mapping[Ref, Health]
 
@@ -52,22 +37,11 @@ def overall(found: Unhealthy) -> str:
 
 
 def health_of(item: Object) -> Health:
-    observed, generation = dig(item, "status", "observedGeneration"), dig(item, "metadata", "generation")
-    rule = _RULES.get((group_of(item), item["kind"]), _custom)
-    # Some operators write a hash there. A Pod's status is its kubelet's, and true whatever the generation.
-    if rule is not _pod and isinstance(observed, int) and generation and observed < generation:
-        return _progressing("its controller has not seen the change yet")
+    rule = _RULES.get((group_of(item), item["kind"]), custom_health)
+    # A Pod's status is its kubelet's, and true whatever the generation.
+    if rule is not _pod and is_stale(item.get("status"), item):
+        return UNSEEN
     return rule(item)
-
-
-def condition(item: Object, name: str) -> Object:
-    """Returns the condition of that type, or an empty map if there is none."""
-    entries = dig(item, "status", "conditions")
-    return next((x for x in (entries if isinstance(entries, list) else ()) if dig(x, "type") == name), {})
-
-
-def is_true(item: Object, name: str) -> bool:
-    return str(condition(item, name).get("status")) == "True"
 
 
 def _progressing(reason: str) -> Health:
@@ -102,9 +76,12 @@ def _deployment(item: Object) -> Health:
 
 def _stateful_set(item: Object) -> Health:
     wanted, strategy = item["spec"].get("replicas", 1), dig(item, "spec", "updateStrategy") or {}
-    exempt = wanted if strategy.get("type") == "OnDelete" else dig(strategy, "rollingUpdate", "partition") or 0
-    updated = _count(item, "updatedReplicas") + exempt
-    return _replicas(wanted, _count(item, "readyReplicas"), updated, _count(item, "replicas") - wanted)
+    by_hand = strategy.get("type") == "OnDelete"
+    exempt = wanted if by_hand else dig(strategy, "rollingUpdate", "partition") or 0
+    ready = _count(item, "availableReplicas" if item["spec"].get("minReadySeconds") else "readyReplicas")
+    health = _replicas(wanted, ready, _count(item, "updatedReplicas") + exempt, _count(item, "replicas") - wanted)
+    # Its pods may need a person, as a sealed Vault's do. Neither kstatus nor Helm waits for them.
+    return health._replace(optional=by_hand and bool(dig(item, "status", "observedGeneration")))
 
 
 def _daemon_set(item: Object) -> Health:
@@ -123,13 +100,12 @@ def _replica_set(item: Object) -> Health:
 
 def _job(item: Object) -> Health:
     if is_true(item, "Failed"):
-        return Health(FAILED, f"it has failed{_code(condition(item, 'Failed'))}", hopeless=True)
+        return Health(FAILED, f"it has failed{code(condition(item, 'Failed'))}", hopeless=True)
     if is_true(item, "Complete") or item["spec"].get("suspend"):
         return Health()
     if failed := _count(item, "failed"):
         return _progressing(f"it is retrying, after {failed} failed")
-    started = dig(item, "status", "startTime") or item["metadata"]["creationTimestamp"]
-    return Health(PROGRESSING, "it has not finished", holds_until=seconds_at(started) + JOB_PATIENCE)
+    return _progressing("it has not finished")
 
 
 def _pod(item: Object) -> Health:
@@ -149,30 +125,9 @@ def _claim(item: Object) -> Health:
 def _service(item: Object) -> Health:
     """Helm 3 waits for a load balancer's address. Helm 4 does not, and many clusters never give one."""
     if item["spec"].get("type") == "LoadBalancer" and not item["spec"].get("externalIPs"):
-        pending = Health(PROGRESSING, "its load balancer has no address", holds_until=0)
+        pending = Health(PROGRESSING, "its load balancer has no address", optional=True)
         return Health() if dig(item, "status", "loadBalancer", "ingress") else pending
     return Health()
-
-
-def _custom(item: Object) -> Health:
-    generation = dig(item, "metadata", "generation") or 0
-    found = {name: entry for name in ("Stalled", "Reconciling", "Ready") if (entry := condition(item, name))}
-    seen = {name: entry.get("observedGeneration") for name, entry in found.items()}
-    stale = {name for name, number in seen.items() if isinstance(number, int) and 0 < number < generation}
-    if "Stalled" not in stale and is_true(item, "Stalled"):
-        return Health(FAILED, f"it is stalled{_code(found['Stalled'])}", hopeless=True)
-    if is_true(item, "Reconciling"):
-        return _progressing(f"it is reconciling{_code(found['Reconciling'])}")
-    if "Ready" in stale or is_true(item, "Stalled"):
-        return _progressing("its controller has not seen the change yet")
-    if "Ready" in found and not is_true(item, "Ready"):
-        return _progressing(f"it is not ready{_code(found['Ready'])}")
-    return Health()
-
-
-def _code(entry: Object) -> str:
-    reason = str(entry.get("reason") or "")
-    return f" ({reason})" if re.fullmatch("[A-Za-z]{1,64}", reason) else ""
 
 
 _RULES: dict[tuple[str, str], Callable[[Object], Health]] = {

@@ -1,15 +1,20 @@
-"""Waits for named objects to exist or to meet a condition."""
+"""Waits for named objects to exist, to meet a condition or to have a value in a field."""
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from itertools import accumulate
 
 from .._base.errors import Failure
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
-from .._model.manifest import Object, dig
+from .._model.manifest import Object, is_terminating, name_of
+from .._model.merge import scalars
 from .._model.policy import WaitCondition
+from .conditions import entries, is_stale, observed
 
 
 def wait_until(obstacle: Callable[[], str | None], timeout: float, cluster: Cluster) -> None:
@@ -39,21 +44,42 @@ def _obstacle(wanted: WaitCondition, cluster: Cluster) -> str | None:
     if not kind:
         cluster.rediscover()  # an operator may be about to define it
         return f'the cluster knows no kind "{wanted.kind}" (for "{wanted.name}")'
-    item = cluster.get(kind, wanted.namespace, wanted.name)
-    subject = f"{kind.name} {wanted.namespace}/{wanted.name}" if kind.namespaced else f"{kind.name} {wanted.name}"
-    if item is None:
-        return f"{subject} does not exist"
-    if wanted.condition and not meets(item, wanted.condition):
-        return f"{subject} does not meet the condition {wanted.condition}"
-    return None
+    place = f"{kind.name} {wanted.namespace}/" if kind.namespaced else f"{kind.name} "
+    if re.search(r"[*?[]", wanted.name):
+        # An old pod on its way out must neither hold the wait nor satisfy it.
+        listed = (each for each in cluster.select(kind, wanted.namespace) if not is_terminating(each))
+        found = [each for each in listed if fnmatchcase(name_of(each), wanted.name)]
+    else:
+        found = list(filter(None, [cluster.get(kind, wanted.namespace, wanted.name)]))
+    for item in found:
+        if wanted.condition and not meets(item, wanted.condition):
+            return f"{place}{name_of(item)} does not meet the condition {wanted.condition}"
+        if wanted.field and not has_value(item, wanted.field, wanted.value):  # either value may be secret
+            return f"{place}{name_of(item)} lacks {'a' if wanted.value is None else 'the'} value in {wanted.field}"
+    return None if found else f"{place}{wanted.name} does not exist"
 
 
 def meets(item: Object, condition: str) -> bool:
     """A status that describes an earlier generation of the object does not count."""
     name, _, wanted = condition.lower().partition("=")
-    generation = dig(item, "metadata", "generation") or 0
     return any(
         (str(entry.get("type")).lower(), str(entry.get("status")).lower()) == (name, wanted or "true")
-        and int(entry.get("observedGeneration") or item["status"].get("observedGeneration") or generation) >= generation
-        for entry in dig(item, "status", "conditions") or ()
+        and not is_stale(entry if observed(entry) else item["status"], item)
+        for entry in entries(item.get("status"), "conditions")
+    )
+
+
+def has_value(item: Object, field: str, wanted: str | int | None) -> bool:
+    """With no `wanted` value, any will do that is not empty. A list or a map has each value that it holds."""
+    dotted = re.sub(r"\[(\d+)\]", r".\1", field)
+    if dotted.partition(".")[0] == "status" and is_stale(item.get("status"), item):
+        return False
+    # The path is joined and the field is not split, since a label's key has dots of its own.
+    values = [x for path, x in scalars(item) if x is not None and dotted in accumulate(path, "{}.{}".format)]
+    if wanted is None:
+        return any(value != "" for value in values)
+    # YAML reads True as a boolean, where a condition holds that text. And `-e` gives a text for a boolean.
+    return any(
+        str(value).lower() == str(wanted).lower() if bool in (type(value), type(wanted)) else str(value) == str(wanted)
+        for value in values
     )

@@ -15,12 +15,13 @@ from .._model.drift_rules import REPLICAS
 from .._model.fields import differing
 from .._model.manifest import Document, Object, dig, is_terminating, objects_of
 from .._model.record import Record, secret_name
+from .conditions import Health
 from .diagnosis import read_log, signature
 from .monitor import Monitor
 from .patience import Patience
 from .readiness import GRACE, give_up, timed_out
 from .rollout import Unready, unfinished_hooks, unready_objects
-from .rules import Health, has_health
+from .rules import has_health
 
 _TIMEOUT = re.compile("context deadline exceeded|timed out waiting|would exceed context deadline")
 
@@ -91,13 +92,15 @@ class _Watcher:
             judged = [each._replace(health=Health()) for each in self.unready if not each.health.hopeless]
         elif self._waits:
             pairs = mirror.cluster.identify(objects_of(record.manifest), monitor.key.namespace)
-            live = {ref: x for ref, x in mirror.live(p for p in pairs if has_health(p[0])).items() if x}
-            self.unready = unready_objects(pairs, live, monitor.policy.drift_ignore, mirror)
+            pairs = [pair for pair in pairs if has_health(pair[0]) and not monitor.ignores(pair[0])]
+            live = {ref: item for ref, item in mirror.live(pairs).items() if item}
+            self.unready = [x for x in unready_objects(pairs, live, monitor.policy.drift_ignore, mirror) if x.holds]
             wanted, may_judge_all = dict(pairs), now - self._last_busy >= GRACE
             judged = [
                 x
                 for x in self.unready
                 if not monitor.is_untouched(x) or (may_judge_all and _is_applied(wanted[x.ref], x))
+                if not monitor.is_silent(x.ref, x.live)
             ]
         else:
             judged = []

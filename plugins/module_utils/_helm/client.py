@@ -12,6 +12,7 @@ from .._base.process import Meanwhile, Output, Runner, find_program
 from .._base.threads import Memo
 from .._base.user_files import Files
 from .._base.workspace import Workspace
+from .debug_log import without_debug_entries
 from .traits import Trait
 
 OLDEST = (3, 14)
@@ -76,17 +77,21 @@ class Helm:
         return [] if self.has(Trait.STRICT_REPO_UPDATE) else ["--fail-on-repo-update-fail"]
 
     def run(
-        self, *arguments: str, environment: Mapping[str, str] | None = None, meanwhile: Meanwhile | None = None
+        self,
+        *arguments: str,
+        environment: Mapping[str, str] | None = None,
+        meanwhile: Meanwhile | None = None,
+        log: bytearray | None = None,
     ) -> Output:
         major = self.major
         tuning = {name: self.runner.environment.get(name, value) for name, value in _GO_TUNING.items()}
         output = self.runner.run(
-            [self.path, *arguments], {**tuning, "HELM_DEBUG": "", **(environment or {})}, meanwhile
+            [self.path, *arguments], {**tuning, "HELM_DEBUG": "", **(environment or {})}, meanwhile, errors=log
         )
         if output.status < 0:
             raise HelmFailure(f"Helm {major} was killed by signal {-output.status}. Run the task again to resume.")
         if output.status:
-            lines = [line for line in output.stderr.splitlines() if not _NOISE.match(line)]
+            lines = [line for line in without_debug_entries(output.stderr).splitlines() if not _NOISE.match(line)]
             if arguments[0] == "repo":  # it prints the cause among its progress
                 lines += [line.strip() for line in output.stdout.splitlines() if line.startswith("\t")]
             message = "\n".join(lines).removeprefix("Error: ")

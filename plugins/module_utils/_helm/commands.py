@@ -33,6 +33,8 @@ class Commands:
         self._helm, self._name, self._options = helm, key.name, options
         self._common = [*connection, f"--namespace={key.namespace}", f"--timeout={math.ceil(options.timeout)}s"]
         self._changing = [flag for flag, on in (("--wait", options.wait), ("--no-hooks", options.disable_hooks)) if on]
+        self._logging = ["--debug"] if options.wait else []  # for debug_log.py
+        self.log = bytearray()  # what the latest command has written to stderr so far, which may quote values
 
     def install(self, content: Content, meanwhile: Sequence[Meanwhile]) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.
@@ -45,7 +47,7 @@ class Commands:
         self._run("upgrade", [*self._changing, *flags], meanwhile)
 
     def rollback(self, revision: int, server_side: bool, prunes: bool, meanwhile: Sequence[Meanwhile]) -> None:
-        flags = [*self._applying(server_side), *self._history(prunes)]
+        flags = [*self._applying(server_side), *self._history(prunes), *self._logging]
         self._run("rollback", [*self._changing, str(revision), *flags], meanwhile)
 
     def uninstall(self) -> None:
@@ -61,7 +63,9 @@ class Commands:
             for each in meanwhile:
                 each()
 
-        self._helm.run(command, self._name, *self._common, *arguments, meanwhile=call_all if meanwhile else None)
+        self.log.clear()
+        words = (command, self._name, *self._common, *arguments)
+        self._helm.run(*words, meanwhile=call_all if meanwhile else None, log=self.log)
 
     def _content(self, content: Content, server_side: bool) -> list[str]:
         flags = [
@@ -73,6 +77,8 @@ class Commands:
         ]
         if content.client_side and self._helm.has(Trait.SERVER_SIDE_APPLY):
             flags.append("--server-side=false")
+        if self._logging:  # for its table, --debug would have Helm merge all values once more
+            flags += [*self._logging, "--output=json"]
         if content.skips_openapi:
             flags.append("--disable-openapi-validation")
         return [*flags, *self._applying(not content.client_side and self._options.applies_server_side(server_side))]

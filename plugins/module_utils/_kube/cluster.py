@@ -86,6 +86,12 @@ class Cluster:
     def serves(self, api_version: str, kind: str) -> bool:
         return kind in self.kinds(api_version)
 
+    def has_status(self, item: Object) -> bool:
+        """Says whether the object's kind has the subresource through which a controller reports."""
+        kind = self.kind_of(item)
+        resources = self._discover(_base(item["apiVersion"])).get("resources") or ()
+        return bool(kind and any(each["name"] == f"{kind.plural}/status" for each in resources))
+
     def schemas(self, api_version: str) -> Mapping[str, Any]:
         return dig(self._discover(f"/openapi/v3{_base(api_version)}"), "components", "schemas") or {}
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .drift_rules import DriftIgnoreRule
 from .images import ImagePolicy
+from .manifest import Ref
 from .merge import digest, matches_key
 
 # These flags govern how a change is made, not what comes of it.
@@ -40,6 +42,18 @@ class WaitCondition(NamedTuple):
     namespace: str
     api_version: str | None = None
     condition: str | None = None  # "Available", or "Ready=False"
+    field: str | None = None  # "status.phase"
+    value: str | int | None = None  # a boolean too
+
+
+class WaitIgnoreRule(NamedTuple):
+    """This is an entry of wait_ignore. Each part is a glob, and one that is None matches all."""
+
+    kind: str | None
+    name: str | None
+
+    def covers(self, ref: Ref) -> bool:
+        return fnmatchcase(ref.kind.lower(), (self.kind or "*").lower()) and fnmatchcase(ref.name, self.name or "*")
 
 
 class FindingRule(NamedTuple):
@@ -97,6 +111,7 @@ class ReleasePolicy:
     drift: str = "report"
     drift_ignore: tuple[DriftIgnoreRule, ...] = ()
     wait_for: tuple[WaitCondition, ...] = ()
+    wait_ignore: tuple[WaitIgnoreRule, ...] = ()
 
     @property
     def digest(self) -> str:

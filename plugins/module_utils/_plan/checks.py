@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from .._base.errors import Warn
 from .._change.changes import Change, Changes, Deferred, Deploy, RollBack
@@ -112,6 +113,11 @@ def _declared(objects: list[Object]) -> set[str]:
     return {name_of(item) for item in objects if item.get("kind") == NAMESPACE.name}
 
 
+def _may_be_of(group: str, crd: str) -> bool:
+    """The CRD's name may be a glob, whose star can stand for a part of the group too."""
+    return fnmatchcase(group, crd.partition(".")[2]) or fnmatchcase(f".{group}", crd)
+
+
 def _unknown_kinds(change: Deploy, earlier: list[Change], cluster: Cluster) -> Iterator[str]:
     hooks = objects_of(change.install_hooks)
     unserved = [item for item in (*change.objects, *hooks) if not cluster.kind_of(item)]
@@ -121,14 +127,12 @@ def _unknown_kinds(change: Deploy, earlier: list[Change], cluster: Cluster) -> I
     coming = {kind for crd in crds for kind in served_by(crd)}
     # An operator may define kinds once it runs. A release that waits for such a CRD vouches for its group.
     conditions = (condition for each in earlier for condition in each.release.policy.wait_for)
-    awaited = {
-        each.name.partition(".")[2] for each in conditions if each.kind.lower() in (CRD.name.lower(), CRD.plural)
-    }
+    awaited = [each.name for each in conditions if each.kind.lower() in (CRD.name.lower(), CRD.plural)]
     for item in unserved:
         api_version, kind = item.get("apiVersion"), item.get("kind")
         if not (api_version and kind):
             yield f'Object "{name_of(item)}" has no apiVersion or no kind. Correct its template.'
-        elif (api_version, kind) not in coming and group_of(item) not in awaited:
+        elif (api_version, kind) not in coming and not any(_may_be_of(group_of(item), x) for x in awaited):
             yield (
                 f"Neither the cluster nor an earlier release provides {kind} in {api_version}. "
                 "Install its CRD, or name the release that brings it in needs."

@@ -10,7 +10,8 @@ from .._base.errors import Failure, Warn
 from .._change.changes import Rendering
 from .._change.decide import COMPARE, NONE, Observed
 from .._change.facts import Facts
-from .._health.rules import unhealthy
+from .._health.mirror import Mirror
+from .._health.rollout import unhealthy_objects
 from .._helm.client import Helm
 from .._images.mentions import at_site
 from .._kube.cluster import CRD, Cluster, unless_forbidden
@@ -66,6 +67,7 @@ class Observer:
         ]
         live = self._cluster.live(pair for _, pairs in watched for pair in pairs)
         scanner = Scanner(self._cluster, live)
+        mirror = Mirror(self._cluster, follow=False)
         for facts, pairs in watched:
             scanner.unsure = []
             manifest = renderings[facts.key].rendered.manifest if facts.key in renderings else []
@@ -74,7 +76,7 @@ class Observer:
             examined = (scanner.examine(ref, item, rules, coming.get(ref)) for ref, item in pairs)
             drift = self._with_obstacles([each for each in examined if each], facts)
             repairable = tuple(str(each) for each in drift if not each.obstacle)
-            health = unhealthy(dict(pairs), live, rules) if facts.action == NONE else None
+            health = unhealthy_objects(dict(pairs), live, rules, mirror) if facts.action == NONE else None
             found = facts._replace(drift=drift, unhealthy=health, observed=facts.observed._replace(drift=repairable))
             if facts.action == NONE:
                 self._warn_of_what_stays(facts.key, drift, scanner.unsure)

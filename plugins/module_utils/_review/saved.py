@@ -91,6 +91,7 @@ def _conduct(policy: ReleasePolicy) -> dict[str, object]:
         "test": policy.test,
         "wait": helm.wait,
         "wait_for": policy.wait_for,
+        "wait_ignore": policy.wait_ignore,
     }
 
 

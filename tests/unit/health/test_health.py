@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._health.conditions import Health
 from ansible_collections.chartlayers.helm.plugins.module_utils._health.patience import Patience
 from ansible_collections.chartlayers.helm.plugins.module_utils._health.pods import (
     secrets_used_by,
@@ -15,7 +16,6 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._health.pods impo
 )
 from ansible_collections.chartlayers.helm.plugins.module_utils._health.rollout import Unready
 from ansible_collections.chartlayers.helm.plugins.module_utils._health.rules import (
-    Health,
     health_of,
     overall,
     unhealthy,
@@ -95,10 +95,49 @@ def test_a_missing_workload_has_failed_unless_it_is_a_job_or_ignored():
     assert (list(found), overall(found)) == (refs[:1], "failed")
 
 
-def test_a_running_job_holds_a_wait_for_a_minute():
+def test_a_running_job_holds_a_wait_however_old_it_is():
     job = real("Job running")
-    health, start = health_of(job), seconds_at(job["status"]["startTime"])
-    assert [health.holds(start + 59, False), health.holds(start + 60, False), health.holds(start, True)] == [1, 0, 0]
+    job["status"]["startTime"] = "2001-01-01T00:00:00Z"
+    assert Unready(None, job, health_of(job)).holds
+
+
+def test_a_stateful_set_with_min_ready_seconds_is_ready_only_once_its_pods_are_available():
+    item = real("StatefulSet ready")
+    item["spec"]["minReadySeconds"] = 30
+    assert health_of(item).state == "ready"
+    item["status"]["availableReplicas"] = 0
+    assert health_of(item).reason == "0 of 1 ready"
+
+
+def ended(name, code):
+    end = {"exitCode": code, "startedAt": "2001-01-01T00:00:00Z"}
+    return {"name": name, "restartCount": 0, "state": {"terminated": end}}
+
+
+@pytest.mark.parametrize(
+    ("policy", "crashed"), [(None, False), ("Never", False), ("OnFailure", False), ("Always", True)]
+)
+def test_only_the_restart_policy_always_makes_an_init_container_a_sidecar(policy, crashed):
+    pod = real("Pod ready")
+    pod["spec"]["initContainers"] = [{"name": "first", **({"restartPolicy": policy} if policy else {})}]
+    pod["status"]["initContainerStatuses"] = [ended("first", 0)]
+    assert bool(trouble_of(pod, math.inf)) == crashed
+
+
+@pytest.mark.parametrize(
+    ("first", "main", "cause"),
+    [
+        ([ended("proxy", 143)], [ended("web", 1)], "web"),
+        ([ended("proxy", 143)], [ended("web", 0)], ""),
+        ([ended("proxy", 2), ended("prepare", 1)], [{"name": "web", "state": {"waiting": {}}}], "prepare"),
+        ([], [ended("agent", 143), ended("web", 1)], "web"),
+    ],
+)
+def test_a_container_that_was_stopped_is_not_the_cause_of_a_pods_end(first, main, cause):
+    pod = real("Pod failed")
+    pod["spec"]["initContainers"] = [{"name": "proxy", "restartPolicy": "Always"}, {"name": "prepare"}]
+    pod["status"].update(initContainerStatuses=first, containerStatuses=main)
+    assert trouble_of(pod, math.inf).container == cause
 
 
 def test_a_pod_without_a_probe_is_watched_only_while_it_is_new():
@@ -139,11 +178,11 @@ def test_crashes_from_before_the_rollout_do_not_count():
     assert patience.is_exhausted(WAITING, [trouble_of(pod, start)], start + 300)
 
 
-def test_a_job_whose_pod_is_stuck_or_crashes_holds_a_wait_for_good():
-    job = real("Job running")
+def test_a_stateful_set_with_on_delete_holds_a_wait_only_until_its_pods_run():
+    item = real("StatefulSet pending")
+    item["spec"]["updateStrategy"] = {"type": "OnDelete"}
     troubles = [trouble_of(real(f"Pod {name}"), math.inf) for name in ("no-image", "crashing", "unready")]
-    held = [Unready(None, job, health_of(job), (each,)).holds(math.inf, True) for each in troubles]
-    assert held == [True, True, False]
+    assert [Unready(None, item, health_of(item), (each,)).holds for each in troubles] == [True, True, False]
 
 
 def test_every_secret_that_a_pod_can_read_is_named():

@@ -26,6 +26,11 @@ spec:
   backoffLimit: 0
   template:
     spec: {{- include "once" (dict "name" "migrate" "script" . "Values" $.Values) | nindent 6 }}
+      {{- with $.Values.hook.sidecar }}
+      initContainers:
+        - {{- include "container" (dict "name" "proxy" "script" . "Values" $.Values) | nindent 10 }}
+          restartPolicy: Always
+      {{- end }}
 {{- end }}
 {{- with .Values.test }}
 ---

@@ -19,6 +19,7 @@ from ..._secrets.given import secret_paths
 from ..._secrets.secret_keys import SecretKeys
 from ..context import Tools
 from ..mend_lists import mending_lists
+from ..overrule import overruling_helm
 from ..protect import deleting_only, protecting_shared_objects
 from ..revisions import Revisions
 
@@ -37,10 +38,12 @@ def deploy(change: Deploy, verdicts: Sequence[Verdict], client_side: bool, tools
             stack.enter_context(deleting_only(verdicts, history.base, objects_of(change.written), tools))
         watch = stack.enter_context(watching(tools.monitor, history.next_revision, expected, warn))
         mend = stack.enter_context(mending_lists(expected, tools))
+        stop = stack.enter_context(overruling_helm(change.action, f"{change.action.title()} complete", watch, tools))
+        meanwhile = [*mend, *watch, *stop]
         if change.action == UPGRADE:
-            tools.commands.upgrade(content, history.records[-1].server_side, may_prune(change), [*mend, *watch])
+            tools.commands.upgrade(content, history.records[-1].server_side, may_prune(change), meanwhile)
         else:
-            tools.commands.install(content, [*mend, *watch])
+            tools.commands.install(content, meanwhile)
 
 
 def may_prune(change: Deploy) -> bool:

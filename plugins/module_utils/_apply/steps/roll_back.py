@@ -15,6 +15,7 @@ from ..._model.record import Key, Record
 from ..._plan.plan import ReleasePlan
 from ..context import Run, Tools
 from ..mend_lists import mending_lists
+from ..overrule import overruling_helm
 from ..owners import restore_owners
 from ..protect import deleting_only, protecting_shared_objects
 from .clear_failed import clear_overlooked
@@ -43,8 +44,9 @@ def roll_back(
             protecting_shared_objects(plan.change, cluster, tools.writer),
             watching(tools.monitor, revision, [*target.manifest, *target.hooks], run.warn, is_asked_for) as watch,
             mending_lists(target.manifest, tools) as mend,
+            overruling_helm("rollback", f"Rollback to {target.revision}", watch, tools, is_asked_for) as stop,
         ):
-            tools.commands.rollback(target.revision, target.server_side, prunes, [*mend, *watch])
+            tools.commands.rollback(target.revision, target.server_side, prunes, [*mend, *watch, *stop])
     finally:
         restore_owners(foreign, plan.key, cluster, tools.writer)
         revisions.reread()
