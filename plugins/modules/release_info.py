@@ -87,6 +87,15 @@ releases:
     umbrella:
       description: The parent's name, for a release of a split umbrella.
       type: str
+    subcharts:
+      description: For the parent of a split umbrella, the subcharts that are to have a release.
+      type: list
+      elements: str
+      version_added: 1.2.0
+    tests:
+      description: V(passed), V(failed), V(unfinished) or V(not run), for the latest revision. Null if it has no tests.
+      type: str
+      version_added: 1.2.0
     notes:
       description: What the chart's C(NOTES.txt) rendered, masked.
       type: str

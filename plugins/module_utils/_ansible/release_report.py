@@ -60,12 +60,25 @@ def _report(
         **record.key._asdict(),
         **_revision(record),
         "umbrella": record.labels.get(stamp.UMBRELLA),
+        "subcharts": sorted(x.removeprefix(stamp.SUBCHART) for x in record.labels if x.startswith(stamp.SUBCHART)),
+        "tests": _tests(record),
         "notes": notes,
         **health_report(found if history.current else None),
         "history": list(map(_revision, history.records)),
         "values": values,
         "drift": _drift(record, pairs, live, mirror.cluster, options),
     }
+
+
+def _tests(record: Record) -> str | None:
+    """A test stays Running in the record if Helm is stopped, as it is for a test that can never start."""
+    if not record.test_phases:
+        return None
+    if record.passed_tests:
+        return "passed"
+    if "Failed" in record.test_phases:
+        return "failed"
+    return "unfinished" if any(record.test_phases) else "not run"
 
 
 def _revision(record: Record) -> dict[str, Any]:

@@ -150,9 +150,14 @@ class Record:
         return [each for each in self.hooks if each.hooks & {"test", "test-success"}]
 
     @property
-    def passed_tests(self) -> bool:
+    def test_phases(self) -> list[str | None]:
+        """Says how each test last ended. Helm leaves those that follow a failed one as they were."""
         tests = (hook for hook in self.payload.get("hooks") or () if "test" in (hook.get("events") or ()))
-        return all(dig(hook, "last_run", "phase") == "Succeeded" for hook in tests)
+        return [dig(hook, "last_run", "phase") for hook in tests]
+
+    @property
+    def passed_tests(self) -> bool:
+        return all(phase == "Succeeded" for phase in self.test_phases)
 
     @property
     def rolled_back_to(self) -> int | None:
@@ -253,7 +258,7 @@ class History:
     def marks(self) -> dict[str, str]:
         """These are the latest revision's labels that say whose the release is."""
         labels = self.latest.labels if self.latest else {}
-        return {name: labels[name] for name in stamp.MARKS if name in labels}
+        return {name: text for name, text in labels.items() if name in stamp.MARKS or name.startswith(stamp.SUBCHART)}
 
     @property
     def next_revision(self) -> int:

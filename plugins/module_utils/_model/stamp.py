@@ -23,6 +23,7 @@ PROVED = _PREFIX + "proved"
 SHARED = _PREFIX + "shared"
 UMBRELLA = _PREFIX + "umbrella"
 MARKS = (STACK, LINEAGE, INSTANCE, DECLARED, PROVED, SHARED, UMBRELLA)  # these say whose the release is
+SUBCHART = _PREFIX + "subchart."  # with a name, a further mark: the parent of a split has one for each of its releases
 CAPABILITIES = _PREFIX + "capabilities"
 SECRET_KEYS = _PREFIX + "secret-keys"
 SPARED = _PREFIX + "spared"  # an annotation of the stored chart

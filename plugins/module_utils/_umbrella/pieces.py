@@ -35,7 +35,10 @@ def split_releases(layout: Layout, store: Store, helm: Helm) -> tuple[tuple[Rele
     def release(subchart: str, piece: ReleaseInputs | None, marked: bool = True) -> ReleaseSpec:
         own = checked_key(key.namespace, f"{key.name}-{subchart}" if subchart else key.name)
         policy = split.policies.get(subchart) or replace(request.policy, wait_for=())
-        return ReleaseSpec(own, policy, piece, {stamp.UMBRELLA: key.name} if marked else {})
+        marks = {stamp.UMBRELLA: key.name} if marked else {}
+        if piece and not subchart:  # so that a missing release can be told without the chart
+            marks.update({stamp.SUBCHART + name: "true" for name in pieces if name})
+        return ReleaseSpec(own, policy, piece, marks)
 
     releases = {subchart: release(subchart, piece) for subchart, piece in pieces.items()}
     chosen = {
