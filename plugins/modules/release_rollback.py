@@ -53,14 +53,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-name:
-  description: The release's name.
+name: &text
+  description: As M(chartlayers.helm.helm_install) returns it.
   type: str
   returned: unless the input was refused
-namespace:
-  description: The release's namespace.
-  type: str
-  returned: unless the input was refused
+namespace: *text
 action:
   description: What was done, or in check mode would be.
   type: str
@@ -70,32 +67,14 @@ revision:
   description: The latest revision after the task.
   type: int
   returned: unless the input was refused
-status:
-  description: Helm's status of that revision.
-  type: str
-  returned: unless the input was refused
-chart:
-  description: The name of that revision's chart.
-  type: str
-  returned: unless the input was refused
-chart_version:
-  description: That chart's version.
-  type: str
-  returned: unless the input was refused
-app_version:
-  description: That chart's C(appVersion).
-  type: str
-  returned: unless the input was refused
-notes:
-  description: What its C(NOTES.txt) rendered, masked.
-  type: str
-  returned: unless the input was refused
-health:
-  description: V(ready), V(progressing) or V(failed), as the task ends.
-  type: str
-  returned: unless the input was refused
-unhealthy:
-  description: The C(kind), C(namespace), C(name) and C(reason) of each object that is not ready.
+status: *text
+chart: *text
+chart_version: *text
+app_version: *text
+notes: *text
+health: *text
+unhealthy: &objects
+  description: As M(chartlayers.helm.helm_install) returns it.
   type: list
   elements: dict
   returned: unless the input was refused
@@ -104,11 +83,7 @@ drift:
   type: list
   elements: dict
   returned: unless the input was refused
-deletes:
-  description: The C(kind), C(namespace) and C(name) of each object that was deleted, or in check mode would be.
-  type: list
-  elements: dict
-  returned: unless the input was refused
+deletes: *objects
 summary:
   description: The lines that end the task's output. They name the cluster and each release that changed or failed.
   type: list
