@@ -47,4 +47,12 @@ def test_benchmark_judges_each_target_by_the_median():
     text = report([(case, results)])
 
     assert "| 10 times as fast as kubernetes.core.helm | 10.33 times | met |" in text
-    assert "| 5 times as fast as helmfile sync | 4.00 times | **missed** |" in text
+    assert "| 9 times as fast as helmfile sync | 4.00 times | **missed** |" in text
+
+
+def test_benchmark_gives_the_floor_beside_a_missed_target():
+    case = cases(30)["role"]
+    (core,) = case.targets
+    seconds = {case.ours: 3, core: 2, case.floor: 2.5}
+    results = {entry: [Run(Sample(each, 1, 100, 1, 1), 0)] for entry, each in seconds.items()}
+    assert "| 1.50 times; the floor is 1.25 | **missed** |" in report([(case, results)])
