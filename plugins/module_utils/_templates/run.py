@@ -130,6 +130,7 @@ class Run:
             self._note(argument)
         if function not in ("contains", "hasPrefix") and any(map(_OPEN_ACTION.fullmatch, command)):
             self.emits_actions = True
+            arguments = [each | {(MADE,)} for each in arguments]  # any function may join the rest of the action to it
         if not arguments or not function or function in _TESTS:
             return _NOTHING
         if not function[0].isalpha():

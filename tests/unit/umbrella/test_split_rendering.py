@@ -192,6 +192,7 @@ def test_an_override_that_is_called_in_a_way_that_cannot_be_followed_is_refused(
         "toYaml .Chart",
         '(include "shop.copy" . | fromJson).Values.db.port',
         "list (empty .Values.db.auth) .Values.db.auth.missing",
+        'tpl (list "{{" ".Values.db.port" "}}" | join " ") .',
     ],
 )
 def test_the_parent_is_given_the_values_that_no_search_of_its_text_shows(client, pipeline):
