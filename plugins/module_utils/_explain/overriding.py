@@ -76,6 +76,8 @@ def _lost_spellings(path: KeyPath, assignment: Assignment, default: Any) -> Iter
     for address, value, mark in walk(assignment.value, path, assignment.mark):
         if type(value) not in (int, float) or (address == path and type(default) in (int, float)):
             continue
+        if isinstance(address[-1], int):  # a bare item has no name that could tell a text from an amount
+            continue
         if mark and mark.spelling not in (None, printed(value)):
             is_lost = not _NAMES_AMOUNT.search(str(address[-1]))
         else:

@@ -129,6 +129,7 @@ def test_a_mistake_is_found_once_with_its_line_and_a_hint(text, kind, key, line,
         "image: null\nstorageClass: null\nresources: {}\ndb: {probe: null}\nglobal: {storageTier: null}",
         "image: {tag: '1.10'}\nreplicaCount: 1.0\nvolumes: [{defaultMode: 0644}]",
         "image: {tag: 1.5}",
+        "volumes: [{buckets: [0.10, 1.0]}]",
     ],
 )
 def test_sound_values_give_no_finding(text):
