@@ -40,6 +40,9 @@ class ActionModule(Action):
             message = f"helm_overide_files is the old spelling. Rename it to helm_override_files.{ignored}"
             self._display.warning(message)
         after = self._task.args.get("after")
+        # An earlier use of the role may have failed after its upload.
+        if after in (None, "none") and "application_upload" in self.variables.raw:
+            Journal(self).note_reading()
         waiting = [step for step in _ROLES_AFTER[after] if step in roles]
         if present and not waiting:  # those roles may yet set the variables that the list uses
             listed_files(self.variables)

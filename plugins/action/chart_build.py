@@ -13,5 +13,6 @@ class ActionModule(Action):
 
     def work(self) -> Result:
         journal = Journal(self)
+        journal.note_reading()
         written = for_target(self, journal.entries(), journal.about(self._task.args))
         return self.run_module("chartlayers.helm.chart_build", with_notes(self._task.args, written=written))

@@ -23,7 +23,7 @@ def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     task, variables = action._task, action.variables
     journal = Journal(action)
     entries = journal.about(given)
-    journal.note_reading(entries)
+    journal.note_reading()
     files = [each for each in entries if not each.on_controller]
     sent = {each.path: each.rendered or plain_file(each.path) for each in entries if each.on_controller}
     sent.update(notes_in(given).get("sent_files", {}))  # an entry of the role's stack has rendered its own

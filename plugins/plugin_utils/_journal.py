@@ -11,7 +11,7 @@ import os
 import re
 import shutil
 import socket
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -70,8 +70,9 @@ class Journal:
             kind = _WRITTEN
         write_private(self._mine / f"{digest(written.path)}.{kind}", json.dumps(vars(written)))
 
-    def note_reading(self, entries: Iterable[Written]) -> None:
-        for written in entries:
+    def note_reading(self) -> None:
+        """Only the target knows which files a task opens, so every upload so far counts as read."""
+        for written in self.entries():
             private_file(["read", written.path, written.source]).touch()
 
     def was_read(self, written: Written) -> bool:

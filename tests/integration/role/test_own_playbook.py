@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from tests.support.sites import failures, write
+from tests.support.sites import APPLICATION, failures, write
 from tools.layout import KUBERNETES
 
 pytest_plugins = ["tests.support.sites"]
@@ -142,6 +142,31 @@ def test_a_second_upload_does_not_remove_the_files_of_the_first_before_they_are_
     run = site(plays=play(*(task("chart_upload", src=each, dest=site.data) for each in sources)), fails=True)
     assert "Give each upload a dest of its own" in failures(run)["target"]
     assert [each.name for each in site.data.glob("*.yaml")] == ["common.yaml"]
+
+
+def test_a_folder_takes_another_source_once_its_charts_were_built_or_read_through_a_link(site):
+    (site.folder / "link").symlink_to(site.data / "charts")
+    chart = (site.charts / "app/Chart.yaml").read_text()
+    second, third = (write(site.folder / name / name / "Chart.yaml", chart).parents[1] for name in ("second", "third"))
+    steps = [
+        upload(site),
+        task("chart_build", src=site.data / "charts", name="app", dest=site.folder / "built"),
+        task("chart_upload", src=second, dest=site.data / "charts"),
+        task("values_info", chart=site.folder / "link/second"),
+        task("chart_upload", src=third, dest=site.data / "charts"),
+    ]
+    site(plays=play(*steps))
+    assert [each.parent.name for each in site.data.glob("charts/*/Chart.yaml")] == ["third"]
+
+
+def test_the_role_deploys_the_next_application_after_one_that_never_read_its_upload(site):
+    def use(**given):
+        return {"import_role": {"name": APPLICATION, "rolespec_validate": False}, "vars": given}
+
+    other = write(site.folder / "other/notes.txt", "").parent
+    broken = use(app_helm_charts_install_directory=other, helm_override_files=[site.folder / "missing.yaml"])
+    site(plays=play({"block": [broken], "rescue": [use(override={"of": "next"})]}))
+    assert site.seen() == {"app": {"of": "next"}}
 
 
 def test_an_upload_into_a_chart_adds_only_the_users_files_to_it(site):
