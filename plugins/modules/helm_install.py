@@ -13,7 +13,7 @@ description:
   - After a failure or a kill, running the task again finishes the work.
   - The option names of C(kubernetes.core.helm) are accepted as aliases.
 extends_documentation_fragment:
-  - chartlayers.helm.options.run
+  - chartlayers.helm.engine
   - chartlayers.helm.options
   - chartlayers.helm.options.sources
   - chartlayers.helm.options.as_deployed
@@ -22,7 +22,161 @@ extends_documentation_fragment:
   - chartlayers.helm.options.registries
   - chartlayers.helm.options.operation
   - chartlayers.helm.options.drift_ignore
-  - chartlayers.helm.options.release
+options:
+  create_namespace:
+    description: Create the namespace if it is missing.
+    type: bool
+    default: false
+  state:
+    description: V(absent) uninstalls the release. Its CRDs stay.
+    type: str
+    choices: [present, absent]
+    default: present
+    aliases: [release_state]
+  update_repo_cache:
+    description: Run C(helm repo update) for later tasks. This module always reads an index anew, into a private folder.
+    type: bool
+  replace:
+    description: Changes nothing, since a failed or uninstalled release is always installed over.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  server_side:
+    description: Whether Helm 4 applies objects on the server. By default V(auto), which keeps a release's method.
+    type: str
+    choices: [auto, "true", "false"]
+    version_added: 1.1.0
+  force_conflicts:
+    description: Under server-side apply, overwrite a field that someone else has set, as Helm 3 does.
+    type: bool
+    default: true
+    version_added: 1.1.0
+  rollback_on_failure:
+    description:
+      - Return to the last good revision if an upgrade, its waits or its tests fail. Implies O(wait).
+      - A failed first install is left as it is, with its volumes.
+    type: bool
+    default: false
+    aliases: [atomic]
+  cleanup_on_fail:
+    description: Delete the objects that a failed upgrade added, but never a volume.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  wait_for_jobs:
+    description: With O(wait), a change is done only when the release's Jobs have completed.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  test:
+    description:
+      - Run the chart's tests after a change, and on any revision on which they have not passed. Implies O(wait).
+    type: bool
+    default: false
+    version_added: 1.1.0
+  strict_values:
+    description:
+      - Fail before any change if the values have findings. Otherwise they warn.
+      - A value that would not reach the chart as it was written, such as an unquoted tag V(1.10), fails in any case.
+    type: bool
+    default: false
+  server_validation:
+    description:
+      - Before the first write, have the server check each changed object by a dry run, and check the record's size.
+      - Turn it off if the run itself removes the cause of a refusal, in a way that cannot be foreseen.
+    type: bool
+    default: true
+    version_added: 1.1.0
+  drift:
+    description:
+      - What to do about objects of an unchanged release that were deleted or edited by hand.
+      - V(report) warns and returns them. V(repair) restores them from the stored manifest, with no new revision.
+    type: str
+    choices: [report, repair, ignore]
+    default: report
+  crds:
+    description:
+      - What to do with CRDs from C(crds/), templates and hooks. They are applied first, and never deleted.
+      - V(upgrade) creates and updates them, V(create) only creates missing ones, and V(skip) leaves them alone.
+    type: str
+    choices: [upgrade, create, skip]
+    default: upgrade
+  skip_crds:
+    description: The same as O(crds=skip).
+    type: bool
+    default: false
+  convert_legacy:
+    description: Convert objects whose API the cluster no longer serves, in the chart and in the stored manifest.
+    type: bool
+    default: false
+  purge:
+    description: With V(false), an uninstalled release keeps its history.
+    type: bool
+    default: true
+  take_ownership:
+    description: Adopt objects that exist but do not belong to the release.
+    type: bool
+    default: false
+  skip_schema_validation:
+    description: Do not check the values against C(values.schema.json). Needs Helm 3.16.
+    type: bool
+    default: false
+  image_registry:
+    description:
+      - Point every image at this C(host[:port][/prefix]), where M(chartlayers.helm.bundle_push) puts it.
+      - A warning names what looks like an image but cannot be moved.
+    type: str
+    version_added: 1.1.0
+  ignore_images:
+    description: Names or globs of images that are not moved, looked up, bundled or warned of.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  check_images:
+    description: Before the first write, look up each image of a release that changes, and fail if any is missing.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  post_renderer:
+    description:
+      - A program for Helm 3, or a plugin's name for Helm 4.
+      - Its output counts as an input, so it runs on every run, and an edit of any file that it reads is an upgrade.
+    type: str
+  extra_args:
+    description:
+      - Further words for C(helm install) and C(helm upgrade). A flag that has an option here sets that option.
+      - Those for the download, such as C(--devel), C(--verify) and C(--registry-config), go to C(helm pull).
+      - A C(--set) flag becomes an entry of O(set_values). A flag that has no option here stands on Helm's command line,
+        which other users of the target can read.
+    type: list
+    elements: str
+  split:
+    description:
+      - Deploy an umbrella chart as one release C(<name>-<subchart>) for each enabled subchart, and one for the parent.
+      - An existing release cannot change between whole and split.
+    type: bool
+    default: false
+  keep_layout:
+    description: An existing release stays whole or split as it is, and O(split) decides only for a new one.
+    type: bool
+    default: false
+  split_order:
+    description: Lists of subcharts that go first, one list after another. The parent goes before them all.
+    type: list
+    elements: list
+  split_options:
+    description:
+      - Options for single subcharts, by the subchart's name.
+      - Those on how to deploy can be given, such as O(wait_for), O(timeout), O(test) and O(drift_ignore).
+    type: dict
+  only:
+    description: With O(split), work only on the subcharts with these names or globs. O(name) stands for the parent.
+    type: list
+    elements: str
+  prune:
+    description: With O(split), uninstall the releases of subcharts that are no longer enabled. Otherwise they warn.
+    type: bool
+    default: false
 seealso:
   - module: chartlayers.helm.helm_stack
   - module: chartlayers.helm.values_info

@@ -10,7 +10,7 @@ description:
   - Does for each release what M(chartlayers.helm.helm_install) does for one, and checks all before the first write.
   - A release starts as soon as those that it needs are done. A failure skips its dependants, and the others finish.
 extends_documentation_fragment:
-  - chartlayers.helm.options.run
+  - chartlayers.helm.engine
   - chartlayers.helm.options
   - chartlayers.helm.options.cluster
 options:
