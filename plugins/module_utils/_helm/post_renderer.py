@@ -1,12 +1,15 @@
-"""Runs a post-renderer for a preview, as Helm 3 will run it for the release."""
+"""Runs a post-renderer that is a program, as Helm 3 would. Helm 4 runs only plugins."""
 
 from __future__ import annotations
 
+import os
+import shutil
 from collections.abc import Sequence
 
 from .._base.process import find_program
 from .._model.manifest import Document, join, parse
 from .client import Helm, HelmFailure
+from .traits import Trait
 
 
 def split_post_renderer(flags: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -21,6 +24,16 @@ def split_post_renderer(flags: Sequence[str]) -> tuple[list[str], list[str]]:
         else:
             others.append(word)
     return program and [*program, *arguments], others
+
+
+def is_plugin(name: str, helm: Helm) -> bool:
+    """On Helm 4 a bare name is a plugin's, unless there is only a program of that name."""
+    if os.sep in name or not helm.has(Trait.POST_RENDERER_PLUGINS):
+        return False
+    if not shutil.which(name):
+        return True
+    listing = helm.once("plugins", lambda: helm.run("plugin", "list").stdout)
+    return any(line.split()[:1] == [name] and "postrenderer" in line for line in listing.splitlines())
 
 
 def post_render(documents: list[Document], command: list[str], chart: str, helm: Helm) -> list[Document]:

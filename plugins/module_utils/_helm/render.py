@@ -19,7 +19,7 @@ from .._secrets.secrecy import secret_leaves
 from .._secrets.secrets import Secrets
 from .._secrets.stand_ins import stand_in, with_stand_ins, without_differing_words
 from .client import Helm, HelmFailure
-from .post_renderer import post_render, split_post_renderer
+from .post_renderer import is_plugin, post_render, split_post_renderer
 from .traits import Trait
 from .value_flags import value_flags
 
@@ -81,14 +81,18 @@ def render(
 ) -> list[Document]:
     """Objects, hooks and crds/. With `live`, `lookup` and `.Capabilities` see the cluster; otherwise none is needed."""
     folder = helm.workspace.folder()
-    post_renderer, flags = ([], flags) if helm.has(Trait.POST_RENDERER_PLUGINS) else split_post_renderer(flags)
+    program, other_flags = split_post_renderer(flags)
+    if program and is_plugin(program[0], helm):
+        program = []
+    else:
+        flags = other_flags
     arguments = ["template", name, chart_path(chart, helm), "--namespace", namespace, "--include-crds", *flags]
     if live:
         arguments += (
             ["--dry-run=server"] if helm.has(Trait.DRY_RUN_ASKS_CLUSTER) else ["--dry-run=server", "--validate"]
         )
     # Output that goes to a folder is not checked against the cluster's kinds, so a chart renders before its CRDs
-    # exist. It also bypasses Helm 3's post-renderer, so we run that one afterwards.
+    # exist. A post-renderer that is a program is ours to run, since Helm 3 skips it then and Helm 4 takes none.
     arguments += ["--output-dir", str(folder)]
     try:
         output = helm.run(*arguments, *value_flags(values, helm))
@@ -104,7 +108,7 @@ def render(
     texts = [(folder / path).read_bytes().decode(errors="replace") for path in files]
     shutil.rmtree(folder)
     documents = [document for text in texts for document in parse(text)]
-    return post_render(documents, post_renderer, chart.name, helm) if post_renderer else documents
+    return post_render(documents, program, chart.name, helm) if program else documents
 
 
 def _without_secrets(error: str, arguments: list[str], values: Values, helm: Helm) -> str:

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from .._base.yaml.writer import write_document
 from .._helm.client import Helm
-from .._helm.post_renderer import post_render, split_post_renderer
+from .._helm.post_renderer import is_plugin, post_render, split_post_renderer
 from .._helm.render import install_flags, render
-from .._helm.traits import Trait
 from .._kube.cluster import Cluster
 from .._model.chart import Chart
 from .._model.layers import Values
@@ -57,7 +56,7 @@ def post_rendered(
     command, _ = split_post_renderer(install_flags(options, helm))
     if not command:
         return documents
-    if not helm.has(Trait.POST_RENDERER_PLUGINS):
+    if not is_plugin(command[0], helm):
         return post_render(documents, command, chart_name, helm)
     # Only Helm 4 itself can run its plugins, so it gets a chart that emits the documents.
     empty = Chart({"Chart.yaml": write_document({"apiVersion": "v2", "name": chart_name, "version": "1.0.0"}).encode()})

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.releases import SETTINGS
+from tests.support.releases import SETTINGS, hook
 
 CHANGEABLE = """apiVersion: v1
 kind: ConfigMap
@@ -74,3 +74,17 @@ def test_a_revision_that_does_not_hold_its_input_is_compared_with_a_render(any_a
     patch.write_text("s/plain/two/")
     assert any_app(**options)["revision"] == 2
     assert any_app.seen() == {"a": "two"}
+
+
+@pytest.mark.helm(4)
+def test_helm_4_takes_a_program_by_its_path_or_its_name_and_shows_it_no_hooks(any_app, environment, tmp_path):
+    post_renderer(any_app, tmp_path, 'sed -e "s/plain/$1/" -e s/post-install/post-upgrade/')
+    program = tmp_path / "plugins" / "patch" / "run"
+    any_app.add(hook=hook("post-install"))
+    env = {"PATH": f"{program.parent}:{environment['PATH']}"}
+    for name, word in ((program, "one"), ("run", "two")):
+        options = {"post_renderer": name, "extra_args": ["--post-renderer-args", word], "values": {"a": "plain"}}
+        assert any_app(**options, env=env)["changed"]
+        assert any_app.seen() == {"a": word}
+    assert any_app.get("configmap", "post-install")
+    assert not any_app(**options, env=env)["changed"]
