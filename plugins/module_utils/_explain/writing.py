@@ -30,6 +30,9 @@ def key_mistakes(layer: Layer) -> Iterator[Finding]:
                     f"The key is also on line {mark.repeats[-1]}, and Helm drops all that stands there. Join the two."
                 )
                 yield Finding("duplicate_key", key, layer.name, mark.line, hint)
+            if mark.merged_over:
+                hint = f'The "<<" below the key makes Helm take the value of line {mark.line}. Move "<<" above the key.'
+                yield Finding("duplicate_key", key, layer.name, mark.merged_over, hint)
     for line, key in vault_keys.items():
         hint = "Helm would deploy the ciphertext of this !vault value. Move it to the inventory's override variable."
         yield Finding("vault_in_file", key, layer.name, line, hint)

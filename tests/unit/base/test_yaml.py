@@ -102,7 +102,7 @@ def test_the_reader_and_pyyaml_read_back_what_the_writer_writes(value):
 def test_marks_give_lines_spellings_repeats_and_anchors():
     stream = read_stream("# top\r\na: 1.10\r\nb: '2'\r\na: {c: &x !vault 3}\r\n---\r\nd: 1.10", "text", located=True)
 
-    assert stream.documents[0].marks == {"a": (4, None, (2,), True), "b": (3, None, (), False)}
+    assert stream.documents[0].marks == {"a": (4, None, (2,), True, None), "b": (3, None, (), False, None)}
     assert stream.documents[1].marks["d"].spelling == "1.10"
     assert (stream.starts, stream.tags) == ([2, 5], [("!vault", 4)])
 

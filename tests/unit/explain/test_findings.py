@@ -90,6 +90,7 @@ def findings(*texts, of=None, helm_major=3):
         ("resources: small", "map_replaced", "resources", 1, "expects a map"),
         ("image: {tag: a}\n\nimage: {tag: b}", "duplicate_key", "image", 3, "also on line 1"),
         ("volumes:\n- name: a\n  name: b", "duplicate_key", "volumes.0.name", 3, "also on line 2"),
+        ("volumes:\n- &a {name: a}\n- name: b\n  <<: *a", "duplicate_key", "volumes.1.name", 3, "value of line 2"),
         ("debug: false\n---\nreplicaCount: 2", "multiple_documents", "", 2, "Helm 3 ignores"),
         ("image:\n  tag: !vault |\n    $ANSIBLE_VAULT;1.1\n", "vault_in_file", "image.tag", 2, "ciphertext"),
         ("image:\n  tag: 1.10", "number_spelling", "image.tag", 2, "Quote it"),
@@ -235,3 +236,7 @@ def test_a_finding_is_one_line_that_quotes_no_value():
 
 def test_another_error_of_helm_is_no_schema_violation():
     assert schema_findings("app:\n- at '/debug': template failed", chart(), Values(), 4) == []
+
+
+def test_a_merge_key_that_takes_nothing_from_the_map_is_no_mistake():
+    assert findings("volumes:\n- &a {name: a}\n- <<: *a\n  name: b\n- name: a\n  <<: *a") == []

@@ -28,6 +28,7 @@ class Mark(NamedTuple):
     spelling: str | None  # of an unquoted scalar
     repeats: tuple[int, ...] = ()  # earlier lines with the same key, which this one replaces
     anchors: bool = False  # whether the value defines an anchor, at any depth
+    merged_over: int | None = None  # an earlier line with the same key and another value, which `<<` replaces by this
 
 
 class Located(dict[str, Any]):
@@ -212,7 +213,7 @@ class _Builder:
             value_event, defined = next(self._events), self._defined
             value = self._node(value_event, depth)
             if key == "<<" and _spelling(key_event):
-                self._merge(key_event, value, mapping, marks)
+                self._merge(key_event, value, mapping, marks, own)
                 continue
             if key is None or isinstance(key, (dict, list)):
                 raise self._refuse(
@@ -230,14 +231,18 @@ class _Builder:
             mapping.marks = marks
         return mapping
 
-    def _merge(self, event: Any, sources: Any, mapping: dict[str, Any], marks: dict[str, Mark]) -> None:
-        """Unlike PyYAML, Helm lets `<<` replace the keys that stand before it."""
+    def _merge(self, event: Any, sources: Any, mapping: dict[str, Any], marks: dict[str, Mark], own: set[str]) -> None:
+        """Unlike PyYAML, Helm lets `<<` replace the map's `own` keys that stand before it."""
+        before = {key: (mapping[key], marks[key]) for key in own}
         for source in reversed(sources) if isinstance(sources, list) else (sources,):
             if not isinstance(source, dict):
                 raise self._refuse(event, "<< needs a map or a list of maps. Point it at a map's anchor.")
             mapping.update(source)
             if isinstance(source, Located):
                 marks.update(source.marks)
+        for key, (value, mark) in before.items():
+            if mapping[key] != value:
+                marks[key] = marks[key]._replace(merged_over=mark.merged_over or mark.line)
 
 
 def _spelling(event: Any) -> str | None:
