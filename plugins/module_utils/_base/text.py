@@ -8,6 +8,8 @@ from typing import Any
 
 # These would steer a terminal, or reorder what a reviewer sees.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# JSON leaves these as they are. A YAML parser refuses them, or reads them as a line break.
+MISREAD_AS_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _QUOTED = "\n  | "
 
 

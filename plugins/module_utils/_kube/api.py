@@ -22,7 +22,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from .._base.errors import Failure
-from .._base.process import ProcessGroup, Runner
+from .._base.process import PRIVATE_FOLDERS, ProcessGroup, Runner
+from .._base.text import MISREAD_AS_YAML
 from .._base.threads import Memo
 from .._base.workspace import Workspace
 from .kubeconfig import Kubeconfig
@@ -105,7 +106,10 @@ class Api:
             self._short_folder.sweep()
         self._socket = str((self._short_folder or runner.workspace).root / _SOCKET)
         argv = [kubeconfig.kubectl, *kubeconfig.kubectl_flags, "proxy", "--append-server-path", "-u", self._socket]
-        self._proxy = self._processes.start(argv, runner.environment)
+        # The proxy keeps no cache, and a credential plugin keeps its login in the user's own folders.
+        environment = {name: value for name, value in runner.environment.items() if name not in PRIVATE_FOLDERS}
+        environment.update((name, os.environ[name]) for name in PRIVATE_FOLDERS if name in os.environ)
+        self._proxy = self._processes.start(argv, environment)
         self._log: deque[bytes] = deque(maxlen=10)
         self._logger = threading.Thread(target=self._log.extend, args=[self._proxy.stderr], daemon=True)
         self._logger.start()
@@ -133,7 +137,7 @@ class Api:
         """The request is retried as client-go and Helm would retry it. `timeout` covers all attempts."""
         self._once("started", self._await_proxy)
         url = f"{path}?{urlencode(query)}" if query else path
-        content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        content = None if body is None else _encoded(body)
         headers = {"Accept": "application/json", "Content-Type": "application/json", **(headers or {})}
         writes = method != "GET" and "dryRun" not in (query or {})
         deadline, retries = time.monotonic() + timeout, 0
@@ -250,6 +254,11 @@ class Api:
             f"The cluster is unreachable: {answer.message or f'status {answer.status}'}. "
             "Check that it is up, and that kubeconfig and context name it."
         )
+
+
+def _encoded(body: Any) -> bytes:
+    """The server reads an apply as YAML, which takes no escaped emoji, and some characters only when escaped."""
+    return MISREAD_AS_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(body, ensure_ascii=False)).encode()
 
 
 def _left(deadline: float) -> float:

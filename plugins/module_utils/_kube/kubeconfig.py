@@ -1,4 +1,4 @@
-"""A run settles on its cluster and identity once, in a private kubeconfig that both Helm and kubectl are given."""
+"""A run settles on its cluster and identity once, and gives them to Helm and kubectl in a private kubeconfig."""
 
 from __future__ import annotations
 
@@ -55,16 +55,18 @@ class Kubeconfig:
         if in_pod and not namespace:  # as in client-go, whichever cluster the context names
             namespace = _namespace_of_pod(environment)
         self.namespace = environment.get("HELM_NAMESPACE") or namespace or "default"
-        user = _with_own_folders(_override_user(user, options, variables))
+        user = _override_user(user, options, variables)
         cluster = _override_cluster(cluster, options, variables, files)
         self.destination = Destination(chosen or config.current_context or None, _without_login(str(cluster["server"])))
-        self._path = self._freeze(cluster, user)
+        self._path = self._kubectl_path = self._freeze(cluster, user)
+        if (wrapped := _with_own_folders(user)) != user:  # kubectl may have an allowlist of the plugins' commands
+            self._path = self._freeze(cluster, wrapped)
         self._login, self._login_guard = user.get("auth-provider"), threading.Lock()
         self._unsaved: str | None = None
 
     @property
     def kubectl_flags(self) -> list[str]:
-        return [f"--kubeconfig={self._path}", f"--context={_NAME}"]
+        return [f"--kubeconfig={self._kubectl_path}", f"--context={_NAME}"]
 
     @property
     def helm_flags(self) -> list[str]:

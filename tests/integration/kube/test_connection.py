@@ -126,6 +126,18 @@ def test_credential_plugin_keeps_its_folders_and_is_heard(any_app, admin, enviro
     assert not (Path(environment["HOME"]) / ".kube").exists()
 
 
+def test_kubectl_sees_the_credential_plugin_by_its_own_command(any_app, admin, tmp_path):
+    """This kubectl stands in for one of version 1.35, whose allowlist holds only that command."""
+    token, plugin = write(tmp_path / "token", admin.token), write(tmp_path / "login", PLUGIN)
+    check = f"""grep -q '"command": "{plugin}"' "${{1#--kubeconfig=}}" || exit 1"""
+    kubectl = write(tmp_path / "kubectl", f'#!/bin/sh\n{check}\nexec kubectl "$@"\n')
+    plugin.chmod(0o700)
+    kubectl.chmod(0o700)
+    running = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "./login", "args": [str(token)]}
+    any_app(kubeconfig=admin.write(tmp_path / "config", user={"exec": running}), kubectl_path=kubectl)
+    assert any_app.history() == ["deployed"]
+
+
 def test_kubeconfig_as_text_works_and_is_never_shown(any_app, admin):
     text = yaml.safe_dump(admin.config())
     assert any_app(kubeconfig=text, namespace=None, state="absent")["namespace"] == any_app.namespace
