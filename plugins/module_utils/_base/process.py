@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import os
 import shutil
 import subprocess
+import termios
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -49,6 +51,13 @@ def program_digest(name: str | None) -> str | None:
     return hashlib.sha256(Path(program).read_bytes()).hexdigest() if program else name
 
 
+def _join_without_terminal(group: int) -> None:
+    """A program that asked for a passphrase at the terminal would stop its whole group for ever. Now it fails."""
+    os.setpgid(0, group)
+    with suppress(OSError):
+        fcntl.ioctl(os.open("/dev/tty", os.O_RDWR), termios.TIOCNOTTY)  # the descriptor closes as the program starts
+
+
 class ProcessGroup:
     """Its processes are killed together: on `stop`, or when this process dies."""
 
@@ -82,8 +91,8 @@ class ProcessGroup:
                     stdout=output or subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     env=environment,
-                    # Popen's process_group needs Python 3.11. One system call takes no lock that a thread could hold.
-                    preexec_fn=partial(os.setpgid, 0, self._watchdog.pid),  # noqa: PLW1509
+                    # Popen's process_group needs Python 3.11. System calls take no lock that a thread could hold.
+                    preexec_fn=partial(_join_without_terminal, self._watchdog.pid),  # noqa: PLW1509
                 )
             except OSError as error:
                 raise Failure(f"{argv[0]} cannot be started: {error.strerror}. Install it again.") from None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
+import stat
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -104,6 +106,17 @@ class Files:
             else:
                 with suppress(FileExistsError):
                     os.symlink(path, self._root + path)
+
+
+def read_file(path: str | os.PathLike[str], limit: int) -> bytes:
+    """Raises OSError also for what is larger than `limit`, and for a device or a pipe, which may never end."""
+    status = os.stat(path)
+    if not (stat.S_ISREG(status.st_mode) or os.fspath(path) == os.devnull):
+        raise OSError(errno.EINVAL, "It is not a regular file", os.fspath(path))
+    if status.st_size > limit:
+        raise OSError(errno.EFBIG, f"It is larger than the limit of {limit >> 20} MiB", os.fspath(path))
+    with open(path, "rb") as file:
+        return file.read(limit)
 
 
 def is_within(path: str, folder: str) -> bool:

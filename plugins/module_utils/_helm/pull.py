@@ -45,10 +45,10 @@ def pull(chart: str, version: str | None, repo_url: str | None, access: Reposito
 def download(url: str, helm: Helm) -> Path:
     """Fetches any file as `helm -f URL` would, with Helm's proxies, trusted authorities and downloader plugins."""
     bare, access = _without_login(url, RepositoryAccess())
-    if not urlsplit(bare).path.strip("/") and bare.lower().startswith("http"):
-        raise Failure(f'"{shown_url(url)}" has no path, without which Helm saves no download. Add the file\'s name.')
+    # Helm names a download after the URL's path. Without one, as in secrets://a.yaml, the destination is the file.
+    name = "" if urlsplit(bare).path.strip("/") else "download"
     try:
-        return _pull(_as_repository(bare, {"url": bare}, access, helm), access, helm)
+        return _pull(_as_repository(bare, {"url": bare}, access, helm), access, helm, name)
     except HelmFailure as error:
         cause = _without_secrets(error, bare, access)
         raise Failure(f'"{shown_url(url)}" cannot be downloaded: {cause}. Check the URL and its login.') from None
@@ -66,10 +66,11 @@ def registry_logins(host: str, username: str, password: str) -> bytes:
     return json.dumps({"auths": dict.fromkeys(hosts, login)}).encode()
 
 
-def _pull(arguments: list[str], access: RepositoryAccess, helm: Helm) -> Path:
+def _pull(arguments: list[str], access: RepositoryAccess, helm: Helm, name: str = "") -> Path:
     """Of two flags the later wins, so our private files take the place of the user's."""
     folder = helm.workspace.folder()
-    helm.run("pull", *(f"{flag}={value}" for flag, value in access.flags), *arguments, f"--destination={folder}")
+    flags = [f"{flag}={value}" for flag, value in access.flags]
+    helm.run("pull", *flags, *arguments, f"--destination={folder / name}")
     return min(folder.iterdir())  # a provenance file's name is longer
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._base.process import Runner
-from .._base.user_files import Files
+from .._base.user_files import Files, read_file
 from .._base.yaml.library import pyyaml
-from .._base.yaml.reader import read_document
+from .._base.yaml.reader import MAX_BYTES, read_document
 from .._base.yaml.writer import write_document
 
 Fields = dict[str, Any]
@@ -91,7 +91,7 @@ def _ambient_files(environment: Mapping[str, str], files: Files) -> list[Path]:
 
 def _read(file: Path) -> Any:
     try:
-        return _parse(file.read_bytes(), f'The kubeconfig "{file}"')
+        return _parse(read_file(file, MAX_BYTES), f'The kubeconfig "{file}"')
     except OSError as error:
         raise Failure(f'The kubeconfig "{file}" cannot be read: {error.strerror}. Correct it, or use become.') from None
 

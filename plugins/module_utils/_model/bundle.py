@@ -102,7 +102,7 @@ class BundleIndex:
             )
             if index.text == text:
                 return index
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             pass
         raise Failure(
             f'"{name}" is damaged, was edited or converted, or is not the index of a bundle. Copy it again, as binary.'

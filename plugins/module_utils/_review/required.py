@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._base.errors import Failure
+from .._base.user_files import read_file
 from .._change.decide import NONE, REPAIR, TEST, UNINSTALL
 from .._helm.store import Store
 from .._kube.cluster import Cluster
@@ -20,6 +21,7 @@ from .._plan.plan import Plan, ReleasePlan
 from .saved import FORMAT, Digests
 
 _AGAIN = "Plan again, and review the new plan."
+_MAX_BYTES = 256 * 2**20
 
 
 class _Saved(NamedTuple):
@@ -41,7 +43,7 @@ class RequiredPlan:
     def __init__(self, source: Path | str | Mapping[str, Any], cluster: Cluster, store: Store) -> None:
         """`source` is the file's path or its content. This fails unless it is a plan for this cluster."""
         try:
-            text = source.read_bytes() if isinstance(source, Path) else source
+            text = read_file(source, _MAX_BYTES) if isinstance(source, Path) else source
             document = json.loads(text) if isinstance(text, (str, bytes)) else text
             if document["format"] != FORMAT:
                 raise Failure(f"require_plan has a format that this version does not know. {_AGAIN}")
@@ -51,7 +53,7 @@ class RequiredPlan:
             raise Failure(
                 f'require_plan "{source}" cannot be read: {error.strerror}. Give a file on the target.'
             ) from None
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             raise Failure("require_plan is not a whole plan. Give the JSON file that save_plan wrote.") from None
         self._cluster, self._store, self._digests = cluster, store, Digests([namespace], cluster)
         if self._digests.of("cluster") != known:

@@ -6,9 +6,9 @@ import os
 import re
 import stat
 from dataclasses import replace
-from pathlib import Path
 
 from .._base.errors import Failure
+from .._base.user_files import read_file
 from .._base.yaml.reader import MAX_BYTES
 from .._helm.client import Helm
 from .._helm.pull import download
@@ -87,7 +87,7 @@ def with_files(setting: Setting, helm: Helm) -> Setting:
     files = {}
     for path in setting.paths():
         try:
-            files[path] = Path(_downloaded(path, helm) if is_url(path) else helm.files.path(path)).read_bytes()
+            files[path] = read_file(_downloaded(path, helm) if is_url(path) else helm.files.path(path), MAX_BYTES)
         except OSError as error:
             raise setting.refusal(f'cannot read "{path}": {error.strerror}. Give a file on the target') from None
     return replace(setting, files=files)

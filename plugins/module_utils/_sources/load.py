@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .._base.archive import BrokenArchive, SizeLimit, read_archive
 from .._base.errors import Failure
+from .._base.user_files import read_file
 from .._files.git import EVERYTHING
 from .._files.upload import RECORD
 from .._model.chart import Chart
@@ -25,7 +26,7 @@ def load_chart(path: str) -> Chart:
     loader = _Loader(path)
     try:
         parts = () if os.path.isdir(path) else (Path(path), *filter(Path.is_file, [Path(f"{path}.prov")]))
-        package = {part.name: part.read_bytes() for part in parts}
+        package = {part.name: read_file(part, MAX_BYTES) for part in parts}
         files = loader.archive(package[parts[0].name], path) if parts else loader.folder(Path(path))
     except OSError as error:
         raise Failure(

@@ -38,7 +38,8 @@ def decrypted(layer: Layer, sops_path: str | None, helm: Helm) -> Layer:
         cause = re.sub("Input string .* does not match", "a value was put in by hand, and does not match", cause)
         raise Failure(
             f"{layer.name} is encrypted with SOPS, and sops cannot decrypt it: {cause}\nIf the key is missing, "
-            'give it as by SOPS_AGE_KEY_FILE in the task\'s environment. Change such a file only with "sops edit".'
+            "give it as by SOPS_AGE_KEY_FILE in the task's environment. It must need no passphrase, since nobody "
+            'can be asked for one. Change such a file only with "sops edit".'
         )
     return replace(layer, text=plain.read_bytes(), source=None, secret=True)
 

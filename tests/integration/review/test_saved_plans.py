@@ -154,10 +154,14 @@ def test_an_applied_plan_does_not_undo_a_later_uninstall(any_app, plan):
     [
         (None, "cannot be read"),
         ('{"format": 1, "releases": [', "is not a whole plan"),
+        (
+            (ROOT / "tests/cases/format-1/plan.json").read_text().replace('"revision": ', '"revision": Infinity, "": '),
+            "is not a whole plan",
+        ),
         ('{"format": 2}', "a format that this version does not know"),
         ((ROOT / "tests/cases/format-1/plan.json").read_text(), "made for another cluster"),
     ],
-    ids=["missing", "cut", "newer", "format-1"],
+    ids=["missing", "cut", "infinite", "newer", "format-1"],
 )
 def test_what_is_no_plan_for_this_cluster_is_refused(any_app, tmp_path, text, expected):
     if text:

@@ -3,11 +3,14 @@
 import hashlib
 import json
 import os
+import subprocess
 
 import pytest
 import yaml
 
+from tests.support.repositories import program
 from tests.support.sites import failures, write
+from tools.layout import DEV
 
 pytest_plugins = ["tests.support.sites", "tests.support.sops"]
 pytestmark = pytest.mark.helm(3)
@@ -43,6 +46,21 @@ def test_sops_file_is_decrypted_and_all_its_values_are_secret(any_app, sops, tmp
     assert not [secret for secret in ("hush-hush", "quiet-host", "54321") if secret in json.dumps(results)]
     sops.encrypt(tmp_path / name, json.dumps(values))
     assert not any_app(**options, env=sops.key)["changed"]
+
+
+def test_key_with_a_passphrase_fails_although_there_is_a_terminal(any_app, sops, tmp_path):
+    file, key = sops.encrypt(tmp_path / "secrets.yaml", "note: hush-hush\n"), sops.key["SOPS_AGE_SSH_PRIVATE_KEY_FILE"]
+    os.chmod(key, 0o600)
+    subprocess.run([program("ssh-keygen", "openssh-server"), "-p", "-N", "passphrase", "-f", key], check=True)
+    options = any_app.options(override_files=[file], sops_path=sops.path)
+    arguments = write(tmp_path / "arguments", json.dumps({"ANSIBLE_MODULE_ARGS": options}, default=str))
+    runner, name = any_app.module, "ansible_collections.chartlayers.helm.plugins.modules.helm_install"
+    on_terminal = [runner.pairing.python, "-c", "import pty, sys; pty.spawn(sys.argv[1:])"]
+    env = {**sops.key, "PYTHONPATH": f"{DEV}:{runner.pairing.module_path}"}
+    run = runner.spawn([*on_terminal, runner.pairing.python, "-m", name, arguments], env)
+    message = json.loads(run.communicate(timeout=120)[0])["msg"]
+    assert "/dev/tty" in message
+    assert "It must need no passphrase" in message
 
 
 def test_ciphertext_is_never_deployed(any_app, sops, tmp_path):
@@ -107,3 +125,20 @@ def test_template_that_cannot_be_rendered_is_named(site, tmp_path):
     }
     run = site(hosts={host: {"helm_override_files": [file]} for host, (file, _) in cases.items()}, fails=True)
     assert {host: text in failures(run)[host] for host, (_, text) in cases.items()} == dict.fromkeys(cases, True)
+
+
+def test_downloader_plugin_gets_a_url_that_has_no_path(app, tmp_path):
+    plugin = {"name": "secrets", "version": "1.0.0", "downloaders": [{"command": "get", "protocols": ["secrets"]}]}
+    folder = write(tmp_path / "plugins" / "secrets" / "plugin.yaml", json.dumps(plugin)).parent
+    write(folder / "get", '#!/bin/sh\necho "url: $4"\n').chmod(0o755)
+    app(values_files=["secrets://secrets.yaml"], env={"HELM_PLUGINS": folder.parent})
+    assert app.seen() == {"url": "secrets://secrets.yaml"}
+
+
+def test_file_that_never_ends_is_refused(any_app, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    for options in ({"require_plan": pipe}, {"set_values": [{"value": f"a={pipe}", "value_type": "file"}]}):
+        assert "not a regular file" in any_app(**options, fails=True)["msg"]
+    assert "not a regular file" in any_app(require_plan="/dev/zero", fails=True)["msg"]
+    assert "not a regular file" in any_app(env={"KUBECONFIG": pipe}, fails=True)["msg"]
+    assert any_app.history() == []
