@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +15,7 @@ Namespace = Mapping[str, Body]
 _Call = tuple[Body, Guess]
 
 _MAX_ACTIONS, _MAX_CALLS, _MAX_PARTS = 1_000_000, 5000, 3
+_CALL = re.compile(rb"""(?:include|template)\s+\\?["`]([^"`\\\n]+)""")
 _run = cache(Run)
 
 
@@ -60,7 +62,7 @@ class Reach(NamedTuple):
 
 
 def find_reach(
-    templates: Iterable[bytes],
+    templates: Collection[bytes],
     texts: Iterable[str | bytes],
     own: Namespace,
     umbrella: Namespace,
@@ -80,9 +82,9 @@ def find_reach(
 
     walk, data, unknown = Walk(named, with_values), set[Body](), False
     starts = {bodies(text)[0] for text in templates}
-    overrides = {umbrella[name] for name in own if umbrella[name].text != own[name].text}
+    doubtful = {umbrella[name] for name in own if umbrella[name].text != own[name].text}
     strings: set[str] = set()
-    while walk.follow({*starts, *data, *(overrides if unknown else ())}):
+    while walk.follow({*starts, *data, *(doubtful if unknown else ())}):
         strings = {text for run in walk.runs.values() for text in run.strings}
         parts.update(part for text in {*texts, *strings} if isinstance(text, str) for part in _parts(text))
         named.cache_clear()
@@ -92,6 +94,10 @@ def find_reach(
             output = Walk(named, with_values)
             output.follow((), [call for call in walk.runs if call[0] in piped])
             unknown = (MADE,) in rendered or any(run.emits_actions for run in output.runs.values())
+        if unknown:  # a call may then stand in any text, even outside an action
+            sources = {*templates, *map(_as_bytes, texts), *(body.text for body, _ in walk.runs)}
+            called = {name.decode(errors="replace") for text in sources for name in _CALL.findall(text)}
+            doubtful.update(umbrella[name] for name in called if name in umbrella)
 
     found = {(body, path) for (body, _), run in walk.runs.items() for path in run.paths}
     printed = {body for _, path in found if path[0] == OUTPUT and path[2:] == (WHOLE,) for body in named(path[1])}

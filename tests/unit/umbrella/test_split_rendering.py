@@ -170,6 +170,14 @@ def test_an_override_wins_however_its_name_is_computed(client):
     assert [parts[name][0]["data"]["image"] for name in names] == ['"parent"'] * len(names)
 
 
+@pytest.mark.parametrize("text", ['include "escaped" .', r'cat "{{" "include \"db.name\" ." "}}"'])
+def test_a_template_is_borrowed_for_a_call_whose_braces_the_chart_adds(client, text):
+    escaped = define("escaped", '{{ "{{" }} include "db.name" . {{ "}}" }}') if "escaped" in text else ""
+    web = chart("web", show={"seen": f"tpl ({text}) ."}, files={"templates/_a.tpl": escaped})
+    db = chart("db", show={}, files={"templates/_a.tpl": define("db.name", "base")})
+    assert assert_pieces_equal_whole(chart("shop", db, web), {}, client)["web"][0]["data"]["seen"] == '"base"'
+
+
 def test_an_override_that_is_called_in_a_way_that_cannot_be_followed_is_refused(client):
     rename = define("rename", '{{ $_ := set . "name" (cat "w eb.i mage" | nospace) }}') + define("other", "other")
     text = '{{ $d := dict "name" "other" }}{{ include "rename" $d }}{{ include $d.name . }}'
