@@ -136,9 +136,18 @@ class Run:
         if not function[0].isalpha():
             return arguments[0]
         guess = self._note(self._call(function, arguments[0], arguments[1:]))
-        if (function == "set" or function in _MERGES) and len(command) > 1 and command[1].rstrip(".") in self._names:
-            self._widen(command[1].rstrip("."), guess)  # these change their first argument
+        if (function == "set" or function in _MERGES) and len(command) > 1:
+            self._write_into(command[1], guess)  # these change their first argument
         return _NOTHING if function == "hasKey" else guess or _made_by(function, arguments)
+
+    def _write_into(self, token: str, guess: Guess) -> None:
+        """Of what lies below a name, only the dicts that the template built have known entries."""
+        name, *keys = token.rstrip(".").split(".")
+        if name not in self._names or (keys and not any(isinstance(each, frozenset) for each in self._names[name])):
+            return
+        for key in reversed(keys):
+            guess = _built([(frozenset([key]), guess)])
+        self._widen(name, guess)
 
     def _call(self, function: str, first: Guess, rest: list[Guess]) -> Guess:
         arguments = [first, *rest]

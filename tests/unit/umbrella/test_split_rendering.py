@@ -178,6 +178,14 @@ def test_a_template_is_borrowed_for_a_call_whose_braces_the_chart_adds(client, t
     assert assert_pieces_equal_whole(chart("shop", db, web), {}, client)["web"][0]["data"]["seen"] == '"base"'
 
 
+def test_a_name_that_is_written_into_a_nested_dict_is_followed(client):
+    call = '{{ $d := dict "a" (dict "n" "other") }}{{ $_ := set $d.a "n" "db.name" }}{{ include $d.a.n . }}'
+    helpers = define("call", call) + define("other", "other")
+    web = chart("web", show={"seen": 'include "call" .'}, files={"templates/_a.tpl": helpers})
+    db = chart("db", show={}, files={"templates/_a.tpl": define("db.name", "base")})
+    assert assert_pieces_equal_whole(chart("shop", db, web), {}, client)["web"][0]["data"]["seen"] == '"base"'
+
+
 def test_an_override_that_is_called_in_a_way_that_cannot_be_followed_is_refused(client):
     rename = define("rename", '{{ $_ := set . "name" (cat "w eb.i mage" | nospace) }}') + define("other", "other")
     text = '{{ $d := dict "name" "other" }}{{ include "rename" $d }}{{ include $d.name . }}'
