@@ -27,7 +27,7 @@ class Monitor:
         self._say, self._shown = say, ""
         self.awaited: Sequence[Unready] = ()  # what the last look found to be in the way
         self._before: dict[Ref, Object | None] = {}
-        self._silent_since: dict[Ref, float] = {}
+        self._report_due: dict[Ref, float] = {}
 
     def show(self, unready: Sequence[Unready]) -> None:
         """Tells the user what the release waits for, whenever that changes."""
@@ -41,7 +41,7 @@ class Monitor:
         """Notes how each of these objects stands before it is written."""
         pairs = self.cluster.identify(objects, self.key.namespace)
         self._before = self.cluster.live(pair for pair in pairs if has_health(pair[0]))
-        self._silent_since = {}
+        self._report_due = {}
 
     def ignores(self, ref: Ref) -> bool:
         return any(rule.covers(ref) for rule in self.policy.wait_ignore)
@@ -59,9 +59,12 @@ class Monitor:
 
     def yet_to_report(self, live: Mapping[Ref, Object | None], now: float) -> list[Unready]:
         """Returns the silent resources that still have time, which starts when they are first asked about."""
-        silent = (ref for ref, item in live.items() if self.is_silent(ref, item))
-        due = {ref: self._silent_since.setdefault(ref, now) + TIME_TO_REPORT for ref in silent}
-        return [Unready(ref, live[ref], _SILENT) for ref, seconds in due.items() if now < seconds]
+        for ref, item in live.items():
+            if self.is_silent(ref, item):
+                self._report_due.setdefault(ref, now + TIME_TO_REPORT)
+            elif ref in self._report_due:
+                self._report_due[ref] = now  # for good, since the status may come back to what it was
+        return [Unready(ref, item, _SILENT) for ref, item in live.items() if now < self._report_due.get(ref, now)]
 
 
 def _generation(item: Object) -> object:
