@@ -64,7 +64,7 @@ options:
     default: false
     version_added: 1.1.0
   wait_for_jobs:
-    description: With O(wait), a change is done only when the release's Jobs have completed.
+    description: With O(wait), the chart's post-install and post-upgrade hooks also wait for the release's Jobs.
     type: bool
     default: false
     version_added: 1.1.0
