@@ -5,9 +5,12 @@ from __future__ import annotations
 import base64
 import ipaddress
 import json
+import ssl
 from dataclasses import replace
+from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+from urllib.request import build_opener
 
 from .._base.errors import Failure
 from .._model.images import DOCKER_HUB_NAMES
@@ -143,8 +146,24 @@ def _registry_flags(chart: str, access: RepositoryAccess, helm: Helm) -> list[st
             "Helm before 3.18 reaches this host only by plain HTTP, which would send the password in the clear. "
             "Install a newer Helm, or set plain_http: true."
         )
-    content = registry_logins(urlsplit(chart).netloc, access.username, access.password or "")
+    host = urlsplit(chart).netloc
+    if not (access.plain_http or helm.has(Trait.ONLY_HTTPS)) and helm.once(("plain", host), lambda: _lacks_tls(host)):
+        raise HelmFailure(
+            f"{host} answers by plain HTTP, so Helm 3 would send the password in the clear. "
+            "Give the registry a certificate, or set plain_http: true."
+        )
+    content = registry_logins(host, access.username, access.password or "")
     return [f"--registry-config={helm.workspace.file('config.json', content)}"]
+
+
+def _lacks_tls(host: str) -> bool:
+    """Greets the registry without a login. Whatever else is wrong with the connection, Helm will say."""
+    try:
+        build_opener().open(f"https://{host}/v2/", timeout=10).close()
+    except (OSError, HTTPException, ValueError) as error:
+        cause = getattr(error, "reason", None)
+        return isinstance(cause, ssl.SSLError) and cause.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
+    return False
 
 
 def _is_loopback(host: str) -> bool:

@@ -8,6 +8,7 @@ class Trait:
 
     TAKE_OWNERSHIP_FLAG = (3, 17)
     HTTPS_ON_LOOPBACK = (3, 18)  # it can log in to a registry on this machine and not send the password in the clear
+    ONLY_HTTPS = (4, 0)  # it does not fall back to plain HTTP if a registry answers in that
     SERVER_SIDE_APPLY = (4, 0)  # with --server-side and --force-conflicts; --force is then spelt --force-replace
     STRICT_REPLACE = (4, 0)  # when it replaces an object, it has the server refuse unknown fields
     POST_RENDERER_PLUGINS = (4, 0)  # a post-renderer is a plugin, which sees hooks and output that goes to a folder
