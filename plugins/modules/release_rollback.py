@@ -19,6 +19,11 @@ options:
     description: The revision to return to. M(chartlayers.helm.release_info) lists them.
     type: int
     required: true
+  server_validation:
+    description: Before the first write, have the server check each object that goes back, by a dry run.
+    type: bool
+    default: true
+    version_added: 1.2.0
   secret_values:
     description: Texts to mask in the result.
     type: list
@@ -84,6 +89,12 @@ drift:
   elements: dict
   returned: unless the input was refused
 deletes: *objects
+not_validated:
+  description: The C(kind), C(namespace) and C(name) of each object that the server could not judge, and the C(reason).
+  type: list
+  elements: dict
+  returned: unless the input was refused
+  version_added: 1.2.0
 summary:
   description: The lines that end the task's output. They name the cluster and each release that changed or failed.
   type: list
@@ -115,13 +126,14 @@ OPTIONS: Spec = {
     "namespace": RELEASE["namespace"],
     "revision": {"type": "int", "required": True},
     **OPERATION,
+    "server_validation": RELEASE["server_validation"],
     "secret_values": RUN["secret_values"],
     **BINARY,
     **CLUSTER,
 }
 _RETURNED = (
     *("changed", "name", "namespace", "action", "revision", "status", "chart", "chart_version", "app_version"),
-    *("notes", "health", "unhealthy", "drift", "deletes"),
+    *("notes", "health", "unhealthy", "drift", "deletes", "not_validated"),
 )
 
 

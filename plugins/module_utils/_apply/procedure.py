@@ -61,9 +61,17 @@ class Procedure:
         except Exception as failure:
             message = "\n".join([str(as_failure(failure)), *self._notes])
             error = without_secrets([message], self._plan.change, self._run.cluster, self._run.helm)[0]
+        self._pass_on_warnings()
         done = (self._validation.not_validated, self._changed, tuple(self._deleted), self._held_crds, error)
         seconds, unhealthy = time.monotonic() - started, None if error else self._unhealthy
         return Outcome(self._plan, self._revisions.history, *done, seconds=seconds, unhealthy=unhealthy)
+
+    def _pass_on_warnings(self) -> None:
+        """Helm may have met warnings that no dry run did, as in a namespace that did not exist yet."""
+        said = list(dict.fromkeys(self._tools.commands.warnings))
+        for text in without_secrets(said, self._plan.change, self._run.cluster, self._run.helm):
+            if not any(text in each for each in self._validation.warnings):
+                self._run.warn(f"Release {self._plan.key}: the server warns: {text}")
 
     def _prepare(self, needs_have_run: bool) -> None:
         """Afterwards the plan is final. A failure until then leaves the release itself untouched."""
@@ -81,7 +89,7 @@ class Procedure:
             self._plan_again()
             self._write_crds()
         if isinstance(self._plan.change, Deploy):
-            self._validation = validate(self._plan.change, self._plan.existing, self._plan.validation, run)
+            self._validation = validate(self._plan.change, self._plan.validation, run)
 
     def _plan_again(self) -> None:
         run = self._run
@@ -161,8 +169,8 @@ class Procedure:
         before = self._revisions.history
         with self._recovering(before):
             self._changed = True
-            target = before.find(change.target.revision) or change.target  # as it is stored now
-            roll_back(self._plan, target, self._plan.verdicts, True, self._tools, self._run)
+            back = replace(change, target=before.find(change.target.revision) or change.target)  # as it is stored now
+            roll_back(self._plan, back, self._plan.verdicts, self._validation, True, self._tools, self._run)
             self._finish_revision(before.current)
 
     def _uninstall(self, change: Uninstall) -> None:
@@ -180,7 +188,7 @@ class Procedure:
 
     def _finish_revision(self, previous: Record | None) -> None:
         self._revisions.reread()
-        if self._plan.history.latest:
+        if self._plan.history.latest or self._plan.existing:
             reconcile(previous, self._policy.drift_ignore, self._tools, self._run.warn)
         self._pass_gates()
         approve(self._revisions)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .._base.errors import Failure, as_failure
-from .._change.changes import Deploy
-from .._change.decide import UPGRADE
+from .._change.changes import Deploy, RollBack
+from .._change.decide import UPGRADE, Decision, ReleaseState
 from .._deletion.deletions import deletions_after_failure, lost_by_scaling, warn_of_kept
 from .._deletion.examination import examine_hooks
 from .._deletion.guard import Verdict, delete_policy
@@ -17,8 +17,10 @@ from .._health.readiness import Rejected, wait_until_ready
 from .._model.clock import seconds_at
 from .._model.manifest import dig, is_kept, is_terminating, objects_of
 from .._model.record import History, Record
+from .._plan.dry_run import ask_server
 from .._plan.plan import ReleasePlan
-from .._plan.rollback import crd_obstacle
+from .._plan.refusals import Validation
+from .._plan.rollback import crd_obstacle, what_stays
 from .context import Run, Tools
 from .steps.approve import approve
 from .steps.deploy import may_prune
@@ -127,12 +129,27 @@ class Recovery:
             run.say(f"{change.key}: rollback to revision {target.revision} started")
             verdicts = self._judge(failed, target)
             self._deleted += (each for each in at_stake if each.goes)
-            roll_back(self._plan, target, verdicts, may_prune(change), tools, run)
+            back = RollBack(change.release, history, Decision(ReleaseState.PAST_TARGET), (), (), target)
+            validation, staying = self._validate(back)
+            roll_back(self._plan, back, verdicts, validation, may_prune(change), tools, run)
             delete_overlooked(verdicts, tools.writer)
             self._notes.append(f"It was rolled back to revision {target.revision}.")
+            self._notes += staying
             reconcile(before.last_applied, change.release.policy.drift_ignore, tools, run.warn)
             wait_until_ready(self._revisions.latest, True, tools.monitor, run.warn, fail_fast=False)
             approve(self._revisions)
+
+    def _validate(self, back: RollBack) -> tuple[Validation, list[str]]:
+        """Returns the answers, and notes on what stays. One object that cannot go back must not hold up the others."""
+        run = self._run
+        with suppress(Failure):
+            validation, _ = ask_server(back, {}, run.cluster, run.helm, run.warn)
+            refused = sorted(validation.refused & run.cluster.by_ref(back.written, back.key.namespace).keys())
+            notes = [
+                f"{ref} stays as it is, since the server refuses that revision's version of it." for ref in refused
+            ]
+            return validation, [*notes, *what_stays(back, run.cluster)]
+        return Validation(), []
 
     def _judge(self, failed: Record, target: Record) -> list[Verdict]:
         plan, run = self._plan, self._run

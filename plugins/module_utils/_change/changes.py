@@ -89,6 +89,11 @@ class Change:
         return [each for each in self.all_hooks if each.hooks & events] if events else []
 
     @property
+    def install_hooks(self) -> list[Document]:
+        """Helm runs these around the install, upgrade or rollback itself."""
+        return [each for each in self.hooks if each.hooks & {f"pre-{self.action}", f"post-{self.action}"}]
+
+    @property
     def runs_tests(self) -> bool:
         return self.release.policy.test and self.release.stays and self.action != NONE
 
@@ -196,11 +201,6 @@ class Deploy(Change):
         return [each for each in self.rendered.documents if each.hooks]
 
     @property
-    def install_hooks(self) -> list[Document]:
-        """Helm runs these around the install or upgrade itself."""
-        return [] if self.release.policy.helm.disable_hooks else self.rendered.hooks(self.action)
-
-    @property
     def crd_changes(self) -> tuple[CrdChange, ...]:
         return self.rendering.crd_changes
 
@@ -226,6 +226,12 @@ class Deferred(Change):
 @dataclass(frozen=True, eq=False)
 class RollBack(Change):
     target: Record
+
+    def method(self, can_apply: bool = False) -> Method:
+        """Helm 4 writes the objects as it did for the target."""
+        if self.release.policy.helm.force:
+            return Method.REPLACE
+        return Method.APPLY if can_apply and self.target.server_side else Method.PATCH
 
     @property
     def objects(self) -> list[Object]:

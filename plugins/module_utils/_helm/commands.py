@@ -12,6 +12,7 @@ from .._model.layers import Values
 from .._model.policy import HelmOptions
 from .._model.record import Key
 from .client import Helm
+from .debug_log import server_warnings
 from .render import chart_path, install_flags
 from .traits import Trait
 from .value_flags import value_flags
@@ -35,6 +36,7 @@ class Commands:
         self._changing = [flag for flag, on in (("--wait", options.wait), ("--no-hooks", options.disable_hooks)) if on]
         self._logging = ["--debug"] if options.wait else []  # for debug_log.py
         self.log = bytearray()  # what the latest command has written to stderr so far, which may quote values
+        self.warnings: list[str] = []  # what the server has told Helm in all commands, which may quote values too
 
     def install(self, content: Content, meanwhile: Sequence[Meanwhile]) -> None:
         # --replace takes up a failed first attempt: it adopts the objects, and unlike an upgrade runs install hooks.
@@ -48,6 +50,8 @@ class Commands:
 
     def rollback(self, revision: int, server_side: bool, prunes: bool, meanwhile: Sequence[Meanwhile]) -> None:
         flags = [*self._applying(server_side), *self._history(prunes), *self._logging]
+        if self._helm.has(Trait.SERVER_SIDE_APPLY) and not server_side:
+            flags.append("--server-side=false")
         self._run("rollback", [*self._changing, str(revision), *flags], meanwhile)
 
     def uninstall(self) -> None:
@@ -65,7 +69,10 @@ class Commands:
 
         self.log.clear()
         words = (command, self._name, *self._common, *arguments)
-        self._helm.run(*words, meanwhile=call_all if meanwhile else None, log=self.log)
+        try:
+            self._helm.run(*words, meanwhile=call_all if meanwhile else None, log=self.log)
+        finally:
+            self.warnings += server_warnings(bytes(self.log))
 
     def _content(self, content: Content, server_side: bool) -> list[str]:
         flags = [

@@ -1,4 +1,4 @@
-"""Reads what Helm prints under --debug. Nothing else tells that it has applied all objects, and only waits."""
+"""Reads what Helm logs. Only under --debug does it tell that it has applied all objects, and only waits."""
 
 from __future__ import annotations
 
@@ -10,6 +10,13 @@ _WATCHES = re.compile(rb'^level=DEBUG msg="waiting for resources"', re.MULTILINE
 _STARTS_A_HOOK = re.compile(rb'(\[debug\] |msg=")(creating (\d+ )?resource|[Ss]tarting delete)')
 # An entry of Helm 3 may have several lines, and its last one is a stack trace.
 _HELM_3_ENTRIES = re.compile(r"^\w+\.go:\d+: [^\n]*?\[debug\] .*?(?=^Error: |\Z)", re.MULTILINE | re.DOTALL)
+# client-go logs the server's warnings, in newer versions as quoted text.
+_WARNING = re.compile(r'(?m)^(?:W\d{4} .*? warnings\.go:\d+\] (.+)|(?:I\d{4} .*?\] |level=\w+ msg=)"Warning: (.+)")$')
+
+
+def server_warnings(log: bytes) -> list[str]:
+    found = _WARNING.findall(log.decode(errors="replace"))
+    return [plain or re.sub(r'\\(["\\])', r"\1", quoted) for plain, quoted in found]
 
 
 def has_waited(log: bytes) -> bool:

@@ -70,6 +70,7 @@ class _Answer(NamedTuple):
     status: int  # 0 if the connection failed, and `body` then says how
     body: bytes
     retry_after: str = ""
+    warnings: tuple[str, ...] = ()
 
     @property
     def from_server(self) -> bool:
@@ -133,8 +134,12 @@ class Api:
         query: dict[str, str] | None = None,
         headers: dict[str, str] | None = None,
         timeout: float = _TIMEOUT,
+        warnings: list[str] | None = None,
     ) -> dict[str, Any]:
-        """The request is retried as client-go and Helm would retry it. `timeout` covers all attempts."""
+        """The request is retried as client-go and Helm would retry it. `timeout` covers all attempts.
+
+        The server's warnings are added to `warnings`. They may quote values.
+        """
         self._once("started", self._await_proxy)
         url = f"{path}?{urlencode(query)}" if query else path
         content = None if body is None else _encoded(body)
@@ -151,6 +156,8 @@ class Api:
                 break
             self.runner.pause(delay)
             retries += 1
+        if warnings is not None:
+            warnings += answer.warnings
         if retries and writes and answer.status == HTTPStatus.CONFLICT and method in ("POST", "PUT"):
             own = path if method == "PUT" else f"{path}/{quote(body['metadata'].get('name', ''), safe='')}"
             if stored := self._already_stored(own, body, query or {}, deadline):
@@ -227,7 +234,9 @@ class Api:
             with self._connect(timeout) as connection:
                 connection.request(method, url, content, headers)
                 response = connection.getresponse()
-                answer = _Answer(response.status, response.read(), response.getheader("Retry-After", ""))
+                answer = _Answer(
+                    response.status, response.read(), response.getheader("Retry-After", ""), _warnings(response)
+                )
         except (HTTPException, ConnectionResetError):  # kubectl hangs up when the server does so within an answer
             return _Answer(0, b"connection lost")
         except OSError as error:
@@ -259,6 +268,12 @@ class Api:
 def _encoded(body: Any) -> bytes:
     """The server reads an apply as YAML, which takes no escaped emoji, and some characters only when escaped."""
     return MISREAD_AS_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(body, ensure_ascii=False)).encode()
+
+
+def _warnings(response: HTTPResponse) -> tuple[str, ...]:
+    """Each header reads 299 - "text". Python takes a header for Latin-1, and the server writes UTF-8."""
+    headers = ", ".join(response.headers.get_all("Warning") or ()).encode("latin-1").decode(errors="replace")
+    return tuple(re.sub(r"\\(.)", r"\1", text) for text in re.findall(r'299 \S+ "((?:[^"\\]|\\.)*)"', headers))
 
 
 def _left(deadline: float) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -13,6 +13,7 @@ from .._base.errors import Failure, Warn
 from .._base.process import Runner
 from .._base.threads import Memo
 from .._base.user_files import Files
+from .._model.fields import Field, overlay
 from .._model.manifest import MANAGED_BY, Document, Object, Ref, dig, group_of, name_of, objects_of
 from .._model.request import Connection
 from .api import Api, ApiFailure
@@ -201,17 +202,31 @@ class Cluster:
             raise Failure(f"The cluster does not serve {item.get('kind')} in {item.get('apiVersion')}.")
         return kind.path(dig(item, "metadata", "namespace") or "", name_of(item) if named else "")
 
-    def would_create(self, item: Object) -> Object:
-        """Returns what the server would store, by a dry run. So do `would_replace` and `would_apply`."""
-        return self.api.request("POST", self.path_of(item, named=False), item, _DRY_RUN)
+    def would_create(self, item: Object, warnings: list[str] | None = None) -> Object:
+        """Returns what the server would store, by a dry run, and adds to its `warnings`. So do the next two."""
+        return self.api.request("POST", self.path_of(item, named=False), item, _DRY_RUN, warnings=warnings)
 
-    def would_replace(self, item: Object, strictly: bool = False) -> Object:
+    def would_replace(self, item: Object, strictly: bool = False, warnings: list[str] | None = None) -> Object:
         """If it is asked `strictly`, the server refuses an unknown field instead of dropping it."""
-        validation = "Strict" if strictly else "Warn"
-        return self.api.request("PUT", self.path_of(item), item, {**_DRY_RUN, "fieldValidation": validation})
+        query = {**_DRY_RUN, "fieldValidation": "Strict" if strictly else "Warn"}
+        return self.api.request("PUT", self.path_of(item), item, query, warnings=warnings)
 
-    def would_apply(self, item: Object) -> Object:
-        return self.api.request("PATCH", self.path_of(item), item, {**_DRY_RUN, "force": "true"}, APPLY)
+    def would_apply(self, item: Object, force: bool = True, warnings: list[str] | None = None) -> Object:
+        query = {**_DRY_RUN, "force": str(force).lower()}
+        return self.api.request("PATCH", self.path_of(item), item, query, APPLY, warnings=warnings)
+
+    def would_clear(self, live: Object, fields: Sequence[Field]) -> Object:
+        """Returns the object without those of the fields that the server lets go. It may give one a default again."""
+        cleared = overlay(live, {}, list(fields))
+        try:
+            return live if cleared == live else self.would_replace(cleared)
+        except ApiFailure as error:
+            if error.conflict or not error.status:
+                raise
+        if len(fields) > 1:
+            for field in reversed(fields):
+                live = self.would_clear(live, [field])
+        return live
 
 
 @contextmanager

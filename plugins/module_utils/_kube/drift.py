@@ -12,6 +12,7 @@ from .._model.drift_rules import REPLICAS, DriftIgnoreRule, is_expected, is_inje
 from .._model.field_managers import atomic_fields, managers_of, written_by_hand
 from .._model.fields import Field, as_stored, differing, filled, overlay, spell, value_at
 from .._model.manifest import Object, Ref, is_crd, is_terminating
+from .._model.settled import SIZE, has_grown
 from .api import ApiFailure
 from .cluster import Cluster, Kind, unless_forbidden
 
@@ -82,6 +83,7 @@ class Scanner:
             if not is_expected(wanted, field)
             and not any(rule.covers(ref, field) for rule in ignored)
             and not (field == REPLICAS and self.is_autoscaled(ref))
+            and not (field == SIZE and has_grown(wanted, live))
         ]
         fields: tuple[Field, ...] = ()
         for attempts_left in reversed(range(_ATTEMPTS if suspects else 0)):

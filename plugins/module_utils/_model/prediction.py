@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from .fields import Field, as_stored, differing, dropped, filled, overlay, value_at
+from .fields import Field, as_stored, differing, dropped, filled, value_at
 from .manifest import Object, Ref, is_crd, is_custom
+from .patches import three_way, two_way, unmergeable
 
 
 class Method(Enum):
@@ -33,20 +34,32 @@ class Prediction(NamedTuple):
         return self.method == Method.PATCH and is_custom(self.ref.group)
 
     def written_over(self, live: Object) -> Object:
-        """Returns the object as it ends up, if the `overlooked` fields and the `leftovers` can all be removed."""
+        """Returns what Helm's own request makes of the object. Helm compares an object that it adopts with itself."""
         if self.method == Method.REPLACE:
             return self._whole(live)
-        wanted = as_stored(self.wanted)
-        for old in map(as_stored, self.stored):
-            live = overlay(overlay(live, wanted, list(filled(wanted, old))), {}, list(dropped(old, wanted)))
-        return overlay(live, wanted, list(differing(wanted, live)))
+        if self.is_two_way:
+            return dict(two_way(live, self.base or self.wanted, self.wanted))
+        return dict(three_way(live, self.base, self.wanted, strategic=not is_custom(self.ref.group)))
 
-    def other_readings(self, live: Object) -> Iterator[Object]:
-        """`written_over` only imitates a patch, so Helm's result may be closer to one of these."""
-        if self.method != Method.REPLACE:
-            yield self._whole(live)
-            if is_custom(self.ref.group) and self.stored:  # two-way, which is also where APPLY falls back to
-                yield overlay(live, self.wanted, self.changed_fields(live))
+    def restored(self, live: Object) -> Object:
+        """Returns the object once we have also written what a two-way patch left out."""
+        return three_way(live, self.base, self.wanted, strategic=False) if self.is_two_way else self.written_over(live)
+
+    def unmergeable(self, live: Object) -> list[Field]:
+        is_strategic = self.method == Method.PATCH and not self.is_two_way
+        return list(unmergeable(live, self.base, self.wanted)) if is_strategic else []
+
+    def sends_nothing(self, live: Object | None) -> bool:
+        """Helm skips a patch that is empty. Every other method writes each object."""
+        if not live or self.method != Method.PATCH or self.others or self.unmergeable(live):
+            return False
+        return self.restored(live) == live == self.written_over(live)
+
+    def changes(self, live: Object | None) -> bool:
+        """Says whether the object may be another one afterwards."""
+        wanted = as_stored(self.wanted)
+        drops = (any(dropped(as_stored(each), wanted)) for each in self.stored)
+        return not live or any(differing(wanted, live)) or any(filled(wanted, live)) or any(drops)
 
     def value(self, live: Object, field: Field) -> Any:
         """Returns what becomes of a scalar. Helm leaves it alone only if no version states it."""
@@ -54,11 +67,9 @@ class Prediction(NamedTuple):
         return value_at(self.wanted if is_stated or self.method == Method.REPLACE else live, field)
 
     def changed_fields(self, live: Object) -> list[Field]:
-        """Returns what the chart changes or drops. An object that no revision holds is compared with the live one."""
-        if not self.stored:
-            return list(differing(as_stored(self.wanted), live))
-        new, old = as_stored(self.wanted), as_stored(self.stored[0])
-        return [*differing(new, old), *dropped(old, new)]
+        """Returns what the chart changes or drops. An object that the base lacks is compared with the live one."""
+        new, old = as_stored(self.wanted), as_stored(self.base)
+        return [*differing(new, old or live), *filled(new, old or live), *dropped(old, new)]
 
     @property
     def drops_fields(self) -> bool:

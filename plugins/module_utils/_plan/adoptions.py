@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping
 
 from .._change.changes import Change, Changes
 from .._helm.store import Store
-from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
 from .._legacy.stored import stored_objects
 from .._model import stamp
 from .._model.drift_rules import is_expected
 from .._model.fields import as_stored, differing, overlay
-from .._model.manifest import Object, Ref, in_namespace, owned_by, owner_of
+from .._model.manifest import Object, Ref, owner_of
 from .._model.record import Key
 
 
@@ -39,21 +38,20 @@ def taken_over(change: Change, existing: Mapping[Ref, Object], cluster: Cluster)
 def refused_adoptions(
     change: Change, existing: Mapping[Ref, Object], changes: Changes, cluster: Cluster, store: Store
 ) -> Iterator[str]:
-    wanted = dict(cluster.identify(change.objects, change.key.namespace))
     for ref, live in existing.items():
         owner = Key(*owner_of(live))
         if owner == change.key:
             continue
         if change.release.policy.helm.take_ownership or _gives_up(owner, ref, change, changes, cluster, store):
-            yield from _immutable_change(ref, wanted[ref], change.key, cluster)
-        elif owner not in changes and _is_of_same_umbrella(owner, change, store):
+            continue
+        if owner not in changes and _is_of_same_umbrella(owner, change, store):
             yield (
                 f"{ref} belongs to release {owner} of the same umbrella, which this run leaves out. "
                 "To move the object, deploy both subcharts together, or prune that release."
             )
         else:
             whose = f"belongs to release {owner}" if owner.name else "belongs to no release"
-            yield f"{ref} exists and {whose}. Rename it in the chart, remove it, or set take_ownership."
+            yield f"{ref} exists and {whose}. Set take_ownership to adopt it, or rename it in the chart."
 
 
 def _gives_up(owner: Key, ref: Ref, change: Change, changes: Changes, cluster: Cluster, store: Store) -> bool:
@@ -70,11 +68,3 @@ def _is_of_same_umbrella(owner: Key, change: Change, store: Store) -> bool:
     umbrella = change.release.marks.get(stamp.UMBRELLA)
     record = store.history(owner).current if umbrella and owner.namespace == change.key.namespace else None
     return bool(record and record.labels.get(stamp.UMBRELLA) == umbrella)
-
-
-def _immutable_change(ref: Ref, item: Object, key: Key, cluster: Cluster) -> Iterator[str]:
-    try:
-        cluster.would_apply(in_namespace(owned_by(item, *key), ref.namespace))
-    except ApiFailure as error:
-        if error.unprocessable:
-            yield f"{ref} cannot be taken over in place: {error}. Give it a new name, or delete it first."

@@ -16,7 +16,7 @@ from .._deletion.protection import forbidden, loss, refusal
 from .._helm.client import Helm
 from .._helm.store import Store
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import Document, Object, Ref, group_of, is_crd, name_of, objects_of
+from .._model.manifest import Document, Object, Ref, dig, group_of, is_crd, is_custom, name_of, objects_of
 from .._model.record import Key
 from .._render.record_size import oversized_record
 from .._render.renderer import Renderer
@@ -47,11 +47,15 @@ class Checker:
             _warn_of_undone_rollback(change, self._warn)
         if isinstance(change, RollBack):
             problems += refused_rollback(change, existing, cluster, self._store, self._warn)
+            if not problems:
+                problems += _unknown_kinds(change, earlier, cluster)
+            if not problems:
+                validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn)
         if isinstance(change, Deploy):
             problems += _unknown_kinds(change, earlier, cluster)
             problems += refused_adoptions(change, existing, changes, cluster, self._store)
             if not problems:
-                validation, problems = ask_server(change, existing, to_come, cluster, self._helm, self._warn)
+                validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn)
                 problems += self._oversized_record(change)
             problems += missing_images(change, self._helm)
         plan = ReleasePlan(change, verdicts, existing, validation)
@@ -118,8 +122,21 @@ def _may_be_of(group: str, crd: str) -> bool:
     return fnmatchcase(group, crd.partition(".")[2]) or fnmatchcase(f".{group}", crd)
 
 
-def _unknown_kinds(change: Deploy, earlier: list[Change], cluster: Cluster) -> Iterator[str]:
-    hooks = objects_of(change.install_hooks)
+def _hooks_whose_kinds_must_exist(change: Change, cluster: Cluster) -> Iterator[Object]:
+    """Helm looks up a hook's kind only when its turn comes. By then a pod or an operator may have defined the kind."""
+
+    def may_define_kinds(item: Object) -> bool:
+        acts = item.get("kind") == "Pod" or dig(item, "spec", "template") or is_custom(group_of(item))
+        return bool(acts and cluster.kind_of(item))
+
+    for hook in change.install_hooks:
+        before = [*objects_of(change.install_hooks), *([] if f"pre-{change.action}" in hook.hooks else change.objects)]
+        is_open = not change.release.policy.server_validation or any(map(may_define_kinds, before))
+        yield from (item for item in hook.objects if not (is_open and is_custom(group_of(item))))
+
+
+def _unknown_kinds(change: Change, earlier: list[Change], cluster: Cluster) -> Iterator[str]:
+    hooks = _hooks_whose_kinds_must_exist(change, cluster)
     unserved = [item for item in (*change.objects, *hooks) if not cluster.kind_of(item)]
     if not unserved or any(isinstance(each, Deferred) for each in earlier):
         return

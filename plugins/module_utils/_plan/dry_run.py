@@ -1,25 +1,28 @@
-"""Asks the server, by dry runs, whether it would accept each object that a release changes."""
+"""Asks the server, by dry runs, whether it would accept each request that Helm is about to send."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 from .._base.errors import Warn
 from .._base.threads import Memo, in_parallel
-from .._change.changes import Changes, Deploy
-from .._change.decide import NONE
+from .._change.changes import Changes, Deploy, RollBack
+from .._change.decide import INSTALL, NONE
+from .._deletion.guard import REPLACE_BEFORE, delete_policy
 from .._helm.client import Helm
 from .._helm.traits import Trait
 from .._kube.api import ApiFailure
-from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
+from .._kube.cluster import FIELD_MANAGER, NAMESPACE, Cluster, unless_forbidden
 from .._model.fields import as_stored, differing, spell, value_at
-from .._model.manifest import Object, Ref, in_namespace, is_terminating, name_of, objects_of, owned_by
+from .._model.manifest import Object, Ref, in_namespace, is_crd, is_terminating, name_of, objects_of, owned_by
 from .._model.prediction import Method, Prediction, predict
-from .._model.record import Key
 from .._model.repeated_keys import repeats_a_key
 from .refusals import Doubts, NotValidated, Validation, explain_refusal
+from .rollback import written_by_rollback
 from .secrets import without_secrets
 
 _AT_ONCE = 8
@@ -27,6 +30,9 @@ _AT_ONCE = 8
 _OTHER_NAMESPACE = "default"
 _NAMESPACE = ("metadata", "namespace")
 _NOT_APPLICABLE = "typed patch object"  # server-side apply cannot read the object
+_RIVAL = re.compile(f'conflicts? with "(?!{FIELD_MANAGER}")')
+
+Writing = Union[Deploy, RollBack]
 
 
 class _Question(NamedTuple):
@@ -35,124 +41,178 @@ class _Question(NamedTuple):
     hook: bool = False
 
 
+class _Reply(NamedTuple):
+    refusal: ApiFailure | None = None
+    warnings: tuple[str, ...] = ()
+    needs_patch: bool = False  # only as Helm 3 applies it can the object be written
+
+
 class _Answer(NamedTuple):
     problem: str | None = None
     not_validated: NotValidated | None = None
-    client_side: bool = False
+    reply: _Reply = _Reply()
 
 
 def ask_server(
-    change: Deploy,
-    existing: Mapping[Ref, Object],
-    to_come: Changes,
-    cluster: Cluster,
-    helm: Helm,
-    warn: Warn,
-    earlier: Validation | None = None,
+    change: Writing, to_come: Changes, cluster: Cluster, helm: Helm, warn: Warn, earlier: Validation | None = None
 ) -> tuple[Validation, list[str]]:
     """Return the server's answers, and its definite refusals. `to_come` holds the changes that are not yet made.
 
     After an `earlier` validation, only the objects that had to wait are asked about.
     """
-    objects = objects_of(change.rendered.documents)
+    objects = objects_of(change.rendered.documents) if isinstance(change, Deploy) else []
     # Server-side apply needs a name, and a key of its own for each entry of a list.
     client_side = bool(earlier and earlier.client_side) or not all(map(name_of, objects)) or repeats_a_key(objects)
     if not change.release.policy.server_validation:
         return Validation((), client_side), []
-    method = change.method(helm.has(Trait.SERVER_SIDE_APPLY) and not client_side)
-    questions = list(_questions(change, method, existing, cluster))
-    needs = [to_come[need] for need in change.release.needs if need in to_come and to_come[need].action != NONE]
-    crds = [crd.after for each in to_come.values() for crd in each.crd_changes]
-    doubts = Doubts(change, [each.prediction.ref for each in questions if not each.hook], needs, crds)
-    not_validated: list[NotValidated] = []
-    if earlier:
-        waiting = {each.ref for each in earlier.not_validated if each.later}
-        questions = [each for each in questions if each.prediction.ref in waiting]
-        not_validated = [each for each in earlier.not_validated if each.ref not in waiting]
-    answers = in_parallel(_Asker(change.key, doubts, cluster, helm, warn).ask, questions, _AT_ONCE)
-    for doubt in filter(None, (each.not_validated for each in answers)):
-        reason = without_secrets([doubt.reason], change, cluster, helm)[0] if doubt.quotes_server else doubt.reason
-        not_validated.append(doubt._replace(reason=reason))
-    validation = Validation(tuple(not_validated), client_side or any(each.client_side for each in answers))
-    return validation, [each.problem for each in answers if each.problem]
+
+    def ask(method: Method, only: set[Ref] | None) -> list[tuple[Ref, _Answer]]:
+        questions = list(_questions(change, method, cluster))
+        needs = [to_come[need] for need in change.release.needs if need in to_come and to_come[need].action != NONE]
+        crds = [crd.after for each in to_come.values() for crd in each.crd_changes]
+        changing = [x.prediction.ref for x in questions if not x.hook and x.prediction.changes(x.live)]
+        asker = _Asker(change, Doubts(change, changing, needs, crds, cluster), cluster, helm)
+        chosen = [each for each in questions if only is None or each.prediction.ref in only]
+        return list(zip((each.prediction.ref for each in chosen), in_parallel(asker.ask, chosen, _AT_ONCE)))
+
+    waiting = {each.ref for each in earlier.not_validated if each.later} if earlier else None
+    answers = ask(change.method(helm.has(Trait.SERVER_SIDE_APPLY) and not client_side), waiting)
+    if any(each.reply.needs_patch for _, each in answers):  # Helm has one method for all objects
+        client_side, earlier = True, None
+        answers = ask(Method.PATCH, None)
+
+    def masked(text: str) -> str:
+        return without_secrets([text], change, cluster, helm)[0]
+
+    not_validated = [each for each in earlier.not_validated if not each.later] if earlier else []
+    doubts = filter(None, (each.not_validated for _, each in answers))
+    not_validated += [each._replace(reason=masked(each.reason)) if each.quotes_server else each for each in doubts]
+    warnings = [masked(text) for _, each in answers for text in each.reply.warnings]
+    for text in warnings:
+        warn(f"Release {change.key}: {text}")
+    refused = frozenset(ref for ref, each in answers if each.problem)
+    validation = Validation(
+        tuple(not_validated), client_side, (*(earlier or Validation()).warnings, *warnings), refused
+    )
+    return validation, [each.problem for _, each in answers if each.problem]
 
 
-def _questions(change: Deploy, method: Method, existing: Mapping[Ref, Object], cluster: Cluster) -> Iterator[_Question]:
-    namespace, history = change.key.namespace, change.history
-    revisions = [cluster.by_ref(each.manifest, namespace) for each in history.possibly_live]
-    sends_all = history.unfinished or method == Method.REPLACE or not revisions
-    known = {} if sends_all else revisions[0]
-    changed = [(ref, item) for ref, item in cluster.identify(change.objects, namespace) if known.get(ref) != item]
-    own = cluster.live(pair for pair in changed if history.deployed and pair[0] in revisions[0])
-    for ref, item in changed:
-        prediction = predict(method, ref, owned_by(item, *change.key), revisions)
-        yield _Question(prediction, own.get(ref) or existing.get(ref))
-    for ref, item in cluster.identify(objects_of(change.install_hooks), namespace):
-        yield _Question(predict(method, ref, item), hook=True)
+def _questions(change: Writing, method: Method, cluster: Cluster) -> Iterator[_Question]:
+    """Helm also patches an object that the chart has not changed, wherever the live one differs."""
+    namespace, rolls_back = change.key.namespace, isinstance(change, RollBack)
+    base = None if change.action == INSTALL else change.base
+    revisions = [cluster.by_ref(base.applied_manifest if base else (), namespace)]
+    revisions += [cluster.by_ref(x.manifest, namespace) for x in change.history.possibly_live if x is not base]
+    written = written_by_rollback(change, cluster) if isinstance(change, RollBack) else change.written
+    wanted = cluster.identify((item for item in objects_of(written) if not is_crd(item)), namespace)
+    live = cluster.live(wanted)
+    for ref, item in wanted:
+        prediction = predict(method, ref, _as_json(owned_by(item, *change.key)), revisions, rolls_back)
+        if not prediction.sends_nothing(live.get(ref)):
+            yield _Question(prediction, live.get(ref))
+    hooks = cluster.identify(objects_of(change.install_hooks), namespace)
+    left = cluster.live(pair for pair in hooks if REPLACE_BEFORE not in delete_policy(pair[1]))
+    for ref, item in hooks:
+        wanted_hook = _as_json({**item, "metadata": item.get("metadata") or {}})
+        yield _Question(predict(method, ref, wanted_hook), left.get(ref), hook=True)
 
 
 class _Asker:
-    def __init__(self, key: Key, doubts: Doubts, cluster: Cluster, helm: Helm, warn: Warn) -> None:
-        self._key, self._doubts, self._cluster, self._warn = key, doubts, cluster, warn
+    def __init__(self, change: Writing, doubts: Doubts, cluster: Cluster, helm: Helm) -> None:
+        self._doubts, self._cluster, self._forces = doubts, cluster, change.release.policy.helm.force_conflicts
         self._is_strict, self._once = helm.has(Trait.STRICT_REPLACE), Memo()
 
     def ask(self, question: _Question) -> _Answer:
         prediction, live, hook = question
-        ref, item = prediction.ref, prediction.wanted
-        if not self._cluster.kind_of(item) or self._doubts.changes_crd_of(ref):
-            return _Answer(not_validated=NotValidated(ref, "this run brings or changes the CRD", later=True))
-        if live and is_terminating(live):
-            return _Answer(not_validated=NotValidated(ref, "the object is being deleted"))
+        ref = prediction.ref
+        if doubt := self._not_to_be_asked(question):
+            return _Answer(not_validated=doubt)
         elsewhere = bool(ref.namespace) and not self._once(ref.namespace, lambda: self._may_exist(ref.namespace))
-        item = _as_json({**item, "metadata": item.get("metadata") or {}})
-        sent = prediction._replace(wanted=in_namespace(item, _OTHER_NAMESPACE if elsewhere else ref.namespace))
-        refusal, client_side = self._as_helm_would(sent, live, exact=not (elsewhere or hook))
-        doubt = refusal and self._doubts.about(ref, refusal, bool(live), schema_only=elsewhere or hook)
-        if refusal and not doubt:
-            if not (live and any(map(self._accepts, sent.other_readings(live)))):
-                return _Answer(explain_refusal(ref, refusal, prediction.changed_fields(live) if live else []))
-            doubt = NotValidated(ref, "the server's answer depends on how Helm patches the object")
-        if elsewhere:
-            checked = "" if refusal else ", so only the schema was checked"
-            doubt = NotValidated(ref, f"the namespace does not exist yet{checked}", later=bool(refusal))
-        return _Answer(None, doubt or None, client_side)
+        namespace = _OTHER_NAMESPACE if elsewhere else ref.namespace
+        sent, exact = prediction._replace(wanted=in_namespace(prediction.wanted, namespace)), not (elsewhere or hook)
+        reply = self._as_helm_would(sent, live, exact)
+        if reply.refusal:
+            is_rival = _RIVAL.search(str(reply.refusal))
+            doubt = None if is_rival else self._doubts.about(ref, reply.refusal, bool(live), schema_only=not exact)
+            if not doubt:
+                patch = sent._replace(method=Method.PATCH)
+                by_force = sent.method == Method.REPLACE and not self._written(patch, live).refusal
+                return _Answer(explain_refusal(sent, live, reply.refusal, by_force), None, reply)
+        else:
+            doubt = self._doubts.despite_consent(ref) or self._about_the_patch(sent, live)
+        if elsewhere:  # the warnings may be those of the other namespace
+            checked = "" if reply.refusal else ", so only the schema was checked"
+            doubt = NotValidated(ref, f"the namespace does not exist yet{checked}", later=bool(reply.refusal))
+            reply = reply._replace(
+                warnings=tuple(each for each in reply.warnings if each.startswith("the server drops"))
+            )
+        return _Answer(None, doubt, reply)
 
-    def _as_helm_would(self, sent: Prediction, live: Object | None, exact: bool) -> tuple[ApiFailure | None, bool]:
-        """Return the refusal, if any, and whether the object must be applied as Helm 3 does it.
+    def _not_to_be_asked(self, question: _Question) -> NotValidated | None:
+        ref = question.prediction.ref
+        if self._doubts.changes_crd_of(ref):
+            return NotValidated(ref, "this run brings or changes the CRD", later=True)
+        if not self._cluster.kind_of(question.prediction.wanted):
+            return NotValidated(ref, "the cluster does not serve its kind yet", later=True)
+        if question.live and is_terminating(question.live):
+            return NotValidated(ref, "the object is being deleted")
+        if question.live and question.hook:
+            return NotValidated(ref, "the hook exists, and its delete policy lacks before-hook-creation")
+        return None
 
-        Unless the question is `exact`, an object of that name may exist that Helm will never meet.
-        """
-        applies = sent.method == Method.APPLY
-        applied = self._refusal(sent, self._cluster.would_apply, sent.wanted) if applies else None
-        if applies and not applied:
-            return None, False
-        invalid = applied and (_NOT_APPLICABLE in str(applied) or (exact and applied.unprocessable))
+    def _about_the_patch(self, sent: Prediction, live: Object | None) -> NotValidated | None:
+        """The server accepts the predicted object, but that may not be the end of it."""
         if not live:
-            created = self._refusal(sent, self._cluster.would_create, sent.wanted)
-            return None if created and created.conflict else created, bool(invalid)
-        replace = partial(self._cluster.would_replace, strictly=sent.method == Method.REPLACE and self._is_strict)
-        return self._refusal(sent, replace, sent.written_over(live)), bool(invalid)
+            return None
+        if lists := sent.unmergeable(live):
+            return NotValidated(sent.ref, f"an entry of {spell(lists[0])} lacks or shares the key that Helm merges by")
+        restored = sent.restored(live)
+        if restored != sent.written_over(live) and self._reply(sent, self._cluster.would_replace, restored).refusal:
+            return NotValidated(sent.ref, "the server's answer depends on how Helm patches the object")
+        return None
 
-    def _refusal(self, sent: Prediction, send: Callable[[Object], Object], body: Object) -> ApiFailure | None:
+    def _as_helm_would(self, sent: Prediction, live: Object | None, exact: bool) -> _Reply:
+        """Unless the question is `exact`, an object of that name may exist that Helm will never meet."""
+        if sent.method != Method.APPLY:
+            return self._written(sent, live)
+        applied = self._reply(sent, partial(self._cluster.would_apply, force=self._forces or not exact), sent.wanted)
+        if applied.refusal and applied.refusal.conflict and not _RIVAL.search(str(applied.refusal)):
+            # Helm takes over the fields that it once wrote by a patch.
+            applied = self._reply(sent, self._cluster.would_apply, sent.wanted)
+        if not applied.refusal:
+            return applied
+        is_unreadable = _NOT_APPLICABLE in str(applied.refusal)
+        if exact and not (is_unreadable or applied.refusal.unprocessable):
+            return applied
+        patched = self._written(sent._replace(method=Method.PATCH), live)
+        return patched._replace(needs_patch=is_unreadable or (exact and not patched.refusal))
+
+    def _written(self, sent: Prediction, live: Object | None) -> _Reply:
+        if not live:
+            created = self._reply(sent, self._cluster.would_create, sent.wanted)
+            return created._replace(refusal=None) if created.refusal and created.refusal.conflict else created
+        if sent.method == Method.PATCH:
+            with suppress(ApiFailure):  # the next request meets the same trouble, and reports it
+                live = self._cluster.would_clear(live, sent.overlooked())
+        replace = partial(self._cluster.would_replace, strictly=sent.method == Method.REPLACE and self._is_strict)
+        return self._reply(sent, replace, sent.written_over(live))
+
+    def _reply(self, sent: Prediction, send: Callable[..., Object], body: Object) -> _Reply:
+        said: list[str] = []
         try:
-            answer = send(body)
+            answer, refusal = send(body, warnings=said), None
         except ApiFailure as error:
             if not error.status:
                 raise
-            return error
-        wanted = {key: value for key, value in as_stored(sent.wanted).items() if key != "status"}
-        missing = (x for x in differing(wanted, answer) if value_at(wanted, x) and value_at(answer, x) is None)
+            answer, refusal = as_stored(body), error
+        warnings = [f"the server warns of {sent.ref}: {each}" for each in said]
+        wanted, given = {key: x for key, x in as_stored(sent.wanted).items() if key != "status"}, as_stored(body)
+        missing = (x for x in differing(wanted, answer) if value_at(given, x) and value_at(answer, x) is None)
         lost = [x for x in missing if x != _NAMESPACE]  # charts often give one to an object that can have none
         if lost:
             fields = ", ".join(map(spell, lost[:3])) + (f" and {len(lost) - 3} more" if lost[3:] else "")
-            self._warn(f"Release {self._key}: the server drops {fields} from {sent.ref}. Check the template.")
-        return None
-
-    def _accepts(self, body: Object) -> bool:
-        try:
-            return bool(self._cluster.would_replace(body))
-        except ApiFailure as error:
-            return error.conflict or error.retryable
+            warnings.append(f"the server drops {fields} from {sent.ref}. Check the template.")
+        return _Reply(refusal, tuple(warnings))
 
     def _may_exist(self, namespace: str) -> bool:
         with unless_forbidden():

@@ -1,19 +1,23 @@
-"""Finds what speaks against returning to a revision."""
+"""Finds what speaks against returning to a revision, and what cannot go back."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from typing import Any
 
 from .._base.errors import Warn
 from .._change.changes import RollBack
 from .._crds.update import CrdUpdate
 from .._deletion.guard import is_edited
 from .._helm.store import Store
-from .._kube.cluster import Cluster
+from .._kube.cluster import CLAIM, Cluster
 from .._legacy.stored import removed_apis, stored_objects
-from .._model.manifest import Ref, is_crd, owner_of
+from .._model.fields import Field, as_stored, differing, dropped, value_at
+from .._model.manifest import Document, Ref, is_crd, owner_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
+from .._model.settled import SIZE, settled_fields
+from .._render.controller_fields import with_controller_values
 
 
 def refused_rollback(
@@ -27,8 +31,11 @@ def refused_rollback(
     if obstacle := crd_obstacle(change.release, change.history, target, cluster, store, warn):
         yield f"It cannot be rolled back, since {obstacle}. Deploy the older chart instead."
     stored = {ref: item for ref, item in stored_objects(target, cluster).items() if not is_crd(item)}
+    held = {ref for record in change.history.possibly_live for ref in stored_objects(record, cluster)}
     for ref, live in cluster.live(stored.items()).items():
-        if live and (owner := Key(*owner_of(live))) != change.key:
+        owner = Key(*owner_of(live or {}))
+        # An object that the release still holds stays its own, although someone has made it anew without Helm's marks.
+        if live and owner != change.key and (owner.name or ref not in held):
             whose = f"release {owner}" if owner.name else "no release"
             yield f"{subject} would overwrite {ref}, which now belongs to {whose}. Choose another revision."
         elif live and ref in existing and is_edited(stored[ref], live):
@@ -36,6 +43,44 @@ def refused_rollback(
     if not target.is_good:
         flaw = "did not pass its gates" if target.status in ("deployed", "superseded") else f"is {target.status}"
         warn(f"Release {change.key}: revision {target.revision} {flaw}, so it may never have worked.")
+    for text in what_stays(change, cluster):
+        warn(f"Release {change.key}: {text}")
+
+
+def settled_claims(target: Record, latest: Record, cluster: Cluster) -> dict[Ref, dict[Field, Any]]:
+    """Returns the values that claims keep in a rollback, since the server would refuse the target's."""
+    wanted, base = (cluster.by_ref(each.applied_manifest, target.key.namespace) for each in (target, latest))
+    found = {}
+    for ref, live in cluster.live(pair for pair in wanted.items() if pair[0].kind == CLAIM.name).items():
+        if live and (fields := settled_fields(wanted[ref], base.get(ref, {}), live)):
+            found[ref] = {field: value_at(live, field) for field in fields}
+    return found
+
+
+def written_by_rollback(change: RollBack, cluster: Cluster) -> list[Document]:
+    settled = settled_claims(change.target, change.history.records[-1], cluster)
+    return with_controller_values(change.written, settled, change.key.namespace, cluster)[0]
+
+
+def what_stays(change: RollBack, cluster: Cluster) -> Iterator[str]:
+    """Names what keeps a later revision's content. Helm writes a hook only for its own events."""
+    target, namespace = change.target, change.key.namespace
+    for ref, values in settled_claims(target, change.history.records[-1], cluster).items():
+        if SIZE in values:
+            yield f"{ref} keeps its size of {values[SIZE]}, since a claim cannot shrink."
+    rewritten = {*cluster.by_ref(change.install_hooks, namespace), *cluster.by_ref(target.manifest, namespace)}
+    earlier = cluster.by_ref(target.hooks, namespace)
+    later = cluster.by_ref((hook for record in change.history.possibly_live for hook in record.hooks), namespace)
+    lasting = (ref for ref in earlier if ref in later and ref not in rewritten and ref.kind not in ("Job", "Pod"))
+    stale = {ref: later[ref] for ref in lasting if later[ref] != earlier[ref]}
+    for ref, live in cluster.live(stale.items()).items():
+        wanted = as_stored(earlier[ref])
+        added = (value_at(live, field) is not None for field in dropped(as_stored(stale[ref]), wanted))
+        if live and (any(differing(wanted, live)) or any(added)):
+            yield (
+                f"{ref} keeps the content of a later revision, since it is a hook that this rollback does not run. "
+                f"To restore it, deploy the chart and values of revision {target.revision}."
+            )
 
 
 def crd_obstacle(

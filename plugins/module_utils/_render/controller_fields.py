@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from .._kube.cluster import Cluster
+from .._kube.cluster import CLAIM, Cluster
 from .._kube.drift import Scanner
 from .._model import stamp
 from .._model.drift_rules import REPLICAS, scales
@@ -14,6 +14,7 @@ from .._model.fields import Field, as_stored, value_at, with_additions, with_val
 from .._model.manifest import Document, Object, Ref, dig, is_custom, objects_of
 from .._model.prediction import Method, predict
 from .._model.record import History, Record, spared_entry
+from .._model.settled import settled_fields
 
 
 def find_controller_fields(
@@ -33,7 +34,10 @@ def find_controller_fields(
     found: dict[Ref, dict[Field, Any]] = {}
     for ref, current in live.items():
         item, patch = new[ref], predict(Method.PATCH, ref, new[ref], revisions)
-        owned = [x for x in scanner.owned_by_controllers(ref, item) if value_at(item, x) == value_at(old[ref], x)]
+        theirs = scanner.owned_by_controllers(ref, item)
+        if ref.kind == CLAIM.name:
+            theirs += settled_fields(item, cluster.by_ref(base.applied_manifest, namespace).get(ref, {}), current)
+        owned = [x for x in theirs if value_at(item, x) == value_at(old[ref], x)]
         if value_at(item, REPLICAS) is None and value_at(current, REPLICAS) is not None:
             # Helm resets a count that leaves the manifest to 1, whatever an autoscaler has made of it.
             if patch.value(current, REPLICAS) is None:

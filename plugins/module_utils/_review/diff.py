@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import product
 from typing import Any, NamedTuple
 
 from .._change.changes import Deferred, Deploy, RollBack
 from .._change.decide import NONE, REPAIR, ROLLBACK, TEST, UPGRADE
 from .._kube.cluster import Cluster
 from .._kube.drift import Scanner
-from .._model.fields import as_stored, differing
+from .._model.fields import as_stored, differing, with_value
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .._model.policy import ReleasePolicy
 from .._model.prediction import predict
 from .._plan.adoptions import taken_over
 from .._plan.plan import ReleasePlan
+from .._plan.rollback import settled_claims
 
 Objects = dict[Ref, "Object | None"]
 VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version")
@@ -77,6 +79,10 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
     before.update((ref, item) for ref, item in taken_over(change, plan.existing, cluster).items() if ref not in before)
     if plan.release.policy.helm.force and plan.action in (UPGRADE, ROLLBACK):
         before.update(_with_added_keys({ref: before.get(ref) for ref in after}, cluster))
+    if isinstance(change, RollBack):
+        for ref, values in settled_claims(change.target, history.records[-1], cluster).items():
+            for side, (field, value) in product((before, after), values.items()):
+                side[ref] = side.get(ref) and with_value(side[ref], field, value)
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:

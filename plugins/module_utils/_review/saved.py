@@ -123,6 +123,7 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
         "findings": [each._asdict() for each in plan.change.findings],
         "drift": [each.report() for each in plan.change.drift],
         "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.validation.not_validated],
+        "server_warnings": list(plan.validation.warnings),
         "values": [{"key": each.key, "layer": each.layer, "line": each.line} for each in review.values],
         "diff": [{"title": each.title, "text": diff_text(each.entry)} for each in review.diffs],
         "digests": digests.of_release(plan),

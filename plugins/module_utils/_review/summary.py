@@ -32,6 +32,7 @@ def summary(reviews: Sequence[Review], full: bool, destination: Destination, lef
         "Restarts pods": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.restarts],
         "Runs hooks": [line for each in reviews for line in _hooks(each)],
         "Not validated": [line for each in reviews for line in _not_validated(each, full)],
+        "Server warnings": [f"{x.plan.key}: {each}" for x in reviews for each in x.plan.validation.warnings],
         "Changed values": [line for each in reviews for line in _values(each, full)],
     }
     for title, items in sections.items():

@@ -301,7 +301,7 @@ def test_move_that_would_change_an_immutable_field_is_refused_before_any_write(a
     any_app.add(deployment=when(".Values.web", text))
     any_app.stack({"name": "a", "values": {"web": True}})
     result = any_app.stack({"name": "a"}, {"name": "b", "needs": ["a"], "values": {"web": True}}, fails=True)
-    assert "cannot be taken over in place" in result["msg"]
+    assert "web cannot change spec.selector.matchLabels.app in place" in result["msg"]
     assert (any_app.history("a"), any_app.history("b")) == (["deployed"], [])
 
 

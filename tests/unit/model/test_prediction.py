@@ -97,13 +97,47 @@ def test_helm_overlooks_what_only_another_revision_than_its_base_states():
 
 
 @pytest.mark.parametrize(
-    ("method", "ref", "sizes"),
-    [(Method.PATCH, WIDGET, [1, 2]), (Method.PATCH, WORKLOAD, [1]), (Method.REPLACE, WIDGET, [])],
+    ("method", "ref", "size"), [(Method.PATCH, WIDGET, 2), (Method.PATCH, WORKLOAD, 1), (Method.REPLACE, WIDGET, 1)]
 )
-def test_a_two_way_patch_may_leave_an_edit_that_the_chart_does_not_touch(method, ref, sizes):
+def test_a_two_way_patch_leaves_an_edit_that_the_chart_does_not_touch(method, ref, size):
     prediction = of_specs(method, ref, {"size": 1, "color": "blue"}, {"size": 1, "color": "red"})
-    readings = prediction.other_readings(item(ref, spec={"size": 2, "color": "red"}))
-    assert [each["spec"] for each in readings] == [{"size": size, "color": "blue"} for size in sizes]
+    live = item(ref, spec={"size": 2, "color": "red"})
+    assert prediction.written_over(live)["spec"] == {"size": size, "color": "blue"}
+    assert prediction.restored(live)["spec"] == {"size": 1, "color": "blue"}
+
+
+A, B, C = ({"name": name} for name in "abc")
+
+
+@pytest.mark.parametrize(
+    ("base", "live", "wanted", "result"),
+    [
+        ({"a": None}, {"a": "default"}, {"a": None}, {}),
+        ({"a": None}, {"a": "default"}, {}, {}),
+        ({}, {"a": "default"}, {"a": ""}, {"a": ""}),
+        ({}, {"strategy": {"type": "R", "rollingUpdate": 1}}, {"strategy": {"type": "N"}}, {"strategy": {"type": "N"}}),
+        ({}, {"other": {"type": "R", "more": 1}}, {"other": {"type": "N"}}, {"other": {"type": "N", "more": 1}}),
+        ({"env": [A]}, {"env": [C, A]}, {"env": [B]}, {"env": [C, B]}),
+        ({"rules": [A]}, {"rules": [C, A]}, {"rules": [B]}, {"rules": [B]}),
+        (
+            {},
+            {"ports": [{"port": 1, "nodePort": 2}]},
+            {"ports": [{"port": 1}]},
+            {"ports": [{"port": 1, "nodePort": 2}]},
+        ),
+        ({}, {"volumes": [{**A, "emptyDir": {}}]}, {"volumes": [{**A, "nfs": 1}]}, {"volumes": [{**A, "nfs": 1}]}),
+    ],
+)
+def test_a_strategic_patch_treats_empty_values_unions_and_lists_as_helms_does(base, live, wanted, result):
+    assert of_specs(Method.PATCH, WORKLOAD, wanted, base).written_over(item(WORKLOAD, spec=live))["spec"] == result
+
+
+@pytest.mark.parametrize(
+    ("base", "wanted", "lists"), [([A], [A, A], 1), ([A, A], [A, A], 0), ([{}], [{}], 1), ([A], [A, B], 0)]
+)
+def test_a_patch_may_fail_on_a_list_whose_entries_lack_or_share_their_key(base, wanted, lists):
+    prediction = of_specs(Method.PATCH, WORKLOAD, {"env": wanted}, {"env": base})
+    assert len(prediction.unmergeable(item(WORKLOAD, spec={"env": base}))) == lists
 
 
 def test_twin_ports_are_mended_once_and_keep_their_node_port_and_an_added_port():

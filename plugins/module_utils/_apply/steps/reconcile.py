@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from ..._base.errors import Failure, Warn
 from ..._kube.api import ApiFailure
@@ -12,12 +11,14 @@ from ..._kube.drift import Scanner
 from ..._kube.writer import ClusterWriter
 from ..._model import stamp
 from ..._model.drift_rules import REPLICAS, DriftIgnoreRule
-from ..._model.fields import Field, overlay, value_at
+from ..._model.fields import Field, value_at
 from ..._model.manifest import Object, Ref
 from ..._model.prediction import Method, Prediction, predict
 from ..._model.record import History, Record
 from ..context import Tools
 from .repair import restore
+
+_ATTEMPTS = 5  # a controller may write the status between our reading and our writing
 
 
 def reconcile(previous: Record | None, ignored: Sequence[DriftIgnoreRule], tools: Tools, warn: Warn) -> None:
@@ -70,12 +71,18 @@ def _remove_leftovers(predictions: Sequence[Prediction], spared: Sequence[Field]
 
 
 def remove_fields(ref: Ref, live: Object, fields: Sequence[Field], cluster: Cluster, writer: ClusterWriter) -> bool:
-    """Says whether the object lost a field."""
+    """Says whether the object lost a field. A field that is required or immutable stays, and the others still go."""
     # Without a count, a workload would fall to one replica until its autoscaler acts.
     going = [field for field in fields if not (field == REPLICAS and Scanner(cluster, {}).is_autoscaled(ref))]
-    cleared = overlay(live, {}, going)
-    if cleared != live:
-        with suppress(ApiFailure):  # the field may be required or immutable; Helm has the last word
-            writer.replace(cleared)
-            return True
+    for _ in range(_ATTEMPTS):
+        try:
+            cleared = cluster.would_clear(live, going)
+            if cleared != live:
+                writer.replace(cleared)
+            return cleared != live
+        except ApiFailure as error:
+            newer = cluster.reread(live) if error.conflict else None
+            if not newer:  # Helm has the last word
+                break
+            live = newer
     return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ..._change.changes import RollBack
 from ..._deletion.guard import Verdict
@@ -11,8 +11,11 @@ from ..._kube.cluster import Cluster
 from ..._legacy.stored import stored_objects
 from ..._model import stamp
 from ..._model.manifest import Document, Object, Ref, objects_of, owner_of
-from ..._model.record import Key, Record
+from ..._model.record import Key
 from ..._plan.plan import ReleasePlan
+from ..._plan.refusals import Validation
+from ..._plan.rollback import settled_claims
+from ..._render.controller_fields import with_controller_values
 from ..context import Run, Tools
 from ..mend_lists import mending_lists
 from ..overrule import overruling_helm
@@ -22,9 +25,16 @@ from .clear_failed import clear_overlooked
 
 
 def roll_back(
-    plan: ReleasePlan, target: Record, verdicts: Sequence[Verdict], prunes: bool, tools: Tools, run: Run
+    plan: ReleasePlan,
+    back: RollBack,
+    verdicts: Sequence[Verdict],
+    validation: Validation,
+    prunes: bool,
+    tools: Tools,
+    run: Run,
 ) -> None:
     """`plan` is that of a rollback, or that of the deployment which has just failed. Helm `prunes` old revisions."""
+    target, namespace = back.target, plan.key.namespace
     cluster, revisions = tools.cluster, tools.revisions
     revision, is_asked_for = revisions.history.next_revision, isinstance(plan.change, RollBack)
     wanted = stored_objects(target, cluster)
@@ -37,26 +47,37 @@ def roll_back(
     if is_asked_for:
         labels[stamp.ASKED_FOR] = str(revision)
     revisions.label(target, {**labels, **revisions.claim("pending-rollback", revision)})
-    lent = _lacking(revisions.latest, target, cluster)
+    # Helm learns nothing of an object that the server refuses, and gets each claim as the cluster has settled it.
+    sent = _only(back.written, lambda ref: ref not in validation.refused, namespace, cluster)
+    settled = settled_claims(target, revisions.latest, cluster)
+    claims = _only(sent, lambda ref: ref in settled, namespace, cluster)
+    claims, _ = with_controller_values(claims, settled, namespace, cluster)
+    # Helm 3 cannot roll back an object that the latest revision lacks, so these are lent to it.
+    known = cluster.by_ref(revisions.latest.manifest, namespace)
+    lent = _only(sent, lambda ref: ref not in known, namespace, cluster)
     try:
         with (
-            deleting_only(verdicts, revisions.latest, objects_of(target.manifest), tools, lent),
+            deleting_only(verdicts, revisions.latest, objects_of(sent), tools, lent),
+            revisions.edited_for_helm(
+                revisions.history.find(target.revision) or target, {*settled, *validation.refused}, claims
+            ),
             protecting_shared_objects(plan.change, cluster, tools.writer),
             watching(tools.monitor, revision, [*target.manifest, *target.hooks], run.warn, is_asked_for) as watch,
             mending_lists(target.manifest, tools) as mend,
             overruling_helm("rollback", f"Rollback to {target.revision}", watch, tools, is_asked_for) as stop,
         ):
-            tools.commands.rollback(target.revision, target.server_side, prunes, [*mend, *watch, *stop])
+            server_side = target.server_side and not validation.client_side
+            tools.commands.rollback(target.revision, server_side, prunes, [*mend, *watch, *stop])
     finally:
         restore_owners(foreign, plan.key, cluster, tools.writer)
         revisions.reread()
 
 
-def _lacking(latest: Record, target: Record, cluster: Cluster) -> list[Document]:
-    """Helm 3 cannot roll back an object that the latest revision lacks, so these are lent to it."""
-    namespace = latest.key.namespace
-    known = cluster.by_ref(latest.manifest, namespace)
-    return [x.holding(item for item in x.objects if cluster.ref(item, namespace) not in known) for x in target.manifest]
+def _only(
+    documents: Sequence[Document], wanted: Callable[[Ref], bool], namespace: str, cluster: Cluster
+) -> list[Document]:
+    chosen = (x.holding(item for item in x.objects if wanted(cluster.ref(item, namespace))) for x in documents)
+    return [each for each in chosen if each.objects]
 
 
 def _of_other_owners(wanted: Mapping[Ref, Object], plan: ReleasePlan, run: Run) -> dict[Ref, Object]:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from ..._base.errors import combined
 from ..._change.changes import Deploy
-from ..._model.manifest import Object, Ref
 from ..._plan.dry_run import ask_server
 from ..._plan.refusals import Validation
 from ..context import Run
@@ -14,14 +11,14 @@ from ..context import Run
 _SCHEMA_LAG = 1  # seconds; for a moment after a CRD is written, the server may still check against the old one
 
 
-def validate(change: Deploy, existing: Mapping[Ref, Object], earlier: Validation, run: Run) -> Validation:
+def validate(change: Deploy, earlier: Validation, run: Run) -> Validation:
     if not any(each.later for each in earlier.not_validated):
         return earlier
     run.cluster.rediscover()
-    validation, problems = ask_server(change, existing, {}, run.cluster, run.helm, run.warn, earlier)
+    validation, problems = ask_server(change, {}, run.cluster, run.helm, run.warn, earlier)
     if problems or validation.client_side != earlier.client_side:
         run.helm.runner.pause(_SCHEMA_LAG)
-        validation, problems = ask_server(change, existing, {}, run.cluster, run.helm, run.warn, earlier)
+        validation, problems = ask_server(change, {}, run.cluster, run.helm, run.warn, earlier)
     if problems:
         raise combined(problems)
     return validation
