@@ -94,6 +94,12 @@ def histories(arguments: list[str]) -> int:
     _become(provision.development(), "tests.histories", arguments)
 
 
+def pairs(arguments: list[str]) -> int:
+    """Run random pairs of manifests beside plain Helm, and check that we refuse only what it fails at."""
+    setup([])
+    _become(provision.development(), "tests.pairs", arguments)
+
+
 def fuzz(arguments: list[str]) -> int:
     """Feed random input to the readers of YAML, --set, ranges, .helmignore, templates and archives."""
     _become(provision.development(), "tests.fuzz", arguments)
@@ -107,7 +113,7 @@ def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
 def main() -> int | str:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (demo, test, live, lint, matrix, benchmark, faults, histories, fuzz, cluster, setup):
+    for command in (demo, test, live, lint, matrix, benchmark, faults, histories, pairs, fuzz, cluster, setup):
         commands.add_parser(command.__name__, help=command.__doc__, add_help=False).set_defaults(run=command)
     chosen, arguments = parser.parse_known_args()
     if arguments and chosen.run in (setup, lint):
