@@ -169,7 +169,7 @@ TEMPLATES = {
         {"spec": _CLAIM},
         {
             "spec.resources.requests.storage": ["2Gi", "2048Mi", "1Gi", "3Gi", "3Gi", "5Gi"],
-            "spec.storageClassName": [ABSENT, None, "", "standard", "standard", "OWN", "OWN"],
+            "spec.storageClassName": [ABSENT, ABSENT, ABSENT, None, "", "standard", "standard", "OWN"],
             "spec.volumeName": [ABSENT, ABSENT, "", None],
             "spec.accessModes": [["ReadWriteOnce"], ["ReadWriteOnce"], ["ReadWriteMany"]],
         },
@@ -239,7 +239,14 @@ TEMPLATES = {
     "hooked-service": _hook("v1", "Service", {"spec": {"ports": [_WEB]}}, _SERVICE, 0.4),
     "hooked-job": _hook("batch/v1", "Job", _JOB, {"spec.template.spec.containers.0.image": ["a", "b", Bad("")]}, 0.4),
 }
-# The first of each is judged by the second, so a manifest often gets both.
+# These paths are drawn every time, and so change most often.
+USUAL = {
+    "claim": ["spec.resources.requests.storage", "spec.storageClassName"],
+    "class": ["allowVolumeExpansion"],
+    "deployment": ["spec.strategy", "spec.replicas"],
+    "secret": ["stringData"],
+}
+# The first of each bears on the second, so a manifest often gets both.
 COMPANIONS = {"class": "claim", "range": "claim", "parameters": "deployment", "front": "back"}
 
 

@@ -7,7 +7,7 @@ import json
 import random
 from typing import Any, NamedTuple
 
-from .catalogue import ABSENT, COMPANIONS, TEMPLATES, Bad, Object
+from .catalogue import ABSENT, COMPANIONS, TEMPLATES, USUAL, Bad, Object
 
 Fields = dict[str, Any]  # the chosen value for each path that is not as its template has it
 Manifest = dict[str, Fields]  # by the template's name
@@ -74,14 +74,14 @@ def draw(seed: int) -> Pair:
         before.insert(rng.randint(1, len(before)), _edit(rng.choice(sorted(first)), rng))
     chances = {"force": 0.1, "client_side": 0.3 if helm == 4 else 0}
     options = {option for option, chance in chances.items() if rng.random() < chance}
-    if action != "rollback" and rng.random() < 0.15:
-        name = _name(rng)
-        if not name.startswith("hooked") and (action == "install" or name not in first):
-            fields = _fields(name, rng)
-            before.append(Edit("create", name, fields))
-            second = {**second, name: _changed(name, fields, rng)}
-            if rng.random() < 0.9:
-                options.add("take_ownership")
+    name = _name(rng)
+    is_new = action == "install" or (action == "upgrade" and name not in first)
+    if is_new and not name.startswith("hooked") and rng.random() < 0.35:
+        fields = _fields(name, rng)
+        before.append(Edit("create", name, fields))
+        second = {**second, name: _changed(name, fields, rng)}
+        if rng.random() < 0.9:
+            options.add("take_ownership")
     return Pair(seed, helm, before, None if action == "rollback" else second, frozenset(options))
 
 
@@ -120,7 +120,7 @@ def _choices(name: str) -> dict[str, list[Any]]:
 
 def _fields(name: str, rng: random.Random) -> Fields:
     choices = _choices(name)
-    paths = rng.sample(list(choices), min(len(choices), rng.randint(1, 4)))
+    paths = [*USUAL.get(name, ()), *rng.sample(list(choices), min(len(choices), rng.randint(1, 3)))]
     return {path: rng.choice([x for x in choices[path] if not isinstance(x, Bad)]) for path in paths}
 
 

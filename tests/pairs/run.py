@@ -37,25 +37,30 @@ class Outcome(NamedTuple):
 
 def run_pair(pair: Pair, twin: Side, ours: Side, environment: Mapping[str, str]) -> Outcome:
     """Plain Helm sets both sides up alike, so that the two verdicts are on the same state."""
-    twin.set_up()
     ours.set_up()
     force, adopts = "force" in pair.options, "take_ownership" in pair.options
     # Whatever data the change loses, plain Helm loses it too. So no refusal is excused.
     arguments: dict[str, Any] = {"name": RELEASE, "namespace": ours.namespace, "force": force, "protect_data": False}
     if pair.wanted is None:
-        module, helm_said = "release_rollback", twin.roll_back(force)
-        arguments["revision"] = 1
+        module, arguments["revision"] = "release_rollback", 1
     else:
-        if adopts:
-            twin.hand_over(pair.wanted)
-        module, helm_said = "helm_install", twin.deploy(pair.wanted, force=force)
+        module = "helm_install"
         arguments.update(chart=str(ours.chart(pair.wanted)), take_ownership=adopts)
         if "client_side" in pair.options:
             arguments["server_side"] = "false"
 
-    preview = product.run(module, {**arguments, "_ansible_check_mode": True}, environment, lambda: None).result
-    # A run that is refused takes the same path as its preview, and stops where that did.
-    result = preview if preview.get("failed") else product.run(module, arguments, environment, ours.finish_hook).result
+    result = preview = product.run(module, {**arguments, "_ansible_check_mode": True}, environment, lambda: None).result
+    if preview.get("failed"):  # A real run would stop at the same check. The side is untouched, so Helm can have it.
+        twin = ours
+    else:
+        result = product.run(module, arguments, environment, ours.finish_hook).result
+        twin.set_up()
+    if pair.wanted is None:
+        helm_said = twin.roll_back(force)
+    else:
+        if adopts:
+            twin.hand_over(pair.wanted)
+        helm_said = twin.deploy(pair.wanted, force=force)
     listed = preview.get("not_validated") or ()
     we_said = str(result.get("crashed") or result.get("exception") or result.get("msg") or "")
     reasons = tuple(f"{each['name']}: {each['reason']}" for each in listed)
