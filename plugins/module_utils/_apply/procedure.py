@@ -32,6 +32,7 @@ from .steps.label import label
 from .steps.lock import is_stale, lock
 from .steps.reconcile import finish_reconciling, reconcile
 from .steps.repair import repair
+from .steps.resize import finish_replacement, resize
 from .steps.roll_back import roll_back
 from .steps.test import test
 from .steps.uninstall import uninstall
@@ -81,7 +82,11 @@ class Procedure:
             return
         self._changed |= create_namespace(change, run.cluster, self._tools.writer)
         self._lease.enter_context(lock(self._revisions, self._policy, run))
-        if stale or not change.expects(self._revisions.history):
+        if finish_replacement(change, self._tools):
+            self._changed = True
+            self._plan_again()
+            self._revisions.note_replacement(None)
+        elif stale or self._plan.resizes or not change.expects(self._revisions.history):
             self._plan_again()
         else:  # the plan saw only the recent revisions, and their labels may have changed
             self._plan = self._plan._replace(change=replace(change, history=self._revisions.history))
@@ -89,7 +94,8 @@ class Procedure:
             self._plan_again()
             self._write_crds()
         if isinstance(self._plan.change, Deploy):
-            self._validation = validate(self._plan.change, self._plan.validation, run)
+            resized = {each.ref for each in self._plan.resizes}
+            self._validation = validate(self._plan.change, self._plan.validation, resized, run)
 
     def _plan_again(self) -> None:
         run = self._run
@@ -153,6 +159,10 @@ class Procedure:
             self._revisions.fail_pending()
             self._revisions.mark(change.release.marks, secret_paths(change.release))
             self._hand_over()
+            for each in self._plan.resizes:
+                self._run.say(f"{change.key}: resizing the volumes of {each.ref}")
+                resize(each, tools)
+                self._changed = True
             clear_failed(change, tools.cluster, tools.writer)
             if change.action == UPGRADE:
                 self._revisions.modernise_for_upgrade()

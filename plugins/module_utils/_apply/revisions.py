@@ -14,6 +14,7 @@ from .._legacy.convert import is_removed
 from .._legacy.in_place import convert_in_place
 from .._legacy.stored import served
 from .._model import stamp
+from .._model.claim_templates import REPLACING, Replacement, Sizes, with_sizes
 from .._model.manifest import Document, Object, Ref, join, parse
 from .._model.manifest_edits import edited
 from .._model.merge import KeyPath
@@ -95,6 +96,27 @@ class Revisions:
                 self._save(record.with_status("failed", record.payload["info"].get("description", "")))
         failed = self.latest.with_status("failed", "It did not become ready, or did not pass its tests")
         self._save(failed.edited({stamp.ACTION: "upgrade"}))  # its install hooks have all run
+
+    def note_replacement(self, replacement: Replacement | None) -> None:
+        """The note lets any later run create the StatefulSet that a killed one deleted. None removes it."""
+        for record in self.history.possibly_live:
+            noted = replacement._asdict() if replacement and record is self.history.base else None
+            if record.payload.get(REPLACING) != noted:
+                self._save(record.edited(None, **{REPLACING: noted}))
+
+    def set_claim_sizes(self, ref: Ref, sizes: Sizes) -> None:
+        """Every revision gets the sizes of the live StatefulSet, or the server would refuse a rollback to it."""
+
+        def resized(item: Object) -> Object:
+            return with_sizes(item, sizes) if self._cluster.ref(item, self.key.namespace) == ref else item
+
+        for record in self.history.records:
+            try:
+                manifest = _edited(record.applied_manifest, resized)
+            except Failure:  # nobody can roll back to a revision that cannot be read
+                continue
+            if manifest != record.applied_manifest:
+                self._save(record.edited(manifest=join(manifest)))
 
     def modernise_for_upgrade(self) -> None:
         """Helm cannot upgrade from a manifest with an API that is gone. This then adds a revision."""

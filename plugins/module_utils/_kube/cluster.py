@@ -26,6 +26,7 @@ _WATCH_SECONDS = 300
 # Under Helm's name, a later upgrade by hand meets no conflict with what we wrote.
 FIELD_MANAGER = "helm"
 APPLY = {"Content-Type": "application/apply-patch+yaml"}
+MERGE = {"Content-Type": "application/merge-patch+json"}
 _DRY_RUN = {"fieldManager": FIELD_MANAGER, "dryRun": "All"}
 
 
@@ -214,6 +215,14 @@ class Cluster:
     def would_apply(self, item: Object, force: bool = True, warnings: list[str] | None = None) -> Object:
         query = {**_DRY_RUN, "force": str(force).lower()}
         return self.api.request("PATCH", self.path_of(item), item, query, APPLY, warnings=warnings)
+
+    def would_patch(self, live: Object, changes: Object) -> Object:
+        return self.api.request("PATCH", self.path_of(live), changes, _DRY_RUN, MERGE)
+
+    def would_orphan(self, live: Object) -> None:
+        """The server reads a deletion's options from its body, if it has one."""
+        options = {"dryRun": ["All"], "propagationPolicy": "Orphan"}
+        self.api.request("DELETE", self.path_of(live), options, {"dryRun": "All"})
 
     def would_clear(self, live: Object, fields: Sequence[Field]) -> Object:
         """Returns the object without those of the fields that the server lets go. It may give one a default again."""

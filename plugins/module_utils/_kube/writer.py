@@ -7,7 +7,7 @@ from typing import Any
 from .._model.manifest import Object
 from .._model.merge import merge
 from .api import ApiFailure
-from .cluster import APPLY, FIELD_MANAGER, Cluster
+from .cluster import APPLY, FIELD_MANAGER, MERGE, Cluster
 
 _AS_HELM = {"fieldManager": FIELD_MANAGER}
 
@@ -32,8 +32,7 @@ class ClusterWriter:
         return self._request("PATCH", self._path(item), item, {**_AS_HELM, "force": "true"}, APPLY)
 
     def patch(self, live: Object, changes: Object, manager: str = FIELD_MANAGER) -> Object:
-        headers = {"Content-Type": "application/merge-patch+json"}
-        return self._request("PATCH", self._path(live), changes, {"fieldManager": manager}, headers)
+        return self._request("PATCH", self._path(live), changes, {"fieldManager": manager}, MERGE)
 
     def mark_as_applied(self, live: Object | None) -> None:
         """Makes what we wrote in Helm's name count as applied. Helm 4 would otherwise conflict with itself."""
@@ -52,6 +51,11 @@ class ClusterWriter:
                 if not error.conflict:
                     raise
                 live = self._cluster.reread(live)
+
+    def orphan(self, live: Object) -> None:
+        """Deletes the object, but not what it owns. Fails with a conflict if it changed since it was read."""
+        preconditions = {key: live["metadata"][key] for key in ("uid", "resourceVersion")}
+        self._request("DELETE", self._path(live), {"preconditions": preconditions, "propagationPolicy": "Orphan"})
 
     def delete(self, item: Object) -> None:
         """Deletes that very object, not a newer one of its name."""

@@ -25,6 +25,7 @@ from .dry_run import ask_server
 from .images import missing_images
 from .plan import ReleasePlan
 from .refusals import Validation
+from .resizes import Resize, find_resizes
 from .rollback import refused_rollback
 from .secrets import without_secrets
 
@@ -42,6 +43,7 @@ class Checker:
         warn_of_kept(change.key, verdicts, self._warn)
         existing = find_existing(change, cluster) if isinstance(change, (Deploy, RollBack)) else {}
         earlier, validation = [changes[need] for need in change.release.needs], Validation()
+        resizes: list[Resize] = []
         if change.deploys:
             problems += _missing_namespaces(change, earlier, cluster)
             _warn_of_undone_rollback(change, self._warn)
@@ -54,11 +56,14 @@ class Checker:
         if isinstance(change, Deploy):
             problems += _unknown_kinds(change, earlier, cluster)
             problems += refused_adoptions(change, existing, changes, cluster, self._store)
+            resizes, obstacles = find_resizes(change, to_come, cluster, self._warn)
+            problems += obstacles
             if not problems:
-                validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn)
+                resized = {each.ref for each in resizes}
+                validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn, resized=resized)
                 problems += self._oversized_record(change)
             problems += missing_images(change, self._helm)
-        plan = ReleasePlan(change, verdicts, existing, validation)
+        plan = ReleasePlan(change, verdicts, existing, validation, tuple(resizes))
         return plan, without_secrets(problems, change, cluster, self._helm)
 
     def _verdicts(self, change: Change, changes: Changes) -> tuple[Verdict, ...]:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, Union
 
 from .._base.errors import Warn
+from .._base.text import MISREAD_AS_YAML
 from .._base.threads import Memo, in_parallel
 from .._change.changes import Changes, Deploy, RollBack
 from .._change.decide import INSTALL, NONE
@@ -17,6 +19,7 @@ from .._helm.client import Helm
 from .._helm.traits import Trait
 from .._kube.api import ApiFailure
 from .._kube.cluster import FIELD_MANAGER, NAMESPACE, Cluster, unless_forbidden
+from .._model.claim_templates import sizes_of, with_sizes
 from .._model.fields import as_stored, differing, spell, value_at
 from .._model.manifest import Object, Ref, in_namespace, is_crd, is_terminating, name_of, objects_of, owned_by
 from .._model.prediction import Method, Prediction, predict
@@ -54,20 +57,26 @@ class _Answer(NamedTuple):
 
 
 def ask_server(
-    change: Writing, to_come: Changes, cluster: Cluster, helm: Helm, warn: Warn, earlier: Validation | None = None
+    change: Writing,
+    to_come: Changes,
+    cluster: Cluster,
+    helm: Helm,
+    warn: Warn,
+    earlier: Validation | None = None,
+    resized: Container[Ref] = (),
 ) -> tuple[Validation, list[str]]:
     """Return the server's answers, and its definite refusals. `to_come` holds the changes that are not yet made.
 
-    After an `earlier` validation, only the objects that had to wait are asked about.
+    After an `earlier` validation, only the objects that had to wait are asked about. The `resized` StatefulSets
+    will have their new sizes before Helm starts, so the server is asked about the rest of them.
     """
     objects = objects_of(change.rendered.documents) if isinstance(change, Deploy) else []
-    # Server-side apply needs a name, and a key of its own for each entry of a list.
-    client_side = bool(earlier and earlier.client_side) or not all(map(name_of, objects)) or repeats_a_key(objects)
+    client_side = bool(earlier and earlier.client_side) or not _can_be_applied(objects)
     if not change.release.policy.server_validation:
         return Validation((), client_side), []
 
     def ask(method: Method, only: set[Ref] | None) -> list[tuple[Ref, _Answer]]:
-        questions = list(_questions(change, method, cluster))
+        questions = list(_questions(change, method, resized, cluster))
         needs = [to_come[need] for need in change.release.needs if need in to_come and to_come[need].action != NONE]
         crds = [crd.after for each in to_come.values() for crd in each.crd_changes]
         changing = [x.prediction.ref for x in questions if not x.hook and x.prediction.changes(x.live)]
@@ -97,7 +106,14 @@ def ask_server(
     return validation, [each.problem for _, each in answers if each.problem]
 
 
-def _questions(change: Writing, method: Method, cluster: Cluster) -> Iterator[_Question]:
+def _can_be_applied(objects: list[Object]) -> bool:
+    """Server-side apply needs a name, a key of its own for each entry of a list, and text that is safe as YAML."""
+    garbled = MISREAD_AS_YAML.findall(json.dumps(objects, ensure_ascii=False))
+    escaped_by_helm = {"\u2028", "\u2029"}
+    return all(map(name_of, objects)) and not repeats_a_key(objects) and set(garbled) <= escaped_by_helm
+
+
+def _questions(change: Writing, method: Method, resized: Container[Ref], cluster: Cluster) -> Iterator[_Question]:
     """Helm also patches an object that the chart has not changed, wherever the live one differs."""
     namespace, rolls_back = change.key.namespace, isinstance(change, RollBack)
     base = None if change.action == INSTALL else change.base
@@ -107,7 +123,8 @@ def _questions(change: Writing, method: Method, cluster: Cluster) -> Iterator[_Q
     wanted = cluster.identify((item for item in objects_of(written) if not is_crd(item)), namespace)
     live = cluster.live(wanted)
     for ref, item in wanted:
-        prediction = predict(method, ref, _as_json(owned_by(item, *change.key)), revisions, rolls_back)
+        sent = with_sizes(item, sizes_of(live.get(ref))) if ref in resized else item
+        prediction = predict(method, ref, _as_json(owned_by(sent, *change.key)), revisions, rolls_back)
         if not prediction.sends_nothing(live.get(ref)):
             yield _Question(prediction, live.get(ref))
     hooks = cluster.identify(objects_of(change.install_hooks), namespace)

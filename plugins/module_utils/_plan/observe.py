@@ -17,6 +17,7 @@ from .._images.mentions import at_site
 from .._kube.cluster import CRD, Cluster, unless_forbidden
 from .._kube.drift import Drift, Scanner
 from .._legacy.stored import removed_apis
+from .._model.claim_templates import unfinished_replacement
 from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, owner_of
 from .._model.policy import Reuse
 from .._model.record import History, Key, Record
@@ -54,6 +55,8 @@ class Observer:
             return facts
         capabilities = capabilities_digest(release.inputs, self._cluster)
         outdated = self._outdated(release, latest)
+        if replacement := unfinished_replacement(history):
+            outdated += (f"an earlier run did not finish replacing {replacement.ref}",)
         post_rendered = bool(release.policy.helm.post_renderer)
         observed = observed._replace(capabilities=capabilities, outdated=outdated, post_rendered=post_rendered)
         return facts._replace(observed=observed)
@@ -73,7 +76,9 @@ class Observer:
             manifest = renderings[facts.key].rendered.manifest if facts.key in renderings else []
             coming = self._cluster.by_ref((each for each in manifest if not each.hooks), facts.key.namespace)
             rules = facts.release.policy.drift_ignore
-            examined = (scanner.examine(ref, item, rules, coming.get(ref)) for ref, item in pairs)
+            replacement = unfinished_replacement(facts.history)  # what a run of ours left half done is no drift
+            settled = (pair for pair in pairs if not (replacement and pair[0] == replacement.ref))
+            examined = (scanner.examine(ref, item, rules, coming.get(ref)) for ref, item in settled)
             drift = self._with_obstacles([each for each in examined if each], facts)
             repairable = tuple(str(each) for each in drift if not each.obstacle)
             health = unhealthy_objects(dict(pairs), live, rules, mirror) if facts.action == NONE else None

@@ -11,6 +11,7 @@ from .._model.manifest import Object, Ref
 from .._model.record import History, Key
 from .._model.release import ReleaseSpec
 from .refusals import Validation
+from .resizes import Resize
 
 
 class ReleasePlan(NamedTuple):
@@ -18,6 +19,7 @@ class ReleasePlan(NamedTuple):
     verdicts: tuple[Verdict, ...]  # on the objects that leave the release, and on other data at stake
     existing: Mapping[Ref, Object]  # the objects that join the release and are already there
     validation: Validation
+    resizes: tuple[Resize, ...] = ()  # the StatefulSets that are replaced before Helm starts
 
     @property
     def key(self) -> Key:

@@ -29,6 +29,7 @@ class _Saved(NamedTuple):
     revision: int
     status: str | None
     deletes: list[Any]
+    resizes: list[Any]
     existing: dict[str, str]
     crds: dict[str, str]
     inputs: dict[str, str]
@@ -109,6 +110,8 @@ class RequiredPlan:
         own = self._made_by_attempts(plan, saved) if unlisted else ()
         if deletes := [str(ref) for ref in unlisted if ref not in own]:
             yield f"it would also delete {', '.join(deletes)}"
+        if resizes := [str(x.ref) for x in plan.resizes if (x.ref.namespace, x.ref.name) not in saved.resizes]:
+            yield f"it would also resize the volumes of {', '.join(resizes)}"
         writers = Counter(name for each in self._saved.values() for name in each.crds)
         if crds := sorted(now["crds"].keys() - writers):
             yield f"it would also write the CRD {', '.join(crds)}"
@@ -157,6 +160,7 @@ def _read(release: Mapping[str, Any]) -> _Saved:
     digests = release["digests"]
     return _Saved(
         *(str(release["action"]), int(release["revision"]), release["status"], list(release["deletes"])),
+        resizes=[(each["namespace"], each["name"]) for each in release.get("resizes", ())],  # version 1.1.0 saved none
         existing=dict(digests["existing"]),
         crds=dict(digests["crds"]),
         inputs={name: digests[name] for name in stamp.Fingerprint._fields},

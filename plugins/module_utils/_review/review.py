@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from .._crds.summary import summarise_crd
 from .._explain.changed_values import ChangedValue, changed_values, with_origins
 from .._helm.client import Helm
 from .._kube.cluster import Cluster
-from .._model.manifest import Ref, dig, is_crd, owner_of
+from .._model.manifest import Ref, dig, is_crd, name_of, owner_of
 from .._plan.plan import ReleasePlan
 from .._plan.secrets import secrets_of
 from .._secrets.masked_pair import masked_pair
@@ -27,6 +28,14 @@ class Diff(NamedTuple):
     entry: dict[str, str]  # of Ansible's diff
 
 
+class ResizedTemplate(NamedTuple):
+    stateful_set: Ref
+    name: str
+    before: str
+    after: str
+    growing_claims: list[str]
+
+
 @dataclass(frozen=True)
 class Review:
     plan: ReleasePlan
@@ -36,6 +45,7 @@ class Review:
     values: list[ChangedValue] = field(default_factory=list)
     diffs: list[Diff] = field(default_factory=list)
     takes_over: list[Ref] = field(default_factory=list)
+    resizes: list[ResizedTemplate] = field(default_factory=list)
 
     @property
     def versions(self) -> tuple[str | None, str | None]:
@@ -66,7 +76,14 @@ def review(plan: ReleasePlan, full: bool, cluster: Cluster, helm: Helm, warn: Wa
     added = sum(not each.old for each in made)
     restarts = [each.ref for each in made if each.restarts_pods]
     foreign = [ref for ref, live in plan.existing.items() if owner_of(live) != plan.key]
-    return Review(plan, added, len(made) - added, restarts, values, diffs, foreign)
+    return Review(plan, added, len(made) - added, restarts, values, diffs, foreign, list(_resized(plan, secrets)))
+
+
+def _resized(plan: ReleasePlan, secrets: ReleaseSecrets) -> Iterator[ResizedTemplate]:
+    for resize in plan.resizes:
+        for each in resize.templates:
+            before, after = (secrets.for_diffs.mask_text(str(size)) for size in (each.before, each.after))
+            yield ResizedTemplate(resize.ref, each.name, before, after, list(map(name_of, each.growing_claims)))
 
 
 class _Writer:

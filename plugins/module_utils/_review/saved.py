@@ -119,6 +119,10 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
         "hooks": [{"kind": each.get("kind"), "name": hook_name(each)} for each in objects_of(plan.change.hooks)],
         "crds": [{"name": name_of(each.after)} for each in plan.change.crd_changes],
         "takes_over": [each.address for each in review.takes_over],
+        "resizes": [
+            {**x.stateful_set.address, "template": x.name, "from": x.before, "to": x.after, "claims": x.growing_claims}
+            for x in review.resizes
+        ],
         "restarts": [each.address for each in review.restarts],
         "findings": [each._asdict() for each in plan.change.findings],
         "drift": [each.report() for each in plan.change.drift],

@@ -29,6 +29,7 @@ def summary(reviews: Sequence[Review], full: bool, destination: Destination, lef
         "Takes over": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.takes_over],
         "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.plan.change.findings)),
         "Drift": [line for each in reviews for line in _drift(each)],
+        "Resizes volumes": [line for each in reviews for line in _resizes(each)],
         "Restarts pods": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.restarts],
         "Runs hooks": [line for each in reviews for line in _hooks(each)],
         "Not validated": [line for each in reviews for line in _not_validated(each, full)],
@@ -65,6 +66,15 @@ def _kept(review: Review) -> Iterator[str]:
     for each in review.plan.verdicts:
         if each.fate == Fate.STAYS and each.why:
             yield f"{review.plan.key}: {each.ref}, since {each.why}"
+
+
+def _resizes(review: Review) -> Iterator[str]:
+    for each in review.resizes:
+        yield (
+            f"{review.plan.key}: {each.stateful_set} is replaced, and its pods keep running: "
+            f'template "{each.name}" {each.before} -> {each.after}; '
+            f"growing claims: {', '.join(each.growing_claims) or 'none'}"
+        )
 
 
 def _hooks(review: Review) -> Iterator[str]:

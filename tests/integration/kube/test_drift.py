@@ -1,5 +1,7 @@
 """What was changed by hand is reported or restored; what the cluster changes by itself is neither."""
 
+import json
+
 import pytest
 
 from tests.support.releases import DEPLOYMENT, SECRET, VOLUMES, crd, eventually, hook, warnings, widget
@@ -231,3 +233,14 @@ def test_server_error_while_spellings_are_settled_is_not_drift(any_app, proxy):
     proxy.inject("PUT", "dryRun", status=500, times=99)
     result = any_app(drift="repair")
     assert (result["changed"], result["drift"], "failed to tell" in warnings(result)) == (False, [], True)
+
+
+@pytest.mark.helm(4)
+def test_text_with_control_characters_arrives_whole_and_is_no_drift(any_app):
+    """Server-side apply turns the first into a space, and refuses the second."""
+    for name, text in (("line", "a\x85b"), ("delete", "a\x7f\x9bb")):
+        config = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"text": text}}
+        any_app.add(text=f"# YAML\n{json.dumps(config, indent=1)}\n")
+        any_app()
+        assert any_app.get("configmap", name)["data"] == {"text": text}
+        assert any_app()["drift"] == []

@@ -22,7 +22,7 @@ spec:
     spec: {containers: [{name: db, image: db, ports: [{containerPort: {{ .Values.port | default 80 }}}]}]}
   volumeClaimTemplates:
     - metadata: {name: data}
-      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: {{ .Values.size | default "1Gi" }}}}}
+      spec: {accessModes: [{{ .Values.mode | default "ReadWriteOnce" }}], resources: {requests: {storage: 1Gi}}}
 ---
 apiVersion: batch/v1
 kind: Job
@@ -67,8 +67,8 @@ def test_what_the_server_would_refuse_stops_the_preview_and_the_run_before_any_w
         assert f"Job {app.namespace}/load cannot change spec.template.spec.containers[name=load].image" in message
         assert "restartPolicy" not in message
     assert "spec.replicas" in app(values={"members": "two"}, fails=True)["msg"]
-    refused = app(values={"size": "2Gi", "members": 2}, fails=True)
-    assert "cannot change spec.volumeClaimTemplates[0].spec.resources.requests.storage in place" in refused["msg"]
+    refused = app(values={"mode": "ReadWriteMany", "members": 2}, fails=True)
+    assert "cannot change spec.volumeClaimTemplates[0].spec.accessModes[0] in place" in refused["msg"]
     assert "give the object a new name, or delete it with kubectl (--cascade=orphan" in refused["msg"]
     assert not refused.get("changed")
     assert (app.history(), app.get("configmap", "pre-upgrade"), app.seen()) == (["deployed"], None, {})
@@ -106,8 +106,9 @@ def test_admission_refuses_unless_the_run_itself_may_change_its_mind(any_app):
 def test_a_hook_that_may_delete_the_object_lets_an_immutable_change_pass(any_app):
     any_app.add(workloads=WORKLOADS, clear=CLEARING_HOOK)
     any_app()
-    assert "a hook may delete the object" in reasons(any_app(values={"size": "2Gi"}, check=True))["StatefulSet db"]
-    assert "cannot change" in any_app(values={"size": "2Gi"}, disable_hooks=True, check=True, fails=True)["msg"]
+    shared = {"mode": "ReadWriteMany"}
+    assert "a hook may delete the object" in reasons(any_app(values=shared, check=True))["StatefulSet db"]
+    assert "cannot change" in any_app(values=shared, disable_hooks=True, check=True, fails=True)["msg"]
 
 
 def test_a_resource_is_checked_once_its_crd_is_written_and_before_helm_starts(app):

@@ -1,0 +1,67 @@
+"""The sizes in a StatefulSet's volumeClaimTemplates, which change only if the StatefulSet is replaced."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from .._base.errors import Failure
+from .fields import value_at, with_value
+from .manifest import Object, Ref, dig, name_of
+from .quantity import quantity
+from .record import History
+
+Sizes = Mapping[str, Any]  # by the template's name
+
+SIZE = ("spec", "resources", "requests", "storage")
+GROWN_FROM = "chartlayers.helm/grown-from"  # on a claim: the size that its template may go back to
+REPLACING = "chartlayers_replacing"  # a key of a record's payload, which Helm ignores
+_TEMPLATES = ("spec", "volumeClaimTemplates")
+_GIVEN_BY_THE_SERVER = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields")
+
+
+def sizes_of(stateful_set: Object | None) -> Sizes:
+    templates = value_at(stateful_set, _TEMPLATES)
+    sizes = {name_of(each): value_at(each, SIZE) for each in templates} if isinstance(templates, list) else {}
+    return {name: size for name, size in sizes.items() if quantity(size)}
+
+
+def other_sizes(stateful_set: Object, sizes: Sizes) -> Sizes:
+    """Returns those of the `sizes` for which the StatefulSet has a template with another amount."""
+    own = sizes_of(stateful_set)
+    return {name: size for name, size in sizes.items() if name in own and quantity(size) != quantity(own[name])}
+
+
+def with_sizes(stateful_set: Object, sizes: Sizes) -> Object:
+    changed = other_sizes(stateful_set, sizes)
+    for index, template in enumerate(value_at(stateful_set, _TEMPLATES) if changed else ()):
+        if name_of(template) in changed:
+            stateful_set = with_value(stateful_set, (*_TEMPLATES, index, *SIZE), changed[name_of(template)])
+    return stateful_set
+
+
+def successor(live: Object, sizes: Sizes) -> Object:
+    """Returns a copy to create in place of the live StatefulSet. It has all that others have set, such as replicas."""
+    metadata = {key: value for key, value in live["metadata"].items() if key not in _GIVEN_BY_THE_SERVER}
+    return with_sizes({**live, "metadata": metadata, "status": {}}, sizes)
+
+
+class Replacement(NamedTuple):
+    """A record holds this from before a StatefulSet is deleted until its successor is complete."""
+
+    old: Object  # as it was in the cluster
+    sizes: Sizes
+    owned_claims: list[str]  # under whenDeleted: Delete, these had the StatefulSet as an owner
+
+    @property
+    def ref(self) -> Ref:
+        return Ref("apps", "StatefulSet", dig(self.old, "metadata", "namespace"), name_of(self.old))
+
+
+def unfinished_replacement(history: History) -> Replacement | None:
+    for record in history.possibly_live:
+        with suppress(Failure):  # a record that cannot be read
+            if noted := record.payload.get(REPLACING):
+                return Replacement(**noted)
+    return None
