@@ -140,7 +140,7 @@ options:
     version_added: 1.1.0
   post_renderer:
     description:
-      - A program for Helm 3, or a plugin's name for Helm 4.
+      - A program, which does not see the chart's hooks. On Helm 4 it may also be the name of a plugin.
       - Its output counts as an input, so it runs on every run, and an edit of any file that it reads is an upgrade.
     type: str
   extra_args:
