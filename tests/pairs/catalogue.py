@@ -170,7 +170,7 @@ TEMPLATES = {
         {
             "spec.resources.requests.storage": ["2Gi", "2048Mi", "1Gi", "3Gi", "3Gi", "5Gi"],
             "spec.storageClassName": [ABSENT, ABSENT, ABSENT, None, "", "standard", "standard", "OWN"],
-            "spec.volumeName": [ABSENT, ABSENT, "", None],
+            "spec.volumeName": [*[ABSENT] * 8, "", None],
             "spec.accessModes": [["ReadWriteOnce"], ["ReadWriteOnce"], ["ReadWriteMany"]],
         },
         3,
@@ -239,13 +239,24 @@ TEMPLATES = {
     "hooked-service": _hook("v1", "Service", {"spec": {"ports": [_WEB]}}, _SERVICE, 0.4),
     "hooked-job": _hook("batch/v1", "Job", _JOB, {"spec.template.spec.containers.0.image": ["a", "b", Bad("")]}, 0.4),
 }
-# These paths are drawn every time, and so change most often.
-USUAL = {
-    "claim": ["spec.resources.requests.storage", "spec.storageClassName"],
-    "class": ["allowVolumeExpansion"],
-    "deployment": ["spec.strategy", "spec.replicas"],
-    "secret": ["stringData"],
-}
+_SIZE, _CLASS = "spec.resources.requests.storage", "spec.storageClassName"
+# These changes are common, or need two fields to change together, which chance would seldom bring about. Each gives
+# its paths a value before and a value after.
+MOVES: list[dict[str, dict[str, tuple[Any, Any]]]] = [
+    {"claim": {_SIZE: ("2Gi", "3Gi")}},
+    {"claim": {_CLASS: (ABSENT, "standard")}},
+    {"claim": {_SIZE: ("2Gi", "3Gi"), _CLASS: ("OWN", "OWN")}, "class": {"allowVolumeExpansion": (False, True)}},
+    {"claim": {_SIZE: ("2Gi", "3Gi")}, "range": {"spec.limits.0.max.storage": ("2Gi", "4Gi")}},
+    {"deployment": {"spec.replicas": (1, 4)}, "parameters": {"data.most": ("2", "9")}},
+    {"deployment": {"spec.replicas": (1, 4)}, "parameters": {"data.most": ("9", "2")}},
+    {"deployment": {"spec.strategy": (ABSENT, {"type": "Recreate"})}},
+    {
+        "back": {"spec.ports": (_NODE_PORTS[1], _NODE_PORTS[2])},
+        "front": {"spec.ports": (_NODE_PORTS[0], _NODE_PORTS[1])},
+    },
+    {"secret": {"stringData": (_TEXTS[2], _TEXTS[0]), "immutable": (True, True)}},
+    {"widget": {"spec.size": (2, 3)}},
+]
 # The first of each bears on the second, so a manifest often gets both.
 COMPANIONS = {"class": "claim", "range": "claim", "parameters": "deployment", "front": "back"}
 

@@ -7,7 +7,7 @@ import json
 import random
 from typing import Any, NamedTuple
 
-from .catalogue import ABSENT, COMPANIONS, TEMPLATES, USUAL, Bad, Object
+from .catalogue import ABSENT, COMPANIONS, MOVES, TEMPLATES, Bad, Object
 
 Fields = dict[str, Any]  # the chosen value for each path that is not as its template has it
 Manifest = dict[str, Fields]  # by the template's name
@@ -62,24 +62,28 @@ def draw(seed: int) -> Pair:
     helm = 3 + seed % 2
     first = _manifest(rng)
     second = _varied(first, rng)
+    moves = rng.choice(MOVES) if rng.random() < 0.35 else {}
+    for name, paths in moves.items():
+        others = first.get(name, {})
+        first[name], second[name] = ({**others, **{path: x[side] for path, x in paths.items()}} for side in (0, 1))
     action = rng.choices(("upgrade", "rollback", "install"), (66, 27, 7))[0]
     before: list[Revision | Edit] = [] if action == "install" else [Revision(first)]
     if action == "rollback":
         before.append(Revision(second, rng.choice(("", "", "", *FAILURES))))
     if rng.random() < (0.12 if action == "rollback" else 0.3):
-        before.append(Revision(_varied(first, rng), rng.choice(FAILURES)))
+        before.append(Revision(rng.choice((second, _varied(first, rng))), rng.choice(FAILURES)))
         if rng.random() < 0.4:  # back to the old values
             second = first
     while before and rng.random() < 0.3:
         before.insert(rng.randint(1, len(before)), _edit(rng.choice(sorted(first)), rng))
     chances = {"force": 0.1, "client_side": 0.3 if helm == 4 else 0}
     options = {option for option, chance in chances.items() if rng.random() < chance}
-    name = _name(rng)
-    is_new = action == "install" or (action == "upgrade" and name not in first)
-    if is_new and not name.startswith("hooked") and rng.random() < 0.35:
-        fields = _fields(name, rng)
+    name = rng.choice([*sorted(second), _name(rng)])
+    if action != "rollback" and not name.startswith("hooked") and rng.random() < 0.17:
+        fields = first[name] if name in first else _fields(name, rng)
+        second = {name: _changed(name, fields, rng), **second}
+        before = [_without(name, step) for step in before]
         before.append(Edit("create", name, fields))
-        second = {**second, name: _changed(name, fields, rng)}
         if rng.random() < 0.9:
             options.add("take_ownership")
     return Pair(seed, helm, before, None if action == "rollback" else second, frozenset(options))
@@ -120,7 +124,7 @@ def _choices(name: str) -> dict[str, list[Any]]:
 
 def _fields(name: str, rng: random.Random) -> Fields:
     choices = _choices(name)
-    paths = [*USUAL.get(name, ()), *rng.sample(list(choices), min(len(choices), rng.randint(1, 3)))]
+    paths = rng.sample(list(choices), min(len(choices), rng.randint(1, 4)))
     return {path: rng.choice([x for x in choices[path] if not isinstance(x, Bad)]) for path in paths}
 
 
@@ -151,6 +155,12 @@ def _varied(manifest: Manifest, rng: random.Random) -> Manifest:
         name = _name(rng)
         varied[name] = _changed(name, _fields(name, rng), rng)
     return varied
+
+
+def _without(name: str, step: Revision | Edit) -> Revision | Edit:
+    if isinstance(step, Edit):
+        return step
+    return step._replace(manifest={key: fields for key, fields in step.manifest.items() if key != name})
 
 
 def _edit(name: str, rng: random.Random) -> Edit:

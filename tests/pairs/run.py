@@ -17,6 +17,7 @@ class Kind(Enum):
     ONLY_WE_DEPLOY = "Helm fails, and we deploy"
     REFUSED = "Helm fails, and check mode refuses"
     LISTED = "both fail, at what check mode lists as not validated"
+    UNLIKE = "not compared, since a race within Helm set the two sides up differently"
     FALSE_REFUSAL = "WRONG: Helm deploys, and check mode refuses"
     FALSE_FAILURE = "WRONG: Helm deploys, and our run fails"
     FALSE_PASS = "WRONG: check mode passes, and our run fails"
@@ -64,7 +65,10 @@ def run_pair(pair: Pair, twin: Side, ours: Side, environment: Mapping[str, str])
     listed = preview.get("not_validated") or ()
     we_said = str(result.get("crashed") or result.get("exception") or result.get("msg") or "")
     reasons = tuple(f"{each['name']}: {each['reason']}" for each in listed)
-    return Outcome(pair, _judge(helm_said, preview, result), helm_said, we_said, reasons)
+    kind = _judge(helm_said, preview, result)
+    if kind == Kind.FALSE_FAILURE and twin.setbacks != ours.setbacks:  # Helm installs all objects of a kind at once
+        kind = Kind.UNLIKE
+    return Outcome(pair, kind, helm_said, we_said, reasons)
 
 
 def _judge(helm_said: str, preview: product.Result, result: product.Result) -> Kind:

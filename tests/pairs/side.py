@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
@@ -34,12 +35,13 @@ class Side:
         self.namespace = f"{name}-{pair.seed}-side"
         self._pair, self._port, self._api, self._folder, self._environment = pair, port, api, folder, environment
         self._charts = 0
+        self.setbacks: list[set[str]] = []  # the objects that Helm failed at, in each revision of the set-up
 
     def set_up(self) -> None:
         self._api.request("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
         for step in self._pair.before:
             if isinstance(step, Revision):
-                self.deploy(step.manifest, step.fails)
+                self.setbacks.append(set(re.findall(r"the-[a-z-]+", self.deploy(step.manifest, step.fails))))
             else:
                 with suppress(RuntimeError):  # the server refuses the user too
                     self._edit(step)

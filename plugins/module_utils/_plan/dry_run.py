@@ -24,7 +24,7 @@ from .._model.fields import as_stored, differing, spell, value_at
 from .._model.manifest import Object, Ref, in_namespace, is_crd, is_terminating, name_of, objects_of, owned_by
 from .._model.prediction import Method, Prediction, predict
 from .._model.repeated_keys import repeats_a_key
-from .refusals import Doubts, NotValidated, Validation, explain_refusal
+from .refusals import Doubts, NotValidated, Validation, explain_refusal, shared_node_ports
 from .rollback import written_by_rollback
 from .secrets import without_secrets
 
@@ -48,6 +48,7 @@ class _Reply(NamedTuple):
     refusal: ApiFailure | None = None
     warnings: tuple[str, ...] = ()
     needs_patch: bool = False  # only as Helm 3 applies it can the object be written
+    has_namesake: bool = False  # it is valid, but an object of that name exists
 
 
 class _Answer(NamedTuple):
@@ -79,6 +80,8 @@ def ask_server(
         questions = list(_questions(change, method, resized, cluster))
         needs = [to_come[need] for need in change.release.needs if need in to_come and to_come[need].action != NONE]
         crds = [crd.after for each in to_come.values() for crd in each.crd_changes]
+        if isinstance(change, RollBack):  # Helm itself puts back the CRDs in the target's manifest
+            crds += filter(is_crd, objects_of(change.written))
         changing = [x.prediction.ref for x in questions if not x.hook and x.prediction.changes(x.live)]
         asker = _Asker(change, Doubts(change, changing, needs, crds, cluster), cluster, helm)
         chosen = [each for each in questions if only is None or each.prediction.ref in only]
@@ -103,7 +106,7 @@ def ask_server(
     validation = Validation(
         tuple(not_validated), client_side, (*(earlier or Validation()).warnings, *warnings), refused
     )
-    return validation, [each.problem for _, each in answers if each.problem]
+    return validation, [*(each.problem for _, each in answers if each.problem), *shared_node_ports(change, cluster)]
 
 
 def _can_be_applied(objects: list[Object]) -> bool:
@@ -201,13 +204,21 @@ class _Asker:
         is_unreadable = _NOT_APPLICABLE in str(applied.refusal)
         if exact and not (is_unreadable or applied.refusal.unprocessable):
             return applied
-        patched = self._written(sent._replace(method=Method.PATCH), live)
-        return patched._replace(needs_patch=is_unreadable or (exact and not patched.refusal))
+        patch = sent._replace(method=Method.PATCH)
+        if live and patch.unmergeable(live) and not is_unreadable:
+            return applied
+        patched = self._written(patch, live)
+        only_by_patch = applied.refusal.unprocessable and not (patched.refusal or patched.has_namesake)
+        return patched._replace(needs_patch=is_unreadable or only_by_patch)
 
     def _written(self, sent: Prediction, live: Object | None) -> _Reply:
         if not live:
             created = self._reply(sent, self._cluster.would_create, sent.wanted)
-            return created._replace(refusal=None) if created.refusal and created.refusal.conflict else created
+            return (
+                _Reply(None, created.warnings, has_namesake=True)
+                if created.refusal and created.refusal.conflict
+                else created
+            )
         if sent.method == Method.PATCH:
             with suppress(ApiFailure):  # the next request meets the same trouble, and reports it
                 live = self._cluster.would_clear(live, sent.overlooked())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from http import HTTPStatus
@@ -16,6 +16,7 @@ from .._kube.cluster import Cluster, unless_forbidden
 from .._model.fields import Field, as_stored, differing, filled, spell
 from .._model.manifest import Object, Ref, dig, is_custom, objects_of
 from .._model.prediction import Prediction
+from .._model.settled import SIZE
 
 _VERDICTS = (
     *(HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN),
@@ -37,6 +38,7 @@ _GOVERNS = {
 _ADMISSION = "admissionregistration.k8s.io/v1"
 _POLICY = re.compile(r"ValidatingAdmissionPolicy '([\w.-]+)'")
 _MEDDLING = re.compile(r"(?i)delete(?!-policy)|customresourcedefinition")
+_EXPOSED = ("NodePort", "LoadBalancer")
 _MOST_NAMED = 5
 
 
@@ -145,6 +147,17 @@ def _is_by_policy(refusal: ApiFailure) -> bool:
     return refusal.forbidden or bool(_DENIED.search(str(refusal)))
 
 
+def shared_node_ports(change: Change, cluster: Cluster) -> Iterator[str]:
+    """A dry run takes no port, so the server cannot tell that two Services ask for the same one."""
+    holders: dict[str, Ref] = {}
+    for ref, item in cluster.identify(change.objects, change.key.namespace):
+        ports = dig(item, "spec", "ports")
+        if ref[:2] == ("", "Service") and dig(item, "spec", "type") in _EXPOSED and isinstance(ports, list):
+            for port in sorted({str(number) for each in ports if (number := dig(each, "nodePort"))}):
+                if holders.setdefault(port, ref) != ref:
+                    yield f"{holders[port]} and {ref} both ask for the node port {port}. Give one of them another."
+
+
 def explain_refusal(sent: Prediction, live: Object | None, refusal: ApiFailure, by_force: bool) -> str:
     """`by_force` says that the server refuses only a replacement, and would accept a patch."""
     ref, message = sent.ref, str(refusal)
@@ -168,6 +181,7 @@ def explain_refusal(sent: Prediction, live: Object | None, refusal: ApiFailure, 
 
     changed, wanted = suspects(sent.changed_fields(live)), as_stored(sent.wanted)
     fields = changed or suspects([*differing(wanted, live), *filled(wanted, live)])
+    fields = [each for each in fields if each != spell(SIZE)] or fields  # a claim may grow
     named = ", ".join(list(dict.fromkeys(fields))[:_MOST_NAMED] or blamed) or "a field"
     return f"{ref} cannot change {named} in place: {said}. {_way_out(sent, bool(changed))}"
 

@@ -183,6 +183,26 @@ def test_an_object_that_only_an_edit_has_changed_is_judged_and_nothing_advises_d
     assert app.history() == ["deployed"]
 
 
+def test_two_services_that_ask_for_one_node_port_are_refused_before_any_write(any_app):
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: %s}\nspec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}\n"
+    any_app.add(a=service % "a", b=service % "b")
+    assert "both ask for the node port 30080" in any_app(fails=True)["msg"]
+    assert any_app.history() == []
+
+
+@pytest.mark.helm(4)
+def test_helm_4_installs_a_resource_with_an_empty_field_into_a_new_namespace(any_app):
+    app = any_app
+    fields = "properties: {spec: {type: object, properties: {size: {type: integer}, color: {type: string}}}}"
+    app.kubectl(
+        "apply", "--filename=-", input=crd(app.group).replace("x-kubernetes-preserve-unknown-fields: true", fields)
+    )
+    app.kubectl("wait", "--for=condition=Established", f"crd/widgets.{app.group}")
+    app.add(widget=widget(app.group).replace("size: 1", "size: 1, color: null"))
+    app()
+    assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
+
+
 def test_a_grown_claim_keeps_its_size_while_the_rest_goes_back(app):
     app.add(claim=CLAIM, storage=CLASS, refused=REFUSED)
     first = {"class": app.namespace, "labels": {"tier": "old"}}
