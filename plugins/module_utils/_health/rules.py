@@ -81,7 +81,7 @@ def _stateful_set(item: Object) -> Health:
     ready = _count(item, "availableReplicas" if item["spec"].get("minReadySeconds") else "readyReplicas")
     health = _replicas(wanted, ready, _count(item, "updatedReplicas") + exempt, _count(item, "replicas") - wanted)
     # Its pods may need a person, as a sealed Vault's do. Neither kstatus nor Helm waits for them.
-    return health._replace(optional=by_hand and bool(dig(item, "status", "observedGeneration")))
+    return health._replace(optional=by_hand and _count(item, "replicas") > 0)
 
 
 def _daemon_set(item: Object) -> Health:

@@ -185,6 +185,12 @@ def test_a_stateful_set_with_on_delete_holds_a_wait_only_until_its_pods_run():
     assert [Unready(None, item, health_of(item), (each,)).holds for each in troubles] == [True, True, False]
 
 
+def test_a_stateful_set_with_on_delete_that_could_make_no_pod_holds_a_wait():
+    item = real("StatefulSet pending")
+    item["spec"]["updateStrategy"], item["status"]["replicas"] = {"type": "OnDelete"}, 0
+    assert Unready(None, item, health_of(item)).holds
+
+
 def test_every_secret_that_a_pod_can_read_is_named():
     pod = real("Pod no-secret")
     pod["spec"]["volumes"] = [{"projected": {"sources": [{"secret": {"name": "maybe", "optional": True}}]}}]
