@@ -41,10 +41,11 @@ def overruling_helm(
         if not helm.is_last_step():
             raise
         spent = time.monotonic() - started
-    record = tools.revisions.reread().records[-1]
+    record = helm.own_record()
     wait_until_ready(record, True, tools.monitor, lambda _: None, fail_fast, spent)  # the gate that follows warns
     if not options.disable_hooks:
         run_hooks(record, f"post-{operation}", watch, tools)
+    helm.own_record()  # the Lease does not hold off Helm by hand, and the hooks may have taken minutes
     tools.revisions.complete(description, () if options.disable_hooks else (f"pre-{operation}", f"post-{operation}"))
 
 
@@ -59,6 +60,13 @@ class _HelmsWait:
             self._agreed_at = time.monotonic()
         elif time.monotonic() - self._agreed_at >= _LAG:
             raise _Overruled
+
+    def own_record(self) -> Record:
+        """Fails unless Helm's revision is still the latest, since no other may be finished in its name."""
+        latest = self._tools.revisions.reread().current
+        if not latest or latest.revision != self._revision or latest.status == "uninstalling":
+            raise Failure(f"Someone changed the release before revision {self._revision} was finished. Run again.")
+        return latest
 
     def is_last_step(self) -> bool:
         """Says whether Helm has reached its wait for the objects, and has not gone beyond it."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.proxy import ALWAYS
 from tests.support.releases import DEPLOYMENT, HOLD, VOLUMES, crd, eventually, hook, warnings, widget
 
 AVAILABLE = {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}
@@ -95,6 +96,47 @@ def test_a_hook_that_fails_after_helm_was_stopped_fails_the_revision(any_app):
     fail_job(app, "hold")
     assert f"hook Job {app.namespace}/hold: it has failed" in app.module.finish(run, fails=True)["msg"]
     assert (app.history(), app.uid("job", "hold")) == (["deployed", "failed"], None)
+
+
+@pytest.mark.helm(3)
+def test_a_hook_that_fails_and_goes_unseen_after_helm_was_stopped_fails_the_revision(any_app, proxy):
+    app = any_app
+    app.add(volumes=VOLUMES, hold=HOLD)
+    run = app.start(values={"volumes": ["spare-1"], "hold": "post-install"}, **IGNORE)
+    app.await_hold()
+    outage = proxy.inject("GET", "/jobs/hold$", status=503, times=ALWAYS)
+    eventually(lambda: outage.hits)
+    fail_job(app, "hold")
+    app.kubectl("delete", "job", "hold")  # as ttlSecondsAfterFinished does
+    outage.end()
+    assert f"hook Job {app.namespace}/hold: it has failed" in app.module.finish(run, fails=True)["msg"]
+    assert app.history() == ["failed"]
+
+
+@pytest.mark.helm(3)
+def test_hooks_that_we_run_get_the_text_and_the_deletions_that_helm_would_give_them(any_app):
+    app = any_app
+    text = hook("post-install").replace("name: post-install", "name: a") + "data:\n  key: |\n    line\n"
+    spent = hook("post-install").replace("name: post-install", "name: b")
+    spent = spent.replace("post-install}", "post-install, helm.sh/hook-delete-policy: hook-succeeded}")
+    app.add(volumes=VOLUMES, text=text, spent=spent, hold=HOLD.replace("hook-succeeded", "hook-failed"))
+    result = app(values={"volumes": ["spare-1"], "hold": "post-install"}, timeout=2, **IGNORE, fails=True)
+    assert f"hook Job {app.namespace}/hold: it has not finished, after 2 s" in result["msg"]
+    assert (app.uid("configmap", "b"), app.uid("job", "hold")) == (None, None)
+    assert app.get("configmap", "a")["data"] == {"key": "line\n"}
+
+
+@pytest.mark.helm(3)
+def test_a_revision_that_someone_else_made_meanwhile_is_not_finished_as_ours(any_app):
+    app = any_app
+    app.add(volumes=VOLUMES, hold=HOLD)
+    app(values={"volumes": ["spare-1"]})
+    run = app.start(values={"volumes": ["spare-1"], "hold": "post-upgrade"}, **IGNORE)
+    app.await_hold()
+    app.helm("rollback", "app", "1")
+    app.finish_job()
+    assert "Someone changed the release before revision 2" in app.module.finish(run, fails=True)["msg"]
+    assert helms_history(app)[-1] == ("deployed", "Rollback to 1")
 
 
 @pytest.mark.helm(3)
