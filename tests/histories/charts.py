@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def real_name(ref: Ref, prefix: str) -> str:
     return {NAMESPACE: f"{prefix}-{ref.name}", CRD: f"widgets.{prefix}.test"}.get(ref.kind, ref.name)
 
 
-def manifest(item: Item, namespace: str, prefix: str) -> dict[str, Any]:
+def manifest(item: Item, namespace: str, prefix: str, grown: int = 0) -> dict[str, Any]:
     """An object's content follows from its name. So no chart drops a field, and any that vanishes was lost."""
     ref = item.ref(namespace)
     annotations = {
@@ -89,7 +90,7 @@ def manifest(item: Item, namespace: str, prefix: str) -> dict[str, Any]:
         RESOURCE: {"apiVersion": f"{prefix}.test/v1", "spec": {"size": "small", **backup}},
         NAMESPACE: {},
         WORKLOAD: _workload(item.name),
-        DATABASE: _database(item.name),
+        DATABASE: _database(item.name, grown),
     }
     return {"apiVersion": "v1", "kind": ref.kind, "metadata": metadata, **content[ref.kind]}
 
@@ -104,8 +105,9 @@ def _workload(name: str) -> dict[str, Any]:
     return {"apiVersion": "apps/v1", "spec": {**spec, "paused": True}}
 
 
-def _database(name: str) -> dict[str, Any]:
-    claims = [{"metadata": {"name": "data"}, "spec": _CLAIM}]
+def _database(name: str, grown: int) -> dict[str, Any]:
+    size = {"resources": {"requests": {"storage": f"{1 + grown}Gi"}}}
+    claims = [{"metadata": {"name": "data"}, "spec": {**_CLAIM, **size}}]
     return {"apiVersion": "apps/v1", "spec": {**_pods(name), "serviceName": name, "volumeClaimTemplates": claims}}
 
 
@@ -174,7 +176,7 @@ def _files(release: Release, prefix: str, awkward: bool) -> dict[str, str]:
     defaults: dict[str, dict[str, Any]] = {"": layers.defaults(release), **{name: {} for name in subcharts(release)}}
     for text in (*release.objects, *release.dormant):
         item = Item.parse(text)
-        body = _yaml(manifest(item, release.namespace, prefix))
+        body = _yaml(manifest(item, release.namespace, prefix, release.grown if awkward else 0))
         if item.kind == "crds":
             files[f"{_folder(item.subchart)}crds/{item.name}.yaml"] = body
             continue
@@ -230,7 +232,7 @@ def _service(metadata: dict[str, Any], port: int) -> dict[str, Any]:
 
 def _awkward(release: Release) -> Iterator[dict[str, Any]]:
     """Only our modules get these objects. They vary with the chart, in ways that one Helm or the other gets wrong."""
-    draw, name = random.Random(release.version).random, f"{release.name}-{AWKWARD}"
+    draw, name = random.Random(replace(release, grown=0).version).random, f"{release.name}-{AWKWARD}"
     keys = {key: "text" for key in ("one", "two") if draw() < 0.5}
     yield {"apiVersion": "v1", "kind": SECRET, "metadata": {"name": name}, "stringData": {"always": "text", **keys}}
     shared = [{"name": each.lower(), "port": 443, "protocol": each} for each in ("TCP", "UDP") if draw() < 0.6]

@@ -7,7 +7,7 @@ in such a narrow history than in one that has a little of everything.
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -32,7 +32,22 @@ def draw(seed: int, length: int) -> History:
         if step and step.valid:
             steps.append(step)
             author.remember(step)
-    return History(seed, helm, tuple(steps))
+    return History(seed, helm, tuple(_with_growth(steps, random.Random(f"growth {seed}"))))
+
+
+def _with_growth(steps: Iterable[Step], rng: random.Random) -> Iterator[Step]:
+    """Raises the size of the claim templates now and then, or goes back to an earlier size."""
+    grown, held = 0, set[tuple[str, str]]()
+    for step in steps:
+        databases = {(x.key, str(item)) for x in step.releases for item in x.items if item.kind == "database"}
+        if step.action != "deploy" or not databases:
+            yield step
+            continue
+        if databases <= held:  # a StatefulSet that joins a release must keep its size
+            grown = rng.choice((grown, grown + 1, grown + 1, max(grown - 1, 0)))
+        held |= databases
+        keys = {key for key, _ in databases}
+        yield replace(step, releases=tuple(replace(x, grown=grown) if x.key in keys else x for x in step.releases))
 
 
 class _Author:

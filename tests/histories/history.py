@@ -87,6 +87,7 @@ class Release:
     dormant: tuple[str, ...] = ()  # The chart has a template for these objects, but its defaults switch them off.
     # With "revision" a template prints its revision. With "one-way" a rollback to this chart fails in a hook.
     traits: tuple[str, ...] = ()
+    grown: int = 0  # Our modules get a chart whose claim templates are larger by so many Gi.
 
     @property
     def namespace(self) -> str:
@@ -121,11 +122,13 @@ class Release:
     @property
     def version(self) -> str:
         """The chart's version follows from its content, so a stored revision tells which step made it."""
-        return f"1.0.{zlib.crc32(repr((self.key, self.objects, self.fails, *self.dormant, *self.traits)).encode())}"
+        content = repr((self.key, self.objects, self.fails, *self.dormant, *self.traits))
+        return f"1.{self.grown}.{zlib.crc32(content.encode())}"
 
     def __str__(self) -> str:
         dormant, failure = (f"({text})" for text in self.dormant), [f"fails-{self.fails}"] if self.fails else []
-        content = " ".join([*self.objects, *dormant, *self.traits, *failure])
+        growth = [f"+{self.grown}Gi"] if self.grown else []
+        content = " ".join([*self.objects, *dormant, *self.traits, *growth, *failure])
         return f"{self.key}[{content}]" if content else self.key
 
 

@@ -129,6 +129,19 @@ def what_a_workload_mounts_stays(seen: Evidence) -> Iterator[str]:
                 yield f"{ref} is mounted in the new revision"
 
 
+def claims_grow_with_their_template_and_never_shrink(seen: Evidence) -> Iterator[str]:
+    before, after = seen.before.sizes, seen.after.sizes
+    for ref in sorted(before.keys() - seen.lost):
+        if ref.kind == VOLUME and after[ref] < before[ref]:
+            yield f"{ref} shrank to {after[ref]}Gi"
+        if ref.kind == DATABASE and after[ref] > before[ref] and after[claim_of(ref)] < after[ref]:
+            yield f"{claim_of(ref)} did not grow to {after[ref]}Gi"
+    for release in () if seen.step.has("reuse_values") else seen.deployed:
+        if not release.split and seen.after.added_since(seen.before, release.key):
+            databases = sorted(ref for ref in release.manifest & after.keys() if ref.kind == DATABASE)
+            yield from (f"{ref} has {after[ref]}Gi" for ref in databases if after[ref] != 1 + release.grown)
+
+
 def resources_keep_their_fields(seen: Evidence) -> Iterator[str]:
     for ref in sorted(set(seen.before.objects) - seen.lost):
         missing = seen.before.objects[ref].data - seen.after.objects[ref].data
@@ -286,6 +299,7 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     we_delete_only_our_own,
     we_delete_only_what_we_list,
     wanted_objects_keep_their_uid,
+    claims_grow_with_their_template_and_never_shrink,
     resources_keep_their_fields,
     crds_of_others_are_not_narrowed,
     wanted_objects_exist,

@@ -7,6 +7,7 @@ import gzip
 import json
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from . import charts, controllers
@@ -43,6 +44,7 @@ _COLLECTIONS = {
     LEASE: "/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases",
 }
 KEPT_BY_HAND = "kept-by-hand"  # This label tells a person's mark from one that the collection made.
+_STORAGE_CLASSES, _EXPANDABLE = "/apis/storage.k8s.io/v1/storageclasses", "histories-expandable"
 _OWNER = ("meta.helm.sh/release-namespace", "meta.helm.sh/release-name")
 
 
@@ -51,6 +53,11 @@ class Side:
         """Beyond Namespaces, Secrets and the CRD, it reads only the `kinds` that matter to the history."""
         self.prefix, self.state = prefix, State()
         self._api, self._kinds = api, [SECRET, *sorted(kinds - {SECRET, NAMESPACE, CRD})]
+        self._first_uids: dict[str, str] = {}
+        if DATABASE in kinds:
+            expandable = {"metadata": {"name": _EXPANDABLE}, "provisioner": "test/none", "allowVolumeExpansion": True}
+            with suppress(RuntimeError):  # another history has made it
+                api.request("POST", _STORAGE_CLASSES, expandable)
 
     def namespace(self, name: str) -> str:
         return f"{self.prefix}-{name}"
@@ -119,6 +126,7 @@ class Side:
     def _create_claims(self, present: set[Ref]) -> Iterator[tuple[Ref, Any]]:
         for claim in {charts.claim_of(ref) for ref in present if ref.kind == DATABASE} - present:
             body = charts.manifest(Item("", "volume", claim.name), claim.namespace, self.prefix)
+            body["spec"] = {**body["spec"], "storageClassName": _EXPANDABLE}
             yield claim, self._api.request("POST", self._collection(VOLUME, claim.namespace), body)
 
     def _write_status(self, ref: Ref, body: Any) -> Any:
@@ -162,6 +170,7 @@ class Side:
             {ref: content(body) for ref, body in found},
             probes,
             tuple(each for ref, body in found if ref == WIDGETS for each in body["status"]["storedVersions"]),
+            {ref: _size(body) for ref, body in found if ref.kind in (VOLUME, DATABASE)},
         )
 
     def _live(self, ref: Ref, body: Any) -> Live:
@@ -170,13 +179,22 @@ class Side:
         data = frozenset(leaves(body.get("spec" if ref.kind == RESOURCE else "data", {})))
         edited = any(leaf.startswith("note=") for leaf in data)
         wished = ref.name == "kept" or KEPT_BY_HAND in body["metadata"].get("labels", {})
-        return Live(body["metadata"]["uid"], owner, wished and charts.KEEP.items() <= annotations.items(), edited, data)
+        uid, earlier = body["metadata"]["uid"], self.state.objects.get(ref)
+        if ref.kind == DATABASE and earlier and earlier.owner == owner and self.state.sizes[ref] != _size(body):
+            self._first_uids[uid] = earlier.uid
+        uid = self._first_uids.get(uid, uid)
+        return Live(uid, owner, wished and charts.KEEP.items() <= annotations.items(), edited, data)
 
     def _collection(self, kind: str, namespace: str) -> str:
         return _COLLECTIONS[kind].format(namespace=self.namespace(namespace), prefix=self.prefix)
 
     def _path(self, ref: Ref) -> str:
         return f"{self._collection(ref.kind, ref.namespace)}/{charts.real_name(ref, self.prefix)}"
+
+
+def _size(body: Any) -> int:
+    claim = body["spec"].get("volumeClaimTemplates", [body])[0]
+    return int(claim["spec"]["resources"]["requests"]["storage"].removesuffix("Gi"))
 
 
 def _established(crd: Any) -> bool:

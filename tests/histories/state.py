@@ -12,7 +12,7 @@ from .history import CRD, NAMESPACE, RESOURCE, Ref, whole
 
 @dataclass(frozen=True)
 class Live:
-    uid: str
+    uid: str  # A StatefulSet that is replaced for the sake of another size keeps its first one.
     owner: str = ""  # The release that its annotations name.
     keep: bool = False  # Its chart or a person marked it to be kept. A mark that the collection made does not count.
     edited: bool = False
@@ -47,6 +47,7 @@ class State:
     contents: Mapping[Ref, frozenset[str]] = field(default_factory=dict)  # The awkward objects are here too.
     probes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # What each release's chart saw.
     stored_versions: tuple[str, ...] = ()  # The CRD's.
+    sizes: Mapping[Ref, int] = field(default_factory=dict)  # In Gi, of each claim and each StatefulSet's template.
 
     def lost_since(self, before: State) -> set[Ref]:
         """Returns the objects that are gone or have a new UID."""

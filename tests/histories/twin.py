@@ -84,8 +84,21 @@ def _asked_for_refusal(seen: Evidence) -> bool:
         return True  # The twin's charts lack the awkward objects.
     if any(_takes_from_an_unselected_subchart(release, seen) for release in step.active):
         return True  # The twin always deploys the whole umbrella.
+    if any(_takes_a_database_of_another_size(release, seen) for release in step.active):
+        return True  # The twin's volumes never grow.
     claims = Counter(ref for release in step.active for ref in release.manifest - {WIDGETS})
     return max(claims.values(), default=0) > 1 or _is_about_the_crd(seen)
+
+
+def _takes_a_database_of_another_size(release: Release, seen: Evidence) -> bool:
+    """Only an installed release resizes a StatefulSet, and only its own."""
+    for item in (item for item in release.items if item.kind == "database"):
+        ref = item.ref(release.namespace)
+        key = f"{release.key}-{item.subchart}" if release.split and item.subchart else release.key
+        resized = seen.before.sizes.get(ref) not in (None, 1 + release.grown)
+        if resized and not (seen.before.objects[ref].owner == key and key in seen.before.releases):
+            return True
+    return False
 
 
 def _takes_from_an_unselected_subchart(release: Release, seen: Evidence) -> bool:

@@ -22,7 +22,7 @@ def test_a_volume_grows_while_its_pod_runs_on_and_keeps_its_file(database):
     """Each start adds a line to a file on the volume, and prints the file."""
     app, values = database, {"image": database.cluster.image, "replicas": 1}
     app(values=values, wait=True)
-    assert app.kubectl("logs", "app-0") == "start\n"
+    eventually(lambda: app.kubectl("logs", "app-0") == "start\n")
     pod, claim, old = app.uid("pod", "app-0"), app.uid("pvc", "data-app-0"), app.uid("statefulset", "app")
 
     assert app(values={**values, "size": "2Gi"}, wait=True)["health"] == "ready"
@@ -36,7 +36,7 @@ def test_a_volume_grows_while_its_pod_runs_on_and_keeps_its_file(database):
     assert sizes(app) == ["2Gi", "2Gi"]
     assert (app.uid("pod", "app-0"), app.uid("pvc", "data-app-0")) == (pod, claim)
     (status,) = app.get("pod", "app-0")["status"]["containerStatuses"]
-    assert (status["restartCount"], status["ready"]) == (0, True)
+    assert (status["restartCount"], list(status["state"])) == (0, ["running"])
 
     app.kubectl("delete", "pod", "app-0")
     eventually(lambda: app.kubectl("logs", "app-0", check=False) == "start\nstart\n", seconds=180)

@@ -120,6 +120,17 @@ def test_what_cannot_grow_is_refused_before_any_write(any_app):
     assert "finalizer example.com/hold" in refusal()
 
 
+@pytest.mark.helm(4)
+def test_an_autoscaled_count_outlasts_a_growth_under_force_although_the_chart_states_one(any_app):
+    any_app.add(autoscaler=AUTOSCALER)
+    before = install(any_app, values={"replicas": 1})
+    any_app.kubectl("scale", "statefulset", "app", "--replicas=4")
+    any_app(values={"replicas": 1, **LARGER}, force=True)
+    assert (any_app.get("statefulset", "app")["spec"]["replicas"], sizes(any_app)) == (4, ["2Gi"] * 3)
+    assert not any_app(values={"replicas": 1, **LARGER}, force=True)["changed"]
+    assert_whole(any_app, before)
+
+
 def kill_at(app, proxy, method, url):
     """Kills a run that grows the volumes, before the server acts on that request."""
     fault = proxy.inject(method, url, status=429, headers={"Retry-After": "60"}, agent=NOT_HELM)

@@ -72,6 +72,10 @@ def deploying(*objects, options=("unprotected",), **more):
     return Step("deploy", (Release(WEB, objects, **more),), options=options)
 
 
+def resized(before, after):
+    return replace(evidence(replace(UPGRADED, sizes=after)), before=replace(BEFORE, sizes=before))
+
+
 def evidence(after=UPGRADED, result=None, probe=None, **changes):
     """Unless `changes` say otherwise, the twin did the same, the chart saw its defaults, and `deletes` is whole."""
     release = changes.get("step", UPGRADE).releases[0]
@@ -151,6 +155,11 @@ BREACHES = [
     ),
     ("the_chart_saw_its_revision", evidence(step=deploying(options=("tpl",)), probe={"text": "revision-1"})),
     ("the_chart_saw_its_revision", evidence(step=deploying(traits=("revision",)), probe={"revision": "revision-1"})),
+    ("claims_grow_with_their_template_and_never_shrink", resized({DISK: 2}, {DISK: 1})),
+    (
+        "claims_grow_with_their_template_and_never_shrink",
+        resized({STORE: 1, STORES_DISK: 1}, {STORE: 2, STORES_DISK: 1}),
+    ),
     ("the_rendered_objects_were_transformed", evidence(probe={"renderer": "with-post-renderer"})),
     (
         "the_rendered_objects_were_transformed",
