@@ -54,7 +54,7 @@ def run_pair(pair: Pair, twin: Side, ours: Side, environment: Mapping[str, str])
     if preview.get("failed"):  # A real run would stop at the same check. The side is untouched, so Helm can have it.
         twin = ours
     else:
-        result = product.run(module, arguments, environment, ours.finish_hook).result
+        result = product.run(module, arguments, environment, ours.act_as_controllers).result
         twin.set_up()
     if pair.wanted is None:
         helm_said = twin.roll_back(force)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import subprocess
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from .catalogue import TEMPLATES, Object
 from .draw import Edit, Manifest, Pair, Revision, build, object_name, with_fields
 
 RELEASE = "app"
+_PAUSE = 0.5  # seconds; each look at the cluster costs CPU time
 _BY_HAND = "?fieldManager=kubectl-edit"
 _NOWHERE = {"namespace": "nowhere", "annotations": {"helm.sh/hook": "post-install,post-upgrade"}}
 _BROKEN: dict[str, tuple[str, Object]] = {
@@ -34,7 +36,7 @@ class Side:
         """The node ports `port` and the next are this side's alone."""
         self.namespace = f"{name}-{pair.seed}-side"
         self._pair, self._port, self._api, self._folder, self._environment = pair, port, api, folder, environment
-        self._charts = 0
+        self._charts, self._acted_at = 0, 0.0
         self.setbacks: list[set[str]] = []  # the objects that Helm failed at, in each revision of the set-up
 
     def set_up(self) -> None:
@@ -81,7 +83,14 @@ class Side:
                 with suppress(RuntimeError):  # a policy may refuse the object as it is
                     self._api.request("PATCH", self._path(name) + _BY_HAND, marks)
 
-    def finish_hook(self) -> None:
+    def act_as_controllers(self) -> None:
+        """Completes the Job that is a hook, and lets a StatefulSet go that is being replaced."""
+        if time.monotonic() < self._acted_at + _PAUSE:
+            return
+        self._acted_at = time.monotonic()
+        database = self._api.request("GET", self._path("database")) if "database" in self._pair.names else None
+        if database and "deletionTimestamp" in database["metadata"]:
+            self._api.request("PATCH", self._path("database"), {"metadata": {"finalizers": None}})
         job = self._api.request("GET", self._path("hooked-job")) if "hooked-job" in self._pair.names else None
         if job and not job["status"]:
             status = {"succeeded": 1, "conditions": _COMPLETE, **_TIMES}
@@ -101,7 +110,7 @@ class Side:
                     errors = helm.communicate(timeout=0.1)[1].decode()
                     return (errors.strip() or "Helm failed") if helm.returncode else ""
                 except subprocess.TimeoutExpired:
-                    self.finish_hook()
+                    self.act_as_controllers()
 
     def _edit(self, edit: Edit) -> None:
         path = self._path(edit.name)

@@ -6,12 +6,22 @@ from collections.abc import Mapping
 
 from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
-from .._model.manifest import OWNER_NAME, OWNER_NAMESPACE, Object, Ref, annotations_of, owned_by, owner_of
+from .._model.manifest import (
+    MANAGED_BY,
+    OWNER_NAME,
+    OWNER_NAMESPACE,
+    Object,
+    Ref,
+    annotations_of,
+    dig,
+    owned_by,
+    owner_of,
+)
 from .._model.record import Key
 
 
 def set_owner(live: Object, new_owner: Key, writer: ClusterWriter) -> None:
-    if owner_of(live) != new_owner:
+    if owner_of(live) != new_owner or dig(live, "metadata", "labels", MANAGED_BY) != "Helm":
         writer.mark_as_applied(writer.patch(live, owned_by({}, *new_owner)))
 
 

@@ -204,10 +204,7 @@ class _Asker:
         is_unreadable = _NOT_APPLICABLE in str(applied.refusal)
         if exact and not (is_unreadable or applied.refusal.unprocessable):
             return applied
-        patch = sent._replace(method=Method.PATCH)
-        if live and patch.unmergeable(live) and not is_unreadable:
-            return applied
-        patched = self._written(patch, live)
+        patched = self._written(sent._replace(method=Method.PATCH), live)
         only_by_patch = applied.refusal.unprocessable and not (patched.refusal or patched.has_namesake)
         return patched._replace(needs_patch=is_unreadable or only_by_patch)
 

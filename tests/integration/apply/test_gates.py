@@ -58,7 +58,7 @@ def test_next_run_finishes_what_a_run_that_was_killed_after_helm_left_undone(any
     app = any_app
     app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))
     app(values={"old": True})
-    removal = proxy.inject("PUT", "/secrets/app", status=500, delay=60, agent=NOT_HELM)
+    removal = proxy.inject("PUT", "/secrets/app(?!.*dryRun)", status=500, delay=60, agent=NOT_HELM)
     run = app.start()
     eventually(lambda: removal.hits)
     kill(run.pid)

@@ -116,6 +116,14 @@ def test_a_custom_resource_that_a_first_install_adopts_gets_the_charts_content(a
     assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
 
 
+def test_a_failed_install_is_resumed_although_an_object_has_lost_helms_label(any_app):
+    any_app.add(refused=REFUSED)
+    any_app(values={"refuse": "post-install"}, fails=True)
+    any_app.patch("configmap", "app", {"metadata": {"labels": None}})
+    any_app(values={"a": 1})
+    assert (any_app.history()[-1], any_app.seen()) == ("deployed", {"a": 1})
+
+
 def test_a_claim_grows_in_the_run_that_lets_its_class_expand(any_app):
     app = any_app
     app.add(claim=CLAIM, storage=CLASS)
@@ -184,7 +192,8 @@ def test_an_object_that_only_an_edit_has_changed_is_judged_and_nothing_advises_d
 
 
 def test_two_services_that_ask_for_one_node_port_are_refused_before_any_write(any_app):
-    service = "apiVersion: v1\nkind: Service\nmetadata: {name: %s}\nspec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}\n"
+    spec = "spec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}\n"
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: %s}\n" + spec
     any_app.add(a=service % "a", b=service % "b")
     assert "both ask for the node port 30080" in any_app(fails=True)["msg"]
     assert any_app.history() == []

@@ -7,7 +7,8 @@ import sys
 
 from tools.layout import ROOT
 
-SEEDS = (0, 1, 2, 3, 6, 9, 24, 26)
+# Among them are a claim that grows with its class, rollbacks over a grown claim, and a StatefulSet that grows.
+SEEDS = (34, 42, 127, 160, 195, 515)
 
 
 def test_we_refuse_only_what_plain_helm_fails_at_and_pass_nothing_that_then_fails():
