@@ -26,6 +26,7 @@ class ModuleRunner(Started):
         stdout, stderr = process.communicate(timeout=600)
         assert stdout.strip().startswith("{"), f"The module crashed:\n{stdout}\n{stderr}"
         result = json.loads(stdout)
+        result.pop("_ansible_new_secrets", None)  # ansible-core 2.22 takes these out, to mask them itself
         assert fails is None or bool(result.get("failed")) == fails, result.get("msg") or result
         assert not result.get("deprecations"), result["deprecations"]
         if "warnings" in result:
