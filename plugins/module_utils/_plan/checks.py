@@ -16,6 +16,7 @@ from .._deletion.protection import forbidden, loss, refusal
 from .._helm.client import Helm
 from .._helm.store import Store
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
+from .._model.claim_templates import Replacement, unfinished_replacement
 from .._model.manifest import Document, Object, Ref, dig, group_of, is_crd, is_custom, name_of, objects_of
 from .._model.record import Key
 from .._render.record_size import oversized_record
@@ -44,6 +45,8 @@ class Checker:
         existing = find_existing(change, cluster) if isinstance(change, (Deploy, RollBack)) else {}
         earlier, validation = [changes[need] for need in change.release.needs], Validation()
         resizes: list[Resize] = []
+        if replacement := unfinished_replacement(change.history):
+            _warn_of_replacement(change.key, replacement, self._warn)
         if change.deploys:
             problems += _missing_namespaces(change, earlier, cluster)
             _warn_of_undone_rollback(change, self._warn)
@@ -52,7 +55,8 @@ class Checker:
             if not problems:
                 problems += _unknown_kinds(change, earlier, cluster)
             if not problems:
-                validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn)
+                resized = {replacement.ref} if replacement else set()  # the target is yet to get the new sizes
+                validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn, resized=resized)
         if isinstance(change, Deploy):
             problems += _unknown_kinds(change, earlier, cluster)
             problems += refused_adoptions(change, existing, changes, cluster, self._store)
@@ -81,6 +85,16 @@ class Checker:
         if not change.release.policy.server_validation:
             return []
         return list(oversized_record(change.rendered, change.rendering.inputs.values, self._helm.major))
+
+
+def _warn_of_replacement(key: Key, replacement: Replacement, warn: Warn) -> None:
+    """The guard sees neither a StatefulSet that is missing, nor the claims that it will own again."""
+    claims = ", ".join(replacement.owned_claims)
+    warn(
+        f"Release {key}: an earlier run did not finish replacing {replacement.ref}. A run restores it first and then "
+        "plans again, so a preview may not list what is deleted with it."
+        + (f" If it is deleted, so are these claims: {claims}." if claims else "")
+    )
 
 
 def _warn_of_undone_rollback(change: Change, warn: Warn) -> None:

@@ -149,6 +149,8 @@ def _before_rollback(key: Key, revision: int, history: History) -> Observed:
         raise Failure(f"Release {key} is not installed. Deploy it, or check name, namespace and context.")
     # The rollback itself may have pushed its target out of the history.
     is_target = latest.repeats(target) if target else latest.rolled_back_to == revision and latest.status == "deployed"
+    if unfinished_replacement(history):  # the revision may lack its StatefulSet
+        is_target = False
     if not (target or is_target):
         stored = ", ".join(str(each.revision) for each in history.records)
         raise Failure(f"Release {key} has no revision {revision}. Choose from: {stored}.")

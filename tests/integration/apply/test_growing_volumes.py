@@ -179,5 +179,18 @@ def test_an_uninstall_after_a_kill_takes_what_the_stateful_set_owned(any_app, pr
     kill_at(any_app, proxy, *CREATION)
     assert any_app.get("statefulset", "app") is None
     assert "did not finish replacing StatefulSet" in any_app(check=True)["reasons"][0]
+    assert "so are these claims: data-app-0, data-app-5" in warnings(any_app(state="absent", check=True))
     any_app(state="absent")
     eventually(lambda: not any_app.get("pvc")["items"])
+
+
+@pytest.mark.helm(4)
+@pytest.mark.parametrize(("moment", "size"), [("before the creation", "1Gi"), ("after the creation", "2Gi")])
+def test_a_rollback_to_the_deployed_revision_finishes_a_killed_run(any_app, proxy, moment, size):
+    before = install(any_app)
+    kill_at(any_app, proxy, *MOMENTS[moment][0])
+    back = {"name": "app", "namespace": any_app.namespace, "revision": 1}
+    assert any_app.module("release_rollback", back)["changed"]
+    assert sizes(any_app) == [size, "2Gi", "2Gi"]
+    assert_whole(any_app, before)
+    assert not any_app.module("release_rollback", back)["changed"]

@@ -89,8 +89,8 @@ def _own_claims(replacement: Replacement, new: Object, tools: Tools) -> None:
     for name in replacement.owned_claims:
         claim = tools.cluster.get(CLAIM, replacement.ref.namespace, name)
         if claim and not _owners(claim):
-            owners = [{**owner, "controller": True, "blockOwnerDeletion": True}]
-            tools.writer.patch(claim, {"metadata": {"ownerReferences": owners}})
+            # blockOwnerDeletion is left out, since some clusters ask for a right on statefulsets/finalizers to set it.
+            tools.writer.patch(claim, {"metadata": {"ownerReferences": [{**owner, "controller": True}]}})
 
 
 def _until(condition: Callable[[], object], seconds: float, tools: Tools) -> bool:
