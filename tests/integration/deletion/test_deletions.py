@@ -255,7 +255,7 @@ def test_renamed_release_takes_its_volume_along_only_with_take_ownership(app):
     values, stack = {"volumes": ["data"]}, {"name": app.namespace, "prune": True}
     app.stack({"name": "old", "values": values}, **stack)
     uid = app.uid("pvc", "data")
-    assert "set take_ownership" in app.stack({"name": "new", "values": values}, **stack, fails=True)["msg"]
+    assert "Set take_ownership" in app.stack({"name": "new", "values": values}, **stack, fails=True)["msg"]
     for check in (True, False):
         result = app.stack({"name": "new", "values": values, "take_ownership": True}, **stack, check=check)
         assert [deleted(each) for each in result["releases"]] == [[], ["ConfigMap old"]]
