@@ -13,7 +13,7 @@ from .._base.errors import Failure, Warn
 from .._base.process import Runner
 from .._base.threads import Memo
 from .._base.user_files import Files
-from .._model.fields import Field, overlay
+from .._model.fields import Field, overlay, value_at
 from .._model.manifest import MANAGED_BY, Document, Object, Ref, dig, group_of, name_of, objects_of
 from .._model.request import Connection
 from .api import Api, ApiFailure
@@ -224,9 +224,12 @@ class Cluster:
         options = {"dryRun": ["All"], "propagationPolicy": "Orphan"}
         self.api.request("DELETE", self.path_of(live), options, {"dryRun": "All"})
 
-    def would_clear(self, live: Object, fields: Sequence[Field]) -> Object:
-        """Returns the object without those of the fields that the server lets go. It may give one a default again."""
-        cleared = overlay(live, {}, list(fields))
+    def would_clear(self, live: Object, fields: Sequence[Field], wanted: Object) -> Object:
+        """Returns the object without those of the fields that the server lets go. It may give one a default again.
+
+        A field that `wanted` states is replaced instead.
+        """
+        cleared = overlay(live, wanted, [each for each in fields if value_at(live, each) is not None])
         try:
             return live if cleared == live else self.would_replace(cleared)
         except ApiFailure as error:
@@ -234,7 +237,7 @@ class Cluster:
                 raise
         if len(fields) > 1:
             for field in reversed(fields):
-                live = self.would_clear(live, [field])
+                live = self.would_clear(live, [field], wanted)
         return live
 
 

@@ -103,6 +103,17 @@ class Prediction(NamedTuple):
         base = as_stored(self.base)
         return [field for old in self.others for field in self._removable(old) if value_at(base, field) is None]
 
+    def renumbered(self) -> list[Field]:
+        """Returns the named ports that only the other revisions give another number.
+
+        Helm merges ports by number, so it would add the wanted one beside its namesake, which the server refuses.
+        """
+        fields = (x for old in self.others for x in differing(old, self.wanted) if x[-3:-2] == ("ports",))
+        numbers = (x for x in fields if x[-1] in ("port", "containerPort"))
+        return [
+            x[:-1] for x in dict.fromkeys(numbers) if any(value_at(y, x) != value_at(self.base, x) for y in self.others)
+        ]
+
     def _unedited_keys(self, live: Object) -> list[str]:
         """A key that leaves stringData stays in data. It may go if it has the chart's value, which a revision holds."""
         return [key for key, value in self.leaving_keys.items() if value_at(live, ("data", key)) == value]

@@ -218,7 +218,7 @@ class _Asker:
             )
         if sent.method == Method.PATCH:
             with suppress(ApiFailure):  # the next request meets the same trouble, and reports it
-                live = self._cluster.would_clear(live, sent.overlooked())
+                live = self._cluster.would_clear(live, [*sent.overlooked(), *sent.renumbered()], sent.wanted)
         replace = partial(self._cluster.would_replace, strictly=sent.method == Method.REPLACE and self._is_strict)
         return self._reply(sent, replace, sent.written_over(live))
 

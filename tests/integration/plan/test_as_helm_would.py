@@ -272,3 +272,12 @@ def test_the_servers_warnings_are_in_the_plan_and_the_result_without_secrets(app
     for result in (preview, by_dry_run, by_helm):
         assert (warnings(result).count(said), 'container "********"' in warnings(result)) == (1, True)
     assert "horse-battery" not in json.dumps([plan, preview, by_dry_run, by_helm])
+
+
+def test_a_port_gets_another_number_than_a_failed_install_gave_it(any_app):
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: X}\nspec: {ports: [{name: web, port: {{ .Values.X }}}]}"
+    any_app.add(**{name: service.replace("X", name) for name in ("back", "front")})
+    any_app(values={"back": 81, "front": 99999}, server_validation=False, fails=True)
+    assert any_app.get("service", "back")["spec"]["ports"][0]["port"] == 81
+    any_app(values={"back": 80, "front": 80})
+    assert [(x["port"], x["targetPort"]) for x in any_app.get("service", "back")["spec"]["ports"]] == [(80, 80)]

@@ -29,7 +29,8 @@ def clear_overlooked(
     overlooked: Iterable[Objects], base: Objects, wanted: Objects, cluster: Cluster, writer: ClusterWriter
 ) -> None:
     for objects in overlooked:
-        stale = {ref: predict(Method.PATCH, ref, item, [base, objects]).overlooked() for ref, item in wanted.items()}
+        patches = (predict(Method.PATCH, ref, item, [base, objects]) for ref, item in wanted.items())
+        stale = {each.ref: [*each.overlooked(), *each.renumbered()] for each in patches}
         for ref, live in cluster.live(pair for pair in wanted.items() if stale[pair[0]]).items():
             if live:
-                remove_fields(ref, live, stale[ref], cluster, writer)
+                remove_fields(ref, live, stale[ref], wanted[ref], cluster, writer)

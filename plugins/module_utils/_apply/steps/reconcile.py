@@ -64,19 +64,21 @@ def _remove_leftovers(predictions: Sequence[Prediction], spared: Sequence[Field]
         for key in dropping[ref].leaving_keys:
             if ("data", key) not in stale and value_at(live, ("data", key)):
                 warn(f"Release {new.key}: {ref} keeps {key}, since someone changed it.")
-        removed |= remove_fields(ref, live, stale, tools.cluster, tools.writer)
+        removed |= remove_fields(ref, live, stale, {}, tools.cluster, tools.writer)
     if dropping:
         tools.revisions.label(new, {stamp.RECONCILED: str(new.revision)})
     return removed
 
 
-def remove_fields(ref: Ref, live: Object, fields: Sequence[Field], cluster: Cluster, writer: ClusterWriter) -> bool:
+def remove_fields(
+    ref: Ref, live: Object, fields: Sequence[Field], wanted: Object, cluster: Cluster, writer: ClusterWriter
+) -> bool:
     """Says whether the object lost a field. A field that is required or immutable stays, and the others still go."""
     # Without a count, a workload would fall to one replica until its autoscaler acts.
     going = [field for field in fields if not (field == REPLICAS and Scanner(cluster, {}).is_autoscaled(ref))]
     for _ in range(_ATTEMPTS):
         try:
-            cleared = cluster.would_clear(live, going)
+            cleared = cluster.would_clear(live, going, wanted)
             if cleared != live:
                 writer.replace(cleared)
             return cleared != live
