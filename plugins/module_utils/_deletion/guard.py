@@ -84,9 +84,10 @@ RULES: Mapping[Cause, Mapping[Content, Rule]] = {
     Cause.UNDO_ADOPTED: dict.fromkeys(Content, Rule.STAYS),
     Cause.CLEAN_UP: dict.fromkeys((*_DATA, Content.EDITS, Content.UNKNOWN), Rule.STAYS),
 }
-_LEFT_BY_FAILURE = "it is left from a failed revision, and may hold data. Delete it if it is unused"
+_LEFT_BY_FAILURE = "it is left from a failed revision, and may hold data"
 _WHY_IT_STAYS = {
-    Cause.ROLLBACK: "it may hold data. Delete it if it is unused",
+    Cause.ROLLBACK: "it may hold data",
+    Cause.UNDO_EXISTING: "it was there before this upgrade, and may hold data",
     Cause.UNDO_ADOPTED: "it was there before this release took it over",
 }
 

@@ -62,6 +62,16 @@ def test_no_cause_lets_a_volume_go_unprotected(cause, ref):
     assert verdict.goes == verdict.protected
 
 
+@pytest.mark.parametrize("cause", Cause)
+def test_no_warning_advises_deleting_a_volume_that_stays(cause):
+    assert "delete" not in judge(Leaving(VOLUME, {}, cause), OWNED, OURS, Afterwards()).why.lower()
+
+
+def test_claim_that_was_handed_over_before_a_failed_upgrade_is_not_called_its_leftover():
+    verdict = judge(Leaving(VOLUME, {}, Cause.UNDO_EXISTING), OWNED, OURS, Afterwards())
+    assert (verdict.goes, verdict.why) == (False, "it was there before this upgrade, and may hold data")
+
+
 def test_policy_in_the_manifest_counts_as_it_does_for_helm():
     assert [stays(MAP, cause, stored=annotated({}, KEEP)) for cause in (Cause.UPGRADE, Cause.UNINSTALL)] == [
         False,
