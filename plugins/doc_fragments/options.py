@@ -287,11 +287,11 @@ options:
         description: Such as V(Available) or V(Ready=False). Without it or a field, the object only has to exist.
         type: str
       field:
-        description: A dotted path, such as V(status.phase). Without a value, the field must not be empty.
+        description: A dotted path, such as V(status.phase). Without a value, it must not be empty, V(false) or V(0).
         type: str
         version_added: 1.2.0
       value:
-        description: The string, integer or boolean that the field must have.
+        description: The string, integer or boolean that the field must have. V(null) is the same as no value.
         type: raw
         version_added: 1.2.0
   wait_ignore:

@@ -135,8 +135,7 @@ class Procedure:
         if change.is_idle:
             self._unhealthy = change.unhealthy
         if isinstance(change, Repair):
-            if self._policy.helm.wait:
-                tools.monitor.remember(each.wanted for each in change.drift)
+            tools.monitor.remember(each.wanted for each in change.drift)
             for _ in repair(change, tools.cluster, tools.writer):
                 self._changed = True
         if change.lacks_labels:
@@ -206,9 +205,10 @@ class Procedure:
     def _pass_gates(self) -> None:
         change, policy, run = self._plan.change, self._policy, self._run
         if change.release.waits and policy.helm.wait:
-            self._unhealthy = wait_until_ready(self._revisions.latest, self._changed, self._tools.monitor, run.warn)
+            latest, is_kept = self._revisions.latest, isinstance(change, Keep)
+            self._unhealthy = wait_until_ready(latest, self._changed, self._tools.monitor, run.warn, is_kept=is_kept)
         if change.release.waits and policy.wait_for:
-            wait_for_conditions(policy.wait_for, policy.helm.timeout, run.cluster)
+            wait_for_conditions(policy.wait_for, policy.helm.timeout, self._tools.monitor)
         if change.runs_tests and not self._revisions.latest.tests:
             run.warn(f"Release {change.key}: test is set, but its chart has no tests.")
         elif change.runs_tests:

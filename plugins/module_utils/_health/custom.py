@@ -31,6 +31,12 @@ def has_reported(item: Object, before: Object) -> bool:
     return any(condition(item, name) not in ({}, condition(before, name)) for name in _STANDARD)
 
 
+def has_stale_status(item: Object) -> bool:
+    """A status that names no generation itself is as new as its newest condition."""
+    status = item.get("status")
+    return is_stale(status if observed(status) else max(_all_conditions(item), key=observed, default={}), item)
+
+
 def _standard(item: Object) -> Health:
     stalled, reconciling, ready = (condition(item, name) for name in _STANDARD)
     if is_true(item, "Stalled") and not is_stale(stalled, item):

@@ -26,7 +26,7 @@ class Monitor:
         self.logs: Logs = {}  # of the hooks that failed
         self._say, self._shown = say, ""
         self.awaited: Sequence[Unready] = ()  # what the last look found to be in the way
-        self._before: dict[Ref, Object | None] = {}
+        self.before: dict[Ref, Object | None] = {}  # the objects as they stood before this run wrote them
         self._report_due: dict[Ref, float] = {}
 
     def show(self, unready: Sequence[Unready]) -> None:
@@ -38,23 +38,25 @@ class Monitor:
             self._say(f"{self.key}: {line}")
 
     def remember(self, objects: Iterable[Object]) -> None:
-        """Notes how each of these objects stands before it is written."""
+        """Notes how each of these objects stands before it is written, if a wait is to follow."""
+        if not (self.policy.helm.wait or self.policy.wait_for):
+            return
         pairs = self.cluster.identify(objects, self.key.namespace)
-        self._before = self.cluster.live(pair for pair in pairs if has_health(pair[0]))
+        self.before = self.cluster.live(pair for pair in pairs if has_health(pair[0]))
         self._report_due = {}
 
     def ignores(self, ref: Ref) -> bool:
         return any(rule.covers(ref) for rule in self.policy.wait_ignore)
 
     def is_untouched(self, unready: Unready) -> bool:
-        return unready.ref in self._before and _definition(self._before[unready.ref]) == _definition(unready.live)
+        return unready.ref in self.before and _definition(self.before[unready.ref]) == _definition(unready.live)
 
     def is_silent(self, ref: Ref, item: Object | None) -> bool:
         """Says whether this run has made or changed a custom resource, and its operator has yet to answer."""
         if not (item and is_custom(ref.group) and self.cluster.has_status(item)):
             return False
         is_new = seconds_at(item["metadata"]["creationTimestamp"]) >= self.started  # its name may be random
-        before = self._before.get(ref, None if is_new else item) or {}
+        before = self.before.get(ref, None if is_new else item) or {}
         return _generation(before) != _generation(item) and not has_reported(item, before)
 
     def yet_to_report(self, live: Mapping[Ref, Object | None], now: float) -> list[Unready]:

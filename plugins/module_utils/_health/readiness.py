@@ -30,10 +30,18 @@ class Rejected(Failure):
         self.blamed = blamed
 
 
-def give_up(unready: Unready) -> Rejected:
+def give_up(unready: Unready, is_kept: bool = False) -> Rejected:
     if unready.health.hopeless or any(each.hopeless for each in unready.troubles):
-        mend = "Delete the Job or correct it" if unready.ref.kind == "Job" and not unready.is_hook else "Correct that"
-        return Rejected(f"{unready}. Waiting cannot mend it. {mend}, and run again.", unready)
+        if unready.ref.kind != "Job" or unready.is_hook:
+            advice = "Correct that, and run again."
+        elif is_kept:  # a missing Job is no drift, so only Helm makes it again
+            advice = (
+                "To run the Job again, delete it and deploy a change, such as a new value: "
+                "an unchanged release does not make it again. To go on without the Job, name it in wait_ignore."
+            )
+        else:
+            advice = "Delete the Job or correct it, and run again."
+        return Rejected(f"{unready}. Waiting cannot mend it. {advice}", unready)
     return Rejected(f"{unready}. fail_fast gave it up. Remove the cause, and run again.", unready)
 
 
@@ -45,11 +53,18 @@ def timed_out(unready: Sequence[Unready], policy: ReleasePolicy) -> Rejected:
 
 
 def wait_until_ready(
-    record: Record, changed: bool, monitor: Monitor, warn: Warn, fail_fast: bool = True, spent: float = 0
+    record: Record,
+    changed: bool,
+    monitor: Monitor,
+    warn: Warn,
+    fail_fast: bool = True,
+    spent: float = 0,
+    is_kept: bool = False,
 ) -> Unhealthy:
     """Returns the objects that the wait goes on without.
 
     `changed` says that this run has written to the release. Helm may have `spent` some seconds of the timeout.
+    `is_kept` says that an earlier run made the revision, so a failure brings no upgrade in the next run.
     """
     cluster, policy, key, mirror = monitor.cluster, monitor.policy, monitor.key, monitor.mirror
     pairs = cluster.identify(objects_of(record.manifest), key.namespace)
@@ -83,7 +98,7 @@ def wait_until_ready(
         elif not fresh and (changed or live.keys() != dict(pairs).keys()):
             fresh = True
         elif lost or holding:
-            raise give_up(lost) if lost else timed_out(holding, policy)
+            raise give_up(lost, is_kept) if lost else timed_out(holding, policy)
         elif not is_late and (seconds := _time_to_trust(awaited.values(), trusted, mirror)):
             pause(seconds)
         else:

@@ -35,10 +35,12 @@ def watching(
     Helm's record has the last word on that, since names may be random.
     """
     hooks = objects_of(each for each in expected if each.hooks)
+    objects = objects_of(each for each in expected if not each.hooks)
+    monitor.remember(objects)
     if not (monitor.policy.helm.wait or any(each.get("kind") in ("Job", "Pod") for each in hooks)):
         yield []
         return
-    watcher = _Watcher(monitor, revision, objects_of(each for each in expected if not each.hooks), stops, warn)
+    watcher = _Watcher(monitor, revision, objects, stops, warn)
     started = time.monotonic()
     try:
         yield [watcher.look]
@@ -57,7 +59,6 @@ class _Watcher:
         self._patience = Patience(self._since, monitor.policy.fail_fast_after)
         self._saved: set[tuple[object, ...]] = set()
         self._waits = monitor.policy.helm.wait and bool(expected)
-        monitor.remember(expected if self._waits else ())
         self.unready: list[Unready] = []
 
     def look(self) -> None:

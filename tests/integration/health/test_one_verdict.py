@@ -1,6 +1,7 @@
 """Our rules alone decide, whatever Helm's own wait makes of an object. The tests write the statuses."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -190,6 +191,35 @@ def test_a_new_or_changed_resource_has_time_to_report(any_app):
         write_status(app, widgets, "one", {"conditions": [{"type": "Ready", "status": "True"}]})
         assert app.module.finish(run)["health"] == "ready"
     assert app(values={"size": 3}, wait=True, timeout=2)["health"] == "ready", "silence is no failure"
+
+
+@pytest.mark.helm(3)
+def test_wait_for_gives_the_operator_of_a_changed_resource_time_to_report(any_app):
+    app, widgets = any_app, f"widgets.{any_app.group}"
+    with_status = crd(app.group).replace("served: true", "served: true, subresources: {status: {}}")
+    app.make_chart({"crds/widget.yaml": with_status})
+    app.add(widget=widget(app.group).replace("size: 1", "size: {{ .Values.size }}"))
+    gate = {"kind": "Widget", "api_version": f"{app.group}/v1", "name": "one", "field": "status.phase", "value": "Up"}
+    app(values={"size": 1})
+    write_status(app, widgets, "one", {"phase": "Up"})
+    assert app(values={"size": 2}, wait_for=[gate], timeout=1)["changed"], "silence is no failure"
+    run = app.start(values={"size": 3}, wait_for=[gate], timeout=4)
+    eventually(lambda: app.history()[2:] == ["deployed"])
+    time.sleep(1)  # the operator is slow
+    write_status(app, widgets, "one", {"phase": "Down", "observedGeneration": 3})
+    assert "lacks the value in status.phase" in app.module.finish(run, fails=True)["msg"]
+
+
+@pytest.mark.helm(3)
+def test_the_advice_on_a_failed_job_of_an_unchanged_release_runs_it_again(any_app):
+    app = any_app
+    app.add(job=JOB)
+    app(values={"a": 1})
+    fail_job(app, "work")
+    assert "delete it and deploy a change" in app(values={"a": 1}, wait=True, fails=True)["msg"]
+    app.kubectl("delete", "job", "work")
+    app(values={"a": 2})
+    assert app.get("job", "work")
 
 
 @pytest.mark.helm(3)

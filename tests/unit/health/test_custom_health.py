@@ -106,6 +106,11 @@ def test_wait_for_ignores_a_hash_in_observed_generation(generation, met):
         ("status.hosts", "b", True),
         ("status.hosts[0]", "b", False),
         ("status.hosts", None, True),
+        ("status.open", None, True),
+        ("status.shut", None, False),
+        ("status.shut", False, True),
+        ("status.count", None, False),
+        ("status.count", 0, True),
         ("status.none", None, False),
         ("status.empty", None, False),
         ("metadata.labels.app.kubernetes.io/name", "web", True),
@@ -114,7 +119,22 @@ def test_wait_for_ignores_a_hash_in_observed_generation(generation, met):
 )
 def test_wait_for_a_field(field, value, met):
     status = {"phase": "Up", "count": 0, "open": True, "hosts": ["a", "b"], "empty": "", **having(said("Ready"))}
+    status["shut"] = False
     assert has_value(resource(status, labels={"app.kubernetes.io/name": "web"}), field, value) == met
+
+
+@pytest.mark.parametrize(
+    ("status", "met"),
+    [
+        (having(said("Ready", generation=1)), False),
+        (having(said("Ready", generation=1), said("Old", generation=None)), False),
+        (having(said("Ready"), said("Old", generation=1)), True),
+        (having(said("Ready", generation=None)), True),
+        ({"observedGeneration": 2, **having(said("Old", generation=1))}, True),
+    ],
+)
+def test_a_field_is_as_new_as_the_newest_condition_if_the_status_names_no_generation(status, met):
+    assert has_value(resource({"phase": "Up", **status}), "status.phase", "Up") == met
 
 
 def test_a_field_of_an_earlier_generations_status_does_not_count():
