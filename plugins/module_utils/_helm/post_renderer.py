@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 
 from .._base.process import find_program
-from .._model.manifest import Document, join, parse
+from .._model.manifest import Document, join, objects_of, parse
 from .client import Helm, HelmFailure
 from .traits import Trait
 
@@ -39,11 +39,23 @@ def is_plugin(name: str, helm: Helm) -> bool:
 def post_render(documents: list[Document], command: list[str], chart: str, helm: Helm) -> list[Document]:
     """Helm 3 shows the program neither hooks nor crds/."""
     hidden = [each for each in documents if each.hooks or each.in_crds_folder]
-    manifest = join(each for each in documents if not (each.hooks or each.in_crds_folder))
+    shown = [each for each in documents if not (each.hooks or each.in_crds_folder)]
     name, *arguments = map(helm.files.path, command)
     output = helm.runner.run(
-        [find_program("the post-renderer", name, "post_renderer"), *arguments], given=manifest.encode()
+        [find_program("the post-renderer", name, "post_renderer"), *arguments], given=join(shown).encode()
     )
     if output.status:
         raise HelmFailure(f"The post-renderer ended with status {output.status}: {output.stderr.strip()}")
-    return [*parse(output.stdout, f"{chart}/templates/post-rendered.yaml"), *hidden]
+    result = parse(output.stdout, f"{chart}/templates/post-rendered.yaml")
+    refuse_empty_output(shown, result, output.stderr)
+    return [*result, *hidden]
+
+
+def refuse_empty_output(given: list[Document], result: list[Document], stderr: str = "") -> None:
+    """A pipeline ends with status 0 although its first command failed. Helm would then delete every object."""
+    if objects_of(given) and not objects_of(result):
+        said = f" It said: {stderr.strip()}" if stderr.strip() else ""
+        raise HelmFailure(
+            "The post-renderer produced empty output, which would leave the release without objects. "
+            f"Make it print the objects that it is given.{said}"
+        )

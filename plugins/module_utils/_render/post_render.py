@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .._base.yaml.writer import write_document
 from .._helm.client import Helm
-from .._helm.post_renderer import is_plugin, post_render, split_post_renderer
+from .._helm.post_renderer import is_plugin, post_render, refuse_empty_output, split_post_renderer
 from .._helm.render import install_flags, render
 from .._kube.cluster import Cluster
 from .._model.chart import Chart
@@ -60,8 +60,10 @@ def post_rendered(
         return post_render(documents, command, chart_name, helm)
     # Only Helm 4 itself can run its plugins, so it gets a chart that emits the documents.
     empty = Chart({"Chart.yaml": write_document({"apiVersion": "v2", "name": chart_name, "version": "1.0.0"}).encode()})
-    chart = wrap(empty, [each for each in documents if not each.in_crds_folder], Probed())
+    given = [each for each in documents if not each.in_crds_folder]
+    chart = wrap(empty, given, Probed())
     flags = [f"--post-renderer={command[0]}", *(f"--post-renderer-args={word}" for word in command[1:])]
     output = render(chart, Values(()), helm, key.name, key.namespace, [*flags, *cluster.kubeconfig.helm_flags])
+    refuse_empty_output(given, output)
     shown = [replace(each, source=original_source(each.source)) for each in output]
     return [*shown, *(each for each in documents if each.in_crds_folder)]
