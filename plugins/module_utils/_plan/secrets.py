@@ -21,7 +21,9 @@ def secrets_of(change: Change, cluster: Cluster, helm: Helm, made: Record | None
     """`made` is the revision that this run has made, if it has got that far."""
     release, inputs, history = change.release, change.release.inputs, change.history
     target = change.target if isinstance(change, RollBack) else None
-    records = (*history.possibly_live, *filter(None, (target, made)))
+    if isinstance(change, Deploy) and release.policy.rollback_on_failure:
+        target = history.last_good
+    records = tuple(dict.fromkeys([*history.possibly_live, *filter(None, (target, made))]))
 
     def render(values: Values) -> list[Document]:
         if not inputs:

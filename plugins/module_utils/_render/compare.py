@@ -54,10 +54,11 @@ def _from_plain_helm(record: Record, renderer: Renderer, crds: CrdUpdate) -> tup
 
 def _post_renderer_differs(sample: Sample, record: Record, renderer: Renderer) -> bool:
     """It gets the very text that it got then, so neither a random value of the chart nor a `lookup` plays a part."""
-    first = renderer.post_rendered(sample.documents)
+    upgrade = record.revision > 1
+    first = renderer.post_rendered(sample.documents, upgrade)
     if output_digest(first) == sample.output:
         return False
-    second = renderer.post_rendered(sample.documents)
+    second = renderer.post_rendered(sample.documents, upgrade)
     if output_digest(first) == output_digest(second):
         return True
     one, two = (_compared(renderer.transformed(each)) for each in (first, second))  # it adds something random itself

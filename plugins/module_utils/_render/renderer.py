@@ -29,6 +29,7 @@ from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
 from .._secrets.given import given_secrets
+from .._secrets.release import ReleaseSecrets
 from .._sources.bundled import bundled_images
 from .._templates.preview import for_preview, split_probe, with_probe
 from .capabilities import capabilities_digest
@@ -41,7 +42,7 @@ _POSITION = re.compile(r"\d+")
 
 class Renderer:
     def __init__(self, release: ReleaseSpec, inputs: ReleaseInputs, cluster: Cluster, helm: Helm, warn: Warn) -> None:
-        self._key, self._policy, self._inputs = release.key, release.policy, inputs
+        self._release, self._key, self._policy, self._inputs = release, release.key, release.policy, inputs
         self._cluster, self._helm, self._warn = cluster, helm, warn
 
     @property
@@ -63,13 +64,13 @@ class Renderer:
         subchart_notes = {"--render-subchart-notes", "--render-subchart-notes=true"} & {*self._policy.helm.extra_args}
         preview = with_probe(for_preview(self._chart, revision), bool(subchart_notes))
         raw, probed = split_probe(self._template(preview, upgrade))
-        plain = self.post_rendered(raw)
+        plain = self.post_rendered(raw, upgrade)
         conversions: list[dict[str, Any]] = []
         converted = self._in_served_apis(plain, conversions)
 
         def again(as_upgrade: bool) -> list[Document]:
             output, _ = split_probe(self._template(preview, as_upgrade))
-            return self._in_served_apis(self.post_rendered(output), [])
+            return self._in_served_apis(self.post_rendered(output, as_upgrade), [])
 
         if failed_install:
             converted = resumed(converted, again, self._key, failed_install, self._cluster, self._warn)
@@ -94,9 +95,12 @@ class Renderer:
 
     def render_with(self, values: Values, history: History, upgrade: bool) -> list[Document]:
         """Render other values, which no schema judges."""
+        output = self._run_without_schema(values, self._revision(history, upgrade), upgrade)
+        return self.transformed(self._post_render(output))
+
+    def _run_without_schema(self, values: Values, revision: int, upgrade: bool) -> list[Document]:
         chart = self._chart.edit_templates(lambda _path, _text: b"{}", "values.schema.json")
-        output = self._run(for_preview(chart, self._revision(history, upgrade)), values, upgrade)
-        return self.transformed(self.post_rendered(output))
+        return self._run(for_preview(chart, revision), values, upgrade)
 
     def transformed(self, documents: list[Document]) -> list[Document]:
         return self._relocated(self._in_served_apis(documents, []))
@@ -116,7 +120,16 @@ class Renderer:
             return history.next_revision + 1  # a revision with the converted manifest comes first
         return history.next_revision
 
-    def post_rendered(self, documents: list[Document]) -> list[Document]:
+    def post_rendered(self, documents: list[Document], upgrade: bool) -> list[Document]:
+        """A post-renderer that fails may quote its input, so the secrets are traced in that."""
+        try:
+            return self._post_render(documents)
+        except HelmFailure as error:
+            again = partial(self._run_without_schema, revision=1, upgrade=upgrade)
+            secrets = ReleaseSecrets(self._release, (), documents, [], again, lambda: self._helm.major)
+            raise HelmFailure(secrets.for_messages.mask_text(str(error))) from None
+
+    def _post_render(self, documents: list[Document]) -> list[Document]:
         return post_rendered(documents, self._key, self._policy.helm, self._chart.name, self._cluster, self._helm)
 
     def _relocated(self, documents: list[Document]) -> list[Document]:

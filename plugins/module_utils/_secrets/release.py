@@ -56,7 +56,7 @@ class ReleaseSecrets:
     @cached_property
     def for_diffs(self) -> Secrets:
         """This knows the stand-ins too, so that two texts which differ by a plain secret alone become the same."""
-        known = {*self._known, *(x for each in self._records for x in self._old_fragments(each))}
+        known = {*self._known, *(self._stored_fragments if self._rendered else ())}
         plain = Secrets(known)
         spelt = (each for each in self._fragments if not plain.finds(each))
         held = (each for each in self._held if len(each) >= _SHORTEST_IN_A_DIFF and "\n" not in each)
@@ -64,7 +64,8 @@ class ReleaseSecrets:
 
     @cached_property
     def for_messages(self) -> Secrets:
-        found = {*self._held, *secrets_in(self._objects)}
+        """The server may quote an object as it is to be, as it was, or as a rollback restores it."""
+        found = {*self._held, *secrets_in(self._objects), *self._stored_fragments}
         return Secrets({*self._known, *found, *(self._fragments if self._rendered else ())}, names=self._names)
 
     @cached_property
@@ -128,10 +129,14 @@ class ReleaseSecrets:
         declared = declared_leaves(config, values.secret_keys, values.secret_texts)
         return {**secret, **declared, **secret_values(record)}
 
+    @cached_property
+    def _stored_fragments(self) -> set[str]:
+        return {each for record in self._records for each in self._old_fragments(record)}
+
     def _old_fragments(self, record: Record) -> set[str]:
         """The stored chart lacks its subcharts, so the new one shows how a secret that has left was spelt."""
         config, secrets = record.payload.get("config") or {}, self._secrets_of(record)
-        if not (secrets and self._inputs and self._rendered) or config in self._inputs.values.readings:
+        if not (secrets and self._inputs) or (self._rendered and config in self._inputs.values.readings):
             return set()
         pairs = twins(self._render(config) or [], self._render(with_stand_ins(config, secrets)) or [])
         plain = Secrets(map(str, secrets.values()))

@@ -88,3 +88,24 @@ def test_helm_4_takes_a_program_by_its_path_or_its_name_and_shows_it_no_hooks(an
         assert any_app.seen() == {"a": word}
     assert any_app.get("configmap", "post-install")
     assert not any_app(**options, env=env)["changed"]
+
+
+def test_output_without_objects_is_refused_before_any_write(app, tmp_path):
+    script = tmp_path / "script"
+    script.write_text("cat")
+    options = post_renderer(app, tmp_path, f". {script}")
+    app.add(hook=hook("post-install"))
+    app(**options, values={"a": "one"})
+    for broken in ("cat >/dev/null; missing-tool build | cat", "cat >/dev/null; echo '# nothing'"):
+        script.write_text(broken)
+        assert "produced empty output" in app(**options, values={"a": "two"}, fails=True)["msg"]
+    assert (app.seen(), app.history()) == ({"a": "one"}, ["deployed"])
+
+
+@pytest.mark.helm(3)
+def test_an_error_that_quotes_its_input_shows_no_spelling_of_a_secret(any_app, tmp_path):
+    options = post_renderer(any_app, tmp_path, "cat >&2; exit 1")
+    data = "{a: {{ b32enc .Values.word | quote }}, b: {{ sha1sum .Values.word | quote }}, c: turquoise}"
+    any_app.add(spelt=f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: spelt}}\ndata: {data}\n")
+    message = any_app(**options, values={"word": "correct-horse"}, secret_values=["correct-horse"], fails=True)["msg"]
+    assert '{a: "********", b: "********", c: turquoise}' in message
