@@ -14,7 +14,7 @@ from .._model.fields import Field, as_stored, value_at, with_additions, with_val
 from .._model.manifest import Document, Object, Ref, dig, is_custom, objects_of
 from .._model.prediction import Method, predict
 from .._model.record import History, Record, spared_entry
-from .._model.settled import settled_fields
+from .._model.settled import SIZE, has_grown, settled_fields
 
 
 def find_controller_fields(
@@ -48,6 +48,16 @@ def find_controller_fields(
         fields = {} if replaces else _added_to_lists(ref, item, patch.stored, current, scanner)
         found[ref] = {**fields, **{x: value_at(current, x) for x in owned if not any(x[: len(y)] == y for y in fields)}}
     return {ref: fields for ref, fields in found.items() if fields}
+
+
+def find_grown_claims(
+    objects: list[Object], history: History, namespace: str, cluster: Cluster
+) -> dict[Ref, dict[Field, Any]]:
+    """Returns the size of each claim that joins the release and is larger than the chart says. It cannot shrink."""
+    own = cluster.by_ref(history.base.manifest if history.base else (), namespace)
+    claims = _by_ref([item for item in objects if item.get("kind") == CLAIM.name], namespace, cluster)
+    live = cluster.live((ref, item) for ref, item in claims.items() if ref not in own)
+    return {ref: {SIZE: value_at(item, SIZE)} for ref, item in live.items() if item and has_grown(claims[ref], item)}
 
 
 def _by_ref(objects: list[Object], namespace: str, cluster: Cluster) -> dict[Ref, Object]:

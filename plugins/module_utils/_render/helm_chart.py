@@ -13,7 +13,7 @@ from .._model.manifest import Document, Object, dig, is_crd, name_of, owner_of
 from .._model.record import History
 from .._model.release import ReleaseSpec
 from .._templates.wrapper import wrap
-from .controller_fields import find_controller_fields, with_controller_values
+from .controller_fields import find_controller_fields, find_grown_claims, with_controller_values
 from .post_render import Sample, output_digest
 from .record_size import fits
 
@@ -26,6 +26,8 @@ def with_chart_for_helm(
         raise AssertionError("A release that is rendered has inputs.")
     values, options = release.inputs.values, release.policy.helm
     spared = find_controller_fields(render.objects, history, options.force, cluster)
+    if options.take_ownership:
+        spared.update(find_grown_claims(render.objects, history, release.key.namespace, cluster))
     manifest, entries = with_controller_values(render.documents, spared, release.key.namespace, cluster)
     if release.policy.crds != "skip":
         manifest += _carried_crds(render.templated_crds, release, history, crds, cluster)

@@ -11,10 +11,11 @@ from .._change.changes import Deferred, Deploy, RollBack
 from .._change.decide import NONE, REPAIR, ROLLBACK, TEST, UPGRADE
 from .._kube.cluster import Cluster
 from .._kube.drift import Scanner
-from .._model.fields import as_stored, differing, with_value
+from .._model.fields import Field, as_stored, differing, value_at, with_value
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .._model.policy import ReleasePolicy
 from .._model.prediction import predict
+from .._model.settled import SIZE, has_grown
 from .._plan.adoptions import taken_over
 from .._plan.plan import ReleasePlan
 from .._plan.rollback import settled_claims
@@ -79,10 +80,9 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
     before.update((ref, item) for ref, item in taken_over(change, plan.existing, cluster).items() if ref not in before)
     if plan.release.policy.helm.force and plan.action in (UPGRADE, ROLLBACK):
         before.update(_with_added_keys({ref: before.get(ref) for ref in after}, cluster))
-    if isinstance(change, RollBack):
-        for ref, values in settled_claims(change.target, history.records[-1], cluster).items():
-            for side, (field, value) in product((before, after), values.items()):
-                side[ref] = side.get(ref) and with_value(side[ref], field, value)
+    for ref, values in _settled(plan, after, cluster).items():
+        for side, (field, value) in product((before, after), values.items()):
+            side[ref] = side.get(ref) and with_value(side[ref], field, value)
     deleted = {each.ref for each in plan.deletes}
     for ref, item in before.items():
         if ref not in after and ref not in deleted:
@@ -96,6 +96,15 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
         ref = cluster.ref(crd.after, namespace)
         before[ref], after[ref] = (item and _spec_only(item, ref) for item in crd)
     return before, after
+
+
+def _settled(plan: ReleasePlan, wanted: Objects, cluster: Cluster) -> dict[Ref, dict[Field, Any]]:
+    """Return the fields that a claim keeps in a rollback, or when it is taken over."""
+    if isinstance(plan.change, RollBack):
+        return settled_claims(plan.change.target, plan.history.records[-1], cluster)
+    if not plan.release.policy.helm.take_ownership:
+        return {}
+    return {ref: {SIZE: value_at(x, SIZE)} for ref, x in plan.existing.items() if has_grown(wanted.get(ref) or {}, x)}
 
 
 def _left_by_failure(

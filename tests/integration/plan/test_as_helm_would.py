@@ -1,6 +1,7 @@
 """What plain Helm deploys is not refused, what it fails at does not pass, and a rollback is judged as an upgrade is."""
 
 import json
+import re
 
 import pytest
 
@@ -45,6 +46,23 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: NAMESPACE}
 spec: {policyName: NAMESPACE, validationActions: [Deny], paramRef: {name: NAMESPACE, parameterNotFoundAction: Deny}}
 """
+QUOTING_POLICY = """apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: NAMESPACE}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NAMESPACE}}
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps]}]
+  validations:
+    - expression: "!has(object.data.spelt)"
+      messageExpression: "'saw ' + object.data.spelt + ' was ' + oldObject.data.spelt + ' end'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: NAMESPACE}
+spec: {policyName: NAMESPACE, validationActions: [ACTION]}
+"""
+SPELT = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: spelt}\ndata: {spelt: {{ b32enc .Values.word | quote }}}\n"
 PARAMETERS = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Namespace }}}\ndata: {most: '9'}\n"
 
 
@@ -229,6 +247,18 @@ def test_a_grown_claim_keeps_its_size_while_the_rest_goes_back(app):
     assert claim(app) == ("3Gi", "next")
 
 
+@pytest.mark.helm(4)
+def test_a_grown_claim_keeps_its_size_when_another_release_takes_it_over(any_app):
+    any_app.add(claim=CLAIM, storage=CLASS)
+    values = {"class": any_app.namespace, "labels": {"tier": "old"}}
+    any_app(values=values)
+    any_app.bind("data")
+    any_app(values={**values, "size": "2Gi"})
+    renamed = {"name": "renamed", "take_ownership": True, "values": {**values, "labels": {"tier": "new"}}}
+    assert "1Gi" not in json.dumps(any_app(**renamed, diff=True, diff_detail="full")["diff"])
+    assert (claim(any_app), any_app(**renamed)["changed"]) == (("2Gi", "new"), False)
+
+
 def test_a_rollback_that_the_server_would_refuse_writes_nothing_or_leaves_that_object(app):
     app.add(job=JOB, refused=REFUSED)
     app()
@@ -272,6 +302,23 @@ def test_the_servers_warnings_are_in_the_plan_and_the_result_without_secrets(app
     for result in (preview, by_dry_run, by_helm):
         assert (warnings(result).count(said), 'container "********"' in warnings(result)) == (1, True)
     assert "horse-battery" not in json.dumps([plan, preview, by_dry_run, by_helm])
+
+
+@pytest.mark.parametrize("action", ["Warn", "Deny"])
+def test_the_server_quotes_no_spelling_of_an_old_a_new_or_a_restored_secret(any_app, action):
+    app = any_app
+    policy = QUOTING_POLICY.replace("NAMESPACE", app.namespace).replace("ACTION", action)
+    app.add(spelt=SPELT, refused=REFUSED)
+    app(values={"word": "correct-horse"}, secret_values=["correct-horse"])
+    app.kubectl("apply", "--filename=-", input=policy)
+    try:
+        new = {"values": {"word": "battery-staple", "refuse": "post-upgrade"}, "secret_values": ["battery-staple"]}
+        eventually(lambda: "saw " in json.dumps(app(**new, check=True, fails=None)))
+        result = app(**new, rollback_on_failure=True, fails=True)
+    finally:
+        app.kubectl("delete", "--filename=-", input=policy)
+    assert set(re.findall("saw (.*?) was (.*?) end", json.dumps(result))) == {("********", "********")}
+    assert ("rolled back to revision 1" in result["msg"]) == (action == "Warn")
 
 
 def test_a_port_gets_another_number_than_a_failed_install_gave_it(any_app):
