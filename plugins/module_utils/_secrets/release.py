@@ -26,6 +26,8 @@ from .stored import reaching_a_secret, secret_values
 _Leaves = Mapping[KeyPath, Any]
 # A Secret also holds words such as "admin" or "production". Masking those everywhere would garble a diff.
 _SHORTEST_IN_A_DIFF = 12
+_ALL_MASKED = "every value in its diff is masked"
+_READABLE = ("apiVersion", "kind", "name", "image")  # a message about a failure is of little use without these
 
 
 class ReleaseSecrets:
@@ -66,7 +68,11 @@ class ReleaseSecrets:
     def for_messages(self) -> Secrets:
         """The server may quote an object as it is to be, as it was, or as a rollback restores it."""
         found = {*self._held, *secrets_in(self._objects), *self._stored_fragments}
-        return Secrets({*self._known, *found, *(self._fragments if self._rendered else ())}, names=self._names)
+        if self._rendered:
+            found |= self._fragments
+        if self.hide_all or self.untraced == _ALL_MASKED:
+            found.update(_long_texts(self._objects))
+        return Secrets({*self._known, *found}, names=self._names)
 
     @cached_property
     def _names(self) -> list[str]:
@@ -111,7 +117,7 @@ class ReleaseSecrets:
             self.untraced = "values that merely look secret are masked only as they are commonly spelt"
             other = self._render(with_stand_ins(values, declared)) if declared else real
         if other is None:
-            self.untraced = "every value in its diff is masked"
+            self.untraced = _ALL_MASKED
         return {id(item): (item, twin) for item, twin in twins(real, other or [])}
 
     @cached_property
@@ -146,6 +152,12 @@ class ReleaseSecrets:
         with suppress(Failure):
             return self._render_with(Values((Layer.inline("values", values),)))
         return None
+
+
+def _long_texts(objects: list[Object]) -> set[str]:
+    """Where no render can trace the secrets, any of these may be a spelling of one."""
+    texts = (leaf for path, leaf in scalars(objects) if isinstance(leaf, str) and path[-1] not in _READABLE)
+    return {text for text in texts if len(text) >= _SHORTEST_IN_A_DIFF}
 
 
 def _all_defaults(chart: Chart) -> dict[str, Any]:

@@ -328,3 +328,18 @@ def test_a_port_gets_another_number_than_a_failed_install_gave_it(any_app):
     assert any_app.get("service", "back")["spec"]["ports"][0]["port"] == 81
     any_app(values={"back": 80, "front": 80})
     assert [(x["port"], x["targetPort"]) for x in any_app.get("service", "back")["spec"]["ports"]] == [(80, 80)]
+
+
+def test_the_server_quotes_no_spelling_of_a_secret_to_a_rollback_that_has_no_chart(any_app):
+    app = any_app
+    policy = QUOTING_POLICY.replace("NAMESPACE", app.namespace).replace("ACTION", "Warn")
+    app.add(spelt=SPELT)
+    for word in ("correct-horse", "battery-staple"):
+        app(values={"word": word}, secret_values=[word])
+    app.kubectl("apply", "--filename=-", input=policy)
+    try:
+        eventually(lambda: "saw " in json.dumps(roll_back(app, check=True)))
+        result = roll_back(app)
+    finally:
+        app.kubectl("delete", "--filename=-", input=policy)
+    assert set(re.findall("saw (.*?) was (.*?) end", json.dumps(result))) == {("********", "********")}
