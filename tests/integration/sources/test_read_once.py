@@ -76,9 +76,9 @@ def test_malformed_object_or_url_gets_a_clear_error(any_app):
 
 
 def test_unforeseen_error_in_one_release_costs_the_others_nothing(any_app, proxy):
-    proxy.inject("GET", "configmaps/gate", status=200, body=b'{"status": {"conditions": [1]}}')
+    proxy.inject("GET", "configmaps/gate", status=200, body=b"{no JSON")
     gate = [{"kind": "ConfigMap", "name": "gate", "condition": "Ready"}]
     result = any_app.stack({"name": "a", "wait_for": gate}, {"name": "b"}, parallel=1, fails=True)
-    assert "unexpected AttributeError" in result["msg"]
+    assert "unexpected JSONDecodeError" in result["msg"]
     assert [(each["changed"], each["failed"]) for each in result["releases"]] == [(True, True), (True, False)]
     assert (any_app.history("b"), warnings(result)) == (["deployed"], "")
