@@ -12,7 +12,7 @@ from .._deletion.guard import DELETE_AFTER, REPLACE_BEFORE
 from .._health.conditions import FAILED, READY, Health
 from .._health.readiness import Rejected, give_up, timed_out
 from .._health.rollout import Pairs, Unready, hook_health
-from .._health.waiting import wait_until
+from .._health.waiting import wait_until_gone
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
 from .._model.manifest import Object, Ref, dig, in_namespace, is_crd, name_of, objects_of, parse
@@ -33,7 +33,7 @@ def run_hooks(record: Record, event: str, watch: Sequence[Meanwhile], tools: Too
         pairs = tools.cluster.identify(objects_of(parse(text, hook["path"])), record.key.namespace)
         policies = hook.get("delete_policies") or [REPLACE_BEFORE]
         if REPLACE_BEFORE in policies:
-            _await_gone(_delete(pairs, tools), tools)
+            wait_until_gone(_delete(pairs, tools), tools.monitor.policy.helm.timeout, tools.cluster)
         made = []
         for ref, item in pairs:
             write = tools.writer.apply if record.server_side and ref.name else tools.writer.create
@@ -49,7 +49,7 @@ def run_hooks(record: Record, event: str, watch: Sequence[Meanwhile], tools: Too
             raise
         if DELETE_AFTER in policies:
             spent += made
-    _await_gone(_delete(spent, tools), tools)
+    wait_until_gone(_delete(spent, tools), tools.monitor.policy.helm.timeout, tools.cluster)
 
 
 def _await_end(ref: Ref, live: Object, watch: Sequence[Meanwhile], tools: Tools) -> None:
@@ -95,10 +95,3 @@ def _delete(hooks: Pairs, tools: Tools) -> Pairs:
     for _, live in going:
         tools.writer.delete(live)
     return going
-
-
-def _await_gone(going: Pairs, tools: Tools) -> None:
-    def obstacle() -> str:
-        return ", ".join(f"{ref} is still there" for ref, live in tools.cluster.live(going).items() if live)
-
-    wait_until(obstacle, tools.monitor.policy.helm.timeout, tools.cluster)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .._change.changes import Change
 from .._deletion.examination import hook_holds_data
 from .._deletion.guard import DELETE_AFTER, REPLACE_BEFORE, delete_policy, is_volume, may_hold_data
-from .._health.waiting import wait_until
+from .._health.waiting import wait_until_gone
 from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
 from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_crd, is_kept, objects_of, owner_of
@@ -41,8 +41,4 @@ def delete_blocking_hooks(
     left = [(ref, live) for ref, live in cluster.live(blocking.items()).items() if live and may_go(ref, live)]
     for _, live in left:
         writer.delete(live)
-
-    def obstacle() -> str:
-        return ", ".join(f"{ref} is still there" for ref, live in cluster.live(left).items() if live)
-
-    wait_until(obstacle, options.timeout, cluster)
+    wait_until_gone(left, options.timeout, cluster)

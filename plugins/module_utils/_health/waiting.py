@@ -29,6 +29,13 @@ def wait_until(obstacle: Callable[[], str | None], timeout: float, cluster: Clus
         interval = min(interval * 1.5, 2)
 
 
+def wait_until_gone(deleted: Sequence[tuple[Ref, Object]], timeout: float, cluster: Cluster) -> None:
+    def obstacle() -> str:
+        return ", ".join(f"{ref} is still there" for ref, live in cluster.live(deleted).items() if live)
+
+    wait_until(obstacle, timeout, cluster)
+
+
 def wait_for_conditions(conditions: Sequence[WaitCondition], timeout: float, monitor: Monitor) -> None:
     cluster = monitor.cluster
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
-from typing import Any
 
 from .._model.images import ImageName, ImagePolicy, is_ignored
 from .._model.manifest import Object
+from .._model.merge import with_scalars
 from .images import relocated
 from .lookalikes import WORD, candidates_in, is_searched
 
@@ -45,11 +45,4 @@ def _with_mentions(item: Object, known: Collection[ImageName], change: Callable[
         is_full = "/" in text and (name.tag or name.digest)
         return word["before"] + change(text, name) if is_full or text in candidates_in(item) else word[0]
 
-    def walk(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: walk(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return [walk(each) for each in value]
-        return WORD.sub(replaced, value) if isinstance(value, str) else value
-
-    return dict(walk(item))
+    return dict(with_scalars(item, lambda _path, leaf: WORD.sub(replaced, leaf) if isinstance(leaf, str) else leaf))

@@ -11,10 +11,10 @@ from .fields import value_at, with_value
 from .manifest import Object, Ref, dig, name_of
 from .quantity import quantity
 from .record import History
+from .settled import SIZE
 
 Sizes = Mapping[str, Any]  # by the template's name
 
-SIZE = ("spec", "resources", "requests", "storage")
 GROWN_FROM = "chartlayers.helm/grown-from"  # on a claim: the size that its template may go back to
 REPLACING = "chartlayers_replacing"  # a key of a record's payload, which Helm ignores
 _TEMPLATES = ("spec", "volumeClaimTemplates")

@@ -22,6 +22,7 @@ from .._kube.cluster import FIELD_MANAGER, NAMESPACE, Cluster, unless_forbidden
 from .._model.claim_templates import sizes_of, with_sizes
 from .._model.fields import as_stored, differing, spell, value_at
 from .._model.manifest import Object, Ref, in_namespace, is_crd, is_terminating, name_of, objects_of, owned_by
+from .._model.merge import with_scalars
 from .._model.prediction import Method, Prediction, predict
 from .._model.repeated_keys import repeats_a_key
 from .refusals import Doubts, NotValidated, Validation, explain_refusal, shared_node_ports
@@ -247,8 +248,4 @@ class _Asker:
 
 def _as_json(value: Any) -> Any:
     """Helm sends 1e+06 and 2.0 as whole numbers, which is all that the server takes for a count."""
-    if isinstance(value, dict):
-        return {key: _as_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_as_json, value))
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return with_scalars(value, lambda _path, leaf: int(leaf) if isinstance(leaf, float) and leaf.is_integer() else leaf)

@@ -11,10 +11,11 @@ from .._change.changes import Changes, Deploy
 from .._deletion.claims import ordinal_of
 from .._kube.api import ApiFailure
 from .._kube.cluster import CLAIM, Cluster
-from .._model.claim_templates import GROWN_FROM, SIZE, Sizes, other_sizes, sizes_of, successor
+from .._model.claim_templates import GROWN_FROM, Sizes, other_sizes, sizes_of, successor
 from .._model.fields import value_at, with_value
 from .._model.manifest import Object, Ref, annotations_of, dig, is_terminating, name_of, owner_of
 from .._model.quantity import quantity
+from .._model.settled import SIZE
 from .refusals import hook_meddles
 
 

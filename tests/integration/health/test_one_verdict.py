@@ -177,12 +177,16 @@ def test_a_claim_that_waits_for_its_first_consumer_is_ready_while_no_pod_wants_i
     assert "it is not bound to a volume" in app(wait=True, timeout=1, fails=True)["msg"]
 
 
-@pytest.mark.helm(3)
-def test_a_new_or_changed_resource_has_time_to_report(any_app):
-    app, widgets = any_app, f"widgets.{any_app.group}"
+def add_widget_with_status(app):
     with_status = crd(app.group).replace("served: true", "served: true, subresources: {status: {}}")
     app.make_chart({"crds/widget.yaml": with_status})
     app.add(widget=widget(app.group).replace("size: 1", "size: {{ .Values.size }}"))
+
+
+@pytest.mark.helm(3)
+def test_a_new_or_changed_resource_has_time_to_report(any_app):
+    app, widgets = any_app, f"widgets.{any_app.group}"
+    add_widget_with_status(app)
     for size in (1, 2):  # the second time, the Ready of the first is still there
         run = app.start(values={"size": size}, wait=True, **PROGRESS)
         await_progress(app, "its controller has not reported yet")
@@ -196,9 +200,7 @@ def test_a_new_or_changed_resource_has_time_to_report(any_app):
 @pytest.mark.helm(3)
 def test_wait_for_gives_the_operator_of_a_changed_resource_time_to_report(any_app):
     app, widgets = any_app, f"widgets.{any_app.group}"
-    with_status = crd(app.group).replace("served: true", "served: true, subresources: {status: {}}")
-    app.make_chart({"crds/widget.yaml": with_status})
-    app.add(widget=widget(app.group).replace("size: 1", "size: {{ .Values.size }}"))
+    add_widget_with_status(app)
     gate = {"kind": "Widget", "api_version": f"{app.group}/v1", "name": "one", "field": "status.phase", "value": "Up"}
     app(values={"size": 1})
     write_status(app, widgets, "one", {"phase": "Up"})
