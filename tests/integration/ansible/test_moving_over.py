@@ -81,8 +81,8 @@ def test_release_moves_to_server_side_apply_over_a_conflict(any_app, asked):
 
 def test_installers_own_playbook_needs_only_the_roles_name(site, tmp_path):
     """The installer's group_vars lie beside its playbook, and name the plugin that means a split."""
-    (command,) = re.findall("```sh\n(.*)\n", (ROOT / "docs" / "moving-from-onap.md").read_text())
-    (play,) = re.findall("```yaml\n(- .*?)```", (ROOT / "docs" / "moving-from-onap.md").read_text(), re.DOTALL)
+    (command,) = re.findall("```sh\n(.*)\n", (ROOT / "docs" / "guides/from-onap.md").read_text())
+    (play,) = re.findall("```yaml\n(- .*?)```", (ROOT / "docs" / "guides/from-onap.md").read_text(), re.DOTALL)
     write(tmp_path / "group_vars" / "all.yml", 'app_helm_plugins_directory: "application/helm_charts/helm/plugins/"\n')
     write(site.charts / "helm" / "plugins" / "deploy" / "deploy.sh", "")
     site.chart(

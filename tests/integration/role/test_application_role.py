@@ -85,7 +85,7 @@ def test_an_inventory_for_onaps_installer_works_unchanged(site, any_helm, tmp_pa
     site.chart({}, "so")
     write(site.charts / "helm/plugins/deploy/deploy.sh", "exit 1")
     write(tmp_path / "certs/rootCA.crt", "PEM\n")
-    _, configuration = documented("moving-from-onap.md")
+    _, configuration = documented("guides/from-onap.md")
     write(tmp_path / "configuration.yml", configuration)
     same_machine = {"ansible_connection": "local"}
     inventory = {

@@ -16,7 +16,7 @@ from tools.layout import ROOT
 
 pytestmark = pytest.mark.helm(4)
 
-PAGES = ("changes-and-drift", "moving-from-kubernetes-core", "recovery", "stacks")
+PAGES = ("changes-and-drift", "guides/from-kubernetes-core", "recovery", "stacks")
 
 
 def blocks(path, language="yaml"):
@@ -83,9 +83,9 @@ def test_readme_takes_a_new_user_to_their_own_chart(any_helm, playbook, cluster,
 def test_helmfile_page_deploys_two_environments(any_helm, playbook, cluster, tmp_path):
     write(tmp_path / "charts/shop/templates/settings.yaml", SETTINGS)
     write(tmp_path / "charts/shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
-    write(tmp_path / "values" / "common.yaml.j2", blocks("docs/moving-from-helmfile.md", "jinja")[0])
+    write(tmp_path / "values" / "common.yaml.j2", blocks("docs/guides/from-helmfile.md", "jinja")[0])
     write(tmp_path / "values" / "web-staging.yaml", "debug: true\n")
-    playbook(APPLICATION, inventory=write(tmp_path / "inventory.yml", blocks("docs/moving-from-helmfile.md")[0]))
+    playbook(APPLICATION, inventory=write(tmp_path / "inventory.yml", blocks("docs/guides/from-helmfile.md")[0]))
     staging, production = (
         {x["metadata"]["name"]: json.loads(x["data"]["values"]) for x in cluster.get("cm", None, namespace)["items"]}
         for namespace in ("platform-staging", "platform-production")
