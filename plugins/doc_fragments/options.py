@@ -21,6 +21,17 @@ options:
   binary_path:
     description: The C(helm) program. By default it is looked for on C(PATH).
     type: str
+  _controller:
+    description: Do not set this option. The module's action plugin uses it to pass on what only the controller knows.
+    type: dict
+"""
+
+    # For the modules that run no Helm.
+    NOTES = r"""
+options:
+  _controller:
+    description: Do not set this option. The module's action plugin uses it to pass on what only the controller knows.
+    type: dict
 """
 
     SOURCES = r"""

@@ -30,6 +30,10 @@ options:
     required: true
 """
 
+EXAMPLES = r"""
+# Only the action plugins start this module.
+"""
+
 import sys
 
 # With pipelining, Python would look for its own library in the playbook's folder first.

@@ -15,6 +15,7 @@ author: The chartlayers.helm contributors
 requirements:
   - Python 3.9 or newer
 extends_documentation_fragment:
+  - chartlayers.helm.options.notes
   - chartlayers.helm.options.crane
 attributes:
   check_mode:

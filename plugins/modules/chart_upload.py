@@ -15,6 +15,8 @@ description:
     it, that task fails before it changes the cluster.
 version_added: 1.2.0
 author: The chartlayers.helm contributors
+extends_documentation_fragment:
+  - chartlayers.helm.options.notes
 attributes:
   check_mode:
     description:

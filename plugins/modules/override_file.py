@@ -16,6 +16,7 @@ description:
 version_added: 1.0.0
 author: The chartlayers.helm contributors
 extends_documentation_fragment:
+  - chartlayers.helm.options.notes
   - ansible.builtin.files
 attributes:
   check_mode:

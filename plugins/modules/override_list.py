@@ -10,6 +10,8 @@ description:
   - The generated file comes last, and once, also when O(files) lists it.
 version_added: 1.0.0
 author: The chartlayers.helm contributors
+extends_documentation_fragment:
+  - chartlayers.helm.options.notes
 attributes:
   check_mode:
     description: The module changes nothing in any mode.

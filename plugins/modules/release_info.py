@@ -112,9 +112,12 @@ releases:
         - It has C(revision), C(status), C(updated), C(rollback_to), C(chart), C(chart_version) and C(app_version).
       type: list
       elements: dict
-    values:
-      description: The values that were given, masked. In a template, write C(['values']).
+    release_values:
+      description:
+        - The values that were given, masked.
+        - They are also under C(values), as in C(kubernetes.core.helm_info). A template must write that as C(['values']).
       type: dict
+      version_added: 1.2.0
     drift:
       description: As M(chartlayers.helm.helm_install) returns it. Only a deployed revision is compared.
       type: list

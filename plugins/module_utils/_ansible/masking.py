@@ -18,7 +18,8 @@ _NOT_VALUES = (
     *("status", "action", "health", "state", "revision", "updated", "blocked_by", "kept_crds", "digests"),
     *("override_files", "path", "checksum", "digest", "target"),
 )
-_USERS_OWN = ("values", "final_values", "value")  # below these, a key such as "name" is the user's
+# Below these, a key such as "name" is the user's.
+_USERS_OWN = ("values", "release_values", "final_values", "value")
 
 
 class MaskingModule(DiscreetModule):

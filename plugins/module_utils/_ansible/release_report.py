@@ -65,7 +65,8 @@ def _report(
         "notes": notes,
         **health_report(found if history.current else None),
         "history": list(map(_revision, history.records)),
-        "values": values,
+        "release_values": values,
+        "values": values,  # the name in kubernetes.core, which Jinja takes for a method of the dictionary
         "drift": _drift(record, pairs, live, mirror.cluster, options),
     }
 

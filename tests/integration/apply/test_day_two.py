@@ -124,7 +124,8 @@ def test_a_release_is_reported_with_its_secrets_masked(any_app):
     assert [(each["revision"], each["status"]) for each in ours["history"]] == [(1, "superseded"), (2, "deployed")]
     assert [(each["kind"], each["fields"]) for each in ours["drift"]] == [("Deployment", ["spec.replicas"])]
     assert [(each["name"], each["reason"]) for each in plain["unhealthy"]] == [("plain", "0 of 1 ready")]
-    assert info(any_app, name="app", show_secrets=True)[0]["values"] == values
+    (shown,) = info(any_app, name="app", show_secrets=True)
+    assert shown["release_values"] == shown["values"] == values
     assert info(any_app, name="missing") == []
     assert any_app.namespace in [each["namespace"] for each in info(any_app, namespace=None, name="plain")]
 

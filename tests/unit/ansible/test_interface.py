@@ -74,8 +74,9 @@ def test_ansible_doc_shows_everything_as_it_is(pairing, environment, kind, names
             assert page["entry_points"]["main"]["options"]
         else:
             spec = dict(importlib.import_module(f"{PLUGINS}.modules.{name}").OPTIONS)
-            spec.pop(NOTES, None)  # only the action plugin sets it
             documented = page["doc"]["options"]
+            del documented[NOTES]  # only the action plugin sets it
+            spec.pop(NOTES, None)
             assert documented.keys() - spec.keys() <= FILE_COMMON_ARGUMENTS.keys()
             assert set(facts({key: documented.get(key, {}) for key in spec}, name)) == set(facts(spec, name))
             assert f"chartlayers.helm.{name}:" in page["examples"]
