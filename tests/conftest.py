@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 pytest_plugins = [
     "tests.support.connections",
     "tests.support.fixtures",
+    "tests.support.pages",
     "tests.support.proxy",
     "tests.support.quick",
     "tests.support.releases",
