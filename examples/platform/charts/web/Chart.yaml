@@ -1,0 +1,5 @@
+---
+apiVersion: v2
+name: web
+description: The site, which calls the API.
+version: 1.0.0

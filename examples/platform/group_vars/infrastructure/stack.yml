@@ -1,0 +1,19 @@
+---
+# What is deployed, and where.
+app_name: platform
+# A namespace for each environment lets all three share one cluster.
+app_kubernetes_namespace: "platform-{{ inventory_hostname }}"
+app_helm_charts_install_directory: "{{ inventory_dir }}/charts"
+app_data_path: "{{ inventory_dir }}/.work"
+
+# Each release uses the chart with its name, from the folder charts.
+app_releases:
+  - name: db
+  - name: api
+    needs: [db]
+  - name: web
+    needs: [api]
+
+app_helm_options:
+  # Uninstall a release when it is deleted from app_releases.
+  prune: true

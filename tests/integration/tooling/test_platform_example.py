@@ -1,0 +1,24 @@
+"""examples/platform deploys as its README says."""
+
+import base64
+
+import pytest
+
+pytestmark = pytest.mark.helm(4)
+
+
+def test_each_environment_gets_its_own_layers_and_its_own_secret(pages, cluster):
+    output = pages("examples/platform/README.md", example="platform").run()
+
+    expected = {"dev": (1, "1.5.0-rc.1"), "staging": (2, "1.4.0"), "production": (3, "1.4.0")}
+    for host, (replicas, tag) in expected.items():
+        api = cluster.get("deployment", "api", f"platform-{host}")["spec"]
+        assert api["replicas"] == replicas
+        assert api["template"]["spec"]["containers"][0]["image"] == f"registry.example.com/platform/api:{tag}"
+        for release in ("db", "api"):
+            password = cluster.get("secret", release, f"platform-{host}")["data"]["password"]
+            assert base64.b64decode(password).decode() == f"example-{host}-password"
+    claim = cluster.get("pvc", "db-data", "platform-production")
+    assert claim["spec"]["resources"]["requests"]["storage"] == "20Gi"
+    assert "example-production-password" not in output
+    assert "[WARNING]" not in output
