@@ -27,6 +27,13 @@ options:
     description: Create the namespace if it is missing.
     type: bool
     default: false
+  namespace_labels:
+    description:
+      - Labels that the release's namespace must have. They are set before any object or hook, and other labels stay.
+      - Each value is a string. A label whose value is null, or that leaves this option, is left as it is.
+      - New labels need no revision. A label that someone edits later is drift, and O(drift) says what happens then.
+    type: dict
+    version_added: 1.2.0
   state:
     description: V(absent) uninstalls the release. Its CRDs stay.
     type: str
@@ -222,7 +229,7 @@ action:
   description: What was done, or in check mode would be.
   type: str
   returned: unless the input was refused
-  choices: [none, install, upgrade, repair, test, uninstall, skipped]
+  choices: [none, install, upgrade, repair, test, label, uninstall, skipped]
 reasons:
   description: Why.
   type: list

@@ -22,6 +22,10 @@ options:
     description: The namespace to look in. By default, all namespaces.
     type: str
     aliases: [release_namespace]
+  namespace_labels:
+    description: The option with which the releases were deployed. A label that their namespace has lost is drift.
+    type: dict
+    version_added: 1.2.0
   show_secrets:
     description: Return the values and the notes unmasked.
     type: bool
@@ -115,7 +119,8 @@ releases:
     release_values:
       description:
         - The values that were given, masked.
-        - They are also under C(values), as in C(kubernetes.core.helm_info). A template must write that as C(['values']).
+        - They are also under C(values), as in C(kubernetes.core.helm_info).
+          A template must write that as C(['values']).
       type: dict
       version_added: 1.2.0
     drift:
@@ -131,6 +136,7 @@ from ..module_utils._ansible.release_report import report_releases
 OPTIONS: Spec = {
     "name": {**RELEASE["name"], "required": False},
     "namespace": RELEASE["namespace"],
+    "namespace_labels": RELEASE["namespace_labels"],
     "show_secrets": {"type": "bool", "default": False, "no_log": False},
     "secret_keys": RELEASE["secret_keys"],
     "secret_values": RUN["secret_values"],

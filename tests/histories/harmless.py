@@ -14,6 +14,7 @@ _REASONS = {
     "It only decides whether a check before the first write refuses the run.": (
         "strict_values ignore_findings skip_schema_validation check_images registries"
     ),
+    "It writes only labels of the namespace, and no revision.": "namespace_labels",
     "It writes only Helm's cache on the target.": "update_repo_cache",
     "It is accepted for kubernetes.core, and changes nothing.": "replace",
     "It only says how soon fail_fast gives up on a pod, and no pod runs here.": "fail_fast_after",

@@ -107,7 +107,7 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
     result = {**stack_result(stack, outcomes), "cluster": cluster.kubeconfig.destination._asdict(), **saved}
     result["summary"] = outcome_table(outcomes.values(), cluster.kubeconfig.destination, previews)
     if task.diff:
-        drifted = {key for key, each in plan.items() if each.action == NONE and each.change.drift}
+        drifted = {key for key, each in plan.items() if each.action == NONE and each.change.all_drift}
         shown = [x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted]
         result["diff"] = diff_of(shown, stack, task, cluster)
     return result, outcomes

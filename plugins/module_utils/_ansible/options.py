@@ -156,6 +156,7 @@ RELEASE: Spec = {
     "name": {"type": "str", "required": True, "aliases": ["release_name"]},
     "namespace": {"type": "str", "aliases": ["release_namespace"]},
     "create_namespace": {"type": "bool", "default": False},
+    "namespace_labels": {"type": "dict"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present", "aliases": ["release_state"]},
     **SOURCES,
     "update_repo_cache": {"type": "bool"},
@@ -182,7 +183,7 @@ STACKED: Spec = {
     "inherit": {
         "type": "list",
         "elements": "str",
-        "choices": ["override_files", "values", "set_values", "labels", "needs"],
+        "choices": ["override_files", "values", "set_values", "labels", "needs", "namespace_labels"],
     },
 }
 

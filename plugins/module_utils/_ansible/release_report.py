@@ -6,15 +6,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.errors import Failure
+from .._change.labelling import Labelling, lacking_labels
 from .._health.mirror import Mirror
 from .._health.rollout import unready_objects
 from .._health.rules import has_health
 from .._helm.store import Store
 from .._kube.api import ApiFailure
-from .._kube.cluster import Cluster
-from .._kube.drift import Scanner
+from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
+from .._kube.drift import Drift, Scanner
 from .._model import stamp
 from .._model.manifest import Object, Ref, dig, objects_of
+from .._model.merge import digest
+from .._model.namespace_labels import checked_labels
 from .._model.record import History, Record
 from .._model.release import checked_key
 from .._secrets.notes import masked_notes, notes_of
@@ -102,4 +105,15 @@ def _drift(
     """Only a part of an unfinished revision may have reached the cluster, so it is not compared."""
     scanner, rules = Scanner(cluster, live), drift_rules(options)
     found = (scanner.examine(ref, item, rules) for ref, item in pairs if record.status == "deployed")
-    return [each.report() for each in found if each]
+    return [each.report() for each in (*found, _label_drift(record, cluster, options)) if each]
+
+
+def _label_drift(record: Record, cluster: Cluster, options: Options) -> Drift | None:
+    """Labels that no deployment has set yet have not drifted."""
+    name, wanted = record.key.namespace, checked_labels(options["namespace_labels"])
+    if record.status == "deployed" and record.labels.get(stamp.NAMESPACE_LABELS) == digest(wanted):
+        with unless_forbidden():
+            live = cluster.get(NAMESPACE, "", name)
+            labelling = Labelling(name, live, lacking_labels(live, wanted), is_drift=True)
+            return labelling.without(drift_rules(options)).drift
+    return None

@@ -20,6 +20,7 @@ from .._model.download_flags import split_download_flags
 from .._model.drift_rules import DriftIgnoreRule
 from .._model.images import ImagePolicy, Registry, canonical_host, checked_registry
 from .._model.layers import Values
+from .._model.namespace_labels import checked_labels, refuse_disagreement
 from .._model.origin import Origin, Origins
 from .._model.policy import FINDING_KINDS, FindingRule, HelmOptions, ReleasePolicy, Reuse, WaitCondition, WaitIgnoreRule
 from .._model.record import Key
@@ -158,6 +159,9 @@ def release_requests(
     keys = gather(partial(_key, each, default_namespace) for each in entries)
     chosen = selected(list(zip(keys, entries)), only)
     requests = gather(partial(release_request, each, default_namespace, files, on) for each, on in zip(entries, chosen))
+    # Releases that `only` leaves out count too, since the next run would undo this one.
+    staying = ((x.key, given) for x, given in zip(requests, entries) if x.present and x.enabled)
+    refuse_disagreement((key, given["namespace_labels"] or {}) for key, given in staying)
     texts, stack = frozenset(secrets), charts_by_release(entries)
     values = (replace(each.sources.given, secret_texts=texts, stack=stack) for each in requests)
     return tuple(replace(each, sources=replace(each.sources, given=given)) for each, given in zip(requests, values))
@@ -201,6 +205,7 @@ def policy_of(options: Options, namespace: str, files: Files) -> ReleasePolicy:
     return ReleasePolicy(
         helm=helm,
         create_namespace=options["create_namespace"],
+        namespace_labels=checked_labels(options["namespace_labels"]),
         images=_image_policy(options, files),
         reuse=reuse_of(options),
         rollback_on_failure=options["rollback_on_failure"],

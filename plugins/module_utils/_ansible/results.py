@@ -9,7 +9,7 @@ from typing import Any
 from .._apply.outcome import Outcome
 from .._base.errors import Failure
 from .._change.changes import Change, Deploy
-from .._change.decide import NONE, REPAIR, TEST, UPGRADE
+from .._change.decide import LABEL, NONE, REPAIR, TEST, UPGRADE
 from .._health.conditions import FAILED, PROGRESSING, READY
 from .._model.layers import Values
 from .._model.record import Key
@@ -61,7 +61,7 @@ def _release_result(outcome: Outcome) -> Result:
         "reasons": [str(outcome)] if blocker else list(change.decision.reasons),
         "revision": latest.revision if latest else 0,
         "status": latest.status if latest else "absent",
-        "drift": [] if change.deploys else [drift.report() for drift in change.drift],
+        "drift": [] if change.deploys else [drift.report() for drift in change.all_drift],
         "conversions": change.rendered.conversions if isinstance(change, Deploy) else [],
         "kept_crds": [] if blocker else _kept_crds(change),
         "held_crds": [each._asdict() for each in outcome.held_crds],
@@ -133,6 +133,8 @@ def _entry_result(entry: StackEntry, outcomes: Outcomes) -> Result:
 
 def _overall(actions: set[str], present: bool) -> str:
     done = actions - {NONE, SKIPPED}
-    if not present or (len(done) == 1 and (NONE not in actions or done <= {REPAIR, TEST})):
+    if len(done) > 1:
+        done.discard(LABEL)  # every other action sets the labels too
+    if not present or (len(done) == 1 and (NONE not in actions or done <= {REPAIR, TEST, LABEL})):
         return done.pop() if done else NONE
     return UPGRADE if done else NONE

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from .._base.errors import as_failure
 from .._change.changes import Deploy, Keep, Repair, RollBack, Uninstall
-from .._change.decide import UPGRADE, ReleaseState
+from .._change.decide import NONE, UPGRADE, ReleaseState
 from .._crds.update import HeldCrd
 from .._deletion.deletions import warn_of_kept
 from .._deletion.guard import Verdict
@@ -29,6 +29,7 @@ from .steps.create_namespace import create_namespace
 from .steps.deploy import deploy
 from .steps.hand_over import hand_over, with_final_verdicts
 from .steps.label import label
+from .steps.label_namespace import due_labels, label_namespace
 from .steps.lock import is_stale, lock
 from .steps.reconcile import finish_reconciling, reconcile
 from .steps.repair import repair
@@ -80,7 +81,7 @@ class Procedure:
         stale = is_stale(change, needs_have_run, run.cluster)
         if isinstance(change, Keep) and not (change.needs_lock or stale):
             return
-        self._changed |= create_namespace(change, run.cluster, self._tools.writer)
+        self._changed |= create_namespace(change, self._due_labels(), run.cluster, self._tools.writer)
         self._lease.enter_context(lock(self._revisions, self._policy, run))
         if finish_replacement(change, self._tools):
             self._changed = True
@@ -90,6 +91,7 @@ class Procedure:
             self._plan_again()
         else:  # the plan saw only the recent revisions, and their labels may have changed
             self._plan = self._plan._replace(change=replace(change, history=self._revisions.history))
+        self._label_namespace()
         if self._write_crds():  # the chart may render more once its kinds exist
             self._plan_again()
             self._write_crds()
@@ -106,6 +108,19 @@ class Procedure:
         self._validation, self._held_crds = plan.validation, plan.change.held_crds
         if plan.change.decision.state == ReleaseState.HAS_NEW_OWNER:
             run.warn(f"Release {plan.key} was taken over while this run waited, so it is not removed.")
+
+    def _due_labels(self) -> dict[str, str]:
+        change = self._plan.change
+        if change.action == NONE or not change.release.inputs:
+            return {}
+        return due_labels(change, list(self._run.changes.values()))
+
+    def _label_namespace(self) -> None:
+        """The release counts as changed even if another release of the run was quicker to set its labels."""
+        self._changed |= label_namespace(
+            self._plan.key.namespace, self._due_labels(), self._run.cluster, self._tools.writer
+        )
+        self._changed |= bool(self._plan.change.labelling.to_set)
 
     def _write_crds(self) -> bool:
         if not isinstance(self._plan.change, Deploy):
@@ -199,6 +214,7 @@ class Procedure:
         self._revisions.reread()
         if self._plan.history.latest or self._plan.existing:
             reconcile(previous, self._policy.drift_ignore, self._tools, self._run.warn)
+        self._label_namespace()  # the chart's own Namespace may have given up one of the labels, which is then gone
         self._pass_gates()
         approve(self._revisions)
 

@@ -12,14 +12,11 @@ from contextlib import contextmanager, suppress
 from .._base.errors import Failure
 from .._change.changes import Change, Deploy
 from .._deletion.guard import Cause, Verdict
-from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
+from .._kube.cluster import CRD, NAMESPACE, OWN_MANAGER, Cluster, unless_forbidden
 from .._kube.writer import ClusterWriter
 from .._model.manifest import RESOURCE_POLICY, Document, Object, is_kept, name_of, objects_of, owner_of
 from .._model.record import Key, Record
 from .context import Tools
-
-# Helm removes what it wrote itself once that leaves the manifest, so the policy is written under another name.
-_MANAGER = "chartlayers"
 
 
 @contextmanager
@@ -65,4 +62,4 @@ def protect_crds_and_namespace(key: Key, crds: Collection[str], cluster: Cluster
     for live in found:
         with unless_forbidden():
             if not is_kept(live):
-                writer.patch(live, {"metadata": {"annotations": {RESOURCE_POLICY: "keep"}}}, _MANAGER)
+                writer.patch(live, {"metadata": {"annotations": {RESOURCE_POLICY: "keep"}}}, OWN_MANAGER)

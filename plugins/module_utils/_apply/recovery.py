@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._base.errors import Failure, as_failure
 from .._change.changes import Deploy, RollBack
 from .._change.decide import UPGRADE, Decision, ReleaseState
+from .._change.labelling import Labelling
 from .._deletion.deletions import deletions_after_failure, lost_by_scaling, warn_of_kept
 from .._deletion.examination import examine_hooks
 from .._deletion.guard import Verdict, delete_policy
@@ -129,7 +130,7 @@ class Recovery:
             run.say(f"{change.key}: rollback to revision {target.revision} started")
             verdicts = self._judge(failed, target)
             self._deleted += (each for each in at_stake if each.goes)
-            back = RollBack(change.release, history, Decision(ReleaseState.PAST_TARGET), (), (), target)
+            back = RollBack(change.release, history, Decision(ReleaseState.PAST_TARGET), (), (), Labelling(), target)
             validation, staying = self._validate(back)
             roll_back(self._plan, back, verdicts, validation, may_prune(change), tools, run)
             delete_overlooked(verdicts, tools.writer)

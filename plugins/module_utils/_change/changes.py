@@ -14,11 +14,12 @@ from .._model.manifest import Document, Object, is_crd, name_of, objects_of
 from .._model.prediction import Method
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
-from .._model.stamp import Stamp
+from .._model.stamp import NAMESPACE_LABELS, Stamp
 from .._secrets.given import secret_paths
 from .._secrets.secret_keys import SecretKeys
-from .decide import INSTALL, NONE, REPAIR, ROLLBACK, TEST, UNINSTALL, UPGRADE, Decision
+from .decide import INSTALL, LABEL, NONE, REPAIR, ROLLBACK, TEST, UNINSTALL, UPGRADE, Decision
 from .facts import Facts
+from .labelling import Labelling
 from .rendered import RenderedRelease
 
 _HOOK_EVENTS = {INSTALL: "install", UPGRADE: "upgrade", ROLLBACK: "rollback", UNINSTALL: "delete"}
@@ -37,7 +38,8 @@ class Change:
     history: History
     decision: Decision
     findings: tuple[Finding, ...]
-    drift: tuple[Drift, ...]
+    drift: tuple[Drift, ...]  # of the release's objects
+    labelling: Labelling
 
     @property
     def key(self) -> Key:
@@ -50,6 +52,11 @@ class Change:
     @property
     def deploys(self) -> bool:
         return self.action in (INSTALL, UPGRADE)
+
+    @property
+    def all_drift(self) -> tuple[Drift, ...]:
+        """This includes the drift of the namespace's labels."""
+        return (*self.drift, self.labelling.drift) if self.labelling.drift else self.drift
 
     @property
     def base(self) -> Record | None:
@@ -95,7 +102,7 @@ class Change:
 
     @property
     def runs_tests(self) -> bool:
-        return self.release.policy.test and self.release.stays and self.action != NONE
+        return self.release.policy.test and self.release.stays and self.action not in (NONE, LABEL)
 
     @property
     def crd_changes(self) -> tuple[CrdChange, ...]:
@@ -141,10 +148,13 @@ class Keep(Change):
         return objects_of(self.history.current.manifest) if self.history.current else []
 
     @property
-    def labels(self) -> dict[str, str]:
-        """These record that the current revision is the wanted one."""
+    def labels(self) -> dict[str, str | None]:
+        """These record that the current revision is the wanted one. None removes a label."""
         fingerprint = self.release.fingerprint
-        return Stamp(self.history.position[0], fingerprint, self.capabilities).labels() if fingerprint else {}
+        if not fingerprint:
+            return {}
+        stamp = Stamp(self.history.position[0], fingerprint, self.capabilities)
+        return {**stamp.labels(), NAMESPACE_LABELS: self.release.policy.namespace_labels_digest}
 
     @property
     def lacks_labels(self) -> bool:
@@ -256,8 +266,8 @@ Changes = Mapping[Key, Change]
 
 def change_for(facts: Facts, rendering: Rendering | None = None) -> Change:
     decision, target = facts.decision, facts.history.find(facts.release.revision)
-    common = (facts.release, facts.history, decision, facts.findings, facts.drift)
-    if decision.action in (NONE, TEST):
+    common = (facts.release, facts.history, decision, facts.findings, facts.drift, facts.labelling)
+    if decision.action in (NONE, TEST, LABEL):
         return Keep(*common, facts.observed.capabilities, facts.unhealthy)
     if decision.action == REPAIR:
         return Repair(*common, facts.observed.capabilities, facts.unhealthy)

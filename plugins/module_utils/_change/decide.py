@@ -9,7 +9,7 @@ from .._model.record import PENDING
 from .._model.stamp import Fingerprint, Stamp
 
 NONE, INSTALL, UPGRADE, UNINSTALL, REPAIR = "none", "install", "upgrade", "uninstall", "repair"
-ROLLBACK, TEST = "rollback", "test"
+ROLLBACK, TEST, LABEL = "rollback", "test", "label"
 COMPARE = "compare"  # never reported: the planner renders the release, and asks again
 NEW_CAPABILITIES = "the cluster's version or APIs changed, and the chart asks about them"
 NEW_POST_RENDER = "the post-renderer's output changed"
@@ -37,6 +37,7 @@ class Observed(NamedTuple):
     differences: tuple[str, ...] | None = None  # between a new render and the stored one; None until it is rendered
     drift: tuple[str, ...] = ()
     untested: bool = False  # tests are wanted, and have not passed on this revision
+    new_labels: tuple[str, ...] = ()  # the names of the namespace_labels that have yet to be set
     is_target: bool = False  # the revision already holds what the wanted one does
     rolled_back_by: str | None = None  # our option or module, if one of them made the revision
 
@@ -52,6 +53,7 @@ class ReleaseState(Enum):
     NOT_COMPARED = auto()
     DRIFTED = auto()
     UNTESTED = auto()
+    UNLABELLED = auto()
     PAST_TARGET = auto()
     IN_SYNC = auto()
 
@@ -67,6 +69,7 @@ _ACTIONS = {
     ReleaseState.NOT_COMPARED: COMPARE,
     ReleaseState.DRIFTED: REPAIR,
     ReleaseState.UNTESTED: TEST,
+    ReleaseState.UNLABELLED: LABEL,
     ReleaseState.PAST_TARGET: ROLLBACK,
     ReleaseState.IN_SYNC: NONE,
 }
@@ -116,6 +119,8 @@ def _needing_no_revision(wanted: Wanted, observed: Observed) -> Decision:
         return Decision(ReleaseState.DRIFTED, observed.drift)
     if observed.untested:
         return Decision(ReleaseState.UNTESTED, (f"the tests of revision {observed.revision} have not passed",))
+    if observed.new_labels:
+        return Decision(ReleaseState.UNLABELLED, (f"the namespace is to get {', '.join(observed.new_labels)}",))
     return Decision(ReleaseState.IN_SYNC)
 
 

@@ -10,6 +10,7 @@ from .._kube.drift import Drift
 from .._model.record import History, Key
 from .._model.release import ReleaseSpec
 from .decide import Decision, Observed, Wanted, decide
+from .labelling import Labelling
 
 
 class Facts(NamedTuple):
@@ -19,6 +20,7 @@ class Facts(NamedTuple):
     findings: tuple[Finding, ...] = ()
     drift: tuple[Drift, ...] = ()
     unhealthy: Unhealthy | None = None  # None unless the search for drift has read the objects
+    labelling: Labelling = Labelling()
 
     @property
     def key(self) -> Key:

@@ -25,6 +25,8 @@ _PAGE = "500"
 _WATCH_SECONDS = 300
 # Under Helm's name, a later upgrade by hand meets no conflict with what we wrote.
 FIELD_MANAGER = "helm"
+# Helm removes what it wrote itself once that leaves the manifest, so what is to stay is written under this name.
+OWN_MANAGER = "chartlayers"
 APPLY = {"Content-Type": "application/apply-patch+yaml"}
 MERGE = {"Content-Type": "application/merge-patch+json"}
 _DRY_RUN = {"fieldManager": FIELD_MANAGER, "dryRun": "All"}
@@ -216,8 +218,8 @@ class Cluster:
         query = {**_DRY_RUN, "force": str(force).lower()}
         return self.api.request("PATCH", self.path_of(item), item, query, APPLY, warnings=warnings)
 
-    def would_patch(self, live: Object, changes: Object) -> Object:
-        return self.api.request("PATCH", self.path_of(live), changes, _DRY_RUN, MERGE)
+    def would_patch(self, live: Object, changes: Object, warnings: list[str] | None = None) -> Object:
+        return self.api.request("PATCH", self.path_of(live), changes, _DRY_RUN, MERGE, warnings=warnings)
 
     def would_orphan(self, live: Object) -> None:
         """The server reads a deletion's options from its body, if it has one."""

@@ -21,8 +21,8 @@ class ClusterWriter:
         self.has_written = True
         return self._cluster.api.request(method, path, *content)
 
-    def create(self, item: Object) -> Object:
-        return self._request("POST", self._path(item, named=False), item, _AS_HELM)
+    def create(self, item: Object, manager: str = FIELD_MANAGER) -> Object:
+        return self._request("POST", self._path(item, named=False), item, {"fieldManager": manager})
 
     def replace(self, item: Object) -> Object:
         """Fails with a conflict if the object changed since its resourceVersion."""

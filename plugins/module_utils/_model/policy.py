@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from fnmatch import fnmatchcase
@@ -93,6 +94,7 @@ class HelmOptions:
 class ReleasePolicy:
     helm: HelmOptions = field(default_factory=HelmOptions)
     create_namespace: bool = False
+    namespace_labels: Mapping[str, str] = field(default_factory=dict)
     images: ImagePolicy = field(default_factory=ImagePolicy)
     reuse: Reuse = Reuse.NOTHING
     rollback_on_failure: bool = False
@@ -112,6 +114,10 @@ class ReleasePolicy:
     drift_ignore: tuple[DriftIgnoreRule, ...] = ()
     wait_for: tuple[WaitCondition, ...] = ()
     wait_ignore: tuple[WaitIgnoreRule, ...] = ()
+
+    @property
+    def namespace_labels_digest(self) -> str | None:
+        return digest(self.namespace_labels) if self.namespace_labels else None
 
     @property
     def digest(self) -> str:

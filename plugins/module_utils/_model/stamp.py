@@ -25,6 +25,7 @@ UMBRELLA = _PREFIX + "umbrella"
 MARKS = (STACK, LINEAGE, INSTANCE, DECLARED, PROVED, SHARED, UMBRELLA)  # these say whose the release is
 SUBCHART = _PREFIX + "subchart."  # with a name, a further mark: the parent of a split has one for each of its releases
 CAPABILITIES = _PREFIX + "capabilities"
+NAMESPACE_LABELS = _PREFIX + "namespace-labels"  # their digest, which tells a new label from one that has drifted
 SECRET_KEYS = _PREFIX + "secret-keys"
 SPARED = _PREFIX + "spared"  # an annotation of the stored chart
 CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label

@@ -24,6 +24,7 @@ from .._render.renderer import Renderer
 from .adoptions import find_existing, refused_adoptions
 from .dry_run import ask_server
 from .images import missing_images
+from .namespace_labels import ask_about_labels
 from .plan import ReleasePlan
 from .refusals import Validation
 from .resizes import Resize, find_resizes
@@ -67,6 +68,12 @@ class Checker:
                 validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn, resized=resized)
                 problems += self._oversized_record(change)
             problems += missing_images(change, self._helm)
+        about_labels, refusals = ask_about_labels(change, cluster, self._warn)
+        problems += refusals
+        validation = validation._replace(
+            not_validated=(*about_labels.not_validated, *validation.not_validated),
+            warnings=(*about_labels.warnings, *validation.warnings),
+        )
         plan = ReleasePlan(change, verdicts, existing, validation, tuple(resizes))
         return plan, without_secrets(problems, change, cluster, self._helm)
 

@@ -84,6 +84,8 @@ def ask_server(
         if isinstance(change, RollBack):  # Helm itself puts back the CRDs in the target's manifest
             crds += filter(is_crd, objects_of(change.written))
         changing = [x.prediction.ref for x in questions if not x.hook and x.prediction.changes(x.live)]
+        labellings = (each.labelling for each in (change, *to_come.values()))
+        changing += {x.ref for x in labellings if x.to_set and x.namespace == change.key.namespace}
         asker = _Asker(change, Doubts(change, changing, needs, crds, cluster), cluster, helm)
         chosen = [each for each in questions if only is None or each.prediction.ref in only]
         return list(zip((each.prediction.ref for each in chosen), in_parallel(asker.ask, chosen, _AT_ONCE)))

@@ -20,6 +20,7 @@ from .._render.capabilities import asks_for
 from .checks import Checker, double_claims
 from .findings import with_stack_findings
 from .hosts import foreign_host
+from .namespace_labels import contested_labels, with_namespace_labels
 from .observe import Observer, with_tests
 from .plan import Plan, ReleasePlan
 from .prepare import prepare
@@ -67,11 +68,13 @@ class Planner:
         watched = [x for x in facts.values() if x.action == NONE or (x.action == UPGRADE and self._all_drift)]
         facts.update((each.key, each) for each in self._observer.with_drift(watched, renderings))
 
-        to_come = {key: change_for(with_tests(each), renderings.get(key)) for key, each in facts.items()}
+        final = with_namespace_labels(map(with_tests, facts.values()), others, self._cluster, self._warn)
+        to_come = {each.key: change_for(each, renderings.get(each.key)) for each in final}
         changes = {**others, **to_come}
         checked = in_parallel(lambda each: self._checker.check(each, changes, to_come), to_come.values(), parallel)
         problems += [(plan.key, text) for plan, found in checked for text in found]
         problems += [(None, text) for text in double_claims(changes, to_come, self._cluster)]
+        problems += [(None, text) for text in contested_labels(changes)]
         return {plan.key: plan for plan, _ in checked}, problems
 
     def _render(self, facts: dict[Key, Facts], parallel: int) -> tuple[dict[Key, Rendering], list[Problem]]:

@@ -103,13 +103,13 @@ class Doubts:
     def about(self, ref: Ref, refusal: ApiFailure, exists: bool, schema_only: bool) -> NotValidated | None:
         """Return None if the refusal is definite."""
         message = str(refusal)
-        if refusal.forbidden and _NO_RIGHT.search(message):
+        if lacks_the_right(refusal):
             return NotValidated(ref, "you lack the right to ask")
 
         def doubt(cause: str = "", later: bool = False) -> NotValidated:
             return NotValidated(ref, f"{cause}the server says: {message.splitlines()[0]}", later, quotes_server=True)
 
-        if refusal.status not in _VERDICTS or "does not support dry run" in message:
+        if not is_verdict(refusal):
             return doubt(later=bool(self._waiting_for))
         by_policy, taken = _is_by_policy(refusal), _TAKEN.search(message)
         others = [each for each in self._changing if each != ref]
@@ -141,6 +141,15 @@ class Doubts:
     @property
     def _gains_a_mutation(self) -> bool:
         return any(str(item.get("kind")).startswith("Mutating") for each in self._waiting_for for item in each.objects)
+
+
+def lacks_the_right(refusal: ApiFailure) -> bool:
+    return refusal.forbidden and bool(_NO_RIGHT.search(str(refusal)))
+
+
+def is_verdict(refusal: ApiFailure) -> bool:
+    """Says whether the server has judged the object, and not merely failed to answer."""
+    return refusal.status in _VERDICTS and "does not support dry run" not in str(refusal)
 
 
 def _is_by_policy(refusal: ApiFailure) -> bool:

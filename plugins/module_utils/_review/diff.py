@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from .._change.changes import Deferred, Deploy, RollBack
-from .._change.decide import NONE, REPAIR, ROLLBACK, TEST, UPGRADE
+from .._change.decide import LABEL, NONE, REPAIR, ROLLBACK, TEST, UPGRADE
 from .._kube.cluster import Cluster
 from .._kube.drift import Scanner
 from .._model.fields import Field, as_stored, differing, value_at, with_value
@@ -40,7 +40,9 @@ class ObjectChange(NamedTuple):
 
 def object_changes(plan: ReleasePlan, cluster: Cluster) -> list[ObjectChange]:
     """For a release whose drift is only reported, these are the changes that would undo it."""
-    if isinstance(plan.change, Deferred) or plan.action == TEST or (plan.action == NONE and not plan.change.drift):
+    if isinstance(plan.change, Deferred) or plan.action in (TEST, LABEL):
+        return []
+    if plan.action == NONE and not plan.change.drift:
         return []
     before, after = _sides(plan, cluster)
     changes = []

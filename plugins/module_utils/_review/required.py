@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .._base.user_files import read_file
-from .._change.decide import NONE, REPAIR, TEST, UNINSTALL
+from .._change.decide import LABEL, NONE, REPAIR, TEST, UNINSTALL
 from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._legacy.stored import stored_objects
@@ -38,6 +38,7 @@ class _Saved(NamedTuple):
     capabilities: str
     drift: list[str]
     images: str | None
+    namespace_labels: list[str]
 
 
 class RequiredPlan:
@@ -95,7 +96,7 @@ class RequiredPlan:
             yield f"it was planned from {then}, and someone has since left {since if since != then else 'another'}"
             return
         done = not unmoved and status == "deployed" and _is_attempt(plan, plan.history.records[-1])
-        drift = [str(x) for x, digest in zip(plan.change.drift, now["drift"]) if digest not in saved.drift]
+        drift = [str(x) for x, digest in zip(plan.change.all_drift, now["drift"]) if digest not in saved.drift]
         if drift and (unmoved or status == "deployed"):  # a failed attempt leaves what looks like drift
             yield f"since it was planned, {'; '.join(drift)}"
         elif (done and plan.action != TEST) or (unmoved and plan.action != saved.action):
@@ -112,6 +113,10 @@ class RequiredPlan:
             yield f"it would also delete {', '.join(deletes)}"
         if resizes := [str(x.ref) for x in plan.resizes if (x.ref.namespace, x.ref.name) not in saved.resizes]:
             yield f"it would also resize the volumes of {', '.join(resizes)}"
+        planned = {digest for each in self._saved.values() for digest in each.namespace_labels}
+        labels = zip(plan.change.labelling.to_set, now["namespace_labels"])
+        if unplanned := [each.name for each, digest in labels if digest not in planned]:
+            yield f"it would set the namespace's {', '.join(unplanned)}, which the plan does not show like that"
         writers = Counter(name for each in self._saved.values() for name in each.crds)
         if crds := sorted(now["crds"].keys() - writers):
             yield f"it would also write the CRD {', '.join(crds)}"
@@ -145,7 +150,7 @@ class RequiredPlan:
             return saved.status in PENDING and status == "failed"
         later = [each for each in self._store.reread(plan.key).records if each.revision > saved.revision]
         ours = (_is_attempt(plan, each) or each.is_automatic_rollback for each in later)
-        return bool(later) and saved.action not in (NONE, REPAIR, TEST) and all(ours)
+        return bool(later) and saved.action not in (NONE, REPAIR, TEST, LABEL) and all(ours)
 
 
 def _moved(saved: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -169,6 +174,7 @@ def _read(release: Mapping[str, Any]) -> _Saved:
         capabilities=digests["capabilities"],
         drift=list(digests["drift"]),
         images=digests.get("images"),
+        namespace_labels=list(digests.get("namespace_labels", ())),  # version 1.1.0 saved none
     )
 
 

@@ -11,6 +11,7 @@ from .._base.text import one_line
 from .._base.yaml.writer import write_document
 from .._change.changes import RollBack
 from .._change.decide import INSTALL, NONE, UPGRADE
+from .._change.labelling import Labelling, namespace_with
 from .._crds.summary import summarise_crd
 from .._explain.changed_values import ChangedValue, changed_values, with_origins
 from .._helm.client import Helm
@@ -70,6 +71,8 @@ def review(plan: ReleasePlan, full: bool, cluster: Cluster, helm: Helm, warn: Wa
     secrets = secrets_of(plan.change, cluster, helm)
     writer = _Writer(plan, secrets, values)
     diffs = list(map(writer.whole, changes)) if full else writer.compact(changes)
+    if plan.change.labelling.lacking:
+        diffs.insert(0, _label_diff(plan.change.labelling, plan.key.name))
     if secrets.untraced:
         warn(f"Release {plan.key} does not render with stand-ins for its secrets, so {secrets.untraced}.")
     made = [each for each in changes if each.new and plan.action != NONE]
@@ -77,6 +80,14 @@ def review(plan: ReleasePlan, full: bool, cluster: Cluster, helm: Helm, warn: Wa
     restarts = [each.ref for each in made if each.restarts_pods]
     foreign = [ref for ref, live in plan.existing.items() if owner_of(live) != plan.key]
     return Review(plan, added, len(made) - added, restarts, values, diffs, foreign, list(_resized(plan, secrets)))
+
+
+def _label_diff(labelling: Labelling, release: str) -> Diff:
+    before = {each.name: each.before for each in labelling.lacking if each.before is not None}
+    after = {each.name: each.after for each in labelling.lacking}
+    old, new = (write_document(namespace_with(labelling.namespace, labels)) for labels in (before, after))
+    title = f"{labelling.ref} (namespace_labels of release {release}{'' if labelling.is_wanted else ', drift'})"
+    return _diff(title, old if labelling.live else "", new)
 
 
 def _resized(plan: ReleasePlan, secrets: ReleaseSecrets) -> Iterator[ResizedTemplate]:

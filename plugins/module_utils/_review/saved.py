@@ -54,7 +54,8 @@ class Digests:
             "record": self.of(latest and latest.secret["metadata"]["uid"]),
             "capabilities": self.of(plan.change.rendered.capabilities if isinstance(plan.change, Deploy) else None),
             **({} if images is None else {"images": self.of(images)}),
-            "drift": [self.of([str(each), each.actual]) for each in plan.change.drift],
+            "drift": [self.of([str(each), each.actual]) for each in plan.change.all_drift],
+            "namespace_labels": [self.of([plan.key.namespace, each]) for each in plan.change.labelling.to_set],
             "existing": {
                 str(ref): self.of(item) for ref, item in taken_over(plan.change, plan.existing, self._cluster).items()
             },
@@ -83,6 +84,7 @@ def _conduct(policy: ReleasePolicy) -> dict[str, object]:
         "fail_fast": policy.fail_fast_after is not None,
         "force_conflicts": helm.force_conflicts,
         "history_max": helm.history_max,
+        "namespace_labels": policy.namespace_labels,
         "protect_data": policy.protect_data,
         "rollback_on_failure": policy.rollback_on_failure,
         "server_validation": policy.server_validation,
@@ -119,13 +121,16 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
         "hooks": [{"kind": each.get("kind"), "name": hook_name(each)} for each in objects_of(plan.change.hooks)],
         "crds": [{"name": name_of(each.after)} for each in plan.change.crd_changes],
         "takes_over": [each.address for each in review.takes_over],
+        "namespace_labels": [
+            {"name": each.name, "from": each.before, "to": each.after} for each in plan.change.labelling.to_set
+        ],
         "resizes": [
             {**x.stateful_set.address, "template": x.name, "from": x.before, "to": x.after, "claims": x.growing_claims}
             for x in review.resizes
         ],
         "restarts": [each.address for each in review.restarts],
         "findings": [each._asdict() for each in plan.change.findings],
-        "drift": [each.report() for each in plan.change.drift],
+        "drift": [each.report() for each in plan.change.all_drift],
         "not_validated": [{**each.ref.address, "reason": each.reason} for each in plan.validation.not_validated],
         "server_warnings": list(plan.validation.warnings),
         "values": [{"key": each.key, "layer": each.layer, "line": each.line} for each in review.values],

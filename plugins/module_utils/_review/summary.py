@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from .._base.text import one_line, table
 from .._change.changes import Deferred
-from .._change.decide import NONE, TEST
+from .._change.decide import LABEL, NONE, TEST
 from .._deletion.guard import Fate
 from .._deletion.protection import loss
 from .._kube.kubeconfig import Destination
@@ -29,6 +29,7 @@ def summary(reviews: Sequence[Review], full: bool, destination: Destination, lef
         "Takes over": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.takes_over],
         "Findings": list(dict.fromkeys(str(each) for x in reviews for each in x.plan.change.findings)),
         "Drift": [line for each in reviews for line in _drift(each)],
+        "Labels namespaces": [line for each in reviews for line in _labels(each)],
         "Resizes volumes": [line for each in reviews for line in _resizes(each)],
         "Restarts pods": [f"{x.plan.key}: {ref}" for x in reviews for ref in x.restarts],
         "Runs hooks": [line for each in reviews for line in _hooks(each)],
@@ -49,7 +50,7 @@ def _row(review: Review) -> tuple[str, ...]:
     )
     reasons = (
         "; ".join(plan.change.decision.reasons)
-        if plan.change.deploys or plan.action == TEST or not plan.change.drift
+        if plan.change.deploys or plan.action in (TEST, LABEL) or not plan.change.drift
         else "it has drifted"
     )
     return (str(plan.key), plan.action, versions, *counts, reasons)
@@ -58,8 +59,18 @@ def _row(review: Review) -> tuple[str, ...]:
 def _drift(review: Review) -> Iterator[str]:
     plan = review.plan
     for each in plan.change.drift:
-        stays = plan.action in (NONE, TEST) or (each.obstacle and not plan.change.deploys)
+        stays = plan.action in (NONE, TEST, LABEL) or (each.obstacle and not plan.change.deploys)
         yield f"{plan.key}: {each} ({'left as it is' if stays else f'the {plan.action} overwrites that'})"
+    if drift := plan.change.labelling.drift:
+        fate = f"the {plan.action} overwrites that" if plan.change.labelling.is_wanted else "left as it is"
+        yield f"{plan.key}: {drift} ({fate})"
+
+
+def _labels(review: Review) -> Iterator[str]:
+    labelling = review.plan.change.labelling
+    for each in labelling.to_set:
+        before = "" if each.before is None else f' (was "{each.before}")'
+        yield f"{labelling.namespace}: {each.name}={each.after}{before}"
 
 
 def _kept(review: Review) -> Iterator[str]:

@@ -218,7 +218,7 @@ class Application:
         releases = (
             selected_in(self._releases, self._shared, self.only) if self.is_stack else [{"name": self.release_name}]
         )
-        wanted = ("namespace", "drift_ignore", *BINARY, *CLUSTER)
+        wanted = ("namespace", "namespace_labels", "drift_ignore", *BINARY, *CLUSTER)
         merged = ({**self._shared, **each} for each in releases)
         return [(str(each["name"]), {key: each[key] for key in wanted if each.get(key) is not None}) for each in merged]
 

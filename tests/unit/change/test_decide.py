@@ -57,6 +57,9 @@ def existing(status="deployed", stamped=3, changed="", **facts):
         (existing(stamped=1, changed="values"), "OUTDATED", "upgrade", [BY_HAND, "the values changed"]),
         (existing(drift=("edited",)), "DRIFTED", "repair", ["edited"]),
         (existing(changed="chart", drift=("edited",)), "OUTDATED", "upgrade", ["the chart changed"]),
+        (existing(new_labels=("team",)), "UNLABELLED", "label", ["the namespace is to get team"]),
+        (existing(new_labels=("team",), drift=("edited",)), "DRIFTED", "repair", ["edited"]),
+        (existing(new_labels=("team",), changed="chart"), "OUTDATED", "upgrade", ["the chart changed"]),
         (existing("failed"), "UPGRADE_UNFINISHED", "upgrade", ["revision 3 is failed"]),
         (existing("failed", stamped=None), "UPGRADE_UNFINISHED", "upgrade", ["revision 3 is failed"]),
         (

@@ -58,6 +58,8 @@ def _labels(change: Deploy, revisions: Revisions) -> dict[str, str]:
     labels = stamp.Stamp(revision, release.fingerprint, change.rendered.capabilities).labels()
     labels.update(SecretKeys().plus(secret_paths(release)).labels())
     labels[stamp.UNPROVEN] = str(revision)
+    if digest := release.policy.namespace_labels_digest:
+        labels[stamp.NAMESPACE_LABELS] = digest
     for label, value in change.host_labels.items():
         if value or action != INSTALL:
             labels[label] = value or "null"  # an upgrade inherits every label that is not set to null
