@@ -41,7 +41,7 @@ def pytest(arguments: list[str]) -> int:
 
 
 def _lint_installed() -> dict[str, int]:
-    """These two tools get a copy of what ships. One would copy .dev/, and the other refuses a link."""
+    """These tools get a copy of what ships. antsibull-docs would copy .dev/, and ansible-test refuses a link."""
     with tempfile.TemporaryDirectory() as folder:
         collections, installed = Path(folder), Path(folder, "ansible_collections", "chartlayers", "helm")
         install = ("collection", "install", str(ROOT), "--force", "--offline", "--collections-path", folder)
@@ -49,9 +49,11 @@ def _lint_installed() -> dict[str, int]:
             return {"ansible-galaxy": status}
         reference = ("lint-collection-docs", *_DOCS_OPTIONS, str(installed))
         sanity = ("sanity", "--local", f"--python={NEWEST_PYTHON}", *(f"--test={name}" for name in _SANITY_TESTS))
+        in_copy = {"collections": collections, "folder": installed}
         return {
             "antsibull-docs": _run("antsibull-docs", *reference, collections=collections),
-            "ansible-test": _run("ansible-test", *sanity, collections=collections, folder=installed),
+            "validate-modules": _run("python", str(ROOT / "tools/validate_modules.py"), **in_copy),
+            "ansible-test": _run("ansible-test", *sanity, **in_copy),
         }
 
 

@@ -120,7 +120,7 @@ releases:
       description:
         - The values that were given, masked.
         - They are also under C(values), as in C(kubernetes.core.helm_info).
-          A template must write that as C(['values']).
+          A template needs C(['values']) for that.
       type: dict
       version_added: 1.2.0
     drift:
