@@ -18,6 +18,7 @@ _DEMO_REQUIREMENTS = ("ansible-core>=2.16,<2.23", "cryptography<51")
 def setup(_: list[str]) -> int:
     """Install the pinned tools under .dev/. The other commands do so when they need to."""
     provision.development()
+    provision.publishing()
     provision.kubernetes()
     provision.crane()
     provision.sops()
@@ -45,6 +46,16 @@ def test(arguments: list[str]) -> int:
         return checks.pytest(["tests/unit", "-m", "quick", "--numprocesses=0", *arguments[1:]])
     setup([])
     return checks.pytest(arguments) if arguments else checks.lint() or checks.pytest([])
+
+
+def docs(arguments: list[str]) -> int:
+    """Build the manual and the reference as a site with search. A broken link fails it."""
+    _become(provision.publishing(), "tools.manual", arguments)
+
+
+def build(arguments: list[str]) -> int:
+    """Make the collection's tarball, and check that Galaxy would accept it."""
+    _become(provision.publishing(), "tools.build", arguments)
 
 
 def matrix(arguments: list[str]) -> int:
@@ -113,7 +124,8 @@ def _become(environment: Path, module: str, arguments: list[str]) -> NoReturn:
 def main() -> int | str:
     parser = argparse.ArgumentParser(prog="./dev")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (demo, test, live, lint, matrix, benchmark, faults, histories, pairs, fuzz, cluster, setup):
+    campaigns = (matrix, benchmark, faults, histories, pairs, fuzz)
+    for command in (demo, test, live, lint, docs, build, *campaigns, cluster, setup):
         commands.add_parser(command.__name__, help=command.__doc__, add_help=False).set_defaults(run=command)
     chosen, arguments = parser.parse_known_args()
     if arguments and chosen.run in (setup, lint):

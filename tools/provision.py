@@ -75,8 +75,15 @@ def target_python(version: str) -> Path:
 
 
 def development() -> Path:
-    requirements = (ROOT / "tools" / "requirements.txt").read_text().splitlines()
-    return venv(VENV, [line for line in requirements if not line.startswith("#")], NEWEST_PYTHON)
+    return venv(VENV, _requirements("requirements.txt"), NEWEST_PYTHON)
+
+
+def publishing() -> Path:
+    return venv(DEV / "publishing", _requirements("publishing.txt"), NEWEST_PYTHON)
+
+
+def _requirements(name: str) -> list[str]:
+    return [line for line in (ROOT / "tools" / name).read_text().splitlines() if not line.startswith("#")]
 
 
 def controller(core: str) -> Path:
