@@ -107,14 +107,25 @@ def test_an_inventory_for_onaps_installer_works_unchanged(site, any_helm, tmp_pa
     assert site.seen()["onap-so"] == {"enabled": True, "global": shared}
 
 
-def test_the_layers_of_the_manual_combine_as_it_says(site, tmp_path):
-    group, host, result = documented("layers.md")[:3]
+def test_the_layers_of_a_file_a_group_a_host_and_extra_vars_combine(site, tmp_path):
+    group = """
+helm_override_files:
+  - "{{ app_helm_charts_infra_directory }}/values.d"
+  - {path: "{{ app_data_path }}/local.yaml", optional: true}
+override__10_group: {replicas: 2, image: {tag: "1.27"}, alert: !unsafe "{{ $labels.pod }} is down"}
+"""
+    host = "override__20_host: {replicas: 5, resources: {limits: {cpu: null}}}"
     write(tmp_path / "group_vars/infrastructure.yml", group)
     write(tmp_path / "host_vars/target.yml", host)
     site.chart({"values.yaml": "resources: {limits: {cpu: 1, memory: 1Gi}}"})
     write(site.charts / "values.d/base.yaml", "replicas: 1\nimage: {repository: nginx}")
     site("-e", json.dumps({"override": {"image": {"tag": "1.28"}}}))
-    assert site.seen() == {"app": yaml.safe_load(result)}
+    assert site.seen()["app"] == {
+        "replicas": 5,
+        "image": {"repository": "nginx", "tag": "1.28"},
+        "resources": {"limits": {"memory": "1Gi"}},
+        "alert": "{{ $labels.pod }} is down",
+    }
 
 
 def test_a_chart_comes_from_the_upload_then_the_repository_or_from_a_reference(site, make_chart, chart_repository):

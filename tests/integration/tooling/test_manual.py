@@ -16,7 +16,7 @@ from tools.layout import ROOT
 
 pytestmark = pytest.mark.helm(4)
 
-PAGES = ("changes-and-drift", "guides/from-kubernetes-core", "recovery", "stacks")
+PAGES = ("changes-and-drift", "guides/from-kubernetes-core", "recovery")
 
 
 def blocks(path, language="yaml"):
@@ -40,7 +40,8 @@ def shop(make_chart):
 def test_task_examples(any_helm, playbook, cluster, namespace, shop, tmp_path):
     shop("charts")
     write(tmp_path / "site.yaml", "image: web:site\n")
-    texts = [helm_stack.EXAMPLES, *(block for page in PAGES for block in blocks(f"docs/{page}.md"))]
+    (stack,) = blocks("docs/stacks.md", r"yaml\+jinja")
+    texts = [helm_stack.EXAMPLES, stack, *(block for page in PAGES for block in blocks(f"docs/{page}.md"))]
     tasks = yaml.safe_load("".join([*texts, helm_install.EXAMPLES]))
     started = playbook.start(tasks, extra_vars={"shop_namespace": namespace})
     # The example of a rollback waits for its Deployment, and no controller runs here.

@@ -1,0 +1,4 @@
+---
+image: redis:8.0
+persistence:
+  size: 10Gi
