@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from .._base.text import with_texts
@@ -25,8 +25,10 @@ _USERS_OWN = ("values", "release_values", "final_values", "value")
 class MaskingModule(DiscreetModule):
     """A secret that is a part of one of the `names`, or of a name in the options or the result, stays."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any], redacted: Collection[str] = ()) -> None:
+        """The fields that are `redacted` already hold no secret, and a mask would garble them."""
         self.names: set[str] = set()
+        self._redacted = redacted
         super().__init__(options)
 
     def shown(self, result: Result) -> Result:
@@ -34,33 +36,34 @@ class MaskingModule(DiscreetModule):
         if texts := set(map(str, options.get("secret_values") or ())):
             releases = [options, *(each for each in options.get("releases") or () if isinstance(each, dict))]
             named = [{key: each.get(key) for key in ("name", "namespace")} for each in releases]
-            result = _masked(result, Secrets(texts, names=[*self.names, *_names_in([named, result])]))
+            secrets = Secrets(texts, names=[*self.names, *_names_in([named, result], self._redacted)])
+            result = _masked(result, secrets, self._redacted)
         return super().shown(result)
 
 
-def _names_in(value: Any) -> Iterator[str]:
+def _names_in(value: Any, redacted: Collection[str]) -> Iterator[str]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             if key in _NAMES and isinstance(item, str):
                 yield item
-            elif key not in _USERS_OWN:
-                yield from _names_in(item)
+            elif key not in (*_USERS_OWN, *redacted):
+                yield from _names_in(item, redacted)
     elif isinstance(value, (list, tuple)):
         for item in value:
-            yield from _names_in(item)
+            yield from _names_in(item, redacted)
 
 
-def _masked(value: Any, secrets: Secrets) -> Any:
+def _masked(value: Any, secrets: Secrets, redacted: Collection[str]) -> Any:
     if isinstance(value, Mapping):
-        return {key: _masked_field(key, item, secrets) for key, item in value.items()}
+        return {key: _masked_field(key, item, secrets, redacted) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [_masked(item, secrets) for item in value]
+        return [_masked(item, secrets, redacted) for item in value]
     return secrets.mask_text(value) if isinstance(value, str) else value
 
 
-def _masked_field(key: str, value: Any, secrets: Secrets) -> Any:
+def _masked_field(key: str, value: Any, secrets: Secrets, redacted: Collection[str]) -> Any:
     if key in _USERS_OWN:
         return with_texts(value, secrets.mask_text)
     if key == "override_files":  # a server may take its token in the URL's path
         return [secrets.mask_text(each) if is_url(each) else each for each in value]
-    return value if key in _NOT_VALUES else _masked(value, secrets)
+    return value if key in (*_NOT_VALUES, *redacted) else _masked(value, secrets, redacted)

@@ -15,6 +15,7 @@ from .._base.threads import Memo
 from .._base.user_files import Files
 from .._model.fields import Field, overlay, value_at
 from .._model.manifest import MANAGED_BY, Document, Object, Ref, dig, group_of, name_of, objects_of
+from .._model.record import Key
 from .._model.request import Connection
 from .api import Api, ApiFailure
 from .kubeconfig import Kubeconfig
@@ -69,6 +70,10 @@ class Cluster:
         self.kubeconfig, self.api = kubeconfig, api
         self._discovered = Memo()
         self._unscoped: set[tuple[str, str]] = set()  # the group and kind of each cluster-scoped CRD that is to come
+
+    def helm_flags(self, key: Key) -> list[str]:
+        """Returns the flags that show this cluster to the chart of that release."""
+        return self.kubeconfig.helm_flags
 
     def rediscover(self) -> None:
         self._discovered = Memo()

@@ -32,6 +32,10 @@ def masked_pair(
     return before, after
 
 
+def is_digest(key: str, value: Any) -> bool:
+    return bool(_DIGEST_KEY.search(key) and _DIGEST.fullmatch(str(value)))
+
+
 class _Side:
     def __init__(self, is_new: bool, is_secret: bool, secrets: Secrets) -> None:
         self._is_new, self._is_secret, self._secrets = is_new, is_secret, secrets
@@ -58,7 +62,7 @@ class _Side:
     def _hides(self, parent: Object, key: str, path: tuple[str, ...]) -> bool:
         if not path:
             return self._is_secret and key in ("data", "stringData")
-        if _DIGEST_KEY.search(key) and _DIGEST.fullmatch(str(parent[key])):
+        if is_digest(key, parent[key]):
             return True
         # A map such as a volume's `secret` refers to a secret, and holds none.
         return not isinstance(parent[key], (dict, list)) and holds_secret(parent, key)

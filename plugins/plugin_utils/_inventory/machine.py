@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from ...module_utils._base.errors import Failure
 from .._compat import variables_of_hosts
+from .reach import is_local
 from .variables import Variables
 
 # The roles' default paths read this fact.
@@ -46,7 +47,7 @@ def _machine(task: Any, variables: Variables) -> tuple[Any, ...]:
     if task.delegate_to:
         return ("delegated",)
     with suppress(Failure):  # another host's mistakes are reported for that host
-        if (variables.text("ansible_connection") or task.connection).rpartition(".")[2] == "local":
+        if is_local(task, variables):
             return ("local",)
         address = variables.text("ansible_ssh_host") or variables.text("ansible_host")
         return (address or variables.raw["inventory_hostname"], variables.text("ansible_port") or "22")
