@@ -98,7 +98,8 @@ class Application:
         """Return `options` without those that the role's task of helm_install shows."""
         options = self.options()
         if not self.is_stack:
-            del options["chart"]
+            if options.pop("chart", None) is None:
+                options["chart"] = None  # manifests stand in place of the chart that the task names
             if options["namespace"] == self._namespace:
                 del options["namespace"]
         return options
@@ -262,7 +263,8 @@ class Application:
             "split": self._variables.flag("app_helm_split"),
         }
         if not self.is_stack:
-            options["chart"] = text("app_helm_chart") or text("app_helm_chart_name") or self.name
+            by_name = text("app_helm_chart_name") or self.name
+            options["chart"] = text("app_helm_chart") or (by_name if further.get("manifests") is None else None)
             options["version"] = text("app_helm_chart_version")
         words = self._extra_args()
         # As an option, the role's default gives way to the user's timeout.
@@ -310,7 +312,8 @@ class Application:
             if not isinstance(entry, dict) or not (release := without_aliases(entry)).get("name"):
                 raise Failure(f"app_releases[{index}] has no name. Write it like {{name: web, chart: nginx}}.")
             given = {option: value for option, value in release.items() if value is not None}
-            releases.append(self._with_allowed_deletes({"chart": release["name"], **given}))
+            by_name = {} if "manifests" in {**self._shared, **given} else {"chart": release["name"]}
+            releases.append(self._with_allowed_deletes({**by_name, **given}))
         return releases
 
     def _with_layout(self, release: Options) -> Options:
@@ -323,7 +326,7 @@ class Application:
     def _located(self, release: Options) -> Options:
         """A chart with a bare name is looked for among the uploaded ones first. Only the module can see those."""
         name, merged = str(release.get("chart") or ""), {**self._shared, **release}
-        if "/" in name or merged.get("repo_url") or merged.get("chart_tree"):
+        if not name or "/" in name or merged.get("repo_url") or merged.get("chart_tree"):
             return release
         # Even to remove a release: only the chart can tell which releases ONAP's plugin made beside it.
         tree = (
