@@ -1,4 +1,4 @@
-"""A chart repository and an OCI registry on loopback."""
+"""A chart repository and an OCI registry on loopback, and a git repository of the collection."""
 
 import base64
 import json
@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from tools import certificates, provision
+from tools.layout import ROOT
 from tools.registry import start_registry
 from tools.server import free_port
 
@@ -156,3 +157,14 @@ def registry(any_helm, tmp_path_factory):
             return started
 
         yield start
+
+
+@pytest.fixture
+def git_url(tmp_path, environment):
+    """A repository of the files as they are now, committed or not."""
+    repository = tmp_path / "repository"
+    shutil.copytree(ROOT, repository, ignore=shutil.ignore_patterns(".dev", ".git", ".ansible", ".*_cache"))
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], [*author, "commit", "--message=Snapshot"]):
+        subprocess.run(["git", *command], env=environment, cwd=repository, capture_output=True, check=True)
+    return f"git+file://{repository}"

@@ -30,17 +30,6 @@ def tarball(tmp_path_factory):
 
 
 @pytest.fixture
-def git_url(tmp_path, environment):
-    """A repository of the files as they are now, committed or not."""
-    repository = tmp_path / "repository"
-    shutil.copytree(ROOT, repository, ignore=shutil.ignore_patterns(".dev", ".git", ".ansible", ".*_cache"))
-    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in (["init"], ["add", "."], [*author, "commit", "--message=Snapshot"]):
-        run("git", *command, env=environment, cwd=repository)
-    return f"git+file://{repository}"
-
-
-@pytest.fixture
 def install(pairing, environment, tmp_path):
     """Installs to the default place in the test's HOME, and hides the checkout."""
     del environment["ANSIBLE_CONFIG"], environment["ANSIBLE_COLLECTIONS_PATH"]
