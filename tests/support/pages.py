@@ -3,6 +3,7 @@
 | On the page | What happens |
 |---|---|
 | A block under a line that holds only a bold path, as in **`inventory.yml`** | The block is written to that file |
+| A `diff` block under such a line | The file is edited. A line of `...` parts the hunks, and each must fit once |
 | An `sh` block | Bash runs it, and it must succeed. `cd` and `export` last until the end of the page |
 | An `sh` block whose last line ends with `# fails` | Its last line must fail, and the lines before it succeed |
 | A `text` block that is the next block after an `sh` block, in the same section | The commands must print it |
@@ -51,12 +52,13 @@ _VARYING = (
 
 @dataclass
 class Step:
-    """A file to write if it has a `path`, or else commands to run."""
+    """A file to write or edit if it has a `path`, or else commands to run."""
 
     heading: str
     text: str
     path: str = ""
     shown: str = ""
+    is_edit: bool = False
 
 
 def read_steps(markdown):
@@ -72,13 +74,25 @@ def read_steps(markdown):
         if above == "<!-- not run -->":
             continue
         if caption:
-            steps.append(Step(heading, text, path=caption[1]))
+            steps.append(Step(heading, text, path=caption[1], is_edit=part["language"] == "diff"))
         elif part["language"] == "sh":
             steps.append(Step(heading, text))
             awaits_output = True
         elif part["language"] == "text" and follows_commands:
             steps[-1].shown = text
     return steps
+
+
+def edited(text, diff):
+    """`text` with the hunks of `diff` applied."""
+    text = f"\n{text}"
+    for hunk in diff.split("\n...\n"):
+        lines = hunk.splitlines()
+        old = "".join(f"\n{line[1:]}" for line in lines if not line.startswith("+")) + "\n"
+        new = "".join(f"\n{line[1:]}" for line in lines if not line.startswith("-")) + "\n"
+        assert text.count(old) == 1, f"The page edits these lines, which the file does not hold exactly once:{old}"
+        text = text.replace(old, new)
+    return text[1:]
 
 
 def shows(output, shown):
@@ -115,12 +129,15 @@ class Page(Started):
         printed, wrong = "", []
         for step in self._take(through):
             if step.path:
-                (self.folder / step.path).parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / step.path).write_text(step.text)
+                file = self.folder / step.path
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(edited(file.read_text(), step.text) if step.is_edit else step.text)
                 continue
             output = self.shell(step.text, fails=step.text.rstrip().endswith("# fails"))
             printed += output
-            if not shows(output, step.shown):
+            # ansible-core 2.16 wraps warnings, and prints an error only as JSON.
+            is_reworded = self.pairing.core_version == "2.16" and re.search(r"\[(ERROR|WARNING)\]", step.shown)
+            if not (is_reworded or shows(output, step.shown)):
                 wrong.append(f"$ {step.text}\nThe page shows:\n{step.shown}\nThe output was:\n{output}")
         if wrong:
             pytest.fail("\n".join(wrong), pytrace=False)

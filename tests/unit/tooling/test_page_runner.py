@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.pages import Page, Step, read_steps, shows
+from tests.support.pages import Page, Step, edited, read_steps, shows
 
 PAGE = """\
 ## First
@@ -69,6 +69,15 @@ def test_only_captioned_files_and_unmarked_commands_are_steps():
 )
 def test_excerpt_must_match_whole_lines_in_order(shown, expected):
     assert shows("TASK [Deploy] ********\nweb   1   0.4s\n\ndb    2   12.5s\nok\n", shown) is expected
+
+
+def test_captioned_diff_edits_whole_lines_that_stand_once():
+    (step,) = read_steps("**`a.yml`**\n\n```diff\n-a: 1\n+a: 2\n...\n b:\n+  c: 3\n```\n")
+    assert (step.path, step.is_edit) == ("a.yml", True)
+    assert edited("a: 1\nb:\n  a: 1\n", step.text) == "a: 2\nb:\n  c: 3\n  a: 1\n"
+    for text in ("a: 10\nb:\n", "a: 1\nb:\na: 1\n"):
+        with pytest.raises(AssertionError, match="exactly once"):
+            edited(text, step.text)
 
 
 @pytest.mark.helm(4)
