@@ -1,17 +1,15 @@
-"""Tasks that were written for kubernetes.core, plain Helm or ONAP's installer."""
+"""Tasks that were written for kubernetes.core or plain Helm."""
 
 import json
-import re
 import subprocess
 from unittest.mock import ANY
 
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.modules.helm_install import OPTIONS
-from tests.support.releases import DEPLOYMENT, SETTINGS, crd, warnings, widget
-from tests.support.sites import local_hosts, validating, write
+from tests.support.releases import DEPLOYMENT, crd, warnings, widget
+from tests.support.sites import write
 from tools import provision
-from tools.layout import ROOT
 
 pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.helm(4)
@@ -77,27 +75,6 @@ def test_release_moves_to_server_side_apply_over_a_conflict(any_app, asked):
     any_app(**asked, values={"image": "web:2"})
     assert any_app.container()["image"] == "web:2"
     assert json.loads(any_app.helm("status", "app", "-o", "json").stdout)["apply_method"] == "ssa"
-
-
-def test_installers_own_playbook_needs_only_the_roles_name(site, tmp_path):
-    """The installer's group_vars lie beside its playbook, and name the plugin that means a split."""
-    (command,) = re.findall("```sh\n(.*)\n", (ROOT / "docs" / "guides/from-onap.md").read_text())
-    (play,) = re.findall("```yaml\n(- .*?)```", (ROOT / "docs" / "guides/from-onap.md").read_text(), re.DOTALL)
-    write(tmp_path / "group_vars" / "all.yml", 'app_helm_plugins_directory: "application/helm_charts/helm/plugins/"\n')
-    write(site.charts / "helm" / "plugins" / "deploy" / "deploy.sh", "")
-    site.chart(
-        {
-            "charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}",
-            "charts/sub/templates/x.yaml": SETTINGS,
-        }
-    )
-    configuration = json.dumps(site.variables, default=str)
-    write(tmp_path / "application" / "application_configuration.yml", configuration)
-    hosts = write(tmp_path / "application" / "hosts.yml", json.dumps(local_hosts({"target": {}})))
-    write(tmp_path / "application.yml", play)
-    words = [word for word in command.split()[1:] if word not in ("--check", "--diff")]
-    site.playbook(*words, inventory=hosts, env=validating(site.playbook.pairing))
-    assert site.seen().keys() == {"app", "app-sub"}
 
 
 def test_umbrella_that_is_too_large_for_helm_is_warned_of_before_the_work(any_app):

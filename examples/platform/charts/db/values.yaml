@@ -7,6 +7,8 @@ image:
   tag: "17.2"
 password: ""
 storage: 1Gi
+# By default, the claim is named after the release.
+claimName: ""
 env:
   - {name: POSTGRES_DB, value: platform}
   - {name: TZ, value: UTC}

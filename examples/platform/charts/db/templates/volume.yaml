@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  name: {{ .Release.Name }}-data
+  name: {{ .Values.claimName | default (print .Release.Name "-data") }}
 spec:
   accessModes: [ReadWriteOnce]
   resources:
