@@ -40,7 +40,7 @@
           chartlayers.helm.helm_stack:
             only: []
             more_options: "{{ lookup('chartlayers.helm.inventory', 'outline') }}"
-          when: application_reached is reachable and app_releases | default(none) not in [none, '']
+          when: application_reached is reachable and lookup('chartlayers.helm.inventory', 'outline') | length > 0
           no_log: true  # or it would print a summary of a run that did nothing
           register: application_left
 

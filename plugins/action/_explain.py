@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from ..module_utils._base.errors import Failure
+from ..module_utils._secrets.secrets import Secrets
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.secrets import host_secrets
+from ..plugin_utils._options_table import options_table, set_by, shown_settings
 from ..plugin_utils._output import show_report
 from ..plugin_utils._values_table import lay_out, narrowed, without_copies
 
@@ -17,9 +20,16 @@ class ActionModule(Action):
         if application.state == "absent":
             raise Failure("app_state is absent, so there are no values to explain. Add -e app_state=present.")
         results = self.variables.raw["application_explained"].get("results", ())
-        return {"releases": [self._show(each, application) for each in results]}
+        secrets, releases = Secrets(host_secrets(self.variables)), []
+        for result, settings in zip(results, application.explained_settings(), strict=True):
+            releases.append(self._show(result, shown_settings(settings, secrets), application))
+        for name, setting in application.switched_off():
+            [entry] = shown_settings([setting], secrets)
+            title = f"Release {name} on {self.variables.raw['inventory_hostname']}"
+            show_report(f"{title} is not deployed: {set_by(entry)} sets {entry['key']} to {entry['value']}.\n")
+        return {"releases": releases}
 
-    def _show(self, result: Result, application: Application) -> Result:
+    def _show(self, result: Result, options: list[Result], application: Application) -> Result:
         name, key = result["item"], self.variables.text("app_explain_key")
         if application.only is not None and not application.is_stack:
             result = _of_selected_subcharts(result, application)
@@ -27,8 +37,10 @@ class ActionModule(Action):
         differing += [{**origin, "removed": True} for origin in result["removed"]]
         origins, findings = without_copies(narrowed(differing, key)), narrowed(result["findings"], key)
         # As a task's message, the table would be printed as one JSON string.
-        show_report(lay_out(f"Release {name} on {self.variables.raw['inventory_hostname']}", origins, findings, key))
-        return {"name": name, "origins": origins, "findings": findings}
+        report = lay_out(f"Release {name} on {self.variables.raw['inventory_hostname']}", origins, findings, key)
+        options = narrowed(options, key)
+        show_report(f"{report}\n{options_table(options)}" if options else report)
+        return {"name": name, "origins": origins, "findings": findings, "options": options}
 
 
 def _of_selected_subcharts(result: Result, application: Application) -> Result:

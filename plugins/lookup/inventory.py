@@ -17,11 +17,12 @@ options:
       - V(files) is C(helm_override_files), for M(chartlayers.helm.override_list).
       - V(options) is for C(more_options). It is what M(chartlayers.helm.helm_install) needs beside C(name),
         C(namespace), C(chart) and C(override_files), or M(chartlayers.helm.helm_stack) beside C(name) and C(releases).
-      - V(releases) is C(app_releases), for M(chartlayers.helm.helm_stack).
+      - V(releases) is C(app_releases) merged with its layers, for M(chartlayers.helm.helm_stack).
       - V(plan) is the host's saved plan if C(app_require_plan) is set, for the option C(require_plan).
       - V(deployed) is the options of each selected release, for M(chartlayers.helm.values_info).
       - V(namespaces) is the options of M(chartlayers.helm.release_info) for each namespace of those releases.
       - V(outline) is the stack without its charts and values, for M(chartlayers.helm.helm_stack) with an empty C(only).
+        It is empty for a host that has no stack.
       - V(bundle) is the C(dest), C(releases) and C(options) of all hosts. It works only in the playbook C(bundle).
     type: list
     elements: str

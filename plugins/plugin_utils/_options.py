@@ -12,8 +12,12 @@ from ..module_utils._base.errors import Failure
 _ALIASES = {alias: name for name, option in {**RELEASE, **CLUSTER}.items() for alias in option.get("aliases", ())}
 
 
+def option_name(given: str) -> str:
+    return _ALIASES.get(given, given)
+
+
 def without_aliases(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {_ALIASES.get(option, option): value for option, value in options.items()}
+    return {option_name(option): value for option, value in options.items()}
 
 
 def options_of(task: Any) -> dict[str, Any]:

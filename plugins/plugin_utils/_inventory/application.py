@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._secrets.secrets import Secrets, declared_leaves
 from ...module_utils._stack.selectors import selects
 from .._compat import is_extra_var
-from .._options import without_aliases
+from .configuration import Configuration, Setting, configuration_values
 from .controller_files import controller_paths, role_uploads, sent_files, with_controller_files
 from .layers import inventory_layers
 from .own_roles import own_role
@@ -54,11 +54,10 @@ def listed_files(variables: Variables) -> list[Any]:
 
 def secret_keys(variables: Variables) -> list[str]:
     """Return the releases' secret_keys as the generated file spells them. In a stack, each release has a section."""
-    with suppress(Failure, AttributeError, TypeError):  # the deployment will name what is wrong with these variables
-        shared, releases = variables.mapping("app_helm_options").get("secret_keys"), variables.items("app_releases")
-        lists = filter(None, (shared, *(each.get("secret_keys") for each in releases)))
-        keys = [str(key) for each in lists for key in check_type_list(each)]
-        return [*keys, *(f"*.{key}" for key in keys if releases)]
+    with suppress(TypeError):  # the deployment will name what is wrong with this option
+        owners = configuration_values(variables)
+        keys = [str(key) for each in owners for key in check_type_list(each.get("secret_keys") or [])]
+        return [*keys, *(f"*.{key}" for key in keys)] if len(owners) > 1 else keys
     return []
 
 
@@ -72,7 +71,8 @@ class Application:
         self.state = variables.text("app_state") or "present"
         if self.state not in ("present", "absent"):
             raise Failure(f'app_state is "{self.state}". Write present or absent.')
-        self.is_stack = variables.get("app_releases") is not None
+        self.configuration = Configuration(variables)
+        self.is_stack = self.configuration.is_stack
 
     @property
     def charts_folder(self) -> str:
@@ -124,7 +124,7 @@ class Application:
 
     def _with_files(self, release: Options, index: int) -> Options:
         """A release's own list is written like helm_override_files, so the module gets it as a note to expand."""
-        variables, label = self._variables, f"app_releases[{index}].override_files"
+        variables, label = self._variables, f"{self.configuration.place_of('override_files', index)}.override_files"
         entry = {**self._shared, **release}
         inherits = "override_files" in check_type_list(entry.get("inherit") or [])
         owners = (self._shared, release) if inherits else (entry,)
@@ -190,6 +190,22 @@ class Application:
         given = ({name: value for name, value in each.items() if value is not None} for each in entries)
         return [with_notes({**shared, **each}, **notes) for each in given]
 
+    def explained_settings(self) -> list[list[Setting]]:
+        """Return who set the options of each release that `explained` lists."""
+        if not self.is_stack:
+            return [self.configuration.settings()]
+        chosen = {id(each) for each in selected_in(self._releases, self._shared, self.only) if self.is_deployed(each)}
+        return [self.configuration.settings(index) for index, each in enumerate(self._releases) if id(each) in chosen]
+
+    def switched_off(self) -> Iterator[tuple[str, Setting]]:
+        """Yield the name of each release that is disabled or absent, with the option that says so."""
+        if self.only is not None:
+            return
+        for index, release in enumerate(self._releases):
+            if not self.is_deployed(release):
+                path = ("state",) if self._is_enabled(release) else ("enabled",)
+                yield from ((release["name"], x) for x in self.configuration.settings(index) if x.path == path)
+
     @property
     def _generates_file(self) -> bool:
         return not (self._variables.flag("app_skip_helm_override") or own_role("override", self._variables))
@@ -230,6 +246,8 @@ class Application:
 
     def idle_stack(self) -> Options:
         """Return the options of a helm_stack that knows its releases, but not their charts and values."""
+        if not self.is_stack:
+            return {}
         placing, shared = ("name", "namespace", "enabled", "extra_args"), self._shared
         return {
             **{option: shared[option] for option in ("instance", *BINARY, *CLUSTER) if option in shared},
@@ -244,12 +262,13 @@ class Application:
 
     @cached_property
     def _shared(self) -> Options:
-        text, further = self._variables.text, without_aliases(self._variables.mapping("app_helm_options"))
+        text, further = self._variables.text, self.configuration.options
         reserved = _OWN_VARIABLE.keys() - ({"override_files"} if self.is_stack else set())
         if option := min(further.keys() & reserved, default=None):
-            raise Failure(f"app_helm_options holds {option}, which the role sets. Use {_OWN_VARIABLE[option]} instead.")
+            place = self.configuration.place_of(option)
+            raise Failure(f"{place} holds {option}, which the role sets. Use {_OWN_VARIABLE[option]} instead.")
         if option := min(further.keys() & {NOTES, "more_options"}, default=None):
-            raise Failure(f"app_helm_options holds {option}, which the role sets. Remove it.")
+            raise Failure(f"{self.configuration.place_of(option)} holds {option}, which the role sets. Remove it.")
         programs = text("helm_bin_dir")
         options = {
             "namespace": self._namespace,
@@ -308,9 +327,7 @@ class Application:
     @cached_property
     def _releases(self) -> list[Options]:
         releases = []
-        for index, entry in enumerate(self._variables.items("app_releases")):
-            if not isinstance(entry, dict) or not (release := without_aliases(entry)).get("name"):
-                raise Failure(f"app_releases[{index}] has no name. Write it like {{name: web, chart: nginx}}.")
+        for release in self.configuration.releases:
             given = {option: value for option, value in release.items() if value is not None}
             by_name = {} if "manifests" in {**self._shared, **given} else {"chart": release["name"]}
             releases.append(self._with_allowed_deletes({**by_name, **given}))

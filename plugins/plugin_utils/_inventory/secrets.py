@@ -20,8 +20,10 @@ from ...module_utils._secrets.secrecy import is_long_number, secrets_in
 from ...module_utils._secrets.secrets import Secrets
 from .._compat import task_source, untemplated_hostvars
 from .._private_urls import with_private_urls
+from .configuration import configuration_values
 from .includes import EXPRESSION, template_sources
 from .layers import layer_names
+from .option_layers import OPTIONS, RELEASES, layered_names
 from .variables import Variables
 from .vault import (
     NOT_WRITTEN,
@@ -32,13 +34,7 @@ from .vault import (
     with_vault_stand_ins,
 )
 
-_OPTIONS_WITH_VALUES = (
-    "app_helm_options",
-    "app_releases",
-    "helm_extra_install_options",
-    "app_kubeconfig",
-    "app_bundle_options",
-)
+_OPTIONS_WITH_VALUES = ("helm_extra_install_options", "app_kubeconfig", "app_bundle_options")
 _DECRYPTING = frozenset(("unvault", "sops"))
 _LOOKUPS = frozenset(("lookup", "query", "q"))
 # What these filters make of a secret no longer contains it.
@@ -61,7 +57,8 @@ def task_secrets(task: Any, variables: Variables) -> frozenset[str]:
 def host_secrets(variables: Variables, *written: Any) -> set[str]:
     """A fact keeps no trace of where its text came from, so all of the host's vault values count."""
     raw = variables.raw
-    roots = [*written, *map(raw.get, (*_OPTIONS_WITH_VALUES, *layer_names(variables)))]
+    names = (*layered_names(variables, OPTIONS, RELEASES), *_OPTIONS_WITH_VALUES, *layer_names(variables))
+    roots = [*written, *map(raw.get, names)]
     texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in NOT_WRITTEN}], raw)}
     sops = _sops_variables(variables)
     texts.update(each for name in sops for each in _texts_of(raw[name], variables))
@@ -69,7 +66,7 @@ def host_secrets(variables: Variables, *written: Any) -> set[str]:
     for template in {each for each in reachable(roots, raw) if template_words(each)}:
         texts.update(tracer.secrets_made_by(template))
     with suppress(Failure):  # the deployment will name what is wrong with this variable
-        texts.update(listed_secrets(variables.mapping("app_helm_options")))
+        texts.update(text for each in configuration_values(variables) for text in listed_secrets(each))
     return texts
 
 

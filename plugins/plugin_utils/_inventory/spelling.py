@@ -15,9 +15,11 @@ from ...module_utils._base.errors import Failure, Warn
 from ...module_utils._explain.nearest import Speller
 from .._compat import role_parameters
 from .application import list_variable
+from .configuration import Configuration, configuration_values
 from .controller_files import controller_paths, role_uploads, with_controller_files
 from .includes import template_sources
 from .layers import layer_names
+from .option_layers import OPTIONS, RELEASES, layered_names
 from .variables import ROLES, Variables
 from .vault import reachable, template_words
 
@@ -60,6 +62,11 @@ def check_spelling(role: str, task: Any, variables: Variables, warn: Warn) -> No
                 f"{name} is not a variable of the role, so it would not limit this run. "
                 f"Rename it to {meant}. If it serves another purpose, give it a name less alike."
             )
+        if _is_layer(meant) and re.search(r"__|_\d", name):  # app_releases_old may be a leftover, which does no harm
+            raise Failure(
+                f"{name} is not a layer, so its options or releases would be left out. "
+                f"Rename it to {meant}. If it serves another purpose, give it a name less alike."
+            )
         if meant not in _PLACING:
             warn(f"{name} is ignored. Did you mean {meant}?")
         elif inventory.would_move(name, meant):
@@ -73,14 +80,16 @@ def check_spelling(role: str, task: Any, variables: Variables, warn: Warn) -> No
 class _Inventory:
     def __init__(self, task: Any, variables: Variables, known: Collection[str]) -> None:
         self._task, self._variables = task, variables
-        self._known = {*known, *layer_names(variables)}
+        self._layered = [name for name in (OPTIONS, RELEASES) if name in known]
+        self._layers = [*layer_names(variables), *layered_names(variables, *self._layered)]
+        self._known = {*known, *self._layers}
         self._speller = Speller(name for name in known if len(name) >= _SHORTEST or name == "override")
         self._by_words = {_gist(name): name for name in sorted(known) if name.startswith("app_")}
         self._others = ["".join(name) for name in variables.raw if isinstance(name, str) and name not in self._known]
 
     def refuse_dotted(self) -> None:
         """`-e override.api.tag=x` makes a variable with dots in its name."""
-        for name in (*self._others, *layer_names(self._variables)):
+        for name in (*self._others, *self._layers):
             start, *keys = re.split(r"[.\[]", name.replace("]", ""))
             if keys and (start in self._known or name in self._known):
                 nested = "".join(f'{{"{key}": ' for key in (start, *keys)) + "..." + "}" * (len(keys) + 1)
@@ -96,7 +105,7 @@ class _Inventory:
     def would_move(self, name: str, meant: str) -> bool:
         variables = self._variables
         if name in _COMMON and (
-            not variables.is_default(meant) or _COMMON[name] & variables.mapping("app_helm_options").keys()
+            not variables.is_default(meant) or _COMMON[name] & Configuration(variables).options.keys()
         ):
             return False
         return variables.get(name) not in (None, variables.get(meant))
@@ -109,11 +118,29 @@ class _Inventory:
             return typo
         if name.startswith("app_") and (alike := self._by_words.get(_gist(_OTHER_NAMES.get(name, name)))):
             return alike
+        if meant_layer := self._meant_layer(name):
+            return meant_layer
         layer = re.fullmatch("over+ides?_+(.+)", name)
         prefix = self._variables.text("override_layer_prefix")
         value = self._variables.raw[name]
         if layer and prefix and isinstance(value, Mapping) and "changed" not in value:  # that is a registered result
             return prefix + layer[1]
+        return None
+
+    def _meant_layer(self, name: str) -> str | None:
+        """Finds app_releases__10_site in app_release__10_site, app_releases_10_site and the like."""
+        value = self._variables.raw[name]
+        is_result = isinstance(value, Mapping) and "changed" in value
+        if is_result or not (isinstance(value, (Mapping, list)) or template_words(value)):
+            return None
+        parts = re.fullmatch(r"(.+?)(?:__+|_(?=\d))(.+)", name)
+        if not parts:
+            base = next((each for each in self._layered if name.startswith(f"{each}_")), None)
+            return base and f"{base}_{name.removeprefix(base)}"
+        start = parts[1].lower()
+        for base in self._layered:
+            if self._speller.likely_typo(start) == base or _gist(start) == _gist(base):
+                return f"{base}__{parts[2]}"
         return None
 
     @cached_property
@@ -123,6 +150,10 @@ class _Inventory:
         defaults = (task.environment, task.module_defaults, task.get_play().module_defaults)
         roots = [*values, *defaults, *_listed_expressions(self._variables)]
         return {word for each in reachable(roots, {}) for word in template_words(each)}
+
+
+def _is_layer(name: str) -> bool:
+    return name.startswith((f"{OPTIONS}__", f"{RELEASES}__"))
 
 
 def _gist(name: str) -> frozenset[str]:
@@ -144,9 +175,8 @@ def _listed_expressions(variables: Variables) -> Iterator[str]:
 
 def _listed_entries(variables: Variables) -> list[Any]:
     try:
-        owners = [variables.mapping("app_helm_options"), *variables.items("app_releases")]
         lists = [variables.get(list_variable(variables))]
-    except Failure:  # the deployment will name what is wrong with these variables
+    except Failure:  # the deployment will name what is wrong with this variable
         return []
-    lists += [each.get("override_files") for each in owners if isinstance(each, dict)]
+    lists += [each.get("override_files") for each in configuration_values(variables)]
     return [entry for each in lists if each for entry in (each if isinstance(each, list) else [each])]

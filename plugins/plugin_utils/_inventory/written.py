@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 from ...module_utils._ansible.controller import notes_in, with_notes
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.yaml.reader import MAX_DEPTH
+from ...module_utils._model.edit_keys import split_key
 from ...module_utils._model.merge import KeyPath
 from ...module_utils._model.written import FIRST_EXPONENT, GENERATED_FILE, INLINE_VALUES, SETTINGS, Spelling
 from .._compat import task_source
 from .includes import template_sources
 from .layers import layer_names
+from .option_layers import OPTIONS, RELEASES, layered_names
 from .references import References
 from .source_texts import SourceTexts, Word
 from .variables import Variables
@@ -28,7 +30,6 @@ _LAYER_OF_OPTION = {
     **dict.fromkeys(("values", "release_values"), INLINE_VALUES),
     **dict.fromkeys(("set_values", "extra_args", "helm_extra_install_options"), SETTINGS),
 }
-_ROLE_VARIABLES = ("app_helm_options", "app_releases", "helm_extra_install_options")
 
 
 class _Scalar(NamedTuple):
@@ -96,15 +97,26 @@ class WrittenValues:
 
     @cached_property
     def _in_options(self) -> list[tuple[str | None, Spelling]]:
-        of_role = [x._replace(key=(name, *x.key)) for name in _ROLE_VARIABLES for x in self._of_variable(name)]
+        names = (*layered_names(self._variables, OPTIONS), "helm_extra_install_options")
+        of_role = [x._replace(key=(name, *x.key)) for name in names for x in self._of_variable(name)]
+        of_role += self._in_releases()
         found: list[tuple[str | None, Spelling]] = []
         for scalar in (*self._of_task, *self._scalars(self._task.module_defaults, ("module_defaults",)), *of_role):
-            option = next((step for step in scalar.key if step in _LAYER_OF_OPTION), None)
-            if option:
-                layer = _LAYER_OF_OPTION[option]
+            option = next((step for step in scalar.key if _layer_of(step)), None)
+            if option and (layer := _layer_of(option)):
                 key = scalar.key[scalar.key.index(option) + 1 :] if layer == INLINE_VALUES else ()
                 found += [(scalar.release, each) for each in _spellings(scalar, layer, key)]
         return found
+
+    def _in_releases(self) -> Iterator[_Scalar]:
+        """In a map of releases, the first step of a key is the release's name."""
+        for name in layered_names(self._variables, RELEASES):
+            for each in self._of_variable(name):
+                entries = self._rendered(name)
+                if isinstance(entries, dict) and each.key and each.key[0] in entries:
+                    yield each._replace(key=(name, *each.key[1:]), release=split_key(each.key[0])[0])
+                else:
+                    yield each._replace(key=(name, *each.key))
 
     @cached_property
     def _of_task(self) -> list[_Scalar]:
@@ -153,7 +165,7 @@ class WrittenValues:
         if isinstance(raw, Mapping):
             for key, item in raw.items():
                 for each in self._scalars(item, (*keys, key), depth + 1):
-                    release = _literal(raw.get("name")) if key in _LAYER_OF_OPTION else each.release
+                    release = _literal(raw.get("name")) if _layer_of(str(key)) else each.release
                     found.append(_Scalar((str(key), *each.key), each.words, release))
         return found
 
@@ -171,6 +183,10 @@ class WrittenValues:
             return self._variables.get(name)
         except Failure:  # then it is in no value
             return None
+
+
+def _layer_of(option: str) -> str | None:
+    return _LAYER_OF_OPTION.get(split_key(option)[0])
 
 
 def _spellings(scalar: _Scalar, layer: str, key: KeyPath) -> Iterable[Spelling]:

@@ -181,14 +181,17 @@ argument_specs:
         description:
           - Further options of M(chartlayers.helm.helm_install).
           - With O(app_releases), options of M(chartlayers.helm.helm_stack) and defaults for its releases.
+          - The variables named C(app_helm_options__*) are merged over it, in the order of their names.
         type: dict
       app_releases:
         description:
           - A stack in place of one chart. The entries are those of M(chartlayers.helm.helm_stack).
+          - It is a list of entries, or a map from each release's name to its entry.
+          - The variables named C(app_releases__*) are such maps, and are merged over it in the order of their names.
+            A release that they add needs a C(chart) or C(manifests).
           - A chart's bare name, which by default is the release's, is looked for among the uploaded charts.
           - Each release gets the section with its name, and C(global), from every file of the final list.
-        type: list
-        elements: dict
+        type: raw
       helm_extra_install_options:
         description: "Helm's flags, each as C({opt: '--timeout 600s'}). By default, a timeout of 1800 seconds."
         type: list
