@@ -12,8 +12,11 @@ _OWN_CONNECTION = "application_host_connection"
 
 def is_local(task: Any, variables: Variables) -> bool:
     """Tell whether a deployment to this host would run on the controller."""
-    name = _OWN_CONNECTION if _OWN_CONNECTION in variables.raw else "ansible_connection"
-    return str(variables.text(name) or task.connection).rpartition(".")[2] == "local"
+    if _OWN_CONNECTION in variables.raw:  # newer cores have put the overriding connection into the task
+        connection = variables.text(_OWN_CONNECTION) or task.get_play().connection
+    else:
+        connection = variables.text("ansible_connection") or task.connection
+    return str(connection).rpartition(".")[2] == "local"
 
 
 def is_out_of_reach(task: Any, variables: Variables) -> bool:
