@@ -42,6 +42,15 @@ options:
       - With O(repo_url) or O(chart_tree), the chart's name.
     type: str
     aliases: [chart_ref]
+  manifests:
+    description:
+      - Plain Kubernetes objects, which are deployed as a release in place of O(chart). Braces in them stay text.
+      - An entry is an object, a URL, or the path of a file, a folder or a glob. Each path must stand for a file.
+      - An absolute path is on the target. A relative path is on the controller, and so is a C(.j2) template.
+      - The release takes no values, so O(override_files) has no effect on it.
+    type: list
+    elements: raw
+    version_added: 1.2.0
   version:
     description: The version or range of a chart in a repository, registry or tree. By default, the newest.
     type: str
@@ -133,6 +142,21 @@ options:
     description: The C(sops) program, which only an encrypted file needs. By default it is looked for on C(PATH).
     type: str
     version_added: 1.1.0
+"""
+
+    PATCHES = r"""
+options:
+  patches:
+    description:
+      - Changes to the rendered objects and hooks, which the kustomize inside C(kubectl) applies in this order.
+      - An entry has C(target) and C(patch). C(patch) is a map for a strategic merge, a list of JSON 6902 operations,
+        or the YAML text of either.
+      - C(target) takes C(group), C(version), C(kind), C(name) and C(namespace), which are regular expressions, and
+        C(labelSelector) and C(annotationSelector).
+      - A deployment fails if a patch matches no object, unless the entry has C(optional) set to V(true).
+    type: list
+    elements: raw
+    version_added: 1.2.0
 """
 
     CRANE = r"""

@@ -23,6 +23,11 @@ attributes:
     description: Reads the charts and the images' manifests, and writes nothing.
     support: full
 options:
+  kubectl_path:
+    description:
+      - The C(kubectl) program, which only patches need. By default it is looked for beside Helm, then on C(PATH).
+    type: str
+    version_added: 1.2.0
   dest:
     description: The bundle's folder on the target. Charts and layers that an earlier build left there are removed.
     type: str
@@ -135,6 +140,7 @@ OPTIONS: Spec = {
     "secret_values": RUN["secret_values"],
     **ASSUMED_CLUSTER,
     **BINARY,
+    "kubectl_path": {"type": "str"},
     "more_options": {"type": "dict"},
     **CRANE,
     **REGISTRIES,

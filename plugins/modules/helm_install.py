@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - chartlayers.helm.engine
   - chartlayers.helm.options
   - chartlayers.helm.options.sources
+  - chartlayers.helm.options.patches
   - chartlayers.helm.options.as_deployed
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.crane

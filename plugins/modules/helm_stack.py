@@ -21,7 +21,7 @@ options:
       - C(enabled) set to V(false) leaves the release alone. It is not deployed, removed or pruned.
       - C(labels) is a dictionary for O(only) to select by. It is not stored.
       - C(inherit) lists the options that add to those in O(defaults), from C(override_files), C(values),
-        C(set_values), C(labels), C(needs) and C(namespace_labels).
+        C(set_values), C(patches), C(labels), C(needs) and C(namespace_labels).
       - C(needs) lists the releases that must be done first, each as C(name) or C(namespace/name).
       - C(umbrella_files) lists values files that are laid out as for an umbrella chart. Their section with the
         release's name, and their C(global), lie over C(override_files).

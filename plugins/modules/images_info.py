@@ -15,8 +15,14 @@ description:
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.sources
+  - chartlayers.helm.options.patches
   - chartlayers.helm.options.assumed_cluster
 options:
+  kubectl_path:
+    description:
+      - The C(kubectl) program, which only patches need. By default it is looked for beside Helm, then on C(PATH).
+    type: str
+    version_added: 1.2.0
   split:
     description:
       - Render an umbrella chart subchart by subchart, as M(chartlayers.helm.helm_install) does with C(split).
@@ -69,7 +75,7 @@ lookalikes:
 from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
-from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, SOURCES
+from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, PATCHES, SOURCES
 from ..module_utils._ansible.requests import assumed_cluster_flags, sources_of
 from ..module_utils._images.images import images_of, rendered_objects
 from ..module_utils._images.lookalikes import lookalikes
@@ -81,6 +87,8 @@ from ..module_utils._sources.inputs import read_inputs
 OPTIONS = {
     **BINARY,
     **SOURCES,
+    **PATCHES,
+    "kubectl_path": {"type": "str"},
     "split": {"type": "bool", "default": False},
     "name": {"type": "str", "default": "release-name"},
     "namespace": {"type": "str", "default": "default"},

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..module_utils._ansible.controller import notes_in, with_notes
 from ._action import Action
 from ._inventory.controller_files import plain_file
+from ._inventory.listed import ListedEntries
 from ._inventory.secrets import deployment_secrets
 from ._inventory.written import WrittenValues
 from ._journal import Journal, Written
@@ -24,6 +25,8 @@ def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     journal = Journal(action)
     entries = journal.about(given)
     journal.note_reading()
+    uploads = {each.path: each.source for each in journal.entries() if each.source}
+    given = ListedEntries(task, variables, uploads).for_task(given)
     files = [each for each in entries if not each.on_controller]
     sent = {each.path: each.rendered or plain_file(each.path) for each in entries if each.on_controller}
     sent.update(notes_in(given).get("sent_files", {}))  # an entry of the role's stack has rendered its own

@@ -15,6 +15,7 @@ _REASONS = {
         "strict_values ignore_findings skip_schema_validation check_images registries"
     ),
     "It writes only labels of the namespace, and no revision.": "namespace_labels",
+    "It changes only the objects that are rendered, and the same steps write them.": "patches manifests",
     "It writes only Helm's cache on the target.": "update_repo_cache",
     "It is accepted for kubernetes.core, and changes nothing.": "replace",
     "It only says how soon fail_fast gives up on a pod, and no pod runs here.": "fail_fast_after",

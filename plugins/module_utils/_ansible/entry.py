@@ -46,7 +46,7 @@ def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]
             modes = (module.check_mode, module._diff)
             return work(Task(options, helm, warnings.append, *modes, module.names.update, module.shown))
 
-        with Helm(module.params.get("binary_path")) as helm:
+        with Helm(module.params.get("binary_path"), module.params.get("kubectl_path")) as helm:
             reader = reader_of(module.params, helm)
             result = result_of(lambda: work_with(reader))
             if reader.files.opened_withheld:

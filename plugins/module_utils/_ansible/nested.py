@@ -12,6 +12,7 @@ from .._model.merge import merge
 from .._model.request import ChartSource
 from .._model.urls import host_of
 from .controller import NOTES
+from .listed import ONLY_FOR_A_CHART, with_shared_marked
 from .options import POLICY, RELEASE, STACKED, Spec
 
 _ENTRY: Spec = {**RELEASE, **STACKED}
@@ -21,11 +22,17 @@ def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: st
     own, shared = _by_name(_ENTRY, given), _by_name(_ENTRY, defaults)
     if _is_elsewhere({**shared, **own}, host_of(shared.get("repo_url"))):
         shared = {name: value for name, value in shared.items() if name not in ("repo_username", "repo_password")}
+    if "manifests" in own:
+        shared = {name: value for name, value in shared.items() if name not in ONLY_FOR_A_CHART}
+    elif "chart" in own:
+        shared.pop("manifests", None)
     entry = _validated(_ENTRY, {**shared, **own}, where)
     inherited = [name for name in entry["inherit"] or () if name in own and name in shared]
     lower = _validated(_ENTRY, {**shared, "name": "any"}, "defaults") if inherited else {}
     for name in inherited:
         entry[name] = merge([lower[name], entry[name]]) if isinstance(entry[name], dict) else lower[name] + entry[name]
+    if entry["patches"]:
+        entry["patches"] = with_shared_marked(entry["patches"], shared.get("patches"))
     return with_split_options(entry)
 
 

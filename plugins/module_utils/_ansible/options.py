@@ -19,6 +19,7 @@ BINARY: Spec = {"binary_path": {"type": "str"}}
 # Where a release's chart and layers come from.
 SOURCES: Spec = {
     "chart": {"type": "str", "aliases": ["chart_ref"]},
+    "manifests": {"type": "list", "elements": "raw"},
     "version": {"type": "str", "aliases": ["chart_version"]},
     "chart_tree": {"type": "str"},
     "repo_url": {"type": "str", "aliases": ["chart_repo_url"]},
@@ -46,6 +47,9 @@ SOURCES: Spec = {
     "sops_path": {"type": "str"},
     **NOTES_OPTION,  # every task has notes, but so may each entry of a stack
 }
+
+# Ansible would quote an entry of the wrong type, with any secret in it. So we check the entries.
+PATCHES: Spec = {"patches": {"type": "list", "elements": "raw"}}
 
 CRANE: Spec = {"crane_path": {"type": "str"}}
 
@@ -159,6 +163,7 @@ RELEASE: Spec = {
     "namespace_labels": {"type": "dict"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present", "aliases": ["release_state"]},
     **SOURCES,
+    **PATCHES,
     "update_repo_cache": {"type": "bool"},
     "replace": {"type": "bool", "default": False},
     **AS_DEPLOYED,
@@ -183,7 +188,7 @@ STACKED: Spec = {
     "inherit": {
         "type": "list",
         "elements": "str",
-        "choices": ["override_files", "values", "set_values", "labels", "needs", "namespace_labels"],
+        "choices": ["override_files", "values", "set_values", "patches", "labels", "needs", "namespace_labels"],
     },
 }
 

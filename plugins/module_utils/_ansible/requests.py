@@ -39,6 +39,7 @@ from .._model.urls import host_of, is_url
 from .._model.written import Spelling
 from .controller import notes_in
 from .extra_args import absorb_extra_args
+from .listed import manifests_of, patches_of
 from .options import CLUSTER
 from .selection import charts_by_release, selected
 
@@ -90,6 +91,8 @@ def sources_of(options: Options) -> Sources:
         sent_files={path: SentFile(**each) for path, each in notes.get("sent_files", {}).items()},
         offered_keys={} if skips_schemas(options) else notes.get("offered_keys", {}),
         sops_path=options["sops_path"],
+        manifests=manifests_of(options),
+        patches=patches_of(options),
     )
 
 
@@ -299,6 +302,9 @@ def checked_parallel(parallel: int) -> int:
 
 
 def _split_options(options: Options, namespace: str, files: Files) -> SplitOptions:
+    only = None if options["only"] is None else tuple(options["only"])
+    if options.get("manifests") is not None:  # a stack's defaults may split its other releases
+        return SplitOptions(only=only)
     own = (options["split_options"] or {}).items()
     return SplitOptions(
         enabled=options["split"],
@@ -307,6 +313,6 @@ def _split_options(options: Options, namespace: str, files: Files) -> SplitOptio
         policies={
             str(name): policy_of({**options, "wait_for": None, **given}, namespace, files) for name, given in own
         },
-        only=None if options["only"] is None else tuple(options["only"]),
+        only=only,
         prune=options["prune"],
     )

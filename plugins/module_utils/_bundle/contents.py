@@ -41,7 +41,7 @@ class Contents(NamedTuple):
 
 class _Needs(NamedTuple):
     source: ChartSource
-    chart: Chart
+    chart: Chart | None  # None for manifests, which the site has as it has its values
     images: set[str]
     is_path: bool
 
@@ -90,13 +90,18 @@ def _needs(
             return images
 
         # Many hosts give a release the same values.
-        same = digest([key, inputs.chart.digest, inputs.values.readings, flags, ignored])
+        patches = [each.digest for each in inputs.patches]
+        same = digest([key, inputs.chart.digest, inputs.values.readings, patches, flags, ignored])
         images = helm.once(("images", same, request.split.enabled), look)
         if policy.reuse.applies(bool(inputs.values.readings[-1])):
             warn(f"Release {key} reuses values, which only its cluster knows. List their images in extra_images.")
         if any(map(is_url, (*request.sources.override_files, *request.sources.umbrella_files))):
             warn(f"Release {key} takes values by URL. A bundle holds no values, so the site must reach that URL.")
         source = request.sources.chart
+        if request.sources.manifests is not None:
+            if any(is_url(str(each.value)) for each in request.sources.manifests):
+                warn(f"Release {key} takes manifests by URL. A bundle holds none, so the site must reach that URL.")
+            return _Needs(source, None, images, False)
         published = read_chart(source, helm)
         chart = helm.once(("whole schemas", published), lambda: with_whole_schemas(published, helm, warn))
         return _Needs(source, chart, images, _is_path(source, helm))
@@ -120,10 +125,11 @@ def _is_served(text: str, crane: Crane, helm: Helm) -> bool:
 
 
 def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
-    archives = {each.chart.digest: packed(each.chart) for each in reversed(needs)}
-    paths = {(place_of(each.source), each.chart.digest) for each in needs if each.is_path}
+    wanted = [(each.source, each.chart, each.is_path) for each in needs if each.chart]
+    archives = {chart.digest: packed(chart) for _, chart, _ in reversed(wanted)}
+    paths = {(place_of(source), chart.digest) for source, chart, is_path in wanted if is_path}
     entries = []
-    for source, chart, _, is_path in needs:
+    for source, chart, is_path in wanted:
         place = place_of(source)
         # Only an oci:// reference without a tag or digest leaves the version open.
         has_version = not place.startswith("oci://") or any(mark in os.path.basename(place) for mark in ":@")
@@ -131,13 +137,13 @@ def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
         others = [path for path, content in paths if content != chart.digest]
         label = _shortest_end(place, others) if is_absolute(place) else place
         entries.append(BundledChart(chart.name, chart.version, digest_of(archives[chart.digest]), label, fixed))
-    for entry, each in zip(entries, needs):
-        if (found := find_chart(entries, each.source)).digest != entry.digest:
+    for entry, (source, _, _) in zip(entries, wanted):
+        if (found := find_chart(entries, source)).digest != entry.digest:
             raise Failure(
-                f'"{place_of(each.source)}" is version {entry.version} for one release, but the site would take '
+                f'"{place_of(source)}" is version {entry.version} for one release, but the site would take '
                 f"{found.version}, which another needs. Pin its version, or build a bundle for each."
             )
-    return {entry: archives[each.chart.digest] for entry, each in zip(entries, needs)}
+    return {entry: archives[chart.digest] for entry, (_, chart, _) in zip(entries, wanted)}
 
 
 def _is_path(source: ChartSource, helm: Helm) -> bool:

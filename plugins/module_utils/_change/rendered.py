@@ -7,6 +7,7 @@ from typing import Any
 
 from .._model.chart import Chart
 from .._model.manifest import TEST_EVENTS, Document, Object, objects_of
+from .._model.object_patch import Patch
 from .._templates.preview import Probed
 
 
@@ -15,13 +16,14 @@ class Render:
     source: Chart  # the chart that was rendered
     raw: list[Document]  # before the post-renderer
     plain: list[Document]  # as plain Helm would store them
-    documents: list[Document]  # what Helm will hold: converted, and without CRDs
+    documents: list[Document]  # what Helm will hold: converted, patched, and without CRDs
     probed: Probed
     crds: list[Object]  # CRDs, and whatever else is in crds/. We apply these, not Helm.
     templated_crds: list[Object]  # those of `crds` that plain Helm would put in the manifest
     conversions: list[dict[str, Any]]
     capabilities: str | None
     moves_images: bool  # `documents` has some in another registry than `plain` has
+    patches: dict[Patch, list[Object]]  # the objects that each of the release's patches was applied to
 
     @property
     def objects(self) -> list[Object]:

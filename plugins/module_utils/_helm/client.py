@@ -29,8 +29,8 @@ class HelmFailure(Failure):
 class Helm:
     """Helm works in a private folder, which goes with its processes when the `with` block ends."""
 
-    def __init__(self, binary_path: str | None = None) -> None:
-        self._binary_path = binary_path
+    def __init__(self, binary_path: str | None = None, kubectl_path: str | None = None) -> None:
+        self._binary_path, self._kubectl_path = binary_path, kubectl_path
         self.workspace = Workspace()
         self.runner = Runner(self.workspace)
         self.once = Memo()  # for each chart and file that is read, downloaded or copied for Helm
@@ -52,6 +52,11 @@ class Helm:
     @cached_property
     def path(self) -> str:
         return find_program("helm", self._binary_path, "binary_path (helm_bin_dir in the role)")
+
+    @cached_property
+    def kubectl(self) -> str:
+        """Patches need this program, also where there is no cluster."""
+        return find_program("kubectl", self.files.program(self._kubectl_path), "kubectl_path", beside=self.path)
 
     @cached_property
     def version(self) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from .._base.errors import Warn
 from .._base.threads import in_parallel
 from .._helm.client import Helm, HelmFailure
 from .._helm.render import render, show_crd_hooks
+from .._kustomize.patching import patched
 from .._model.images import ImageName, ImagePolicy, is_ignored
 from .._model.manifest import Object, group_of, is_crd, is_custom, objects_of
 from .._model.record import Key
@@ -42,7 +43,7 @@ def rendered_objects(
                 f'Release "{name}" does not render as an upgrade without a cluster, '
                 "so an image that only its upgrades need is not listed."
             )
-        return objects_of(documents)
+        return objects_of(patched(documents, inputs.patches, key.namespace, helm).documents)
 
     return [item for found in in_parallel(objects, releases) for item in found]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,9 @@ from .._base.errors import Failure
 from .chart import Chart
 from .hosts import Hosts
 from .layers import Values
+from .manifest import Object
 from .merge import digest, scalars
+from .object_patch import Patch
 from .policy import ReleasePolicy
 from .record import Key
 from .settings import Int64
@@ -45,6 +47,8 @@ class ReleaseInputs:
     umbrella: Chart | None = None  # the chart that `chart` was cut from
     visible: Callable[[dict[str, Any]], dict[str, Any]] = dict  # picks the values that can affect `chart`
     digest: str | None = None  # stands for that of `chart` in the fingerprint
+    patches: tuple[Patch, ...] = ()
+    places: Sequence[tuple[Object, str]] = field(default=(), repr=False)  # where each object of `manifests` was written
 
     @property
     def whole(self) -> Chart:
@@ -61,6 +65,7 @@ class ReleaseSpec:
     revision: int | None = None  # the stored one that it is to return to; it then has no inputs, but is not absent
     prune_reason: str | None = None  # if it is removed only because `marks` prove it to be ours
     has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
+    is_of_a_partial_stack: bool = False  # the run does not deploy all entries of its stack
     own_inputs: ReleaseInputs | None = None  # as the task gave them, if `inputs` also has reused values
     hosts: Hosts = field(default_factory=Hosts)
 
@@ -87,9 +92,10 @@ class ReleaseSpec:
         )
         # Releases hold fingerprints with this part, from when Helm 4 lost the last line of these layers.
         cut_short = [index for index, layer in enumerate(values.layers) if layer.fills_helms_buffer]
+        patches = [each.digest for each in self.inputs.patches]
         return Fingerprint(
             chart=digest(self.inputs.digest or self.inputs.chart.digest),
             # With the key in it, the digest does not even show that two releases have the same values.
             values=digest([self.key, readings, sorted(whole_numbers), *cut_short]),
-            options=self.policy.digest,
+            options=digest([self.policy.digest, self.key, patches]) if patches else self.policy.digest,
         )

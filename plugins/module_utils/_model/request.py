@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .download_flags import WITH_PATH
 from .layers import Values
+from .listed import Listed
 from .policy import ReleasePolicy
 from .record import Key
 from .urls import is_url
@@ -113,6 +114,8 @@ class Sources:
     sent_files: Mapping[str, SentFile] = field(default_factory=dict, repr=False)  # by the path on the controller
     offered_keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by file, a key that no chart must take
     sops_path: str | None = None
+    manifests: tuple[Listed, ...] | None = None  # they stand in place of the chart and the layers
+    patches: tuple[Listed, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from .adoptions import find_existing, refused_adoptions
 from .dry_run import ask_server
 from .images import missing_images
 from .namespace_labels import ask_about_labels
+from .patches import with_places
 from .plan import ReleasePlan
 from .refusals import Validation
 from .resizes import Resize, find_resizes
@@ -75,7 +76,7 @@ class Checker:
             warnings=(*about_labels.warnings, *validation.warnings),
         )
         plan = ReleasePlan(change, verdicts, existing, validation, tuple(resizes))
-        return plan, without_secrets(problems, change, cluster, self._helm)
+        return plan, with_places(without_secrets(problems, change, cluster, self._helm), change, cluster)
 
     def _verdicts(self, change: Change, changes: Changes) -> tuple[Verdict, ...]:
         deletions = find_deletions(change, changes, self._cluster)

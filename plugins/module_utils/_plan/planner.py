@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from .._base.errors import Failure, Warn, as_failure, combined
 from .._base.threads import in_parallel
-from .._change.changes import Changes, Rendering, change_for
+from .._change.changes import Changes, Deferred, Rendering, change_for
 from .._change.decide import NEW_CAPABILITIES, NONE, UPGRADE
 from .._change.facts import Facts
 from .._crds.update import served_by
@@ -22,6 +22,7 @@ from .findings import with_stack_findings
 from .hosts import foreign_host
 from .namespace_labels import contested_labels, with_namespace_labels
 from .observe import Observer, with_tests
+from .patches import idle_patches
 from .plan import Plan, ReleasePlan
 from .prepare import prepare
 from .secrets import without_secrets
@@ -75,6 +76,11 @@ class Planner:
         problems += [(plan.key, text) for plan, found in checked for text in found]
         problems += [(None, text) for text in double_claims(changes, to_come, self._cluster)]
         problems += [(None, text) for text in contested_labels(changes)]
+        # A release that is planned again has had its patches judged, unless it did not render then.
+        unjudged = {
+            key: each for key, each in to_come.items() if key not in others or isinstance(others[key], Deferred)
+        }
+        problems += [(None, text) for text in idle_patches(unjudged, changes, self._cluster, self._helm, self._warn)]
         return {plan.key: plan for plan, _ in checked}, problems
 
     def _render(self, facts: dict[Key, Facts], parallel: int) -> tuple[dict[Key, Rendering], list[Problem]]:

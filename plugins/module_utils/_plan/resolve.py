@@ -97,7 +97,7 @@ def _entry(request: ReleaseRequest, store: Store, helm: Helm, warn: Warn) -> Sta
 
 
 def _refuse_stale_bundle(source: ChartSource, helm: Helm) -> None:
-    if source.bundle:
+    if source.bundle and source.reference:
         refuse_stale(source, bundled_chart(source, source.bundle, helm), helm)
 
 
@@ -131,7 +131,9 @@ def _ordered(
     entries: list[StackEntry], earlier: Mapping[Key, set[Key]], marks: Mapping[Key, Mapping[str, str]]
 ) -> Iterator[ReleaseSpec]:
     keys = {entry.request.key: [each.key for each in entry.releases] for entry in entries if entry.releases}
+    is_partial = not all(entry.request.present and entry.releases for entry in entries)
     for entry in entries:
         needs = {key for other in earlier[entry.request.key] for key in keys.get(other, ())}
         for each in entry.releases:
-            yield replace(each, needs=each.needs | needs, marks={**each.marks, **marks.get(each.key, {})})
+            all_marks = {**each.marks, **marks.get(each.key, {})}
+            yield replace(each, needs=each.needs | needs, marks=all_marks, is_of_a_partial_stack=is_partial)

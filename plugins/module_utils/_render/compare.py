@@ -46,6 +46,8 @@ def _from_plain_helm(record: Record, renderer: Renderer, crds: CrdUpdate) -> tup
     if (record.payload.get("config") or {}) != renderer.merged_values:
         return ("the values differ from those of the existing release",)
     render = renderer.render_again(record)
+    if render.patches:
+        return ("the existing release was made without the patches",)
     stored = objects_of(without_tests([*record.manifest, *record.hooks]))
     if render.moves_images or _digests(objects_of(without_tests(render.plain))) != _digests(stored):
         return ("the rendered objects differ from those of the existing release",)

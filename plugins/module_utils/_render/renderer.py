@@ -1,4 +1,4 @@
-"""Renders a release as Helm is about to, sets its CRDs apart, converts old APIs and moves images."""
+"""Renders a release as Helm is about to, sets its CRDs apart, converts old APIs, applies patches and moves images."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from .._helm.render import install_flags, render, show_crd_hooks
 from .._images.lookalikes import listed, lookalikes
 from .._images.mentions import at_site
 from .._kube.cluster import Cluster
+from .._kustomize.patching import Patched, patched
 from .._legacy.chart import modernise
 from .._legacy.convert import is_removed
 from .._legacy.in_place import convert_in_place
@@ -26,6 +27,7 @@ from .._model import stamp
 from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.manifest import Document, Object, dig, is_crd, name_of, objects_of, owned_by
+from .._model.object_patch import Patch
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseInputs, ReleaseSpec
 from .._secrets.given import given_secrets
@@ -66,16 +68,16 @@ class Renderer:
         raw, probed = split_probe(self._template(preview, upgrade))
         plain = self.post_rendered(raw, upgrade)
         conversions: list[dict[str, Any]] = []
-        converted = self._in_served_apis(plain, conversions)
+        converted, matches = self._patched(plain, conversions)
 
         def again(as_upgrade: bool) -> list[Document]:
             output, _ = split_probe(self._template(preview, as_upgrade))
-            return self._in_served_apis(self.post_rendered(output, as_upgrade), [])
+            return self._patched(self.post_rendered(output, as_upgrade), []).documents
 
         if failed_install:
             converted = resumed(converted, again, self._key, failed_install, self._cluster, self._warn)
         if not self._policy.convert_legacy:
-            self._refuse_removed(plain)
+            self._refuse_removed(converted)
         _refuse_malformed(converted)
         unmoved, converted = converted, self._relocated(converted)
         self._warn_of_lookalikes(converted)
@@ -91,6 +93,7 @@ class Renderer:
             conversions=conversions,
             capabilities=capabilities,
             moves_images=unmoved != converted,
+            patches=matches,
         )
 
     def render_with(self, values: Values, history: History, upgrade: bool) -> list[Document]:
@@ -103,7 +106,16 @@ class Renderer:
         return self._run(for_preview(chart, revision), values, upgrade)
 
     def transformed(self, documents: list[Document]) -> list[Document]:
-        return self._relocated(self._in_served_apis(documents, []))
+        return self._relocated(self._patched(documents, []).documents)
+
+    def matching_patches(self, history: History, upgrade: bool) -> list[Patch]:
+        """Returns the patches that match an object of an install, or of an upgrade."""
+        output = self._run(for_preview(self._chart, self._revision(history, upgrade)), self._inputs.values, upgrade)
+        return [patch for patch, objects in self._patched(self._post_render(output), []).matches.items() if objects]
+
+    def _patched(self, documents: list[Document], log: list[dict[str, Any]]) -> Patched:
+        """A patch is written for the API that the cluster serves, so the conversion comes first."""
+        return patched(self._in_served_apis(documents, log), self._inputs.patches, self._key.namespace, self._helm)
 
     def _in_served_apis(self, documents: list[Document], log: list[dict[str, Any]]) -> list[Document]:
         if not self._policy.convert_legacy:

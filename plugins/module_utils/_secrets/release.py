@@ -17,6 +17,7 @@ from .._model.merge import KeyPath, matches_key, merge, scalars
 from .._model.record import Record
 from .._model.release import ReleaseSpec
 from .given import declared_secrets, given_secrets
+from .in_objects import recorded_lines
 from .secrecy import secret_data, secret_leaves, secrets_in
 from .secret_keys import SecretKeys
 from .secrets import Secrets, declared_leaves
@@ -94,7 +95,10 @@ class ReleaseSecrets:
     def _known(self) -> set[str]:
         old = (leaf for record in self._records for leaf in self._secrets_of(record).values())
         new = (*given_secrets(self._inputs.values).texts, *self._in_defaults[1].values()) if self._inputs else ()
-        return set(map(str, (*old, *new)))
+        known = set(map(str, (*old, *new)))
+        lines = {line for record in self._records for line in recorded_lines(record)}
+        plain = Secrets(known)
+        return known | {line for line in lines if not plain.finds(line)}
 
     @cached_property
     def _fragments(self) -> set[str]:

@@ -17,12 +17,23 @@ from .._model.request import Sources
 from .._secrets.secrets import declared_leaves
 from .charts import read_chart
 from .layers import read_layer, with_files
+from .manifests import read_manifests
 from .offered import without_refused
+from .patches import read_patches
 from .profile import apply_profile
 from .sops import decrypted, refuse_ciphertext
 
 
 def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
+    steps: list[Callable[[], Any]] = [partial(read_patches, sources.patches), partial(_content, sources, helm)]
+    patches, content = gather(steps)
+    inputs: ReleaseInputs = content
+    return replace(inputs, patches=patches)
+
+
+def _content(sources: Sources, helm: Helm) -> ReleaseInputs:
+    if sources.manifests is not None:
+        return read_manifests(sources.manifests, sources, helm)
     steps: list[Callable[[], Any]] = [
         partial(read_layer, path, f"override_files[{index}]", sources, helm)
         for index, path in enumerate(sources.override_files)

@@ -93,7 +93,12 @@ def _wanted_pieces(layout: Layout, inputs: ReleaseInputs, store: Store, helm: He
                 f'Release {key}-{subchart} exists, but is not subchart "{subchart}" as far as its record shows. '
                 "Choose another name, or set take_ownership if it is."
             )
-    return {x.subchart or "": ReleaseInputs(x.chart, inputs.values, inputs.chart, x.visible, x.digest) for x in pieces}
+    return {
+        each.subchart or "": replace(
+            inputs, chart=each.chart, umbrella=inputs.chart, visible=each.visible, digest=each.digest
+        )
+        for each in pieces
+    }
 
 
 def _require_known(known: Collection[str], option: str, names: Iterable[str]) -> None:

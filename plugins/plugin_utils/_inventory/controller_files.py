@@ -63,7 +63,7 @@ def _found(entry: Any, name: str, variables: Variables, uploads: Uploads) -> Any
             f'{name} "{path}" starts with "~", which may mean a home on either machine. '
             "Write its whole path on the target, or a relative path on the controller."
         )
-    places = list(dict.fromkeys(_places(os.path.expanduser(path), variables, uploads)))
+    places = list(dict.fromkeys(places_of(os.path.expanduser(path), variables, uploads)))
     for folder, rest in places:
         file = os.path.join(folder, rest)
         matches = [file] if os.path.exists(file) else sorted(glob.glob(os.path.join(glob.escape(folder), rest)))
@@ -78,7 +78,7 @@ def _found(entry: Any, name: str, variables: Variables, uploads: Uploads) -> Any
     )
 
 
-def _places(path: str, variables: Variables, uploads: Uploads) -> Iterator[tuple[str, str]]:
+def places_of(path: str, variables: Variables, uploads: Uploads) -> Iterator[tuple[str, str]]:
     """A path among the uploaded charts stands for the file that is uploaded to it."""
     if not os.path.isabs(path):
         yield from ((str(folder), path) for folder in variables.search_folders)

@@ -16,6 +16,7 @@ from ..._helm.commands import Content
 from ..._model import stamp
 from ..._model.manifest import objects_of
 from ..._secrets.given import secret_paths
+from ..._secrets.in_objects import secret_lines
 from ..._secrets.secret_keys import SecretKeys
 from ..context import Tools
 from ..mend_lists import mending_lists
@@ -56,7 +57,8 @@ def _labels(change: Deploy, revisions: Revisions) -> dict[str, str]:
     if not release.fingerprint:
         raise AssertionError("A release that is wanted has a fingerprint.")
     labels = stamp.Stamp(revision, release.fingerprint, change.rendered.capabilities).labels()
-    labels.update(SecretKeys().plus(secret_paths(release)).labels())
+    lines = secret_lines(change.rendering.inputs, change.rendered.documents)
+    labels.update(SecretKeys().plus([*secret_paths(release), *lines]).labels())
     labels[stamp.UNPROVEN] = str(revision)
     if digest := release.policy.namespace_labels_digest:
         labels[stamp.NAMESPACE_LABELS] = digest

@@ -17,13 +17,15 @@ _WORD = re.compile(r"[A-Za-z_/][A-Za-z0-9_./-]*")
 # A block would lose these: YAML normalises unusual line breaks, and Helm trims blank lines that end a document.
 _UNSAFE_IN_BLOCK = re.compile("[\r\x85\u2028\u2029]|\\A\\s|\\s\\n\\Z")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_LOST = "<no value>"  # Helm cuts these words out of all that a template prints
 _NO_FOLDING = 2**31 - 1
 
 
 def write_document(value: Any) -> str:
     """`value` holds maps, lists, strings, numbers, booleans and None. The text ends with a newline."""
     yaml = pyyaml()
-    return str(yaml.serialize(_node(value, ()), Dumper=yaml.CSafeDumper, allow_unicode=True, width=_NO_FOLDING))
+    text = str(yaml.serialize(_node(value, ()), Dumper=yaml.CSafeDumper, allow_unicode=True, width=_NO_FOLDING))
+    return text.replace(_LOST, r"\x3C" + _LOST[1:])
 
 
 def _node(value: Any, path: tuple[str, ...]) -> Any:
@@ -49,7 +51,7 @@ def _node(value: Any, path: tuple[str, ...]) -> Any:
 def _style(text: str) -> str | None:
     if _WORD.fullmatch(text) and resolve(text) == text:
         return None
-    return "|" if "\n" in text and not _UNSAFE_IN_BLOCK.search(text) else '"'
+    return "|" if "\n" in text and _LOST not in text and not _UNSAFE_IN_BLOCK.search(text) else '"'
 
 
 def _literal(value: Any, path: tuple[str, ...]) -> tuple[str, str]:

@@ -1,0 +1,148 @@
+"""Adds to each entry of `patches` and `manifests` what only the controller knows: its origin, or its files."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...module_utils._ansible.controller import NOTES
+from ...module_utils._base.errors import Failure
+from ...module_utils._files.file_list import values_files
+from ...module_utils._model.urls import is_url
+from .._compat import position, task_source
+from .controller_files import Uploads, places_of, sent_files
+from .render import Renderer
+from .variables import Variables
+
+Options = Mapping[str, Any]
+
+_OPTIONS = ("patches", "manifests")
+_WRITTEN_OPTION = re.compile(r"(patches|manifests)[+=]?")
+_OF_ALL_RELEASES, _OF_EACH_RELEASE = "app_helm_options", "app_releases"
+
+
+class _Source(NamedTuple):
+    """This is an entry as a variable or the task has it."""
+
+    value: Any
+    origin: str
+    release: str | None  # None if it is for all releases
+
+
+class ListedEntries:
+    def __init__(self, task: Any, variables: Variables, uploads: Uploads) -> None:
+        self._task, self._variables, self._uploads = task, variables, uploads
+
+    def for_task(self, options: Options) -> dict[str, Any]:
+        """Return the options, with notes in those entries of the release, of the defaults and of each release."""
+        result, defaults = self._noted(options, {}), options.get("defaults")
+        if isinstance(defaults, Mapping):
+            result["defaults"] = self._noted(defaults, {})
+        if isinstance(options.get("releases"), list):
+            shared = defaults if isinstance(defaults, Mapping) else {}
+            result["releases"] = [self._noted(x, shared) if isinstance(x, Mapping) else x for x in options["releases"]]
+        return result
+
+    def _noted(self, release: Options, defaults: Options) -> dict[str, Any]:
+        result = dict(release)
+        for option in _OPTIONS:
+            given = [release[option]] if isinstance(release.get(option), str) else release.get(option)
+            if isinstance(given, list):
+                # Before ansible-core 2.19, an omitted item of a list is still in it.
+                entries = Renderer(None, self._variables.raw).render(option, given)
+                result[option] = [self._entry(each, option, {**defaults, **release}) for each in entries]
+        return result
+
+    def _entry(self, entry: Any, option: str, release: Options) -> Any:
+        if isinstance(entry, dict) and NOTES in entry:
+            return entry
+        name = release.get("name") or release.get("release_name")
+        sources = [each for each in self._sources if each.value == entry]
+        own = [each for each in sources if each.release == name] or [each for each in sources if each.release is None]
+        notes: dict[str, Any] = {"value": entry}
+        if found := own or sources:
+            notes["origin"] = found[-1].origin
+        if option == "manifests" and isinstance(entry, str) and _is_on_controller(entry):
+            try:
+                notes["files"] = self._files(entry, release)
+            except Failure as failure:  # the module fails only if this run deploys the release
+                notes["problem"] = str(failure)
+        return {NOTES: notes}
+
+    def _files(self, path: str, release: Options) -> dict[str, dict[str, Any]]:
+        places = list(dict.fromkeys(places_of(os.path.expanduser(path), self._variables, self._uploads)))
+        for folder, rest in places:
+            whole = os.path.join(folder, rest)
+            matches = [whole] if os.path.exists(whole) else sorted(glob.glob(os.path.join(glob.escape(folder), rest)))
+            if files := [file for match in matches for file in _manifest_files(match)]:
+                about = {option: release.get(option) for option in ("name", "namespace", "chart", "labels")}
+                variables = self._variables.of({**self._variables.raw, "app_release": about})
+                return sent_files(files, variables)
+            if matches:  # the folder of that name in the next place may be another environment's
+                break
+        raise Failure(
+            f'"{path}" names no file on the controller. Correct the path, or remove the entry. Of a folder, only the '
+            ".yaml, .yml, .json and .j2 files directly in it count. These places were searched: "
+            + ", ".join(os.path.join(*place) for place in places)
+        )
+
+    @cached_property
+    def _sources(self) -> list[_Source]:
+        raw = self._variables.raw
+        found = list(self._sources_in(task_source(self._task), "", None))
+        for name in sorted(each for each in raw if each.partition("__")[0] in (_OF_ALL_RELEASES, _OF_EACH_RELEASE)):
+            found += self._sources_in(raw[name], name, None)
+        return found
+
+    def _sources_in(self, raw: Any, variable: str, release: str | None, depth: int = 0) -> Iterator[_Source]:
+        """A release is an item with a name, or in a variable of releases, the value under its name."""
+        if isinstance(raw, list) and depth < 3:
+            for item in raw:
+                name = item.get("name") if isinstance(item, Mapping) else None
+                yield from self._sources_in(item, variable, str(self._rendered(name)), depth + 1)
+        elif isinstance(raw, Mapping):
+            for key, item in raw.items():
+                if depth == 0 and variable.startswith(_OF_EACH_RELEASE):
+                    yield from self._sources_in(item, variable, str(key), 1)
+                elif _WRITTEN_OPTION.fullmatch(str(key)):
+                    yield from self._entries_in(key, item, variable, release)
+                elif not variable and depth < 2 and key != "vars":
+                    yield from self._sources_in(item, variable, release, depth + 1)
+
+    def _entries_in(self, key: Any, raw: Any, variable: str, release: str | None) -> Iterator[_Source]:
+        """What an expression made has the line of that expression."""
+        if isinstance(raw, list):
+            for item in raw:
+                yield _Source(self._rendered(item), _origin(variable, item, key), release)
+        elif isinstance(entries := self._rendered(raw), list):
+            yield from (_Source(each, _origin(variable, raw, key), release) for each in entries)
+
+    def _rendered(self, raw: Any) -> Any:
+        with suppress(Failure):  # then it is no entry of this task
+            return self._variables.render("entry", raw)
+        return None
+
+
+def _origin(variable: str, *written: Any) -> str:
+    file, line = next((each for each in map(position, written) if os.path.isabs(each[0])), ("", None))
+    place = f"{file}, line {line}" if line else file
+    return " in ".join(filter(None, (variable, place)))
+
+
+def _is_on_controller(path: str) -> bool:
+    """The module names what is wrong with a text that is no path."""
+    if is_url(path) or "\n" in path or not path.strip():
+        return False
+    return path.endswith(".j2") or not path.startswith(("/", "~"))
+
+
+def _manifest_files(path: str) -> list[str]:
+    try:
+        return sorted([*values_files(path), *glob.glob(os.path.join(glob.escape(path), "*.j2"))])
+    except OSError as error:
+        raise Failure(f'"{path}" cannot be read on the controller: {error.strerror}. Check its mode.') from None
