@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tools import pairings
+
 pytest_plugins = [
     "tests.support.connections",
     "tests.support.fixtures",
@@ -18,6 +20,23 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leaves a whole test to ./dev matrix if `matrix_only` names the only Helm that it runs on."""
+    if pairings.VARIABLE in os.environ:
+        return
+    left_out = [item for item in items if _runs_only_in_matrix(item)]
+    if left_out:
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+
+
+def _runs_only_in_matrix(item):
+    matrix_only, helm = item.get_closest_marker("matrix_only"), item.get_closest_marker("helm")
+    if not matrix_only or not helm or "helm" in item.fixturenames:
+        return False
+    return matrix_only.kwargs["helm"] == helm.args[0]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -20,7 +20,7 @@ spec: {containers: [{name: web, image: "web:{{ .Values.tag }}"}]}
 
 
 def blocks(page):
-    return "".join(re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
+    return "".join(re.findall(r"```yaml\+jinja\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
 
 
 def test_the_examples_build_list_and_deploy_a_source_tree(playbook, cluster, namespace, tmp_path):
