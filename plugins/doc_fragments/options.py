@@ -40,6 +40,8 @@ options:
     description:
       - A folder or archive on the target, C(repo/name), a URL or an C(oci://) reference.
       - With O(repo_url) or O(chart_tree), the chart's name.
+      - A path is always on the target, even if a stack's defaults have a C(repo_url). If that C(repo_url) starts with
+        C(oci://), start a relative path with C(./).
     type: str
     aliases: [chart_ref]
   manifests:
@@ -52,7 +54,10 @@ options:
     elements: raw
     version_added: 1.2.0
   version:
-    description: The version or range of a chart in a repository, registry or tree. By default, the newest.
+    description:
+      - The version of a chart in a repository, registry or tree, or a range of versions. The default is the newest
+        version.
+      - As in Helm, the version is ignored if the chart is the URL of an archive.
     type: str
     aliases: [chart_version]
   chart_tree:
@@ -65,20 +70,26 @@ options:
     type: str
     aliases: [chart_repo_url]
   repo_username:
-    description: The user for O(repo_url), a URL or an OCI registry. By default, Helm's stored logins apply.
+    description:
+      - The user name for O(repo_url), for a chart's URL or for an OCI registry.
+      - By default, the logins that Helm has stored apply. What C(helm repo add) stored is used for a chart or
+        dependency that names that repository, its URL, or an archive under its URL.
+      - A login in a stack's defaults is never sent for a chart that is written as C(repo/name).
     type: str
   repo_password:
-    description: That user's password. Helm gets it in a private file.
+    description: The password of O(repo_username). Helm gets it in a private file, as it does a password in a URL.
     type: str
   repo_ca_file:
-    description: A CA bundle on the target that the repository's or registry's certificate is checked against.
+    description:
+      - A CA bundle on the target that the repository's or registry's certificate is checked against.
+      - A dependency is tried with the task's certificates first, and then without them.
     type: str
   repo_cert_file:
     description: A client certificate on the target, for the repository or registry.
     type: str
     version_added: 1.1.0
   repo_key_file:
-    description: That certificate's key.
+    description: The private key of O(repo_cert_file).
     type: str
     version_added: 1.1.0
   pass_credentials:
@@ -91,7 +102,10 @@ options:
     default: false
     aliases: [skip_tls_certs_check]
   plain_http:
-    description: Reach an OCI registry without TLS.
+    description:
+      - Connect to an OCI registry without TLS. A password is sent by plain HTTP only if you set this option.
+      - Helm 3 falls back to plain HTTP if a registry has no certificate, and Helm before 3.18 always uses plain HTTP on
+        loopback. To log in to such a registry, you must still set this option.
     type: bool
     default: false
   bundle:
@@ -107,13 +121,19 @@ options:
   profile:
     description:
       - A folder or C(.tar.gz) on the target, in the profile format of ONAP multicloud.
-      - Its values lie over the chart's defaults, and its files replace or join the chart's.
+      - The profile's values override the chart's defaults, and its values file may be empty. Its files replace or add
+        to the chart's files, and missing folders are created.
+      - An archive is never unpacked to disk. The limit of 64 MiB counts all members of an archive, but only the listed
+        files of a folder.
     type: str
   override_files:
     description:
       - Values files on the target, or URLs. A later file wins, and each wins over O(profile).
       - A relative path starts in the module's working directory, as that of O(chart) does.
       - A file that SOPS encrypted is decrypted, and all its values are secret.
+      - Helm gets private copies of the files. Helm 4 would misread a file in UTF-16, a C(%YAML) directive, a last line
+        of 4,096 bytes, or a final C(|) block without a newline. Such a file is rewritten in the copy, so that Helm 3
+        and Helm 4 get the same values.
     type: list
     elements: str
     aliases: [values_files]
@@ -123,9 +143,13 @@ options:
     aliases: [release_values]
   set_values:
     description:
-      - Helm's C(--set) options, which win over all other layers.
-      - Helm gets their values in private files. Only an integer of the type V(raw) stands on its command line, since
-        Helm takes an integer in no other way. One under a secret key is refused, so give it the type V(string).
+      - Helm's C(--set) options, which override all other layers.
+      - Helm gets the values in private files, with the types that its flags would give them. The exception is an
+        integer of the type V(raw), which Helm accepts only on its command line.
+      - Such an integer is therefore refused if it has four or more digits and seems to be secret. That is so if
+        C(secret_keys) names its key, if its key ends in C(password), or if it is a vault value under a key that looks
+        secret. A vault value that is too large to be a port is refused under any key. Give a secret number the type
+        V(string).
     type: list
     elements: dict
     suboptions:
@@ -139,7 +163,11 @@ options:
         choices: [json, raw, string, file, literal]
         default: raw
   sops_path:
-    description: The C(sops) program, which only an encrypted file needs. By default it is looked for on C(PATH).
+    description:
+      - The C(sops) program, which is needed only for encrypted files. By default it is looked for on C(PATH).
+      - Encrypted values that have lost their C(sops) section are refused, also in O(values). A whole encrypted object
+        further down, such as a C(SopsSecret) for an operator, is passed on as it is. So is a file that C(--set-file)
+        names.
     type: str
     version_added: 1.1.0
 """
@@ -214,30 +242,41 @@ options:
     aliases: [dep_up]
   reset_values:
     description:
-      - By default the task's layers alone decide the values, unless one of the two options that reuse values is set.
-        V(true) beside one of them is an error.
-      - With V(false) and neither of them, the release keeps its values if the task gives none at all.
+      - By default, the task's layers alone decide the values, unless you set O(reuse_values) or
+        O(reset_then_reuse_values). V(true) together with either of those options is an error.
+      - With V(false) and neither of those options, the release keeps its values if the task gives no values at all.
+        That is what C(helm upgrade) does without a flag.
     type: bool
     version_added: 1.1.0
   reuse_values:
     description:
-      - Lay the task's layers over the values of the release's last good revision, and keep that revision's defaults
-        in place of the new chart's.
+      - Use the values of the release's last good revision as the lowest layer, and keep the defaults of that revision's
+        chart. The new chart's defaults do not apply.
+      - A revision is good once it has passed its waits and tests. While no revision is good, the task must give every
+        key of the last attempt. To drop such a key, run once without reusing values.
+      - A reused secret stays secret. A null stays in the values and goes on removing its key, whereas Helm would bring
+        the default back.
     type: bool
     version_added: 1.1.0
   reset_then_reuse_values:
-    description: Lay the task's layers over the values of that revision, and take the new chart's defaults.
+    description: Like O(reuse_values), but with the defaults of the new chart.
     type: bool
     default: false
     version_added: 1.1.0
   secret_keys:
     description:
-      - Dotted keys whose values are secret whatever their source, with all below them. C(*) stands for any text.
+      - Dotted keys whose values are secret, wherever they come from, even from the chart's defaults. A key covers all
+        keys under it, and C(*) matches any text.
+      - You need not list a key that looks secret, such as C(password), or the C(value) beside a C(name) that looks
+        secret. A value that the chart puts in a Secret is masked in notes and errors. In a diff, such a value is masked
+        if it is one line of 12 or more characters.
+      - A release remembers its secret keys, even through a C(helm upgrade) or C(helm rollback) by hand. If a deployed
+        value becomes secret, the next run records that, reports C(ok) and makes no revision.
     type: list
     elements: str
     version_added: 1.1.0
   ignore_findings:
-    description: Findings that are neither shown nor held against the values. An entry needs a kind, a key, or both.
+    description: Findings that are not shown and do not fail the task. An entry needs a kind, a key, or both.
     type: list
     elements: dict
     version_added: 1.1.0
@@ -256,7 +295,18 @@ options:
     description: The C(kubectl) program. By default it is looked for beside C(helm), then on C(PATH).
     type: str
   kubeconfig:
-    description: The path of a kubeconfig on the target, or its content. By default E(K8S_AUTH_KUBECONFIG), then Helm's.
+    description:
+      - The path of a kubeconfig on the target, or its content. The default is E(K8S_AUTH_KUBECONFIG), and then Helm's
+        default.
+      - The kubeconfig, the context and the variables C(HELM_KUBE*) are read once, and Helm and kubectl get a private
+        copy. Certificate and token files are still read where they are. A token that an C(auth-provider) refreshes is
+        written back to your kubeconfig, even in check mode.
+      - If C(KUBECONFIG) lists several files, the first file that defines an entry wins. A file that defines a context,
+        cluster or user twice is refused.
+      - O(host), O(api_key), O(ca_cert) and O(validate_certs) each override one setting of the context, and its other
+        settings stay.
+      - In a pod without a kubeconfig, the pod's service account is used. In a pod, the default namespace is the pod's
+        own, unless the context names a namespace.
     type: raw
     aliases: [kubeconfig_path]
   context:
@@ -294,13 +344,35 @@ options:
     aliases: [release_namespace]
   wait:
     description:
-      - Wait until the release's objects are ready, also if nothing changes. Dependants start only then.
-      - The same rules decide on Helm 3 and Helm 4. A Job is waited for until it ends.
-      - What can never succeed, such as a failed Job or an invalid image name, fails at once.
+      - Wait until the release's objects are ready, even if nothing changes. The releases that need this release start
+        only then.
+      - The same rules apply on Helm 3 and Helm 4. They follow kstatus, and add rules for Jobs, the Gateway API and Argo
+        Rollouts. A status from before the object's last change does not count. Replicas must have been ready for
+        C(minReadySeconds), and a route must be accepted by all its parents.
+      - What can never succeed fails at once, such as a failed Job, an invalid image name, or a deleted workload that
+        C(drift_ignore) does not name. A Job that is gone counts as ready, so with C(ttlSecondsAfterFinished) set to 0
+        its failure may be missed.
+      - A pod without a readiness probe must stay ready for 1.5 seconds, or for up to 5 seconds if it was slow to start.
+        After a crash, a container must stay up for 10 seconds.
+      - If a custom resource is new or changed, and its CRD has the subresource C(status), its operator gets 10 seconds
+        to report. That time ends early when the status names the new generation, or when C(Ready), C(Reconciling) or
+        C(Stalled) changes.
+      - Post-install, post-upgrade and post-rollback hooks start when Helm's own wait ends. Helm 3 ends that wait early
+        if a Deployment's C(maxUnavailable) allows it, and ignores custom resources. If Helm's wait fails, or lasts 5
+        seconds longer than these rules require, the task finishes the revision in Helm's place. The task fails instead
+        if someone has made a later revision by then.
+      - A failure names its cause, up to five other objects, the last ten log lines of up to three containers, and up to
+        five warning events. A hook's log is saved before Helm deletes the hook.
     type: bool
     default: false
   wait_for:
-    description: Objects that must exist, meet a condition or have a value. They are checked on every run.
+    description:
+      - Objects that must exist, meet a condition or have a value. They need not belong to the release, and they are
+        checked on every run.
+      - A condition or a field of C(status) does not count while its C(observedGeneration) is older than the object. If
+        the status has no such number, a field is taken to be as new as the newest condition.
+      - If the run changes one of the release's custom resources that already passed, its operator first gets 10 seconds
+        to report.
     type: list
     elements: dict
     suboptions:
@@ -309,7 +381,9 @@ options:
         type: str
         required: true
       name:
-        description: The object's name, or a glob. At least one object must match, and every match must pass.
+        description:
+          - The object's name, or a glob. At least one object must match, and every match must pass. Objects that are
+            being deleted do not count as matches.
         type: str
         required: true
       namespace:
@@ -322,11 +396,17 @@ options:
         description: Such as V(Available) or V(Ready=False). Without it or a field, the object only has to exist.
         type: str
       field:
-        description: A dotted path, such as V(status.phase). Without a value, it must not be empty, V(false) or V(0).
+        description:
+          - A dotted path, such as V(status.phase) or V(status.addresses[0].value).
+          - If you give no value, the field must not be empty, V(false) or V(0). Any other string passes, even the
+            string C(false).
         type: str
         version_added: 1.2.0
       value:
-        description: The string, integer or boolean that the field must have. V(null) is the same as no value.
+        description:
+          - The string, integer or boolean that the field must have. If the field is a list, one of its entries must
+            have this value.
+          - V(null) is the same as no value, so you cannot wait for a field to disappear.
         type: raw
         version_added: 1.2.0
   wait_ignore:
@@ -343,8 +423,9 @@ options:
         type: str
   timeout:
     description:
-      - Seconds, or a duration such as V(10m).
-      - It bounds each wait on its own, such as for another run's lock, a hook, O(wait) and O(wait_for).
+      - A number of seconds, or a duration such as V(10m).
+      - The limit applies to each wait separately, such as the wait for another run's lock, for a hook, for O(wait) and
+        for O(wait_for).
     type: raw
     default: 5m
     aliases: [wait_timeout]
@@ -352,13 +433,17 @@ options:
     description:
       - Give up when a new pod has crashed twice, or when a pod has been stuck for O(fail_fast_after). Implies O(wait).
       - Leave it off for pods that crash until something else is up.
+      - The pods of hooks and tests count too. Pods of older templates, and crashes from before the run, do not count.
+        An object that the upgrade does not change is judged only after 20 seconds, and the release's objects are not
+        judged while a hook runs.
     type: bool
     default: false
     version_added: 1.1.0
   fail_fast_after:
     description:
-      - How long a pod may be unable to pull its image, find its Secret or ConfigMap, or be scheduled.
-      - Seconds, or a duration. Raise it where an autoscaler must first add a node.
+      - How long a pod may be unable to pull its image, find its Secret or ConfigMap, be scheduled, or leave the
+        back-off after a crash.
+      - Give seconds or a duration. Raise it if an autoscaler must first add a node.
     type: raw
     default: 30s
     version_added: 1.1.0
@@ -373,7 +458,9 @@ options:
     default: false
     aliases: [disable_hook]
   history_max:
-    description: How many revisions Helm keeps; V(0) keeps all. By default, Helm's 10.
+    description:
+      - How many revisions Helm keeps. V(0) keeps all of them, and the default is Helm's 10.
+      - The last good revision is kept even after more failed revisions than that.
     type: int
   force:
     description: Have Helm replace objects instead of patching them.
@@ -381,15 +468,20 @@ options:
     default: false
   protect_data:
     description:
-      - Fail before any write if the run would delete or replace a volume claim, a volume or a Namespace, leave a
-        StatefulSet's claims behind, or draw a new random password beside a volume.
-      - It is on unless the release has C(state=absent). Set it to V(true) to protect such a release too.
+      - Fail before any change if the run would delete or replace a volume claim, a volume or a Namespace. The task also
+        fails if it would leave a StatefulSet's claims behind, or make a new random password in a release that has a
+        volume.
+      - Outside a Secret, a password is recognized by its name, as in C(DB_PASSWORD) or a line C(password = ...) of a
+        ConfigMap.
+      - The protection is on unless the release has C(state=absent). Set this option to V(true) to protect such a
+        release too.
     type: bool
     version_added: 1.1.0
   allow_deletes:
     description:
       - The data that the run may delete, leave behind or regenerate in spite of O(protect_data).
       - Each entry is C(Kind/name), such as V(PersistentVolumeClaim/cache-*). A refusal prints the list to give.
+      - A warning names the data that the run is allowed to lose.
     type: list
     elements: str
     version_added: 1.2.0
@@ -398,7 +490,9 @@ options:
     DRIFT_IGNORE = r"""
 options:
   drift_ignore:
-    description: What does not count as drift. In each part C(*) stands for any text, and a missing part matches all.
+    description:
+      - Objects and fields that do not count as drift. In each part of an entry, C(*) matches any text. A part that you
+        leave out matches everything.
     type: list
     elements: dict
     suboptions:
@@ -412,7 +506,9 @@ options:
         description: The object's namespace.
         type: str
       fields:
-        description: Paths as a result's C(drift) spells them, each with all below it. Without them, the whole object.
+        description:
+          - Paths of fields, written as in the result's C(drift). A path covers all fields under it. Without this list,
+            the whole object is ignored.
         type: list
         elements: str
 """

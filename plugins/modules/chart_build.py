@@ -29,6 +29,7 @@ options:
     description:
       - A folder on the target, outside O(src). It is created if missing.
       - The chart is written to the folder O(name) in it. If that holds files from elsewhere, the task fails.
+      - That folder is replaced in one step, so a reader never sees half a chart.
     type: str
     required: true
 """

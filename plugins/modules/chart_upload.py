@@ -26,6 +26,10 @@ attributes:
     description: Counts the files to upload and to remove.
     support: partial
     details: It shows no content.
+notes:
+  - A preview reads everything in O(dest) as the upload would leave it. That covers charts, values files, profiles, a
+    post-renderer and its arguments, and the files of C(--set-file). A task that does not run in check mode reads the
+    files as they are.
 options:
   src:
     description:

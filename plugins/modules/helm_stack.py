@@ -13,6 +13,14 @@ extends_documentation_fragment:
   - chartlayers.helm.engine
   - chartlayers.helm.options
   - chartlayers.helm.options.cluster
+notes:
+  - A disabled entry's chart and files need not exist, and O(state=absent) does not remove its release. Several entries
+    may have the same name if only one of them is enabled.
+  - If a release needs a release that is to be absent, it waits until that release is removed.
+  - A chart may fail to render because it looks up something that a needed release has yet to create. It is then
+    rendered again after that release, with a warning.
+  - If an operator defines a kind only when it runs, give the operator's release a C(wait_for) on a
+    CustomResourceDefinition of that API group. The releases that need the operator may then use the kind.
 options:
   releases:
     description:
@@ -29,7 +37,9 @@ options:
     elements: dict
     required: true
   defaults:
-    description: Options for every entry. An entry's own option replaces the default whole, but for C(inherit).
+    description:
+      - Options for every entry. If an entry sets the same option, it replaces the whole default, unless the option is
+        listed in C(inherit). You can set C(inherit) here too.
     type: dict
   state:
     description: V(absent) uninstalls all the releases, in reverse order.
@@ -38,26 +48,40 @@ options:
     default: present
   only:
     description:
-      - Work only on the releases that match one of these. Those that they need must be installed already.
-      - A selector is a name, C(namespace/name), a glob, C(key=value) or C(key!=value). Parts that commas join must all
-        hold. One that matches nothing is an error.
+      - Work only on the releases that match one of these selectors. The releases that they need must be selected or
+        already installed.
+      - A selector is a name, C(namespace/name), a glob, C(key=value) or C(key!=value). If a selector has several parts
+        with commas between them, a release must match all the parts.
+      - A selector that matches nothing is an error, and so is a C(!=) that leaves nothing out.
     type: list
     elements: str
   name:
-    description: The stack's name, which is recorded on its releases. A named stack reports those that have left it.
+    description:
+      - The stack's name, which is recorded on its releases. A named stack reports the releases that it no longer lists.
+      - If another stack or a separate task deploys one of its releases, that release has left this stack and is not
+        pruned.
     type: str
   instance:
     description:
-      - Tells this stack from others of its name, such as V(production). It never prunes another instance's release.
-      - Give each environment its own. The stack then also prunes a release that one of another name and chart replaces
-        in a new namespace.
-      - By default, the name of the inventory host.
+      - Tells this stack apart from other stacks of the same name. Give each environment its own instance, such as
+        V(production). The default is the name of the inventory host.
+      - A stack never prunes a release of another instance. It prunes its own releases if it keeps its namespaces. It
+        also prunes them if it still lists one of its releases, and has only gained or only lost namespaces.
+      - If a stack keeps one release and replaces others in a new namespace, it prunes only under two conditions. An
+        earlier run must have recorded the instance that you set, and no new release may have the name or the chart of a
+        dropped release.
+      - If a stack lists none of its old releases and has other namespaces, it prunes nothing, because another
+        environment would look the same. Such releases are returned in RV(unproved).
     type: str
     version_added: 1.1.0
   prune:
     description:
-      - Uninstall the releases that this stack owns but no longer lists, and those of subcharts no longer enabled.
-      - It happens last, only if all else succeeded, and never under O(only). Needs O(name).
+      - Uninstall the releases that this stack owns but no longer lists, and the releases of subcharts that are no
+        longer enabled. This needs O(name).
+      - Pruning happens last, and only if everything else succeeded. Nothing is pruned if the stack or an entry has
+        C(only).
+      - A prune protects data unless C(protect_data) is V(false) in O(defaults) and in every entry. It takes
+        C(allow_deletes) from O(defaults).
     type: bool
     default: false
 """

@@ -20,12 +20,17 @@ options:
   files:
     description:
       - Paths or URLs, lowest layer first. An absolute path is on the target.
-      - A relative path is on the controller, beside the playbook, beside the inventory or in the working directory.
-        The modules of this collection get the text of that file until the playbook ends.
+      - A relative path is on the controller, beside the playbook, beside the inventory or in the working directory. The
+        modules of this collection get the text of that file until the playbook ends.
       - A path that ends in C(.j2) is a template, and is always on the controller. This task renders it, with its own
         variables. If an earlier list holds another text of it, this list numbers its name, as in C(site.yaml#2.j2).
-      - "An entry C({path: PATH, optional: true}) may be missing."
+      - >-
+        An entry C({path: PATH, optional: true}) may be missing.
       - A folder stands for its C(.yaml), C(.yml) and C(.json) files, and a glob for its matches, in name order.
+      - A folder does not include its hidden files, subfolders or templates. A glob must match something. If a glob such
+        as C(*) finds a template on the target, the task fails.
+      - In the role, a template's absolute path among the uploaded charts stands for its source on the controller.
+      - An empty path is refused. So is a path that starts with C(~), unless it names a template.
     type: list
     elements: raw
     default: []

@@ -14,6 +14,11 @@ extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.operation
+notes:
+  - As with Helm, an object that both revisions hold gets the content of the target revision. The exception is the size
+    of a volume that has grown.
+  - If the release has vault values or C(secret_keys), the diff masks every value. An error or a warning hides every
+    string of 12 or more characters from the release's objects, except names and images.
 options:
   revision:
     description: The revision to return to. M(chartlayers.helm.release_info) lists them.

@@ -34,8 +34,12 @@ argument_specs:
         type: str
       app_only:
         description:
-          - Work on these releases or subcharts alone, as C(only) of M(chartlayers.helm.helm_stack) selects them.
-          - The playbooks C(plan), C(explain) and C(status) follow it too.
+          - Work only on these releases or subcharts. The selectors are those of C(only) in
+            M(chartlayers.helm.helm_stack).
+          - In a string, commas separate names. If the string contains C(=), it is one selector, and a release must
+            match all its parts.
+          - An empty value selects everything, but is refused with O(app_state=absent).
+          - The playbooks C(plan), C(explain) and C(status) follow this variable too.
         type: raw
       app_allow_deletes:
         description:
@@ -108,7 +112,11 @@ argument_specs:
         description: Each variable whose name starts with this is a layer. By default V(override__).
         type: str
       override_ca_certificate:
-        description: A file on the controller that becomes C(global.cacert). By default C(certs/rootCA.crt), if found.
+        description:
+          - A file on the controller whose text becomes the value C(global.cacert). The default is C(certs/rootCA.crt),
+            if that file exists.
+          - If you keep the default, a release does not get the value if Helm would refuse it. That is so if the schema
+            of an enabled chart forbids the key, no enabled chart mentions it, and C(skip_schema_validation) is off.
         type: str
       app_helm_profile:
         description: A profile's folder or C(.tar.gz) on the target.
@@ -126,7 +134,13 @@ argument_specs:
         description: The folder of C(helm) on the target. C(kubectl) is looked for there, then on C(PATH).
         type: str
       application_pre_install_role:
-        description: A role to run after the upload, before the override file is generated.
+        description:
+          - A role to run after the upload, and before the override file is generated. Your role may itself use this
+            role for another application.
+          - If your role fails, nothing is deployed, whatever C(ignore_errors) the play has. A task in your role can
+            still set C(ignore_errors) for itself.
+          - C(ignore_unreachable) works like C(ignore_errors), except that a host which becomes unreachable inside your
+            pre-install or override role leaves the play.
         type: str
       application_post_install_role:
         description: A role to run after the deployment.
@@ -140,9 +154,15 @@ argument_specs:
         description:
           - The folder on the controller where the playbook C(chartlayers.helm.plan) writes C(<host>.json) and
             C(<host>.md). A relative path starts in the working directory. By default C(plans).
+          - The playbook first deletes the host's earlier files. In the C(.md) file, all text from charts and values is
+            in code blocks, and lines are cut at 1,000 characters.
         type: str
       app_plan_fail_on:
-        description: That playbook fails if the plan has any of these, from V(changes), V(drift), V(deletes), V(findings).
+        description:
+          - The playbook C(chartlayers.helm.plan) fails for a host whose plan has any of the things in this list. Choose
+            from V(changes), V(drift), V(deletes) and V(findings).
+          - The plan's files are still written. Only changes to the cluster count, and not changes to the working
+            folder.
         type: list
         elements: str
       app_require_plan:
@@ -155,11 +175,15 @@ argument_specs:
         description: Accepted and not used. Charts are built without C(make).
         type: raw
       app_explain_key:
-        description: The playbook C(chartlayers.helm.explain) shows only the keys with these steps in their path.
+        description:
+          - The playbook C(chartlayers.helm.explain) shows only the keys whose path contains this key. For example,
+            V(image) selects C(image.tag) and C(db.image.tag).
+          - The playbook registers its rows and findings as C(app_helm_explanation.releases). It shows a global value
+            once, and not again for each subchart.
         type: str
         version_added: 1.2.0
       app_show_secrets:
-        description: That playbook masks nothing. By default V(false).
+        description: The playbook C(chartlayers.helm.explain) masks nothing. The default is V(false).
         type: bool
         version_added: 1.2.0
 
@@ -172,7 +196,11 @@ argument_specs:
       - Takes the variables of C(main). Those below can hold secrets, and apply to both entry points.
     options:
       override:
-        description: The highest layer. It also wins over a release's C(values).
+        description:
+          - The highest layer, which is meant for a hotfix with C(-e). It also overrides a release's C(values), and a
+            file that C(-f) names in O(helm_extra_install_options).
+          - If you skip the generated file or write it with your own role, an C(override) in the inventory is ignored.
+            An C(override) that you give with C(-e) still applies.
         type: dict
       overrides:
         description: The layer under O(override), and over the variables named C(override__*).

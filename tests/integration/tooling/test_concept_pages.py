@@ -26,7 +26,9 @@ def page(no_shop, pages):
 
 def option_examples(name):
     """The options in those examples of a page that are no whole file."""
-    blocks = re.findall(r"(?<!\*\*\n\n)```yaml\S*\n(app_helm_options:.*?)```", (ROOT / f"docs/{name}.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"(?<!\*\*\n\n)```yaml\S*\n(app_helm_options:.*?)```", (ROOT / f"docs/{name}.md").read_text(), re.DOTALL
+    )
     return [yaml.safe_load(block)["app_helm_options"] for block in blocks]
 
 

@@ -13,7 +13,6 @@ from tools.layout import ROOT
 pytestmark = pytest.mark.helm(4)
 
 
-
 def blocks(path, language="yaml"):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / path).read_text(), re.DOTALL)
 
