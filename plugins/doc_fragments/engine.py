@@ -16,6 +16,9 @@ notes:
     C(rescue) follows, or if the task has C(failed_when), C(changed_when) or C(until). It also stays whole if it is
     registered and the play goes on, through C(ignore_errors), C(always), C(force_handlers) or other hosts. With C(-v)
     or another stdout callback, it is always whole.
+  - Helm is killed if the release's Lease is taken, or could not be renewed for 20 seconds. That stops only this
+    release. A request is repeated after the status 429, a 5xx status with C(Retry-After), or a change of etcd's leader.
+    A repeated write counts as done if its first attempt had arrived.
 options:
   parallel:
     description:
@@ -81,9 +84,9 @@ options:
     version_added: 1.1.0
   more_options:
     description:
-      - Further options of this module, which win over the task's others and over C(module_defaults).
-        A stack's C(defaults) are merged key by key.
-      - It serves a task that computes its options, where Ansible would warn about templated C(args).
+      - More options of this module, as one dictionary. They override the task's other options and C(module_defaults). A
+        stack's C(defaults) are merged key by key.
+      - Use it in a task that computes its options, where Ansible would warn about a templated C(args).
     type: dict
     version_added: 1.1.0
 attributes:

@@ -110,8 +110,9 @@ options:
     default: false
   bundle:
     description:
-      - The folder on the target that M(chartlayers.helm.bundle_build) made. The chart then comes from there alone.
-      - The other options still say which chart and version is meant.
+      - The folder on the target that M(chartlayers.helm.bundle_build) made. The chart is then taken only from this
+        bundle.
+      - The other options still name the chart and its version.
     type: str
     version_added: 1.1.0
   bundle_checksum:
@@ -516,7 +517,7 @@ options:
     MORE = r"""
 options:
   more_options:
-    description: Further options of this module, for a task that computes them. They win over the task's others.
+    description: More options of this module, as one dictionary. They override the task's other options.
     type: dict
     version_added: 1.2.0
 """

@@ -48,12 +48,15 @@ options:
     elements: str
   platforms:
     description:
-      - Of an image with several platforms, carry only these, such as V(linux/amd64). By default, all.
-      - Its tag then has another digest than at the source. An image that is named by digest is always carried whole.
+      - The platforms to include from an image that has several, such as V(linux/amd64). By default, all are included.
+      - If platforms are left out, the image's tag gets another digest than it has at the source. An image that is named
+        by its digest is always included whole.
     type: list
     elements: str
   base:
-    description: The folder of an earlier bundle, or a copy of its C(bundle.json). Its images' layers are left out.
+    description:
+      - The folder of an earlier bundle, or a copy of its C(bundle.json). The image layers that the earlier bundle holds
+        are left out of this bundle.
     type: str
   parallel:
     description: How many downloads run at once.

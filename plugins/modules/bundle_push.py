@@ -30,7 +30,9 @@ options:
     type: str
     required: true
   checksum:
-    description: What M(chartlayers.helm.bundle_build) returned. Without it, damage is found, but not a swapped bundle.
+    description:
+      - The checksum that M(chartlayers.helm.bundle_build) returned. Without it, the task still detects a damaged
+        bundle, but cannot tell if someone has replaced the whole bundle.
     type: str
   registry:
     description: The site's registry, as C(host[:port][/prefix]).

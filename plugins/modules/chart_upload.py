@@ -8,9 +8,9 @@ short_description: Copy a folder of charts from the controller to the target
 description:
   - Sends the files whose content or mode differs on the target, in one archive. Links are followed, and C(.git) is
     left out. Values files and profiles can travel with the charts.
-  - Removes a file only if an earlier upload found it in O(src), and it has left O(src) since. An empty O(src) removes
-    nothing. The file C(.chartlayers-upload.json) in O(dest) lists those files. So a folder mirrors one source, and
-    a second upload cannot add to it.
+  - If you delete a file from O(src), the next upload deletes it from O(dest). No other file is deleted, and an empty
+    O(src) deletes nothing. The file C(.chartlayers-upload.json) in O(dest) records the uploaded files.
+  - Each O(dest) mirrors one source, so you cannot upload two sources into the same folder.
   - If another run changes O(dest) before M(chartlayers.helm.helm_install) or M(chartlayers.helm.helm_stack) has read
     it, that task fails before it changes the cluster.
 version_added: 1.2.0

@@ -48,6 +48,12 @@ notes:
   - After a run was killed while it replaced a StatefulSet for larger volumes, the next deployment, rollback or
     uninstall first restores the StatefulSet. A saved plan still holds. Until then, a preview warns that it cannot tell
     what would be deleted with the StatefulSet.
+  - When a StatefulSet is replaced, the new StatefulSet keeps the number of replicas, the fields that others have set,
+    and the ownership of its claims. A claim that is already larger keeps its size. The annotation
+    C(chartlayers.helm/grown-from) on a claim holds the size that the template may return to. A needed release may turn
+    on C(allowVolumeExpansion) in the same run.
+  - To see whether a chart reads C(.Capabilities), an unchanged run searches the text of its templates, values and
+    files. An API group counts only if its whole name appears there.
 options:
   create_namespace:
     description: Create the namespace if it is missing.
@@ -70,7 +76,9 @@ options:
     description: Run C(helm repo update) for later tasks. This module always reads an index anew, into a private folder.
     type: bool
   replace:
-    description: Changes nothing, since a failed or uninstalled release is always installed over.
+    description:
+      - Has no effect, because a failed or uninstalled release is always installed again. It is accepted for
+        C(kubernetes.core.helm).
     type: bool
     default: false
     version_added: 1.1.0
@@ -258,10 +266,11 @@ options:
     type: str
   extra_args:
     description:
-      - Further words for C(helm install) and C(helm upgrade). A flag that has an option here sets that option.
-      - Those for the download, such as C(--devel), C(--verify) and C(--registry-config), go to C(helm pull).
-      - A C(--set) flag becomes an entry of O(set_values). A flag that has no option here stands on Helm's command line,
-        which other users of the target can read.
+      - More arguments for C(helm install) and C(helm upgrade). If a flag has a matching option in this module, it sets
+        that option.
+      - Flags for the download, such as C(--devel), C(--verify) and C(--registry-config), go to C(helm pull).
+      - A C(--set) flag becomes an entry of O(set_values). A flag without a matching option appears on Helm's command
+        line, where other users of the target can read it.
     type: list
     elements: str
   split:
@@ -286,7 +295,9 @@ options:
     type: bool
     default: false
   split_order:
-    description: Lists of subcharts that go first, one list after another. The parent goes before them all.
+    description:
+      - Lists of subcharts, in the order in which to deploy them. The parent goes first, then each list in turn, and
+        then all other subcharts. An uninstall goes in reverse.
     type: list
     elements: list
   split_options:

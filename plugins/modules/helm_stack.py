@@ -24,15 +24,15 @@ notes:
 options:
   releases:
     description:
-      - Each entry takes the options of M(chartlayers.helm.helm_install), but for those that this module has for
-        the whole run. It also takes these.
+      - Each entry takes the options of M(chartlayers.helm.helm_install), except the options that apply to the whole
+        run, such as O(parallel) and O(kubeconfig). An entry also takes the keys below.
       - C(enabled) set to V(false) leaves the release alone. It is not deployed, removed or pruned.
       - C(labels) is a dictionary for O(only) to select by. It is not stored.
       - C(inherit) lists the options that add to those in O(defaults), from C(override_files), C(values),
         C(set_values), C(patches), C(labels), C(needs) and C(namespace_labels).
       - C(needs) lists the releases that must be done first, each as C(name) or C(namespace/name).
-      - C(umbrella_files) lists values files that are laid out as for an umbrella chart. Their section with the
-        release's name, and their C(global), lie over C(override_files).
+      - C(umbrella_files) lists values files that have one section for each release. The release gets the section with
+        its name and the section C(global). They override its C(override_files).
     type: list
     elements: dict
     required: true

@@ -10,8 +10,8 @@ description:
   - Renders the chart under the given layers and lists its images, for mirroring. It needs no cluster.
   - Hooks, tests, init and ephemeral containers and image volumes count, and so does what only an upgrade renders.
   - In a custom resource, pod templates count, and fields named C(image), C(imageName) or like C(sidecarImage).
-  - What looks like an image in an argument, a variable or any other text is returned apart. An image that an operator
-    has built in is not found.
+  - If an argument, a variable or any other string looks like an image, it is returned in a separate list. An image
+    whose name is built into an operator is not found.
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.sources

@@ -42,7 +42,9 @@ options:
     type: bool
     default: false
   fact:
-    description: The variable to set. Do not use the name of the input, which would then grow with each call.
+    description:
+      - The name of the variable that gets the final list. Do not use the variable that you pass as O(files), because
+        that list would grow with each call.
     type: str
     default: app_helm_final_override_files
 seealso:

@@ -32,9 +32,10 @@ options:
     default: false
   secret_keys:
     description:
-      - Further dotted keys to mask, with all below them. C(*) stands for any text.
-      - Keys that look secret are always masked, and so are those that were secret when this collection deployed them.
-      - So is each value that stands in one of the release's Secrets.
+      - More dotted keys to mask. A key covers all keys under it, and C(*) matches any text.
+      - You need not list a key that looks secret, or a key that was secret when this collection deployed it. Any value
+        that appears in one of the release's Secrets is masked too, even as a part of a longer string.
+      - A release that plain Helm or version 1.0.0 deployed has no record of its secret keys.
     type: list
     elements: str
   secret_values:

@@ -1,4 +1,4 @@
-"""Turns a plan into the JSON that save_plan writes. docs/plans.md describes the format."""
+"""Turns a plan into the JSON that save_plan writes. The return value `plan` of helm_install has the format."""
 
 from __future__ import annotations
 

@@ -106,7 +106,7 @@ argument_specs:
           - V(application-override) means the same, unless you have a role of that name.
         type: str
       app_skip_helm_override:
-        description: Neither generate that file nor add it to the list. By default V(false).
+        description: Do not write the generated file, and do not add it to the list. By default V(false).
         type: bool
       override_layer_prefix:
         description: Each variable whose name starts with this is a layer. By default V(override__).
