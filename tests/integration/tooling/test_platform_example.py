@@ -15,6 +15,8 @@ def test_each_environment_gets_its_own_layers_and_its_own_secret(pages, cluster)
         api = cluster.get("deployment", "api", f"platform-{host}")["spec"]
         assert api["replicas"] == replicas
         assert api["template"]["spec"]["containers"][0]["image"] == f"registry.example.com/platform/api:{tag}"
+        labels = cluster.get("namespace", f"platform-{host}")["metadata"]["labels"]
+        assert labels["pod-security.kubernetes.io/enforce"] == "baseline"
         for release in ("db", "api"):
             password = cluster.get("secret", release, f"platform-{host}")["data"]["password"]
             assert base64.b64decode(password).decode() == f"example-{host}-password"

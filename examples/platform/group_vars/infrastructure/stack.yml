@@ -8,12 +8,14 @@ app_data_path: "{{ inventory_dir }}/.work"
 
 # Each release uses the chart with its name, from the folder charts.
 app_releases:
-  - name: db
-  - name: api
+  db:
+  api:
     needs: [db]
-  - name: web
+  web:
     needs: [api]
 
 app_helm_options:
   # Uninstall a release when it is deleted from app_releases.
   prune: true
+  namespace_labels:
+    pod-security.kubernetes.io/enforce: baseline
