@@ -26,7 +26,8 @@ class ActionModule(Action):
         for name, setting in application.switched_off():
             [entry] = shown_settings([setting], secrets)
             title = f"Release {name} on {self.variables.raw['inventory_hostname']}"
-            show_report(f"{title} is not deployed: {set_by(entry)} sets {entry['key']} to {entry['value']}.\n")
+            reason = f"{set_by(entry)} sets {entry['key']} to {str(entry['value']).lower()}"
+            show_report(f"{title} is not deployed: {reason}.\n")
         return {"releases": releases}
 
     def _show(self, result: Result, options: list[Result], application: Application) -> Result:

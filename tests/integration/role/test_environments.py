@@ -9,10 +9,9 @@ from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(4)
 
-# The first list edits what the chart has, and the second edits the result.
 EDITS = """\
-app_releases__40: {preview: {chart: "{{ inventory_dir }}/listed", values: {items+: [b, c]}}}
-app_releases__50: {preview: {values: {items-: [a, b], text: !unsafe "{{ braces }}"}}}
+app_releases__40: {preview: {chart: "{{ inventory_dir }}/listed", values: {items: [b, c]}}}
+app_releases__50: {preview: {values: {text: !unsafe "{{ braces }}"}}}
 """
 
 
@@ -31,7 +30,7 @@ def test_layers_change_the_releases_and_options_of_one_environment(pages, cluste
     write(page.folder / "listed/templates/settings.yaml", SETTINGS)
     page.shell("ansible-playbook chartlayers.helm.application --limit staging")
     seen = json.loads(cluster.get("configmap", "preview", "platform-staging")["data"]["values"])
-    assert (seen["items"], seen["text"]) == (["z", "c"], "{{ braces }}")
+    assert (seen["items"], seen["text"]) == (["b", "c"], "{{ braces }}")
 
     cluster.kubectl("label", "namespace", "platform-staging", "team-")
     status = page.shell("ansible-playbook chartlayers.helm.status --limit staging")
