@@ -8,6 +8,8 @@ short_description: Write layers of values to a Helm override file
 description:
   - Merges dictionaries and writes them as YAML in which every value keeps its type and text for Helm.
   - Maps merge, lists replace, and nulls are kept, so that Helm removes those defaults.
+  - If a layer edits a list or a map with C(key+), C(key-) or C(key=), the file holds the layers one after the other.
+    The modules of this collection work out the edits once they have the chart. Plain Helm cannot read such a file.
   - The file is replaced atomically, and its folder is created if it is missing.
   - A folder that is created gets a C(.gitignore) for all in it. In any other folder of a git checkout, a file that
     holds secrets is added to the C(.gitignore) beside it.

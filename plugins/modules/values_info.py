@@ -104,6 +104,12 @@ origins:
       description: The C(layer), C(line) and C(value) of each lower layer that sets the key too, highest first.
       type: list
       elements: dict
+    entries:
+      description: The C(layer) and C(line) of each entry of the list.
+      type: list
+      elements: dict
+      returned: for a list that a layer edits with C(key+) or C(key-)
+      version_added: 1.2.0
 removed:
   description: The keys that a null took out of the values, as in RV(origins).
   type: list
@@ -183,7 +189,9 @@ def values_info(task: Task) -> dict[str, Any]:
 
     def read() -> ReleaseInputs:
         inputs, reuse = read_inputs(sources, task.helm), reuse_of(options)
-        return inputs if reuse == Reuse.NOTHING else with_reused_values(inputs, reuse, _history(task, options))
+        if reuse == Reuse.NOTHING:
+            return inputs
+        return with_reused_values(inputs, reuse, _history(task, options), task.helm)
 
     by_variable = partial(with_variables, notes_in(options).get("variables", {}), sources.section)
     return explain(read, options["split"], options["show_secrets"], ignored, task.helm, by_variable)

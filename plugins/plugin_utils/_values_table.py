@@ -33,6 +33,7 @@ def without_copies(origins: Sequence[Entry]) -> list[Entry]:
 
 
 def lay_out(title: str, origins: Sequence[Entry], findings: Sequence[Entry], key: str | None) -> str:
+    origins = [each for origin in origins for each in (origin, *_entries(origin))]
     names = _short_names({claim["layer"] for origin in origins for claim in (origin, *origin["shadows"])})
     rows = [_row(origin, names, None if key else _VALUE_WIDTH) for origin in origins]
     subject = f'value under "{key}"' if key else "value"
@@ -47,6 +48,12 @@ def lay_out(title: str, origins: Sequence[Entry], findings: Sequence[Entry], key
     return "\n\n".join("\n".join(map(one_line, part)) for part in parts if part) + "\n"
 
 
+def _entries(origin: Entry) -> Iterator[Entry]:
+    """Each entry of an edited list gets a row of its own."""
+    for index, source in enumerate(origin.get("entries", ())):
+        yield {**source, "key": f"{origin['key']}.{index}", "value": origin["value"][index], "shadows": []}
+
+
 def _short_names(layers: set[str]) -> dict[str, str]:
     counts = Counter(posixpath.basename(layer) for layer in layers if layer.startswith("/"))
     short = {layer: posixpath.basename(layer) for layer in layers}
@@ -58,6 +65,8 @@ def _row(origin: Entry, names: dict[str, str], width: int | None) -> tuple[str, 
         return names[claim["layer"]] + (f":{claim['line']}" if claim["line"] else "")
 
     value = "(removed)" if origin.get("removed") else _text(origin["value"], width)
+    if "entries" in origin:
+        value = "(edited list)"
     shadows = (f"{_text(each['value'], width and _SHADOW_WIDTH)} ({where(each)})" for each in origin["shadows"])
     return json.dumps(origin["key"], ensure_ascii=False)[1:-1], value, where(origin), ", ".join(shadows)
 

@@ -10,6 +10,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from .._base.errors import Failure
 from .._model.merge import merge
 from .._model.request import ChartSource
+from .._model.stacked import together
 from .._model.urls import host_of
 from .controller import NOTES
 from .listed import ONLY_FOR_A_CHART, with_shared_marked
@@ -30,7 +31,9 @@ def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: st
     inherited = [name for name in entry["inherit"] or () if name in own and name in shared]
     lower = _validated(_ENTRY, {**shared, "name": "any"}, "defaults") if inherited else {}
     for name in inherited:
-        entry[name] = merge([lower[name], entry[name]]) if isinstance(entry[name], dict) else lower[name] + entry[name]
+        combine = together if name == "values" else merge
+        below, above = lower[name], entry[name]
+        entry[name] = combine([below, above]) if isinstance(above, dict) else below + above
     if entry["patches"]:
         entry["patches"] = with_shared_marked(entry["patches"], shared.get("patches"))
     return with_split_options(entry)

@@ -91,6 +91,7 @@ def sources_of(options: Options) -> Sources:
         sent_files={path: SentFile(**each) for path, each in notes.get("sent_files", {}).items()},
         offered_keys={} if skips_schemas(options) else notes.get("offered_keys", {}),
         sops_path=options["sops_path"],
+        may_reuse=bool(options.get("reuse_values") or options.get("reset_then_reuse_values")),
         manifests=manifests_of(options),
         patches=patches_of(options),
     )

@@ -7,11 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from .._model.edits import identity
+from .._model.layers import Source, Values
 from .._model.merge import KeyPath, scalars
+from .._model.places import Place
 from .._model.release import ReleaseInputs
 from .._secrets.given import declared_secrets
 from .._secrets.secrecy import secret_leaves
-from .places import Place
 
 _WORD = re.compile("[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _TELLING = 4  # a shorter text may stand in a line by chance
@@ -39,10 +41,19 @@ def changed_values(inputs: ReleaseInputs, stored: dict[str, Any], helm_major: in
             yield ChangedValue(key, None, None, ())
             continue
         before = set(scalars(old, path))
-        texts = (_printed(each[1]) for each in scalars(new, path) if each not in before and each[0] not in secret)
-        origin = values.origin_of(setter.layer, setter.line)
-        layer, line = (origin.variable, None) if origin else (setter.layer, setter.line)
-        yield ChangedValue(key, layer, line, tuple(filter(None, texts)))
+        changes = _changed_entries(path, old, new, values) or [(path, new, Source(setter.layer, setter.mark))]
+        for at, value, source in changes:
+            texts = (_printed(each[1]) for each in scalars(value, at) if each not in before and each[0] not in secret)
+            origin = values.origin_of(source.name, source.line)
+            layer, line = (origin.variable, None) if origin else (source.name, source.line)
+            yield ChangedValue(".".join(at), layer, line, tuple(filter(None, texts)))
+
+
+def _changed_entries(path: KeyPath, old: Any, new: Any, values: Values) -> list[tuple[KeyPath, Any, Source]]:
+    """Returns the entries of an edited list that the stored values lack, each with the layer that wrote it."""
+    sources = values.sources_of_entries(path, new)
+    known = set(map(identity, old)) if sources and isinstance(old, list) else set()
+    return [((*path, str(n)), new[n], source) for n, source in enumerate(sources) if identity(new[n]) not in known]
 
 
 def with_origins(after: str, before: str, changed: Sequence[ChangedValue], same_chart: bool) -> str:

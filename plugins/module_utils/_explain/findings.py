@@ -6,20 +6,22 @@ from collections.abc import Iterator
 
 from .._model.chart import Chart
 from .._model.layers import Values
+from .._model.places import Place
 from .finding import Finding
 from .leaves import winning_leaves
 from .misread import misread_values
 from .overriding import SPELLING_HINT, overriding_mistakes
-from .places import Place
 from .stack import lost_values
 from .unknown import unknown_key
 from .vocabulary import KnownKeys, Vocabulary
-from .writing import key_mistakes, several_documents
+from .writing import idle_signs, key_mistakes, several_documents
 
 
 def find_mistakes(chart: Chart, values: Values, helm_major: int) -> list[Finding]:
     """Returns the findings in the order of layers and lines."""
-    findings = [x for layer in values.layers for x in (*several_documents(layer, helm_major), *key_mistakes(layer))]
+    written = [layer.as_written for layer in values.layers]
+    findings = [x for layer in written for x in (*several_documents(layer, helm_major), *key_mistakes(layer))]
+    findings += (each for layer in written for each in idle_signs(layer))
     findings += _against_chart(Vocabulary(Place.root(chart, values, helm_major), KnownKeys(chart, values)))
     findings += lost_values(values)
     findings += _untraced_versions(values)

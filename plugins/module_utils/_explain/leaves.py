@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from .._base.yaml.reader import walk
+from .._base.yaml.reader import Mark, walk
 from .._model.fields import value_at
 from .._model.layers import Layer, Values
 from .._model.origin import Origin
@@ -43,8 +45,12 @@ class Leaf(NamedTuple):
 def winning_leaves(values: Values) -> Iterator[Leaf]:
     """Yields the highest layer's first. A value that a higher layer replaces does no harm."""
     merged, seen = values.readings[-1], set()
+    sources: list[tuple[str, Iterable[Leaf]]]
     sources = [(SETTINGS, _of_setting(each)) for each in reversed(in_helms_order(values.settings))]
-    sources += [(_source_name(layer), _of_layer(layer)) for layer in reversed(values.layers)]
+    in_lists = _of_edited_lists(values)
+    for layer in reversed(values.layers):
+        own = (x for x in _of_layer(layer) if not (values.edited and tuple(map(str, x.address)) in values.edited))
+        sources.append((_source_name(layer.as_written), chain(in_lists[layer.as_written], own)))
     for name, leaves in sources:
         spellings = [each for each in values.spellings if each.layer == name]
         # The role may repeat the variable `override` in `values`, to keep it on top.
@@ -74,9 +80,23 @@ def _with_source(leaf: Leaf, spellings: Sequence[Spelling]) -> Leaf | None:
 def _of_layer(layer: Layer) -> Iterator[Leaf]:
     for document in reversed(layer.documents(4)):
         for address, value, mark in walk(document):
-            by_user = mark and not layer.is_generated and isinstance(value, (int, float))
-            written = mark.spelling if mark and by_user else None
-            yield Leaf(address, value, layer.name, mark.line if mark else None, written)
+            yield _leaf(address, value, mark, layer)
+
+
+def _of_edited_lists(values: Values) -> dict[Layer, list[Leaf]]:
+    """Returns the leaves by the layer that wrote them. Those of the chart's own entries are not the user's."""
+    leaves: dict[Layer, list[Leaf]] = defaultdict(list)
+    if values.edited:
+        for address, value, _mark in walk(values.readings[-1]):
+            source = values.edited.get(tuple(map(str, address)))
+            if source and source.layer:
+                leaves[source.layer].append(_leaf(address, value, source.mark, source.layer))
+    return leaves
+
+
+def _leaf(address: Address, value: Any, mark: Mark | None, layer: Layer) -> Leaf:
+    by_user = mark and not layer.is_generated and isinstance(value, (int, float))
+    return Leaf(address, value, layer.name, mark.line if mark else None, mark.spelling if mark and by_user else None)
 
 
 def _of_setting(setting: Setting) -> Iterator[Leaf]:

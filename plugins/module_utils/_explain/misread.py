@@ -10,13 +10,13 @@ from .._base.errors import Failure
 from .._helm.client import Helm
 from .._model.chart import Chart
 from .._model.layers import Values
+from .._model.places import Place
 from .._model.policy import FindingRule
 from .._model.settings import Address, Int64
 from .._model.written import printed
 from .exponents import exponent_finding
 from .finding import Finding, without_ignored
 from .leaves import Leaf, winning_leaves
-from .places import Place
 from .writing import several_documents
 
 _EXACT_INTEGERS = 2**53  # Helm holds the numbers of a file as float64
@@ -41,7 +41,7 @@ def refuse_misread_values(chart: Chart, values: Values, ignored: Sequence[Findin
     """Starts no process, unless the two Helms read the values differently."""
     findings = misread_values(chart, values)
     if len(values.readings) > 1 and helm.major == 3:
-        findings += (each for layer in values.layers for each in several_documents(layer, 3))
+        findings += (each for layer in values.layers for each in several_documents(layer.as_written, 3))
     _refuse(findings, ignored)
 
 

@@ -11,10 +11,10 @@ from typing import Any
 from .._base.threads import Memo
 from .._model.layers import Values
 from .._model.merge import KeyPath, matches_key, scalars
+from .._model.places import Assignment, Place
 from .._secrets.secrecy import holds_secret, masked, wholly_masked
 from .._secrets.secrets import declared_leaves
 from .finding import Finding
-from .places import Assignment, Place
 
 Origin = dict[str, Any]
 
@@ -23,7 +23,7 @@ class Tracer:
     def __init__(self, root: Place, show_secrets: bool, values: Values) -> None:
         self._root, self._show_secrets, self._secret_keys = root, show_secrets, values.secret_keys
         self._secret_layers = {layer.name for layer in values.layers if layer.secret}
-        self._secret_texts = values.secret_texts
+        self._secret_texts, self._values = values.secret_texts, values
         self._globals = Memo()
         self.origins: list[Origin] = []
         self.removed: list[Origin] = []
@@ -76,7 +76,12 @@ class Tracer:
         def shown(each: Any) -> Any:
             return each if self._show_secrets else wholly_masked(each) if declared else masked(each, hide)
 
+        # Helm copies a global into each subchart.
+        start = path.index("global") if winner.descent and "global" in path else 0
+        written_at = (*path[: max(start - winner.descent, 0)], *path[start:])
+        sources = self._values.sources_of_entries(written_at, value)
         return {
+            **({"entries": [{"layer": each.name, "line": each.line} for each in sources]} if sources else {}),
             "key": ".".join(path),
             "value": shown(value),
             "layer": winner.layer,

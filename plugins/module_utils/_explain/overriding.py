@@ -9,9 +9,9 @@ from typing import Any
 from .._base.yaml.reader import walk
 from .._model.layers import REUSED
 from .._model.merge import KeyPath
+from .._model.places import Assignment
 from .._model.written import FIRST_EXPONENT, printed
 from .finding import Finding
-from .places import Assignment
 
 _FALSE = frozenset(("false", "no", "off"))
 _NAMES_TEXT = re.compile(r"(?i)(tag|version|id|password|revision)$|^value$")

@@ -15,14 +15,15 @@ from .._helm.render import render
 from .._model.chart import Chart
 from .._model.layers import Layer, Values
 from .._model.manifest import objects_of
+from .._model.places import Place
 from .._model.policy import FindingRule
 from .._model.release import ReleaseInputs
+from .._sources.edits import with_edits
 from .._umbrella.umbrella import split_umbrella
 from .exponents import exponent_finding, large_numbers, printed_exponents
 from .finding import Finding, without_ignored
 from .findings import find_mistakes
 from .origins import Tracer
-from .places import Place
 from .probe import Seen, probe
 from .schema import schema_findings
 
@@ -44,8 +45,10 @@ def explain(
         seen = answer.result()
     findings += (each.traced(values) for each in schema_findings(seen.schema_message, chart, values, major))
     findings += [] if split else _exponents(chart, values, findings, helm)
-    root = Place.root(chart, by_variable(values), major)
-    tracer = Tracer(root, show_secrets, values)
+    written = inputs.as_written
+    traced = with_edits(replace(written, values=by_variable(written.values)), helm, lambda _path: True).values
+    root = Place.root(written.chart, traced, major)
+    tracer = Tracer(root, show_secrets, traced)
     final_values = tracer.trace(seen.values, root)
     findings += (each.traced(values) for each in tracer.ignored_nulls.values())
     return {

@@ -12,10 +12,10 @@ from .._base.yaml.reader import mark_of
 from .._model.chart import Chart
 from .._model.layers import Values
 from .._model.merge import KeyPath
+from .._model.places import Assignment, Place
 from .._secrets.given import given_secrets
 from .._secrets.secrecy import MASK
 from .finding import Finding
-from .places import Assignment, Place
 
 HEADING = "values don't meet the specifications of the schema(s) in the following chart(s):"
 
@@ -54,6 +54,8 @@ def schema_findings(helm_message: str, chart: Chart, values: Values, helm_major:
             traces.sort(key=lambda trace: not (trace[1] and trace[1].by_user))
             path, assignment, folder = traces[0] if traces else (steps, None, name)
             layer, line = (assignment.layer, assignment.line) if assignment else (f"{folder}/values.yaml", None)
+            if source := values.edited.get(path):
+                layer, line = source.name, source.line
             findings.append(Finding("schema_violation", ".".join(path), layer, line, hint))
     return sorted(set(findings), key=lambda finding: (finding.key, finding.hint))
 

@@ -20,13 +20,15 @@ def lost_values(values: Values) -> Iterator[Finding]:
         if layer.is_generated:
             upper = merge(each.stream.documents[0] for each in inline)
             for path, line in _overruled(layer.stream.documents[0] or {}, upper):
+                if path in values.edited:  # the higher layer builds on this list
+                    continue
                 hint = "The release's own option values sets this too, and wins. Remove it there to let this count."
                 yield Finding(OVERRULED, ".".join(path), layer.name, line, hint).traced(values)
 
 
 def _unknown_sections(file: Layer, stack: Mapping[str, str]) -> Iterator[Finding]:
-    for document in file.documents(4):
-        for key in document.keys() - {*stack, "global"}:
+    for document in file.parts(4):
+        for key in document.keys() - {*stack, "global", "global="}:
             mark = mark_of(document, key)
             typo = Speller([*stack, "global"]).likely_typo(key)
             meant = [name for name, chart in stack.items() if chart == key] or ([typo] if typo else [])

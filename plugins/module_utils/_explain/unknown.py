@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from .._model.merge import KeyPath
+from .._model.places import Assignment
 from .finding import Finding
-from .places import Assignment
 from .vocabulary import Openness, Vocabulary
 
 _MAX_SUGGESTIONS = 3

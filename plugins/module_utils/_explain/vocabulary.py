@@ -14,10 +14,10 @@ from .._model.chart import Chart
 from .._model.dependencies import conditions_of, default_values, name_of, subcharts_of, tags_of
 from .._model.layers import Values
 from .._model.merge import KeyPath
+from .._model.places import Place
 from .._templates.reads import Reads
 from .._templates.run import ANY, WHOLE
 from .nearest import Speller
-from .places import Place
 
 Tree = dict[str, Any]  # of key paths; may hold the steps ANY and WHOLE
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._base.yaml.reader import walk
+from .._model.edit_keys import ADD, REMOVE, is_edit, split_key
 from .._model.layers import Layer
 from .finding import Finding
 
@@ -15,6 +16,18 @@ def several_documents(layer: Layer, helm_major: int) -> Iterator[Finding]:
         effect = "Helm 3 ignores this one" if helm_major == 3 else "Helm 4 merges them, but Helm 3 reads only the first"
         hint = f'The file holds several documents. {effect}. Remove the "---", or split the file.'
         yield Finding("multiple_documents", "", layer.name, later[0], hint)
+
+
+def idle_signs(layer: Layer) -> Iterator[Finding]:
+    """An ordinary list replaces the list below it, so nothing lies below the keys of its entries."""
+    for part in layer.parts(4):
+        for address, value, mark in walk(part):
+            if isinstance(value, list) and isinstance(address[-1], str) and is_edit(address[-1], value, ()):
+                holders = (str(key) for key, step in zip(address, address[1:]) if isinstance(step, int))
+                if any(split_key(key)[1] not in (ADD, REMOVE) for key in holders):
+                    hint = "Inside an ordinary list a sign edits nothing. Put + after the key of the outer list too."
+                    line = mark.line if mark else None
+                    yield Finding("unknown_key", ".".join(map(str, address)), layer.name, line, hint)
 
 
 def key_mistakes(layer: Layer) -> Iterator[Finding]:

@@ -5,15 +5,17 @@ from __future__ import annotations
 import io
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import Failure
 from .._base.yaml.reader import MAX_BYTES, read_document
 from .._base.yaml.writer import write_document
-from .._model.merge import KeyPath, merge
+from .._model.edit_keys import unsigned
+from .._model.merge import KeyPath
 from .._model.origin import GENERATED
+from .._model.stacked import together, within_layer
 from .._secrets.secrecy import holds_secret, masked
 from .checksums import checksum
 from .files import replace_file, writing_in
@@ -27,14 +29,14 @@ _ABSENT = object()
 
 def generated_text(layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> bytes:
     note = f"{_SECRET_KEYS}{json.dumps(secret_keys)}\n" if secret_keys else ""
-    return (GENERATED + note + write_document(merge(layers))).encode()
+    return (GENERATED + note + write_document(together(layers))).encode()
 
 
 class GeneratedFile:
     def __init__(self, dest: str, layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> None:
         _require_absolute(dest)
         self._dest, self._secret_keys = dest, secret_keys
-        self.values = merge(layers)
+        self.values = together(layers)
         self._text = generated_text([self.values], secret_keys)
         if len(self._text) > MAX_BYTES:
             raise Failure(f"{dest} would pass the limit of {MAX_BYTES >> 20} MiB. Move values into override files.")
@@ -79,6 +81,11 @@ def secret_keys_of(text: str) -> list[list[str]] | None:
     return keys if text.startswith(GENERATED) else None
 
 
+def is_listed(path: KeyPath, secret_keys: Container[KeyPath]) -> bool:
+    """Say whether this key of a generated file is one of its secret keys. `db` also stands for `db=`."""
+    return within_layer(path) in secret_keys or unsigned(within_layer(path)) in secret_keys
+
+
 def remove_generated(dest: str, check_mode: bool) -> bool:
     """Remove the file if we generated it, and say whether there was one."""
     _require_absolute(dest)
@@ -102,7 +109,7 @@ class _Masking:
 
     def shown(self, value: Any, other: Any, path: KeyPath, secret: bool = False) -> Any:
         """`other` is what the other side of the diff has at `path`."""
-        secret = secret or path in self._secret_keys
+        secret = secret or is_listed(path, self._secret_keys)
         if isinstance(value, dict):
             others = other if isinstance(other, dict) else {}
             return {

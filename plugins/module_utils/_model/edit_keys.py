@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 ADD, REMOVE, REPLACE = "+", "-", "="
@@ -17,6 +17,10 @@ def split_key(key: str) -> tuple[str, str]:
     if len(key) > 1 and key[-1] in _SIGNS and key[-2] not in _SIGNS:
         return key[:-1], key[-1]
     return key, ""
+
+
+def unsigned(path: Iterable[str]) -> tuple[str, ...]:
+    return tuple(split_key(key)[0] for key in path)
 
 
 def has_signs(values: Mapping[str, Any]) -> bool:

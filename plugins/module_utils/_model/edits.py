@@ -6,7 +6,7 @@ Without those signs the result is that of `merge`. Within one layer the order is
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -36,33 +36,38 @@ class Default(NamedTuple):
     setter: Setter
 
 
+# Gives what lies below all layers in the map at a path. It is also told the keys whose values are about to be edited.
+Defaults = Callable[[KeyPath, Collection[str]], Mapping[str, Default]]
+
+
 class Edited(NamedTuple):
     values: dict[str, Any]
     setters: dict[KeyPath, Setter]  # for every key and entry of `values`, the highest layer that wrote to it
     layers: Sequence[dict[str, Any]]  # as given, but with the result of each edit under the plain key
     lists: set[KeyPath]  # the lists in `values` that come from `+` or `-`, those inside their entries too
     replaced: list[tuple[int, KeyPath]]  # each `=` outside a list, with its layer
+    whole: dict[KeyPath, Setter]  # those of them that still count, since no higher layer dropped the map
 
 
 def apply_edits(
     layers: Sequence[Mapping[str, Any]],
     where: Callable[[Setter], str],
-    defaults: Callable[[KeyPath], Mapping[str, Default]] = lambda _path: {},
+    defaults: Defaults = lambda _path, _names: {},
     may_lack: Callable[[KeyPath], bool] = lambda _path: False,
     left_for_later: Callable[[KeyPath], bool] = lambda _path: False,
 ) -> Edited:
     """Merges the layers, lowest first, and changes none of them.
 
-    `where` names a place for an error. `defaults` gives what lies below all layers in the map at a path. In the
-    lists that `may_lack` names, an entry to remove need not be there. The maps that `left_for_later` names are
-    values for a chart: their layers are only put `together`.
+    `where` names a place for an error. In the lists that `may_lack` names, an entry to remove need not be there.
+    The maps that `left_for_later` names are values for a chart: their layers are only put `together`.
     """
     root, editor = _Node({}, Setter(0)), _Editor(where, defaults, may_lack, left_for_later)
     plain = [editor.lay(root, layer, Setter(index), (), True) for index, layer in enumerate(layers)]
     nodes = dict(_descendants(root, ()))
     setters = {path: node.setter for path, node in nodes.items()}
     lists = {path for path, node in nodes.items() if node.is_edited}
-    return Edited(_plain(root), setters, plain, lists, editor.replaced)
+    whole = {path: by for _, path in editor.replaced if path in nodes and (by := nodes[path].replaced_by)}
+    return Edited(_plain(root), setters, plain, lists, editor.replaced, whole)
 
 
 def identity(value: Any) -> Hashable:
@@ -84,7 +89,7 @@ def name_of(entry: Any) -> Hashable | None:
 class _Node:
     content: Any  # a scalar, or a dictionary or list of nodes
     setter: Setter
-    hides_defaults: bool = False
+    replaced_by: Setter | None = None  # the `=` that hides the defaults below it
     is_edited: bool = False
 
 
@@ -113,7 +118,7 @@ class _Editor:
     def __init__(
         self,
         where: Callable[[Setter], str],
-        defaults: Callable[[KeyPath], Mapping[str, Default]],
+        defaults: Defaults,
         may_lack: Callable[[KeyPath], bool],
         left_for_later: Callable[[KeyPath], bool],
     ) -> None:
@@ -125,7 +130,8 @@ class _Editor:
         """Lays a map over `base`, and returns the map with plain keys."""
         nodes: dict[str, _Node] = base.content
         signed = [key for key in layer if split_key(key)[1]]
-        defaults = self._defaults(path) if signed and not self._depth_in_lists else {}
+        extended = {key[:-1] for key in signed if key[-1] != REPLACE and on_defaults} - {*nodes, *layer}
+        defaults = self._defaults(path, extended) if signed and not self._depth_in_lists else {}
         below = {*nodes, *defaults} if signed else set()
         edits = {key: split_key(key) for key in signed if is_edit(key, layer[key], below)}
         plain = Located()
@@ -160,14 +166,14 @@ class _Editor:
             nodes[key] = _node(together([_plain(nodes[key]), value]), at)
             return value
         nodes[key].setter = at
-        return self.lay(nodes[key], value, at, path, on_defaults and not nodes[key].hides_defaults)
+        return self.lay(nodes[key], value, at, path, on_defaults and not nodes[key].replaced_by)
 
     def _replace(self, nodes: dict[str, _Node], name: str, value: Any, at: Setter, path: KeyPath) -> None:
         if not isinstance(value, (Mapping, list)):
             problem = f'= takes a map, but this is {_kind(value)}. Write "{name}:" to set a single value.'
             raise self._refusal(at, f"{problem} {_AS_PLAIN_KEY}")
         nodes[name] = _node(value, at)
-        nodes[name].hides_defaults = True
+        nodes[name].replaced_by = at
         if isinstance(at.layer, int) and not self._depth_in_lists:
             self.replaced.append((at.layer, path))
 

@@ -6,19 +6,21 @@ import codecs
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._base.errors import Failure
-from .._base.yaml.reader import Located, Stream, read_stream, walk
+from .._base.yaml.reader import Located, Mark, Stream, mark_of, read_stream, walk
 from .._base.yaml.writer import write_document
-from .merge import merge
+from .merge import KeyPath, merge
 from .origin import GENERATED, Origin, Origins
 from .settings import Setting, in_helms_order
+from .stacked import apart, need_order, side_by_side
 from .written import Spelling
 
 REUSED = "reused values"  # the name of that layer
+HOTFIX = "override"  # the name of the variable, and of the layer that keeps it on top
 _HELM_4_BUFFER = 4096
 _RARE_MARKER = re.compile(rb"^(\xef\xbb\xbf)?(%|---[ \t]*[^\s#])", re.MULTILINE)  # a directive, or content beside ---
 
@@ -31,6 +33,7 @@ class Layer:
     source: Stream | None = None  # what stands for `stream`, if users never see `text` and its lines
     whole: Layer | None = None  # the file of which this is one release's section
     secret: bool = False  # all its values are
+    written: Layer | None = None  # the layer with `key+` and its kin, if this one has their results instead
 
     @classmethod
     def inline(cls, name: str, values: Mapping[str, Any]) -> Layer:
@@ -39,22 +42,40 @@ class Layer:
 
     def section(self, release: str) -> Layer:
         """Returns what a subchart named like the release would get from this file. Its keys keep their lines."""
-        documents = []
-        for document in self.documents(4):
+        documents: list[dict[str, Any]] = []
+        for document in self.parts(4):
+            if any(f"{release}{sign}" in document for sign in "+-="):
+                raise Failure(
+                    f'{self.name}: "{release}" is a release, so no sign can follow it. Edit its keys instead.'
+                )
             if not isinstance(document.get(release) or {}, dict):
                 raise Failure(f'{self.name}: "{release}" is not a dictionary. Put that release\'s values under it.')
-            documents += [document.get(release) or {}, {"global": document["global"]} if "global" in document else {}]
-        merged: dict[str, Any] = reduce(_laid_with_lines, documents, {})
+            documents += filter(None, [document.get(release), _globals_of(document)])
+        merged = side_by_side(documents) if need_order(documents) else reduce(_laid_with_lines, documents, {})
         text, source = write_document(merged).encode(), Stream([merged], [1], [])
         return Layer(self.name, text, source=source, whole=self, secret=self.secret)
 
+    def rewritten(self, parts: list[dict[str, Any]], helm_major: int) -> Layer:
+        """Returns the layer with other maps in place of its `parts`. It still knows the lines that users see."""
+        rest = iter(parts)
+        by_document = ([next(rest) for part in apart(each) if part] for each in self.documents(helm_major))
+        documents: list[Any] = [reduce(_laid_with_lines, each, {}) for each in by_document]
+        if documents == self.documents(helm_major):
+            return self
+        text = "---\n".join(map(write_document, documents)).encode()
+        return replace(self, text=text, source=self.stream._replace(documents=documents), written=self)
+
+    @property
+    def as_written(self) -> Layer:
+        return self.written or self
+
     @property
     def is_generated(self) -> bool:
-        return (self.whole or self).text.startswith(GENERATED.encode())
+        return (self.whole or self.as_written).text.startswith(GENERATED.encode())
 
     def key_at(self, line: int) -> str:
         """A line inside a list or a long string belongs to the key above it. A section has its whole file's lines."""
-        keys = (self.whole or self)._keys_by_line
+        keys = (self.whole or self.as_written)._keys_by_line
         index = bisect_left(keys, (line + 1, ""))
         return keys[index - 1][1] if index else ""
 
@@ -77,6 +98,10 @@ class Layer:
         """Helm 3 reads only the first document of a file; Helm 4 merges all."""
         documents = self.stream.documents
         return [document for document in (documents[:1] if helm_major == 3 else documents) if document]
+
+    def parts(self, helm_major: int) -> list[dict[str, Any]]:
+        """Returns the maps to merge, lowest first. One document may carry several, if they edit each other."""
+        return [part for document in self.documents(helm_major) for part in apart(document) if part]
 
     @cached_property
     def text_for_helm(self) -> bytes:
@@ -106,12 +131,30 @@ class Layer:
         return [line for tag, line in self.stream.tags if tag in ("!vault", "!vault-encrypted")]
 
 
+def _globals_of(document: dict[str, Any]) -> Located:
+    found = Located({key: document[key] for key in ("global", "global=") if key in document})
+    found.marks = {key: mark for key in found if (mark := mark_of(document, key))}
+    return found
+
+
 def _laid_with_lines(lower: Any, upper: Any) -> Any:
     if not isinstance(lower, dict) or not isinstance(upper, dict):
         return upper
     laid = Located({**lower, **{key: _laid_with_lines(lower.get(key), item) for key, item in upper.items()}})
     laid.marks = {**getattr(lower, "marks", {}), **getattr(upper, "marks", {})}
     return laid
+
+
+class Source(NamedTuple):
+    """Says where an edited list, one of its entries, or a field of an entry was written."""
+
+    name: str  # of the layer, or of a chart's values.yaml
+    mark: Mark | None
+    layer: Layer | None = None  # as written; None for a chart's default
+
+    @property
+    def line(self) -> int | None:
+        return self.mark.line if self.mark else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +166,24 @@ class Values:
     stack: Mapping[str, str] = field(default_factory=dict)  # the chart of each release that has a section in the files
     spellings: tuple[Spelling, ...] = field(default=(), repr=False)
     origins: Mapping[str, Origins] = field(default_factory=dict, repr=False)  # by the name of a generated layer
+    edited: Mapping[KeyPath, Source] = field(default_factory=dict, repr=False)  # in the lists of `key+` and `key-`
 
     def origin_of(self, name: str, line: int | None) -> Origin | None:
         """Returns what put this line into the layer of this name, if the layer was generated from variables."""
         layer = next((each for each in self.layers if each.name == name), None) if name in self.origins else None
         return self.origins[name].get(layer.key_at(line)) if layer and line else None
+
+    def sources_of_entries(self, path: KeyPath, value: Any) -> list[Source]:
+        """Returns where each entry of an edited list was written last. Any other value has no such sources."""
+        if path not in self.edited or not isinstance(value, list):
+            return []
+        sources = {index: self.edited.get((*path, str(index))) for index in range(len(value))}
+        for setting in in_helms_order(self.settings):
+            for address, _value in setting.assignments():
+                if address[: len(path)] == path[: len(address)]:
+                    indexes = address[len(path) : len(path) + 1] or range(len(value))
+                    sources.update({x: Source(setting.flag, None) for x in indexes if isinstance(x, int)})
+        return [sources[index] or self.edited[path] for index in range(len(value))]
 
     def merged(self, helm_major: int) -> dict[str, Any]:
         """Returns what Helm lays over the chart's defaults, and stores with the release. Do not change it."""
@@ -141,7 +197,7 @@ class Values:
         return readings[:1] if readings[0] == readings[-1] else readings
 
     def _merge(self, helm_major: int) -> dict[str, Any]:
-        merged = merge(document for layer in self.layers for document in layer.documents(helm_major))
+        merged = merge(part for layer in self.layers for part in layer.parts(helm_major))
         for setting in in_helms_order(self.settings):
             merged = setting.applied_to(merged)
         return merged

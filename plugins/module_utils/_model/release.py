@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -47,12 +47,19 @@ class ReleaseInputs:
     umbrella: Chart | None = None  # the chart that `chart` was cut from
     visible: Callable[[dict[str, Any]], dict[str, Any]] = dict  # picks the values that can affect `chart`
     digest: str | None = None  # stands for that of `chart` in the fingerprint
+    written: tuple[Chart, Values] | None = None  # before `key+` and its kin were worked out, if a key has such a sign
     patches: tuple[Patch, ...] = ()
     places: Sequence[tuple[Object, str]] = field(default=(), repr=False)  # where each object of `manifests` was written
 
     @property
     def whole(self) -> Chart:
         return self.umbrella or self.chart
+
+    @property
+    def as_written(self) -> ReleaseInputs:
+        if self.written is None:
+            return self
+        return replace(self, chart=self.written[0], values=self.written[1], written=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -114,6 +114,7 @@ class Sources:
     sent_files: Mapping[str, SentFile] = field(default_factory=dict, repr=False)  # by the path on the controller
     offered_keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by file, a key that no chart must take
     sops_path: str | None = None
+    may_reuse: bool = False  # the values of the last revision may come to lie below these layers
     manifests: tuple[Listed, ...] | None = None  # they stand in place of the chart and the layers
     patches: tuple[Listed, ...] = ()
 

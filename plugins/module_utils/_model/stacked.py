@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .edit_keys import is_edit
@@ -35,12 +35,12 @@ def within_layer(path: KeyPath) -> KeyPath:
     return path[2:] if path[:1] == (LAYERS,) else path
 
 
-def need_order(parts: list[Mapping[str, Any]]) -> bool:
+def need_order(parts: Sequence[Mapping[str, Any]]) -> bool:
     """Says whether merging these layers could lose an edit."""
     return len(parts) > 1 and any(_edits(part, parts[:index]) for index, part in enumerate(parts))
 
 
-def _edits(layer: Mapping[str, Any], lower: list[Mapping[str, Any]]) -> bool:
+def _edits(layer: Mapping[str, Any], lower: Sequence[Mapping[str, Any]]) -> bool:
     below = {key for each in lower for key in each}
     for key, value in layer.items():
         if is_edit(key, value, below):

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from .edit_keys import unsigned
+
 # A `Spelling` belongs to one of these layers, or to the template whose path it names.
 GENERATED_FILE, INLINE_VALUES, SETTINGS = "generated", "values", "set_values"
 FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+06
@@ -26,8 +28,8 @@ class Spelling(NamedTuple):
     def may_be(self, key: Sequence[str], value: Any) -> bool:
         """Says whether a layer's `value` at `key` is this one, or a text into which a template has put it."""
         if self.read in ("True", "False"):  # any number of switches are equal
-            return list(key) == list(self.key) and str(value) == self.read
-        if any(mine != other for mine, other in zip(self.key, key)):
+            return unsigned(key) == unsigned(self.key) and str(value) == self.read
+        if any(mine != other for mine, other in zip(unsigned(self.key), unsigned(key))):
             return False
         if isinstance(value, str):
             lines = value.splitlines() if self.read != self.written else ()

@@ -35,7 +35,7 @@ class Observer:
     def observe(self, release: ReleaseSpec, history: History) -> Facts:
         latest, given = history.latest, release.own_inputs or release.inputs
         if given and release.policy.reuse != Reuse.NOTHING:
-            inputs = with_reused_values(given, release.policy.reuse, history)
+            inputs = with_reused_values(given, release.policy.reuse, history, self._helm)
             release = replace(release, inputs=inputs, own_inputs=given)
         if release.revision is not None:
             return Facts(release, history, _before_rollback(release.key, release.revision, history))

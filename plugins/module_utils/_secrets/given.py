@@ -17,6 +17,9 @@ from .secrets import Secrets, declared_leaves
 def declared_secrets(values: Values) -> dict[KeyPath, Any]:
     """Return the values that are secret by their source or by secret_keys, whatever they look like."""
     merged, paths = values.readings[-1], {path for layer in values.layers for path in _secret_leaves(layer)}
+    # An edit moves entries to other indexes, and puts those of several layers into one list.
+    paths -= values.edited.keys()
+    paths.update(path for path, source in values.edited.items() if source.layer and source.layer.secret)
     by_layer = declared_leaves(merged, ["*"], ()) if paths else {}
     by_name = declared_leaves(merged, values.secret_keys, values.secret_texts)
     return {**{path: leaf for path, leaf in by_layer.items() if path in paths}, **by_name}
@@ -24,9 +27,9 @@ def declared_secrets(values: Values) -> dict[KeyPath, Any]:
 
 @cache
 def given_secrets(values: Values) -> Secrets:
-    everything = [*values.readings, *(layer.stream.documents for layer in values.layers)]
+    everything = [*values.readings, *(layer.as_written.stream.documents for layer in values.layers)]
     by_key = (x for each in values.readings for x in declared_leaves(each, values.secret_keys, ()).values())
-    by_layer = (leaf for layer in values.layers for leaf in _secret_leaves(layer).values())
+    by_layer = (leaf for layer in values.layers for leaf in _secret_leaves(layer.as_written).values())
     return Secrets([*secrets_in(everything), *map(str, (*by_key, *by_layer)), *values.secret_texts])
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from .._model.edit_keys import split_key
 from .._model.merge import KeyPath, with_scalars
 
 MASK = "********"
@@ -49,9 +50,10 @@ def is_long_number(value: Any) -> bool:
 
 def holds_secret(parent: Mapping[str, Any], key: str, within_secret: bool = False) -> bool:
     """Judge by the key's name, or by the name of an environment variable: {name: DB_PASSWORD, value: ...}."""
+    value, key = parent.get(key), split_key(key)[0]
     if within_secret and key not in ("name", "secretName", "type"):  # under a map "secrets", these describe the secret
         return True
-    if key == "auth" and isinstance(parent.get(key), Mapping):  # a section of settings, of which only some are secret
+    if key == "auth" and isinstance(value, Mapping):  # a section of settings, of which only some are secret
         return False
     if key == "key":
         return not any(other in parent for other in _SELECTING)

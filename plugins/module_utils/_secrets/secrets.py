@@ -5,16 +5,19 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 from .._base.search import Search
+from .._model.edit_keys import unsigned
 from .._model.merge import KeyPath, matches_key, scalars, with_scalars
 from .secrecy import MASK, SHORTEST, URL_PASSWORD, is_secret, masked
 
 _SHORTEST_INSIDE = 6  # the base64 of less would turn up in any certificate by chance
+_INDEX = re.compile(r"(?<=[.\[])\d+(?![^.\]])")
 _GO_JSON = str.maketrans({letter: f"\\u{ord(letter):04x}" for letter in "&<>"})
 _GO_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&#39;", '"': "&#34;"})
 
@@ -84,9 +87,16 @@ def declared_leaves(value: Any, keys: Collection[str], texts: Collection[str]) -
     return {
         path: leaf
         for path, leaf in (scalars(value) if keys or texts else ())
-        if is_secret(leaf, True)
-        and (str(leaf).strip() in texts or secrets.finds(str(leaf)) or matches_key(keys, ".".join(path)))
+        if is_secret(leaf, True) and (str(leaf).strip() in texts or secrets.finds(str(leaf)) or _is_named(keys, path))
     }
+
+
+def _is_named(keys: Collection[str], path: KeyPath) -> bool:
+    """The entries of `env+` have other indexes than they will have in `env`, so there an index names all."""
+    if not keys or matches_key(keys, ".".join(path)):
+        return bool(keys)
+    plain = unsigned(path)
+    return plain != path and matches_key((_INDEX.sub("*", each) for each in keys), ".".join(plain))
 
 
 @lru_cache(maxsize=4)

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any
 
 from .._base.errors import gather
-from .._files.generated import secret_keys_of
+from .._files.generated import is_listed, secret_keys_of
 from .._helm.client import Helm
-from .._model.layers import Layer, Values
+from .._model.layers import HOTFIX, Layer, Values
 from .._model.release import ReleaseInputs
 from .._model.request import Sources
 from .._secrets.secrets import declared_leaves
 from .charts import read_chart
+from .edits import with_edits
 from .layers import read_layer, with_files
 from .manifests import read_manifests
 from .offered import without_refused
@@ -28,7 +29,7 @@ def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
     steps: list[Callable[[], Any]] = [partial(read_patches, sources.patches), partial(_content, sources, helm)]
     patches, content = gather(steps)
     inputs: ReleaseInputs = content
-    return replace(inputs, patches=patches)
+    return with_edits(replace(inputs, patches=patches), helm, may_lack=lambda _path: sources.may_reuse)
 
 
 def _content(sources: Sources, helm: Helm) -> ReleaseInputs:
@@ -50,7 +51,7 @@ def _content(sources: Sources, helm: Helm) -> ReleaseInputs:
     if sources.values:
         layers.append(Layer.inline("values", sources.values))
     if sources.top_values:
-        layers.append(Layer.inline("override", sources.top_values))
+        layers.append(Layer.inline(HOTFIX, sources.top_values))
     settings = tuple(with_files(each, helm) for each in sources.given.settings)
     values = replace(sources.given, layers=tuple(layers), settings=settings)
     if remembered := [text for layer in layers if layer.is_generated for text in _remembered_secrets(layer, values)]:
@@ -62,7 +63,12 @@ def _remembered_secrets(layer: Layer, values: Values) -> list[str]:
     """Returns the secrets of a generated file that the controller did not name, since an earlier run wrote it."""
     file = layer.whole or layer
     keys = {tuple(key) for key in secret_keys_of(file.text.decode(errors="replace")) or ()}
-    document = file.documents(4)[0] if keys and file.documents(4) else {}
-    known = declared_leaves(document, values.secret_keys, values.secret_texts)
-    unknown = {path: leaf for path, leaf in declared_leaves(document, ["*"], ()).items() if path not in known}
-    return [str(leaf).strip() for path, leaf in unknown.items() if any(path[:n] in keys for n in range(len(path) + 1))]
+    if not keys:
+        return []
+    remembered = []
+    for part in file.parts(4):
+        known = declared_leaves(part, values.secret_keys, values.secret_texts)
+        for path, leaf in declared_leaves(part, ["*"], ()).items():
+            if path not in known and any(is_listed(path[:n], keys) for n in range(len(path) + 1)):
+                remembered.append(str(leaf).strip())
+    return remembered

@@ -64,7 +64,7 @@ def read_manifests(entries: Sequence[Listed], sources: Sources, helm: Helm) -> R
 def _refuse_own_section(sources: Sources, helm: Helm) -> None:
     for index, path in enumerate(sources.umbrella_files):
         layer = read_layer(path, f"umbrella_files[{index}]", sources, helm)
-        if any(each.get(sources.section) for each in layer.documents(4)):
+        if any(each.get(sources.section) for each in layer.parts(4)):
             raise Failure(
                 f'{layer.name} has values under "{sources.section}", but manifests take no values. '
                 'Use variables in a ".j2" template, or patches.'

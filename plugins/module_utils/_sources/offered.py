@@ -18,6 +18,7 @@ from .._model.layers import Layer, Values
 from .._model.manifest import dig
 from .._model.origin import GENERATED
 from .._model.request import Sources
+from .._model.stacked import apart, side_by_side
 
 
 def without_refused(values: Values, sources: Sources, chart: Chart, helm: Helm) -> Values:
@@ -48,7 +49,8 @@ def _enabled(root: Chart, merged: Mapping[str, Any], path: Sequence[Subchart], h
 
 
 def _stripped(layer: Layer, key: Sequence[str]) -> Layer:
-    document = _without(layer.stream.documents[0], key)
+    parts = [_without(part, key) for part in apart(layer.stream.documents[0])]
+    document = side_by_side(parts) if parts[1:] else parts[0]
     text = (GENERATED + write_document(document)).encode()
     return replace(layer, text=text, source=layer.stream._replace(documents=[document]))
 

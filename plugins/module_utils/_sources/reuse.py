@@ -2,35 +2,62 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from .._base.errors import Failure
 from .._base.yaml.writer import write_document
+from .._helm.client import Helm
 from .._model.layers import REUSED, Layer, Values
 from .._model.manifest import dig
 from .._model.merge import digest, merge, scalars
 from .._model.policy import Reuse
 from .._model.record import History, Record
 from .._model.release import ReleaseInputs
+from .._model.settings import assign
 from .._secrets.stored import recorded_secrets
+from .edits import Editing, with_edits
+from .reused_lists import without_additions
 
 _NAMED = 10  # keys in one message
 
 
-def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History) -> ReleaseInputs:
-    current, values = history.current, inputs.values
-    if not (current and reuse.applies(bool(values.readings[-1]))):
-        return inputs
-    record = history.last_good
+def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History, helm: Helm) -> ReleaseInputs:
+    """Edits are worked out again. Only now is it known whether an entry to remove may have gone in an earlier run."""
+    current, written = history.current, inputs.as_written
+    applies = current and reuse.applies(bool(inputs.values.readings[-1]))
+    record = history.last_good if applies else None
     if record is None:
-        _refuse_loss(current, values)
-        return inputs
-    kept = _not_replaced(record.payload.get("config") or {}, _without_nulls(values.readings[0]))
+        if current and applies:
+            _refuse_loss(current, inputs.values)
+        return with_edits(written, helm, lambda _path: False)
+    stored, values = record.payload.get("config") or {}, written.values
+    kept = _not_replaced(stored, _without_nulls(inputs.values.readings[0]))
+    if inputs.values.edited:
+        kept = merge([kept, _lists_to_edit(stored, _with_old_defaults(inputs, record), helm)])
     declared = set(map(str, recorded_secrets(record).values()))
     layers = (Layer.inline(REUSED, kept), *values.layers) if kept else values.layers
-    inputs = replace(inputs, values=replace(values, layers=layers, secret_texts=values.secret_texts | declared))
-    return _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else inputs
+    values = replace(values, layers=layers, secret_texts=values.secret_texts | declared)
+    reusing = _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else written
+    return with_edits(replace(reusing, values=values), helm, lambda path: isinstance(dig(stored, *path), list))
+
+
+def _lists_to_edit(stored: dict[str, Any], old: ReleaseInputs, helm: Helm) -> dict[str, Any]:
+    """Returns the stored lists that the layers edit, without what they add.
+
+    A list that holds only the old chart's defaults and those edits is left out, so that it follows a new chart.
+    """
+    editing, from_defaults = Editing(old.chart, old.values, helm), {}
+    with suppress(Failure):  # the old chart may have had no list there
+        from_defaults = editing.run(lambda _path: True).values
+    added = editing.additions()
+    lists: dict[str, Any] = {}
+    for path in added.lists:
+        entries = dig(stored, *path)
+        if isinstance(entries, list) and entries != dig(from_defaults, *path):
+            lists = assign(lists, path, without_additions(entries, dig(added.values, *path), added.lists, path))
+    return lists
 
 
 def _refuse_loss(record: Record, values: Values) -> None:
@@ -58,10 +85,14 @@ def _not_replaced(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_old_defaults(inputs: ReleaseInputs, record: Record) -> ReleaseInputs:
-    """The fingerprint says only that the defaults are old ones, since Helm stores them in a form of its own."""
+    """Returns the inputs as written, over the defaults of the record's chart.
+
+    The fingerprint says only that the defaults are old ones, since Helm stores them in a form of its own.
+    """
+    written = inputs.as_written
     chart, old, made = inputs.chart, dig(record.payload, "chart", "values") or {}, record.stamp
     same_chart = made and made.revision == record.revision and made.fingerprint.chart == digest(chart.digest)
     if same_chart or [old] == (chart.defaults.documents(4) or [{}]):
-        return inputs
-    with_old = chart.with_files({"values.yaml": write_document(old).encode()})
-    return replace(inputs, chart=with_old, digest=f"{chart.digest} with reused defaults")
+        return written
+    with_old = written.chart.with_files({"values.yaml": write_document(old).encode()})
+    return replace(written, chart=with_old, digest=f"{chart.digest} with reused defaults")

@@ -147,7 +147,7 @@ class Configuration:
             left_for_later=lambda path: path[1:] == ("values",),
         )
 
-    def _below_entry(self, path: KeyPath) -> dict[str, Default]:
+    def _below_entry(self, path: KeyPath, _edited: object) -> dict[str, Default]:
         """An entry's `needs+` adds to the default of all releases, unless `inherit` will add that default anyway."""
         if len(path) != 1:
             return {}

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._model.origin import Origin, Origins
+from ...module_utils._model.stacked import LAYERS, need_order
 from .._compat import position, task_source
 from .layers import inventory_layers
 from .references import References
@@ -26,9 +27,14 @@ def origins_of(layers: Sequence[Mapping[str, Any]], task: Any, variables: Variab
     """Return where each dotted key is set last, maps included. `layers` are those of override_file."""
     names = _layer_names(layers, _templates_of("layers", task), variables)
     last: dict[str, Origin] = {}
-    for name, layer in zip(names, layers, strict=True):
+    filled = [(name, layer) for name, layer in zip(names, layers, strict=True) if layer]
+    are_apart = need_order([layer for _, layer in filled])
+    for number, (name, layer) in enumerate(filled, 1):
         raw = variables.raw.get(name) if name else None
-        last.update(_origins(layer, raw, "", _placed(Origin(name or "", "", None), raw)))
+        own = dict(_origins(layer, raw, "", _placed(Origin(name or "", "", None), raw)))
+        last.update(own)
+        if are_apart:  # the file then has each layer under its number
+            last.update({f"{LAYERS}.{number}.{key}": origin for key, origin in own.items()})
     return {key: origin for key, origin in last.items() if origin.variable}
 
 

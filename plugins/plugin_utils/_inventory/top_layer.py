@@ -13,9 +13,9 @@ from ...module_utils._ansible.extra_args import absorb_extra_args
 from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.selection import selected
 from ...module_utils._base.errors import Failure
-from ...module_utils._model.merge import merge
 from ...module_utils._model.record import Key
 from ...module_utils._model.settings import Address, Setting, assign
+from ...module_utils._model.stacked import apart, together
 from .._options import without_aliases
 
 Options = dict[str, Any]
@@ -34,7 +34,7 @@ def entries_under(
 ) -> list[Options]:
     """Return a stack's entries, each with its section of `override` on top."""
     names = list(dict.fromkeys(str(each["name"]) for each in entries))
-    unknown = [key for key in override if key not in (*names, "global")]
+    unknown = [key for key in override if key not in (*names, "global", "global=")]
     if unknown:
         raise Failure(
             f"override has the section {', '.join(unknown)}, which no release would get. "
@@ -54,7 +54,7 @@ def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
     chosen = (stack_entry(each, defaults, "") for each in selected_in(stack["releases"], defaults, stack.get("only")))
     deployed = {each["name"] for each in chosen if each["state"] != "absent"}
     sections = [name for name, section in override.items() if section]
-    if sections and {*deployed, "global"}.isdisjoint(sections):
+    if sections and {*deployed, "global", "global="}.isdisjoint(sections):
         raise Failure(
             f"-e override has the section {', '.join(sections)}, but that release is disabled, absent or left out by "
             "app_only, so nothing would get these values. Deploy the release in this run, or remove the section."
@@ -83,8 +83,8 @@ def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options,
     own = override.get(str(entry["name"])) or {}
     if not isinstance(own, dict):
         raise Failure(f'override: "{entry["name"]}" is not a dictionary. Put that release\'s values under it.')
-    shared = {"global": override["global"]} if "global" in override else {}
-    section = merge([own, shared])
+    shared = {key: override[key] for key in ("global", "global=") if key in override}
+    section = together([own, shared])
     resolved = _resolved(entry, defaults) if section else None
     if resolved is None or not resolved["enabled"] or resolved["state"] == "absent":
         return entry
@@ -94,7 +94,8 @@ def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options,
 def _on_top(override: Mapping[str, Any], resolved: Options, in_file: bool, name: str) -> Options:
     """It must be a layer of its own: merged into `values`, a map would hide a null that removes what lies below."""
     absorbed = absorb_extra_args(resolved)
-    _refuse_settings(override, absorbed["set_values"], name)
+    for part in apart(override):
+        _refuse_settings(part, absorbed["set_values"], name)
     has_late_files = absorbed["override_files"] != (resolved["override_files"] or [])  # -f follows the generated file
     return {"top_values": dict(override)} if resolved["values"] or has_late_files or not in_file else {}
 
@@ -122,5 +123,10 @@ def _refuse_settings(override: Mapping[str, Any], settings: Sequence[Mapping[str
 
 def _changes(node: Any, address: Address, value: Any) -> bool:
     if address and isinstance(node, dict) and isinstance(address[0], str):
-        return address[0] in node and _changes(node[address[0]], address[1:], value)
+        key, rest = address[0], address[1:]
+        if isinstance(node.get(f"{key}="), (dict, list)):
+            return bool(assign(node[f"{key}="], rest, value) != node[f"{key}="])
+        if isinstance(node.get(f"{key}+", node.get(f"{key}-")), list):
+            return True  # the option is applied after the edit, to indexes that only the chart can tell
+        return key in node and _changes(node[key], rest, value)
     return bool(assign(node, address, value) != node)

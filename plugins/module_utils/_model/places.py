@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from .._base.threads import Memo
 from .._base.yaml.reader import Mark, mark_of
-from .._model.chart import Chart
-from .._model.dependencies import import_rules, name_of, subcharts_of
-from .._model.fields import value_at
-from .._model.layers import Values
-from .._model.merge import KeyPath
-from .._model.settings import Address, assign, in_helms_order
+from .chart import Chart
+from .dependencies import import_rules, name_of, subcharts_of
+from .fields import value_at
+from .layers import Values
+from .merge import KeyPath
+from .settings import Address, assign, in_helms_order
 
 
 class Assignment(NamedTuple):
