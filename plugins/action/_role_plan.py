@@ -9,9 +9,11 @@ from ..module_utils._ansible.controller import NOTES, with_notes
 from ..module_utils._base.errors import Failure
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application, list_variable, listed_files
+from ..plugin_utils._inventory.host_files import warn_of_files_on_host
 from ..plugin_utils._inventory.layers import layer_names
 from ..plugin_utils._inventory.machine import FACT, host_folder
 from ..plugin_utils._inventory.own_roles import own_roles
+from ..plugin_utils._inventory.reach import is_out_of_reach
 from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._inventory.vault import reachable, template_words
 from ..plugin_utils._journal import Journal, Written
@@ -26,14 +28,15 @@ class ActionModule(Action):
     _VALID_ARGS = frozenset(("after",))
 
     def work(self) -> Result:
+        is_away = is_out_of_reach(self._task, self.variables)
         if self._variables_use_facts():
-            self._gather_facts()
+            self._gather_facts(is_away)
         check_spelling("application", self._task, self.variables, self._display.warning)
         application = Application(self.variables)
         present = application.state == "present"
         roles = own_roles(self.variables) if present else {}
-        if roles:  # ONAP's playbook gathers facts, and roles written for it count on them
-            self._gather_facts()
+        if roles and not is_away:  # ONAP's playbook gathers facts, and roles written for it count on them
+            self._gather_facts(is_away)
         self.add_facts(host_folder(self._task, self.variables))
         if "helm_overide_files" in self.variables.raw:
             ignored = "" if self.variables.is_default("helm_override_files") else " It is ignored, as both are set."
@@ -46,6 +49,8 @@ class ActionModule(Action):
         waiting = [step for step in _ROLES_AFTER[after] if step in roles]
         if present and not waiting:  # those roles may yet set the variables that the list uses
             listed_files(self.variables)
+        if present and is_away:
+            warn_of_files_on_host(self.variables, self._display.warning)
         if present and after in ("pre_install", "override"):
             self._refuse_other_charts(application.charts_folder)
         if not waiting and "override" in roles:
@@ -109,6 +114,14 @@ class ActionModule(Action):
                 return True
         return False
 
-    def _gather_facts(self) -> None:
-        if not self.variables.raw.get("ansible_facts", {}).get("module_setup"):
+    def _gather_facts(self, is_away: bool) -> None:
+        """The controller's facts must not pass for those of a host that `is_away`."""
+        if self.variables.raw.get("ansible_facts", {}).get("module_setup"):
+            return
+        if is_away:
+            self._display.warning(
+                f"The variables of {self.variables.raw['inventory_hostname']} seem to use its facts, which this "
+                "playbook does not gather. Set those values in the inventory, or use a fact cache."
+            )
+        else:
             self.run_module("ansible.builtin.setup", {})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,14 +35,20 @@ class Task(NamedTuple):
         return Path(self.helm.files.path(str(absolute_path(option))))
 
 
-def run_module(spec: Mapping[str, Any], work: Callable[[Task], Mapping[str, Any]]) -> None:
-    module = MaskingModule(spec)
+def run_module(
+    spec: Mapping[str, Any],
+    work: Callable[[Task], Mapping[str, Any]],
+    locates: bool = True,
+    redacted: Collection[str] = (),
+) -> None:
+    """Unless this `locates` the options, `work` must. The result's `redacted` fields are not masked again."""
+    module = MaskingModule(spec, redacted)
 
     def work_with_helm() -> Result:
         warnings: list[str] = []  # threads add to them, which Ansible's own list is not made for
 
         def work_with(helm: Helm) -> Mapping[str, Any]:
-            options = located(module.params, helm)
+            options = located(module.params, helm) if locates else module.params
             modes = (module.check_mode, module._diff)
             return work(Task(options, helm, warnings.append, *modes, module.names.update, module.shown))
 

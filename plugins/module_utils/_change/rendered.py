@@ -17,6 +17,7 @@ class Render:
     raw: list[Document]  # before the post-renderer
     plain: list[Document]  # as plain Helm would store them
     documents: list[Document]  # what Helm will hold: converted, patched, and without CRDs
+    whole: list[Document]  # `documents` with the CRDs, and with the files of crds/
     probed: Probed
     crds: list[Object]  # CRDs, and whatever else is in crds/. We apply these, not Helm.
     templated_crds: list[Object]  # those of `crds` that plain Helm would put in the manifest

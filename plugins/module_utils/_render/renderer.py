@@ -87,6 +87,7 @@ class Renderer:
             raw=[each for each in raw if not each.in_crds_folder],
             plain=[each for each in plain if not each.in_crds_folder],
             documents=[each.holding(item for item in each.objects if not is_crd(item)) for each in ordinary],
+            whole=converted,
             probed=probed,
             crds=[item for each in converted for item in _crds_in(each, self._key)],
             templated_crds=[item for each in ordinary if not each.hooks for item in each.objects if is_crd(item)],
@@ -166,7 +167,7 @@ class Renderer:
 
     def _run(self, chart: Chart, values: Values, upgrade: bool) -> list[Document]:
         _, flags = split_post_renderer(install_flags(self._policy.helm, self._helm))
-        flags += self._cluster.kubeconfig.helm_flags
+        flags += self._cluster.helm_flags(self._key)
         flags += ["--is-upgrade"] if upgrade else []
         return render(chart, values, self._helm, self._key.name, self._key.namespace, flags, live=True)
 

@@ -59,7 +59,7 @@ class ReleaseSecrets:
     @cached_property
     def for_diffs(self) -> Secrets:
         """This knows the stand-ins too, so that two texts which differ by a plain secret alone become the same."""
-        known = {*self._known, *(self._stored_fragments if self._rendered else ())}
+        known = {*self.known, *(self._stored_fragments if self._rendered else ())}
         plain = Secrets(known)
         spelt = (each for each in self._fragments if not plain.finds(each))
         held = (each for each in self._held if len(each) >= _SHORTEST_IN_A_DIFF and "\n" not in each)
@@ -73,7 +73,7 @@ class ReleaseSecrets:
             found |= self._fragments
         if self.hide_all or self.untraced == _ALL_MASKED:
             found.update(_long_texts(self._objects))
-        return Secrets({*self._known, *found}, names=self._names)
+        return Secrets({*self.known, *found}, names=self._names)
 
     @cached_property
     def _names(self) -> list[str]:
@@ -92,7 +92,7 @@ class ReleaseSecrets:
         return objects_of([*stored, *self._rendered])
 
     @cached_property
-    def _known(self) -> set[str]:
+    def known(self) -> set[str]:
         old = (leaf for record in self._records for leaf in self._secrets_of(record).values())
         new = (*given_secrets(self._inputs.values).texts, *self._in_defaults[1].values()) if self._inputs else ()
         known = set(map(str, (*old, *new)))
@@ -107,8 +107,15 @@ class ReleaseSecrets:
     @cached_property
     def _twins(self) -> dict[int, tuple[Object, Object]] | None:
         """Objects are told apart by identity, since a hook may have no name."""
-        real = self._rendered or self._standing
-        if not (real and self._inputs):
+        other = self.stand_in_render
+        if other is None:
+            return None
+        return {id(item): (item, twin) for item, twin in twins(self._rendered or self._standing, other)}
+
+    @cached_property
+    def stand_in_render(self) -> list[Document] | None:
+        """This is None if no secret got a stand-in, and empty if the chart refuses the stand-ins."""
+        if not ((self._rendered or self._standing) and self._inputs):
             return None
         defaults, by_key = self._in_defaults
         declared = {**by_key, **declared_secrets(self._inputs.values)}
@@ -119,10 +126,12 @@ class ReleaseSecrets:
         other = self._render(with_stand_ins(values, {*declared, *guessed}))
         if other is None and guessed.keys() - declared.keys():  # a word such as tokenType may only look secret
             self.untraced = "values that merely look secret are masked only as they are commonly spelt"
-            other = self._render(with_stand_ins(values, declared)) if declared else real
+            if not declared:
+                return None
+            other = self._render(with_stand_ins(values, declared))
         if other is None:
             self.untraced = _ALL_MASKED
-        return {id(item): (item, twin) for item, twin in twins(real, other or [])}
+        return other or []
 
     @cached_property
     def _in_defaults(self) -> tuple[dict[str, Any], _Leaves]:
