@@ -70,7 +70,7 @@ class _Build:
         ]
         folder = helm.workspace.folder()
         resources = (write_document(self._resource(name, job)) for name, job in self._jobs.items())
-        (folder / "objects.yaml").write_text("---\n".join(resources))
+        (folder / "objects.yaml").write_text("---\n".join(resources), "utf-8")
         (folder / "kustomization.yaml").write_text(write_document({"resources": ["objects.yaml"], "patches": patches}))
         output = helm.runner.run([helm.kubectl, "kustomize", str(folder)])
         shutil.rmtree(folder)

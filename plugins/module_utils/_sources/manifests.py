@@ -29,7 +29,7 @@ from .._model.urls import is_url, shown_url
 from .bundled import bundle_index
 from .layers import read_layer
 from .sops import decrypted, refuse_ciphertext
-from .strict_yaml import strict_documents
+from .strict_yaml import as_yaml, strict_documents
 
 _HOLDER = "objects"
 _API_VERSION = re.compile(r"([a-z0-9.-]+/)?[a-z0-9-]+")
@@ -139,7 +139,7 @@ def _in_file(name: str, file: bytes | SentFile, sources: Sources, helm: Helm) ->
     documents = strict_documents(text, name)
     # A SopsSecret is for an operator to decrypt.
     if all(isinstance(each, dict) and each.get("kind") != "SopsSecret" for each, _line in documents):
-        layer = Layer(name, text)
+        layer = Layer(name, as_yaml(text))
         plain = decrypted(layer, sources.sops_path, helm)
         refuse_ciphertext(plain)
         if plain is not layer:
@@ -180,7 +180,7 @@ def _problem(item: Object) -> str | None:
 
 
 def _misread_string(item: Object) -> str | None:
-    """Helm drops all labels or annotations if one is no string, and the server may turn a null into an empty one."""
+    """The server would refuse a number or a boolean here, but it takes a forgotten value for an empty string."""
     sections: list[tuple[str, ...]] = [("metadata", "labels"), ("metadata", "annotations")]
     if item["apiVersion"] == "v1" and item["kind"] in ("ConfigMap", "Secret"):
         sections += [("data",), ("stringData",)]

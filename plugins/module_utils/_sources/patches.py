@@ -100,6 +100,8 @@ def _merge_patch(body: dict[str, Any]) -> dict[str, Any]:
         key, place = str(address[-1]) if address else "", ".".join(map(str, ("patch", *address)))
         if key.startswith(_ONLY_FOR_KUBECTL):
             raise Failure(f"kustomize does not know {place}. Use $patch: replace, or a list of JSON 6902 operations.")
+        if key.endswith(("+", "-", "=")) and isinstance(value, (dict, list)):
+            raise Failure(f"{place} has a sign that only layers of values know. Use a list of JSON 6902 operations.")
         if key == DIRECTIVE and value not in ("delete", "replace", "merge"):
             raise Failure(f"{place} is not delete, replace or merge. Write one of the three.")
     changes = {key: item for key, item in body.items() if key not in ("apiVersion", "kind", "metadata")}

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import json
+import re
 from typing import Any
 
 from .._base.errors import Failure
 from .._base.yaml.reader import read_stream, walk
 
+_ESCAPE = re.compile(rb"(\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\.")
+
 
 def strict_documents(text: bytes | str, name: str) -> list[tuple[Any, int]]:
     """Returns each document that is not empty, with its first line."""
-    stream = read_stream(text, name, located=True)
+    content = text.encode(errors="surrogatepass") if isinstance(text, str) else text
+    stream = read_stream(as_yaml(content), name, located=True)
     for tag, line in stream.tags:
         if tag != "!unsafe":  # it asks that braces stay text, and they do
             raise Failure(
@@ -25,6 +30,19 @@ def strict_documents(text: bytes | str, name: str) -> list[tuple[Any, int]]:
             )
     documents = zip(stream.documents, stream.starts)
     return [(document, _first_line(document) or line) for document, line in documents if document is not None]
+
+
+def as_yaml(text: bytes) -> bytes:
+    """JSON may spell an emoji as two escapes, which is the one thing in it that YAML refuses."""
+
+    def joined(found: re.Match[bytes]) -> bytes:
+        return b"\\U%08x" % ord(json.loads(b'"%s"' % found[1])) if found[1] else found[0]
+
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return _ESCAPE.sub(joined, text)
 
 
 def _first_line(document: Any) -> int | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -13,8 +12,10 @@ from typing import Any, NamedTuple
 from ...module_utils._ansible.controller import NOTES
 from ...module_utils._base.errors import Failure
 from ...module_utils._files.file_list import values_files
+from ...module_utils._model.origin import Origin
 from ...module_utils._model.urls import is_url
 from .._compat import position, task_source
+from .configuration import Configuration
 from .controller_files import Uploads, places_of, sent_files
 from .render import Renderer
 from .variables import Variables
@@ -22,8 +23,6 @@ from .variables import Variables
 Options = Mapping[str, Any]
 
 _OPTIONS = ("patches", "manifests")
-_WRITTEN_OPTION = re.compile(r"(patches|manifests)[+=]?")
-_OF_ALL_RELEASES, _OF_EACH_RELEASE = "app_helm_options", "app_releases"
 
 
 class _Source(NamedTuple):
@@ -93,34 +92,34 @@ class ListedEntries:
 
     @cached_property
     def _sources(self) -> list[_Source]:
-        raw = self._variables.raw
-        found = list(self._sources_in(task_source(self._task), "", None))
-        for name in sorted(each for each in raw if each.partition("__")[0] in (_OF_ALL_RELEASES, _OF_EACH_RELEASE)):
-            found += self._sources_in(raw[name], name, None)
+        found = list(self._in_task(task_source(self._task), None, 0))
+        configuration = Configuration(self._variables)
+        with suppress(Failure):  # then the role is not what runs this task
+            names = [each["name"] for each in configuration.releases] if configuration.is_stack else []
+            for index, name in ((None, None), *enumerate(names)):
+                settings = (each for each in configuration.settings(index) if each.path[0] in _OPTIONS)
+                found += [_Source(each.value, _described(each.origin), name) for each in settings]
         return found
 
-    def _sources_in(self, raw: Any, variable: str, release: str | None, depth: int = 0) -> Iterator[_Source]:
-        """A release is an item with a name, or in a variable of releases, the value under its name."""
-        if isinstance(raw, list) and depth < 3:
-            for item in raw:
-                name = item.get("name") if isinstance(item, Mapping) else None
-                yield from self._sources_in(item, variable, str(self._rendered(name)), depth + 1)
-        elif isinstance(raw, Mapping):
-            for key, item in raw.items():
-                if depth == 0 and variable.startswith(_OF_EACH_RELEASE):
-                    yield from self._sources_in(item, variable, str(key), 1)
-                elif _WRITTEN_OPTION.fullmatch(str(key)):
-                    yield from self._entries_in(key, item, variable, release)
-                elif not variable and depth < 2 and key != "vars":
-                    yield from self._sources_in(item, variable, release, depth + 1)
+    def _in_task(self, raw: Any, release: str | None, depth: int) -> Iterator[_Source]:
+        """The options stand under the module's name, and there also under `defaults` and in the items of `releases`."""
+        if not isinstance(raw, Mapping) or depth > 2:
+            return
+        for key, item in raw.items():
+            if key in _OPTIONS:
+                yield from self._entries_in(key, item, release)
+            elif key == "releases" and isinstance(item, list):
+                for entry in (each for each in item if isinstance(each, Mapping)):
+                    yield from self._in_task(entry, self._rendered(entry.get("name")), depth + 1)
+            elif depth == 0 or key == "defaults":
+                yield from self._in_task(item, release, depth + 1)
 
-    def _entries_in(self, key: Any, raw: Any, variable: str, release: str | None) -> Iterator[_Source]:
+    def _entries_in(self, key: Any, raw: Any, release: str | None) -> Iterator[_Source]:
         """What an expression made has the line of that expression."""
         if isinstance(raw, list):
-            for item in raw:
-                yield _Source(self._rendered(item), _origin(variable, item, key), release)
+            yield from (_Source(self._rendered(item), _place_of(item, key), release) for item in raw)
         elif isinstance(entries := self._rendered(raw), list):
-            yield from (_Source(each, _origin(variable, raw, key), release) for each in entries)
+            yield from (_Source(each, _place_of(raw, key), release) for each in entries)
 
     def _rendered(self, raw: Any) -> Any:
         with suppress(Failure):  # then it is no entry of this task
@@ -128,10 +127,14 @@ class ListedEntries:
         return None
 
 
-def _origin(variable: str, *written: Any) -> str:
+def _place_of(*written: Any) -> str:
     file, line = next((each for each in map(position, written) if os.path.isabs(each[0])), ("", None))
-    place = f"{file}, line {line}" if line else file
-    return " in ".join(filter(None, (variable, place)))
+    return _described(Origin("", file, line))
+
+
+def _described(origin: Origin) -> str:
+    place = f"{origin.file}, line {origin.line}" if origin.line else origin.file
+    return " in ".join(filter(None, (origin.variable, place)))
 
 
 def _is_on_controller(path: str) -> bool:

@@ -29,7 +29,7 @@ class OptionLayer:
     def origin(self, key: KeyPath) -> Origin:
         """What an expression made has the line of that expression."""
         if key and self.indexes:
-            key = (str(self.indexes[key[0]]), *key[1:])
+            key = (str(self.indexes.get(key[0])), *key[1:])
         raw, found = self.raw, [position(self.raw)]
         for step in key:
             marked, raw = _inside(raw, step)

@@ -26,6 +26,7 @@ def test_manifests_are_an_ordinary_release(app, tmp_path):
     assert "hunter2" not in json.dumps(app(**options, diff=True, diff_detail="full"))
     assert app.get("configmap", "text")["data"] == {"text": TEXT}
     assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
+    assert not app(**options, binary_path="/bin/false")["changed"]
 
     app.patch("configmap", "text", {"data": {"text": "edited"}})
     folder = options["manifests"][0] = folder.rename(tmp_path / "moved")
@@ -46,9 +47,13 @@ def test_in_a_stack_they_take_no_defaults_for_charts_and_are_checked_and_pruned(
     any_app.stack({"name": "web"}, plain, **stack)
     assert any_app.get("configmap", "hidden")["data"] == {"word": "hunter2-hunter2"}
 
-    wrong = write(tmp_path / "wrong.yaml", "# A comment\n" + json.dumps(config_map("wrong", **{"a b": "c"})))
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: wrong}\nspec: {ports: [{port: '80'}]}\n"
+    wrong = write(tmp_path / "wrong.yaml", f"# The port is a string.\n{service}")
     message = any_app.stack({"name": "web"}, {**plain, "manifests": [wrong]}, **stack, fails=True)["msg"]
-    assert f"ConfigMap {any_app.namespace}/wrong is in {wrong}, line 2." in message
+    assert f"Service {any_app.namespace}/wrong is in {wrong}, line 2." in message
+    misspelt = {**config_map("hidden"), "dta": {}}
+    shown = json.dumps(any_app(name="plain", chart=None, manifests=[misspelt], check=True, diff=True, fails=None))
+    assert "dta" in shown
     shown = json.dumps(any_app(name="plain", chart=None, manifests=[config_map("hidden")], check=True, diff=True))
     assert "word" in shown
     assert "hunter2" not in shown

@@ -1,5 +1,7 @@
 """What the options `manifests` and `patches` accept, and what they refuse before anything is rendered."""
 
+import json
+
 import pytest
 import yaml
 
@@ -37,6 +39,12 @@ def fingerprint(**options):
 def test_the_form_of_a_file_is_no_input(content, tmp_path):
     (tmp_path / "a.yaml").write_bytes(content)
     assert fingerprint(manifests=[str(tmp_path)]) == fingerprint()
+
+
+def test_json_may_escape_an_emoji(tmp_path):
+    item = {**yaml.safe_load(MAP), "data": {"emoji": "\U0001f600", "text": "\\ud83d\\ude00"}}
+    (tmp_path / "a.json").write_text(json.dumps(item))
+    assert fingerprint(manifests=[str(tmp_path)]) == fingerprint(manifests=[item])
 
 
 @pytest.mark.parametrize(
@@ -102,6 +110,7 @@ def test_what_would_be_ignored_is_refused(tmp_path):
         ({"target": {}, "patch": {"op": "remove", "path": "/a"}}, "patch is one operation"),
         ({"target": {}, "patch": {"metadata": {"name": "new"}}}, "only names an object"),
         ({"target": {}, "patch": {"spec": {"$retainKeys": ["a"]}}}, "does not know"),
+        ({"target": {}, "patch": {"spec": {"tolerations+": [{}]}}}, "a sign that only layers of values know"),
         ({"target": {}, "patch": {"$patch": "replace", **MERGE}}, "cannot replace a whole object"),
         ({"target": {}, "patch": [{"op": "add", "path": "/a"}]}, "exactly these keys: op, path, value"),
         ({"target": {}, "patch": [{"op": "remove", "path": "spec.a"}]}, "no JSON pointer"),
