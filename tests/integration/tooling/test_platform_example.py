@@ -22,5 +22,8 @@ def test_each_environment_gets_its_own_layers_and_its_own_secret(pages, cluster)
             assert base64.b64decode(password).decode() == f"example-{host}-password"
     claim = cluster.get("pvc", "db-data", "platform-production")
     assert claim["spec"]["resources"]["requests"]["storage"] == "20Gi"
+    assert cluster.get("service", "web", "platform-dev")["spec"]["type"] == "NodePort"
+    assert cluster.get("service", "web", "platform-staging")["spec"]["type"] == "ClusterIP"
+    assert cluster.get("limitrange", "defaults", "platform-dev")["spec"]["limits"][0]["default"] == {"memory": "512Mi"}
     assert "example-production-password" not in output
     assert "[WARNING]" not in output
