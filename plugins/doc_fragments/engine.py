@@ -68,6 +68,15 @@ options:
     choices: [compact, full]
     default: compact
     version_added: 1.1.0
+  record:
+    description:
+      - Strings to store with the run on each revision that it makes, such as a commit or a ticket. The playbook
+        C(history) and M(chartlayers.helm.release_info) show them.
+      - A different O(record) causes no revision, and a saved plan still holds.
+      - It takes at most 10 entries, with keys of up to 63 characters. Each value must be a string, so put numbers in
+        quotes. A value is cut to 200 characters, and a vault value in it is stored masked. Both give a warning.
+    type: dict
+    version_added: 1.2.0
   secret_values:
     description:
       - Strings to mask in the result. Every value that contains one of these strings is secret.

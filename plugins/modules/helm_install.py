@@ -503,6 +503,13 @@ orphans:
   type: list
   elements: dict
   returned: when split
+run:
+  description:
+    - The id under which the run is recorded, as the playbook C(history) shows it.
+    - Null if nothing was recorded, as in check mode or if no release needed a new revision.
+  type: str
+  returned: unless the input was refused
+  version_added: 1.2.0
 summary:
   description: The lines that end the task's output. They name the cluster and each release that changed or failed.
   type: list
@@ -524,7 +531,7 @@ from ..module_utils._model.record import Key
 from ..module_utils._model.request import StackRequest
 
 OPTIONS = {**RELEASE, **RUN, **BINARY, **CLUSTER}
-_OF_THE_RUN = ("cluster", "diff", "plan", "summary")
+_OF_THE_RUN = ("cluster", "diff", "plan", "run", "summary")
 
 
 def install(task: Task) -> dict[str, Any]:

@@ -136,6 +136,13 @@ plan:
   type: dict
   returned: with O(save_plan)
   version_added: 1.1.0
+run:
+  description:
+    - The id under which the run is recorded, as the playbook C(history) shows it.
+    - Null if nothing was recorded, as in check mode or if no release needed a new revision.
+  type: str
+  returned: unless the input was refused
+  version_added: 1.2.0
 summary:
   description: The lines that end the task's output. They name the cluster and each release that changed or failed.
   type: list

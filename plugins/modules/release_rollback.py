@@ -29,6 +29,10 @@ options:
     type: bool
     default: true
     version_added: 1.2.0
+  record:
+    description: Strings to store with the run, as for M(chartlayers.helm.helm_install).
+    type: dict
+    version_added: 1.2.0
   secret_values:
     description: Texts to mask in the result.
     type: list
@@ -100,6 +104,13 @@ not_validated:
   elements: dict
   returned: unless the input was refused
   version_added: 1.2.0
+run:
+  description:
+    - The id under which the run is recorded, as the playbook C(history) shows it.
+    - Null if nothing was recorded, as in check mode or if no release needed a new revision.
+  type: str
+  returned: unless the input was refused
+  version_added: 1.2.0
 summary:
   description: The lines that end the task's output. They name the cluster and each release that changed or failed.
   type: list
@@ -118,12 +129,14 @@ from typing import Any
 from ..module_utils._ansible.deploy import converge
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY, CLUSTER, OPERATION, RELEASE, RUN, Spec
+from ..module_utils._ansible.recording import author_of
 from ..module_utils._ansible.requests import release_request
 from ..module_utils._ansible.results import unless_failed
 from ..module_utils._base.errors import Failure
 from ..module_utils._helm.store import Store
 from ..module_utils._kube.cluster import Cluster
 from ..module_utils._model.release import ReleaseSpec
+from ..module_utils._model.run_note import ROLLBACK
 from ..module_utils._plan.resolve import Stack, StackEntry
 
 OPTIONS: Spec = {
@@ -132,6 +145,7 @@ OPTIONS: Spec = {
     "revision": {"type": "int", "required": True},
     **OPERATION,
     "server_validation": RELEASE["server_validation"],
+    "record": RUN["record"],
     "secret_values": RUN["secret_values"],
     **BINARY,
     **CLUSTER,
@@ -153,9 +167,9 @@ def roll_back(task: Task) -> dict[str, Any]:
         releases = (ReleaseSpec(request.key, request.policy, None, revision=options["revision"]),)
         return Stack((StackEntry(request, releases=releases),), (), releases, ())
 
-    stack, outcomes = converge(task._replace(options=options), resolved)
+    stack, outcomes = converge(task._replace(options=options), resolved, author_of(options, task.warn, ROLLBACK))
     result = {name: stack["releases"][0][name] for name in _RETURNED}
-    result.update((name, stack[name]) for name in ("summary", "diff") if name in stack)
+    result.update((name, stack[name]) for name in ("run", "summary", "diff") if name in stack)
     return unless_failed(result, outcomes)
 
 

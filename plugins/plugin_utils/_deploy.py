@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import getpass
+import os
 from typing import Any
 
 from ..module_utils._ansible.controller import with_notes
@@ -29,7 +31,7 @@ class DeployAction(Action):
             # module_defaults may have added values that the role could not see.
             options = Application(self.variables).under_override(options)
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
-        options, secrets = briefing(self, with_notes(options, hosts=self._inventory_hosts()))
+        options, secrets = briefing(self, with_notes(options, hosts=self._inventory_hosts(), user=_user()))
         if secrets:
             options["secret_values"] = [*listed_secrets(options), *secrets]
         if self._task.async_val:
@@ -50,3 +52,13 @@ class DeployAction(Action):
         together = raw.get("ansible_play_hosts_all", ()) if self._task.run_once else ()
         own = dict.fromkeys([raw["inventory_hostname"], *together])
         return {"own": list(own), "others": [host for host in raw["groups"]["all"] if host not in own]}
+
+
+def _user() -> str:
+    """Return who started Ansible on the controller, also through sudo. In a container the user may have no name."""
+    if os.getuid() == 0 and os.environ.get("SUDO_USER"):
+        return os.environ["SUDO_USER"]
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"uid {os.getuid()}"

@@ -14,6 +14,7 @@ _REASONS = {
     "It only decides whether a check before the first write refuses the run.": (
         "strict_values ignore_findings skip_schema_validation check_images registries"
     ),
+    "It only adds strings to the note that every run leaves on its revisions.": "record",
     "It writes only labels of the namespace, and no revision.": "namespace_labels",
     "It changes only the objects that are rendered, and the same steps write them.": "patches manifests",
     "It writes only Helm's cache on the target.": "update_repo_cache",

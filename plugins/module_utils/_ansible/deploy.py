@@ -9,6 +9,7 @@ from dataclasses import replace
 from .._apply.context import Run
 from .._apply.executor import execute
 from .._apply.outcome import Outcome
+from .._apply.recorder import Recorder
 from .._base.cpus import cpu_count
 from .._base.errors import Failure, Warn
 from .._change.decide import NONE
@@ -22,6 +23,7 @@ from .._model.hosts import Hosts
 from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
 from .._model.request import ChartSource, StackRequest
+from .._model.run_note import Author
 from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
 from .._plan.planner import Planner
@@ -33,6 +35,7 @@ from .entry import Task
 from .outcome_table import outcome_table
 from .plans import diff_of, review_all, save
 from .progress import Progress
+from .recording import author_of
 from .requests import Options, checked_parallel, plan_destination, release_requests
 from .results import Outcomes, Result, stack_result
 
@@ -54,7 +57,7 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
         with task.helm.files.unchanged():
             return resolve(replace(request, releases=releases, host=host), store, task.helm, task.warn)
 
-    return converge(task, resolved)
+    return converge(task, resolved, author_of(task.options, task.warn))
 
 
 def _hosts(options: Options) -> Hosts:
@@ -68,7 +71,7 @@ def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:
         update_stored_indexes(charts[0].access, task.helm, task.warn)
 
 
-def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[Result, Outcomes]:
+def converge(task: Task, resolved: Callable[[Cluster, Store], Stack], author: Author) -> tuple[Result, Outcomes]:
     """Plans and applies the releases that `resolved` returns."""
     options, helm, warn = task.options, task.helm, task.warn
     parallel = cpu_count() if options["parallel"] is None else checked_parallel(options["parallel"])
@@ -95,16 +98,19 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack]) -> tuple[R
             reviews = review_all(plan, task, cluster, parallel)
             saved = {"plan": save(reviews, stack, destination, task, cluster)} if destination else {}
         if previews or all(each.change.is_idle for each in plan.values()):
-            outcomes = _preview(plan, cluster, warn)
+            outcomes, run_id = _preview(plan, cluster, warn), None
         else:
             changes, mirror = {key: each.change for key, each in plan.items()}, Mirror(cluster, follow=True)
-            run = Run(changes, planner, required, cluster, store, helm, warn, dead_runs, mirror, progress.say)
+            recorder = Recorder(author, plan, cluster)
+            run = Run(changes, planner, required, cluster, store, helm, warn, dead_runs, mirror, progress.say, recorder)
             outcomes = execute(plan, run, parallel)
+            run_id = recorder.finish(outcomes)
         outcomes = _with_health(outcomes, cluster)
     for key, outcome in outcomes.items():
         for held in outcome.held_crds:
             warn(f"Release {key}: {held}")
     result = {**stack_result(stack, outcomes), "cluster": cluster.kubeconfig.destination._asdict(), **saved}
+    result["run"] = run_id
     result["summary"] = outcome_table(outcomes.values(), cluster.kubeconfig.destination, previews)
     if task.diff:
         drifted = {key for key, each in plan.items() if each.action == NONE and each.change.all_drift}

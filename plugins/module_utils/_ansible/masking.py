@@ -16,7 +16,7 @@ _NAMES = ("name", "namespace", "kind", "chart", "chart_version", "app_version", 
 _NOT_VALUES = (
     *_NAMES,
     *("status", "action", "health", "state", "revision", "updated", "blocked_by", "kept_crds", "digests"),
-    *("override_files", "path", "checksum", "digest", "target"),
+    *("override_files", "path", "checksum", "digest", "target", "run"),
 )
 # Below these, a key such as "name" is the user's.
 _USERS_OWN = ("values", "release_values", "final_values", "value")

@@ -197,6 +197,7 @@ RUN: Spec = {
     "save_plan": {"type": "str"},
     "require_plan": {"type": "raw"},
     "diff_detail": {"type": "str", "choices": ["compact", "full"], "default": "compact"},
+    "record": {"type": "dict"},
     "secret_values": {"type": "list", "elements": "str", "no_log": False},
     "more_options": {"type": "dict"},  # the action plugin takes it
 }

@@ -17,6 +17,7 @@ from .._kube.writer import ClusterWriter
 from .._model.record import Key
 from .._plan.planner import Planner
 from .._review.required import RequiredPlan
+from .recorder import Recorder
 from .revisions import Revisions
 
 
@@ -33,6 +34,7 @@ class Run(NamedTuple):
     dead_runs: frozenset[str]  # on this machine; their Leases need not run out first
     mirror: Mirror
     say: Callable[[str], None]  # takes a line of progress
+    recorder: Recorder
 
 
 class Tools(NamedTuple):
@@ -43,6 +45,7 @@ class Tools(NamedTuple):
     revisions: Revisions
     commands: Commands
     monitor: Monitor
+    recorder: Recorder
 
     @classmethod
     def for_release(cls, change: Change, run: Run) -> Tools:
@@ -54,4 +57,5 @@ class Tools(NamedTuple):
             Revisions(key, change.history, run.store, cluster, writer),
             Commands(run.helm, cluster.kubeconfig.helm_flags, key, policy.helm),
             Monitor(key, policy, run.mirror, run.say),
+            run.recorder,
         )

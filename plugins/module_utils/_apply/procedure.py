@@ -17,6 +17,7 @@ from .._health.readiness import wait_until_ready
 from .._health.rules import Unhealthy
 from .._health.waiting import wait_for_conditions
 from .._model.record import History, Record
+from .._model.run_note import CONVERT
 from .._plan.plan import ReleasePlan
 from .._plan.secrets import without_secrets
 from .._secrets.given import secret_paths
@@ -179,7 +180,10 @@ class Procedure:
                 self._changed = True
             clear_failed(change, tools.cluster, tools.writer)
             if change.action == UPGRADE:
-                self._revisions.modernise_for_upgrade()
+                history = self._revisions.history
+                self._revisions.modernise_for_upgrade(
+                    lambda base: tools.recorder.labels(change, history, CONVERT, base.chart_label)
+                )
         previous = self._revisions.history.last_applied if change.action == UPGRADE else None
         with self._recovering(self._revisions.history):
             deploy(change, self._plan.verdicts, self._validation.client_side, tools, self._run.warn)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._base.errors import Failure
 from .._helm.store import Store
+from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
 from .._legacy.convert import is_removed
@@ -19,6 +20,7 @@ from .._model.manifest import Document, Object, Ref, join, parse
 from .._model.manifest_edits import edited
 from .._model.merge import KeyPath
 from .._model.record import PENDING, History, Key, Record
+from .._model.run_note import RunNote, note_labels
 from .._secrets.secret_keys import SecretKeys
 
 Edit = Callable[[Object], "Object | None"]
@@ -118,13 +120,14 @@ class Revisions:
             if manifest != record.applied_manifest:
                 self._save(record.edited(manifest=join(manifest)))
 
-    def modernise_for_upgrade(self) -> None:
-        """Helm cannot upgrade from a manifest with an API that is gone. This then adds a revision."""
+    def modernise_for_upgrade(self, note: Callable[[Record], Mapping[str, str]]) -> None:
+        """Helm cannot upgrade from a manifest with an API that is gone. This then adds a revision, with a `note`."""
         base, number = self.history.base or self.latest, self.history.next_revision
         if not _rewrite(base, self._served, hooks=False):
             return
         changes = _rewrite(base, lambda item: _served_in_place(item, base, self._cluster))
-        renewed = base.edited({stamp.UNPROVEN: str(number) if base.unproven else None}, **changes)
+        noted = {**dict.fromkeys(note_labels(base.labels)), **note(base)}
+        renewed = base.edited({**noted, stamp.UNPROVEN: str(number) if base.unproven else None}, **changes)
         renewed = renewed.with_status(base.status, f"Revision {base.revision} in the APIs now served")
         self._save(renewed.as_revision(number))
         if base.status == "deployed":
@@ -165,9 +168,34 @@ class Revisions:
 
     def _save(self, record: Record) -> None:
         exists = "resourceVersion" in record.secret["metadata"]
-        saved = Record(self._writer.replace(record.secret) if exists else self._writer.create(record.secret))
+        saved = Record(self._replace(record) if exists else self._writer.create(record.secret))
         records = {each.revision: each for each in (*self.history.records, saved)}
         self.history = History(tuple(records[number] for number in sorted(records)))
+
+    def _replace(self, record: Record) -> Object:
+        """An earlier run notes its end without the lock. That alone is no conflict."""
+        try:
+            return self._writer.replace(record.secret)
+        except ApiFailure as error:
+            known = self.history.find(record.revision)
+            live = self._cluster.reread(record.secret) if error.conflict else None
+            if not (known and live and _without_notes(known) == _without_notes(Record(live))):
+                raise
+        stored = live["metadata"]["labels"]
+        names = note_labels({**known.labels, **stored})
+        merged = record.edited({name: stored.get(name) for name in names if stored.get(name) != known.labels.get(name)})
+        return self._writer.replace({**merged.secret, "metadata": {**live["metadata"], "labels": merged.labels}})
+
+
+def replace_notes(record: Record, dropped: Iterable[str], note: RunNote, cluster: Cluster) -> None:
+    """The run's locks are gone by now, so it is a patch. The UID keeps it from a later release of the same name."""
+    metadata = {"uid": record.secret["metadata"]["uid"], "labels": {**dict.fromkeys(dropped), **note.labels()}}
+    ClusterWriter(cluster).patch(record.secret, {"metadata": metadata})
+
+
+def _without_notes(record: Record) -> tuple[object, ...]:
+    labels = record.edited(dict.fromkeys(note_labels(record.labels))).labels
+    return record.secret["metadata"]["uid"], labels, record.secret.get("data")
 
 
 def _served_in_place(item: Object, record: Record, cluster: Cluster) -> Object | None:

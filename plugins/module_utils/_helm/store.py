@@ -8,6 +8,7 @@ from .._base.errors import Failure
 from .._base.threads import Memo
 from .._kube.api import ApiFailure
 from .._kube.cluster import SECRET, Cluster, unless_forbidden
+from .._model.manifest import Object, name_of
 from .._model.record import History, Key, Record
 
 _RECENT = "owner=helm,status!=superseded"
@@ -45,6 +46,10 @@ class Store:
         """Returns all revisions of the matching releases, from the whole cluster if no namespace is given."""
         return self._load_by_key(namespace, f"owner=helm,name={name}" if name else "owner=helm")
 
+    def outlines(self, namespace: str) -> dict[Key, History]:
+        """Returns all revisions of a namespace's releases, without their payloads."""
+        return self._load_by_key(namespace, "owner=helm", metadata_only=True)
+
     def labelled(self, label: str, value: str, namespace: str = "") -> list[Record]:
         """Returns the metadata of the revisions with this label, from the whole cluster if no namespace is given."""
         found = self._cluster.select(SECRET, namespace, f"{_RECENT},{label}={value}", metadata_only=True)
@@ -64,9 +69,9 @@ class Store:
     def _load(self, namespace: str, selector: str) -> dict[str, History]:
         return {key.name: history for key, history in self._load_by_key(namespace, selector).items()}
 
-    def _load_by_key(self, namespace: str, selector: str) -> dict[Key, History]:
+    def _load_by_key(self, namespace: str, selector: str, metadata_only: bool = False) -> dict[Key, History]:
         try:
-            secrets = self._cluster.select(SECRET, namespace, selector)
+            secrets = self._cluster.select(SECRET, namespace, selector, metadata_only)
         except ApiFailure as error:
             if error.forbidden:
                 advice = "correct namespace" if namespace else "give a namespace"
@@ -74,6 +79,11 @@ class Store:
             raise
         records: dict[Key, list[Record]] = defaultdict(list)
         for secret in secrets:
-            if secret.get("type") == "helm.sh/release.v1":
+            # The metadata lacks the type.
+            if secret.get("type") == "helm.sh/release.v1" or (metadata_only and _has_helms_name(secret)):
                 records[Record(secret).key].append(Record(secret))
         return {key: History(tuple(sorted(found, key=lambda r: r.revision))) for key, found in records.items()}
+
+
+def _has_helms_name(secret: Object) -> bool:
+    return name_of(secret).startswith("sh.helm.release.v1.")

@@ -49,6 +49,7 @@ POD = Kind("v1", "Pod", "pods", True)
 NAMESPACE = Kind("v1", "Namespace", "namespaces", False)
 CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
 CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)
+_REVIEW = Kind("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", False)
 
 
 def _base(api_version: str) -> str:
@@ -126,6 +127,14 @@ class Cluster:
     def validates_fields(self) -> bool:
         """Say whether the server itself looks for unknown fields, as it always does since Kubernetes 1.27."""
         return [int(part) for part in re.findall(r"\d+", self.minor_version())] >= [1, 27]
+
+    def user_name(self) -> str | None:
+        """Returns the cluster's name for the user, or None if it will not say, as before Kubernetes 1.28."""
+        review = {"apiVersion": _REVIEW.api_version, "kind": _REVIEW.name, "metadata": {}}
+        with suppress(Failure, ValueError):
+            name = dig(self.api.request("POST", _REVIEW.path(), review, timeout=5), "status", "userInfo", "username")
+            return str(name) if name else None
+        return None
 
     def contents(self, namespace: str) -> Iterator[Object]:
         """Yields the metadata of every object in the namespace that we can list."""

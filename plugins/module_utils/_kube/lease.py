@@ -12,13 +12,11 @@ from typing import NamedTuple
 
 from .._base.errors import Failure, Warn
 from .._base.process import ProcessGroup
-from .._model.clock import seconds_at, timestamp_of
+from .._model.clock import timestamp_of
 from .._model.manifest import Object
 from .._model.record import Key
 from .api import Api, ApiFailure
-from .cluster import Kind
-
-LEASE = Kind("coordination.k8s.io/v1", "Lease", "leases", True)
+from .holders import LEASE, expiry_of, run_of
 
 
 class Timing(NamedTuple):
@@ -82,8 +80,7 @@ class _Lease:
             current = self._read()
             spec = current.get("spec", {}) if current else {}
             holder = spec.get("holderIdentity") or ""
-            expiry = seconds_at(spec.get("renewTime") or timestamp_of(0)) + spec.get("leaseDurationSeconds", 0)
-            if holder in ("", self._identity) or holder.rpartition(" ")[2] in dead_runs or expiry < self._api.now():
+            if holder in ("", self._identity) or run_of(spec) in dead_runs or expiry_of(spec) < self._api.now():
                 if self._write(current, timestamp_of(self._api.now())):
                     return
             else:

@@ -166,6 +166,20 @@ class Record:
         return dig(self.payload, "info", "rollback_revision") or (int(described[1]) if described else None)
 
     @property
+    def was_failed(self) -> bool:
+        """Says whether Helm described the revision as a failure, which a later status does not change."""
+        with suppress(Failure):
+            return bool(re.match(r'\w+ "[^"]+" failed', str(dig(self.payload, "info", "description"))))
+        return False
+
+    @property
+    def chart_label(self) -> str | None:
+        """Returns name-version, as `helm list` prints it, or None if the payload cannot be read."""
+        with suppress(Failure):
+            return "-".join(str(dig(self.payload, "chart", "metadata", part)) for part in ("name", "version"))
+        return None
+
+    @property
     def is_automatic_rollback(self) -> bool:
         """Says whether rollback_on_failure made this revision."""
         claimed = self.labels.get(stamp.CLAIM) == stamp.claim("pending-rollback", self.revision)

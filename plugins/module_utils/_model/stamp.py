@@ -26,6 +26,7 @@ MARKS = (STACK, LINEAGE, INSTANCE, DECLARED, PROVED, SHARED, UMBRELLA)  # these 
 SUBCHART = _PREFIX + "subchart."  # with a name, a further mark: the parent of a split has one for each of its releases
 CAPABILITIES = _PREFIX + "capabilities"
 NAMESPACE_LABELS = _PREFIX + "namespace-labels"  # their digest, which tells a new label from one that has drifted
+RUN = _PREFIX + "run."  # with a run's id, the start of the names of the labels that hold its note
 SECRET_KEYS = _PREFIX + "secret-keys"
 SPARED = _PREFIX + "spared"  # an annotation of the stored chart
 CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label

@@ -15,6 +15,7 @@ from ..._health.watch import watching
 from ..._helm.commands import Content
 from ..._model import stamp
 from ..._model.manifest import objects_of
+from ..._model.run_note import note_labels
 from ..._secrets.given import secret_paths
 from ..._secrets.in_objects import secret_lines
 from ..._secrets.secret_keys import SecretKeys
@@ -29,7 +30,7 @@ def deploy(change: Deploy, verdicts: Sequence[Verdict], client_side: bool, tools
     history, rendered, options = tools.revisions.history, change.rendered, change.release.policy.helm
     if program_digest(options.post_renderer) != options.post_renderer_digest:  # it cannot run from a private copy
         raise Failure("The post-renderer was edited while this run waited. Run again.")
-    given = (change.rendering.inputs.values, _labels(change, tools.revisions))
+    given = (change.rendering.inputs.values, {**_labels(change, tools.revisions), **_note(change, tools)})
     # If the server validates fields, Helm would read the OpenAPI documents only to learn that, and check nothing.
     content = Content(rendered.chart, rendered.generated, *given, client_side, tools.cluster.validates_fields())
     expected = without_tests(rendered.documents)
@@ -50,6 +51,13 @@ def deploy(change: Deploy, verdicts: Sequence[Verdict], client_side: bool, tools
 def may_prune(change: Deploy) -> bool:
     """When Helm prunes old revisions, it spares only the deployed one. That may not be the last good one."""
     return change.history.last_good in (None, change.history.deployed)
+
+
+def _note(change: Deploy, tools: Tools) -> dict[str, str]:
+    history, chart = tools.revisions.history, change.rendering.inputs.chart
+    inherited = note_labels(history.records[-1].labels) if change.action == UPGRADE else []
+    note = tools.recorder.labels(change, history, change.action, f"{chart.name}-{chart.version}")
+    return {**dict.fromkeys(inherited, "null"), **note}
 
 
 def _labels(change: Deploy, revisions: Revisions) -> dict[str, str]:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
+from ..._base.errors import Failure
 from ..._change.changes import RollBack
+from ..._change.decide import ROLLBACK
 from ..._deletion.guard import Verdict
 from ..._health.watch import watching
 from ..._kube.cluster import Cluster
@@ -46,7 +49,8 @@ def roll_back(
     labels = {stamp.UNPROVEN: f"{target.revision}.{revision}" if target.unproven else str(revision)}
     if is_asked_for:
         labels[stamp.ASKED_FOR] = str(revision)
-    revisions.label(target, {**labels, **revisions.claim("pending-rollback", revision)})
+    note = tools.recorder.labels(back, revisions.history, ROLLBACK, target.chart_label, target.revision)
+    revisions.label(target, {**labels, **revisions.claim("pending-rollback", revision), **note})
     # Helm learns nothing of an object that the server refuses, and gets each claim as the cluster has settled it.
     sent = _only(back.written, lambda ref: ref not in validation.refused, namespace, cluster)
     settled = settled_claims(target, revisions.latest, cluster)
@@ -70,7 +74,9 @@ def roll_back(
             tools.commands.rollback(target.revision, server_side, prunes, [*mend, *watch, *stop])
     finally:
         restore_owners(foreign, plan.key, cluster, tools.writer)
-        revisions.reread()
+        if lender := revisions.reread().find(target.revision):
+            with suppress(Failure):  # the note is not true of the target, so it does no harm there
+                revisions.label(lender, dict.fromkeys(note))
 
 
 def _only(
