@@ -9,9 +9,10 @@ from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(4)
 
+# The first list edits what the chart has, and the second edits the result.
 EDITS = """\
-app_releases__40: {preview: {chart: "{{ inventory_dir }}/listed", values: {items: [b, c]}}}
-app_releases__50: {preview: {values: {text: !unsafe "{{ braces }}"}}}
+app_releases__40: {preview: {chart: "{{ inventory_dir }}/listed", values: {items+: [b, c]}}}
+app_releases__50: {preview: {values: {items-: [a, b], text: !unsafe "{{ braces }}"}}}
 """
 
 
@@ -30,7 +31,11 @@ def test_layers_change_the_releases_and_options_of_one_environment(pages, cluste
     write(page.folder / "listed/templates/settings.yaml", SETTINGS)
     page.shell("ansible-playbook chartlayers.helm.application --limit staging")
     seen = json.loads(cluster.get("configmap", "preview", "platform-staging")["data"]["values"])
-    assert (seen["items"], seen["text"]) == (["b", "c"], "{{ braces }}")
+    assert (seen["items"], seen["text"]) == (["z", "c"], "{{ braces }}")
+
+    write(page.folder / "host_vars/staging/tag.yml", "app_releases__60:\n  preview:\n    values: {tag: 1.10}\n")
+    refused = page.shell("ansible-playbook chartlayers.helm.application --limit staging", fails=True)
+    assert "tag.yml, line 3: tag: This is read as a number" in refused
 
     cluster.kubectl("label", "namespace", "platform-staging", "team-")
     status = page.shell("ansible-playbook chartlayers.helm.status --limit staging")
