@@ -29,6 +29,14 @@ attributes:
     support: full
 requirements:
   - Python 3.9 or newer, and PyYAML with libyaml
+notes:
+  - Later tasks know about the file if they are in the same run of C(ansible-playbook), for the same inventory host and
+    with the same C(delegate_to). A file that was written with C(run_once) is known to all hosts that work on that
+    machine.
+  - The file lists its secret keys in a comment, so a later run masks those values too.
+  - What check mode leaves unwritten waits in Ansible's private temporary folder on the controller. That folder also
+    holds the file's vault values, even in a real run. Ansible deletes the folder when the playbook ends. After a kill,
+    the next run on that controller deletes these files.
 options:
   dest:
     description: The file's absolute path on the target.
