@@ -36,7 +36,8 @@ def write_reference(source: Path, dest: Path) -> None:
         collection = folder / "ansible_collections/chartlayers/helm"
         shutil.copytree(source, collection, ignore=shutil.ignore_patterns("tests", "molecule"))
         _spell_out_entries(collection / "plugins/modules/helm_stack.py")
-        (collection / "plugins/modules/_start_installed.py").unlink()
+        for private in collection.glob("plugins/modules/_*.py"):
+            private.unlink()
         (folder / "settings").write_text(_SETTINGS)
         dest.mkdir(mode=0o755)
         options = ("--use-current", "--squash-hierarchy", "--fail-on-error", "--dest-dir", dest)

@@ -5,7 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .contenders import CORE, FLOOR, FLOOR_OVER_SSH, HELMFILE, LOOP, ROLE, ROLE_OVER_SSH, STACK, TASK
+from .contenders import (
+    CORE,
+    FLOOR,
+    FLOOR_OVER_SSH,
+    HELMFILE,
+    HELMFILE_REMOTE,
+    LOCKED,
+    LOOP,
+    ROLE,
+    ROLE_OVER_SSH,
+    STACK,
+    TASK,
+    UNLOCKED,
+)
 
 
 class Entry(NamedTuple):
@@ -45,12 +58,15 @@ class Case:
 def cases(size: int) -> dict[str, Case]:
     ours, core, helmfile, loop = (Entry(contender, size) for contender in (STACK, CORE, HELMFILE, LOOP))
     many = Entry(STACK, 10 * size, revisions=10)
+    remote = f"{size} charts from a repository with an index of 3 MB, unchanged"
     return {
         "install": Case(f"{size} releases, first install", ours, {helmfile: 1 / 1.5}, (core, loop), first_install=True),
         "unchanged": Case(f"{size} releases, unchanged", ours, {core: 1 / 10, helmfile: 1 / 9}, (loop,)),
         "one-changed": Case(
             f"{size} releases, one changed", ours, {core: 1 / 9, helmfile: 1 / 6}, (loop,), one_changed=True
         ),
+        "locked": Case(f"{remote}, locked", Entry(LOCKED, size), {Entry(HELMFILE_REMOTE, size): 1 / 8}),
+        "unlocked": Case(f"{remote}, not locked", Entry(UNLOCKED, size), {Entry(HELMFILE_REMOTE, size): 1 / 4}),
         "task": Case("One task, unchanged", Entry(TASK, 1), {Entry(CORE, 1): 1}),
         "role": Case(
             "The whole role, one release, unchanged", Entry(ROLE, 1), {Entry(CORE, 1): 1}, floor=Entry(FLOOR, 1)

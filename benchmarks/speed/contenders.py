@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import subprocess
 from collections.abc import Callable
 from typing import Any
 
@@ -10,12 +11,15 @@ import yaml
 from tools import provision
 from tools.layout import VENV
 
+from .repository import VERSION
 from .workload import Workload
 
 Contender = Callable[[Workload], list[str]]
 STACK, TASK, ROLE, ROLE_OVER_SSH = "helm_stack", "helm_install", "role application", "role application over SSH"
 FLOOR, FLOOR_OVER_SSH = "four modules only started", "four modules only started, over SSH"
 CORE, HELMFILE, LOOP = "kubernetes.core.helm", "helmfile sync", "command loop"
+LOCKED, UNLOCKED = "role application, with a lock", "role application, without a lock"
+HELMFILE_REMOTE = "helmfile sync, from the repository"
 
 
 def _stack(workload: Workload) -> list[str]:
@@ -45,6 +49,30 @@ def _role(workload: Workload, **variables: object) -> list[str]:
         override=override,
         **variables,
     )
+
+
+def _role_from_repository(workload: Workload, locked: bool) -> list[str]:
+    """Each workload has its own folder, so only the one that is locked finds a lock there."""
+    releases = [
+        {"name": name, "version": f"~{VERSION}", "override_files": workload.layers(name)} for name in workload.names
+    ]
+    variables = {
+        "app_name": workload.namespace,
+        "app_data_path": str(workload.folder / "data"),
+        "helm_repository_url": workload.repository,
+        "app_releases": releases,
+    }
+    if locked and not (workload.folder / "locks").exists():
+        command = _ansible(workload, "chartlayers.helm.lock", **variables)
+        subprocess.run(command, env=workload.rig.env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    return _ansible(workload, "chartlayers.helm.application", **variables)
+
+
+def _helmfile_from_repository(workload: Workload) -> list[str]:
+    """It gets exact versions, as its own lock file would give it."""
+    releases = [{**one, "chart": f"speed/{one['name']}", "version": VERSION} for one in _releases(workload, "values")]
+    state = {"repositories": [{"name": "speed", "url": workload.repository}], "releases": releases}
+    return [str(provision.helmfile()), "--file", _write(workload, "helmfile.yaml", state), "sync"]
 
 
 def _floor(workload: Workload, **variables: object) -> list[str]:
@@ -131,4 +159,7 @@ CONTENDERS: dict[str, Contender] = {
     CORE: _kubernetes_core,
     HELMFILE: _helmfile,
     LOOP: _command_loop,
+    LOCKED: lambda workload: _role_from_repository(workload, locked=True),
+    UNLOCKED: lambda workload: _role_from_repository(workload, locked=False),
+    HELMFILE_REMOTE: _helmfile_from_repository,
 }

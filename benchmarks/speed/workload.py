@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import secrets
 import sys
+from functools import cached_property
 from pathlib import Path
 
 import yaml
 
+from .repository import publish
 from .rig import Rig
 
 _SCAFFOLD = "scaffold"
@@ -36,6 +38,11 @@ class Workload:
 
     def chart(self, name: str) -> Path:
         return self.folder / "charts" / name
+
+    @cached_property
+    def repository(self) -> str:
+        """This is the URL of a repository that has the charts."""
+        return publish([self.chart(name) for name in self.names], self.folder / "repository", self.rig)
 
     def layers(self, name: str) -> list[str]:
         return [str(self.folder / file) for file in (*_SHARED_LAYERS, f"{name}.yaml")]

@@ -11,6 +11,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application, list_variable, listed_files
 from ..plugin_utils._inventory.host_files import warn_of_files_on_host
 from ..plugin_utils._inventory.layers import layer_names
+from ..plugin_utils._inventory.lock_file import LockFolders
 from ..plugin_utils._inventory.machine import FACT, host_folder
 from ..plugin_utils._inventory.own_roles import own_roles
 from ..plugin_utils._inventory.reach import is_out_of_reach
@@ -43,6 +44,8 @@ class ActionModule(Action):
             message = f"helm_overide_files is the old spelling. Rename it to helm_override_files.{ignored}"
             self._display.warning(message)
         after = self._task.args.get("after")
+        if present and "application_locking" not in self.variables.raw:
+            self._check_lock()
         # An earlier use of the role may have failed after its upload.
         if after in (None, "none") and "application_upload" in self.variables.raw:
             Journal(self).note_reading()
@@ -67,6 +70,12 @@ class ActionModule(Action):
             "generate": present and not skip and "override" not in roles,
             "old_spelling": list_variable(self.variables) != "helm_override_files",
         }
+
+    def _check_lock(self) -> None:
+        """A damaged lock file stops the run before the upload."""
+        folders = LockFolders(self.variables)
+        if not folders.open():
+            folders.warn_if_left_out(self._display.warning)
 
     def _has_charts(self) -> bool:
         self.variables.target_path("app_helm_charts_infra_directory")

@@ -55,6 +55,14 @@ options:
         rollback, that needs the permission to use Leases. Without that permission, you must plan again.
     type: raw
     version_added: 1.1.0
+  lock:
+    description:
+      - A lock file that the playbook C(chartlayers.helm.lock) wrote. Give its path on the target, or its content.
+      - Each chart and dependency that is downloaded gets the version that the file pins for its release. The task fails
+        before any write if the pin is missing, is outside the release's range, or has another digest.
+      - The role finds the host's lock file itself, and does not take this option.
+    type: raw
+    version_added: 1.2.0
   diff_detail:
     description:
       - V(compact) lists a new release's objects and the deleted objects without their text. For a CRD, it lists the

@@ -23,6 +23,10 @@ attributes:
     description: Reads the charts and the images' manifests, and writes nothing.
     support: full
 options:
+  lock:
+    description: A lock file that pins each release's chart, as for M(chartlayers.helm.helm_install).
+    type: raw
+    version_added: 1.2.0
   kubectl_path:
     description:
       - The C(kubectl) program, which only patches need. By default it is looked for beside Helm, then on C(PATH).
@@ -143,6 +147,7 @@ OPTIONS: Spec = {
     "secret_values": RUN["secret_values"],
     **ASSUMED_CLUSTER,
     **BINARY,
+    "lock": {"type": "raw"},
     "kubectl_path": {"type": "str"},
     "more_options": {"type": "dict"},
     **CRANE,

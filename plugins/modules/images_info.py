@@ -18,6 +18,10 @@ extends_documentation_fragment:
   - chartlayers.helm.options.patches
   - chartlayers.helm.options.assumed_cluster
 options:
+  lock:
+    description: A lock file that pins the chart of the release O(name), as for M(chartlayers.helm.helm_install).
+    type: raw
+    version_added: 1.2.0
   kubectl_path:
     description:
       - The C(kubectl) program, which only patches need. By default it is looked for beside Helm, then on C(PATH).
@@ -86,6 +90,7 @@ from ..module_utils._sources.inputs import read_inputs
 
 OPTIONS = {
     **BINARY,
+    "lock": {"type": "raw"},
     **SOURCES,
     **PATCHES,
     "kubectl_path": {"type": "str"},

@@ -19,6 +19,10 @@ extends_documentation_fragment:
   - chartlayers.helm.options.as_deployed
   - chartlayers.helm.options.cluster
 options:
+  lock:
+    description: A lock file that pins the chart of the release O(name), as for M(chartlayers.helm.helm_install).
+    type: raw
+    version_added: 1.2.0
   extra_args:
     description: Flags as for M(chartlayers.helm.helm_install). Those that choose the chart or set values count.
     type: list
@@ -167,6 +171,7 @@ from ..module_utils._sources.reuse import with_reused_values
 
 OPTIONS = {
     **BINARY,
+    "lock": {"type": "raw"},
     "more_options": {"type": "dict"},
     **SOURCES,
     **AS_DEPLOYED,

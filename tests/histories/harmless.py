@@ -5,7 +5,7 @@ from __future__ import annotations
 _REASONS = {
     "It says where the chart comes from. The chart is read once, and is then like a local one.": (
         "version chart_tree repo_url repo_username repo_password repo_ca_file repo_cert_file repo_key_file "
-        "pass_credentials insecure_skip_tls_verify plain_http bundle bundle_checksum dependency_update"
+        "pass_credentials insecure_skip_tls_verify plain_http bundle bundle_checksum dependency_update lock"
     ),
     "It says how to reach the cluster, which is settled before anything is read.": (
         "kubeconfig context host api_key ca_cert validate_certs"
@@ -27,7 +27,7 @@ HARMLESS_OPTIONS = {option: reason for reason, options in _REASONS.items() for o
 
 HARMLESS_MODULES = {
     "_start_installed": "It starts the other modules, in every step through the role.",
-    **dict.fromkeys(("images_info", "release_info", "values_info"), "It only reads."),
+    **dict.fromkeys(("images_info", "release_info", "values_info", "_lock"), "It only reads."),
     **dict.fromkeys(("bundle_build", "bundle_push", "chart_build"), "It writes files or images, but to no cluster."),
     **dict.fromkeys(
         ("chart_upload", "override_file", "override_list"),

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from .._apply.context import Run
 from .._apply.executor import execute
+from .._apply.keep_archives import keep_archives
 from .._apply.outcome import Outcome
 from .._apply.recorder import Recorder
 from .._base.cpus import cpu_count
@@ -19,10 +21,11 @@ from .._health.rules import has_health
 from .._helm.repositories import update_stored_indexes
 from .._helm.store import Store
 from .._kube.cluster import Cluster
+from .._model.archives import Archives
 from .._model.hosts import Hosts
 from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
-from .._model.request import ChartSource, StackRequest
+from .._model.request import ChartSource, ReleaseRequest, StackRequest
 from .._model.run_note import Author
 from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
@@ -54,10 +57,16 @@ def deploy(task: Task, entries: Sequence[Options], request: StackRequest) -> tup
         if request.only and not any(each.selected for each in releases):
             task.warn("only selects no release that is enabled, so nothing was done.")
         _update_repo_cache(task, [x.sources.chart for x, given in zip(releases, entries) if given["update_repo_cache"]])
+        releases = tuple(_with_kept_archives(each, store) for each in releases)
         with task.helm.files.unchanged():
             return resolve(replace(request, releases=releases, host=host), store, task.helm, task.warn)
 
     return converge(task, resolved, author_of(task.options, task.warn))
+
+
+def _with_kept_archives(request: ReleaseRequest, store: Store) -> ReleaseRequest:
+    chart = replace(request.sources.chart, archives=Archives(partial(store.history, request.key)))
+    return replace(request, sources=replace(request.sources, chart=chart))
 
 
 def _hosts(options: Options) -> Hosts:
@@ -105,6 +114,8 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack], author: Au
             run = Run(changes, planner, required, cluster, store, helm, warn, dead_runs, mirror, progress.say, recorder)
             outcomes = execute(plan, run, parallel)
             run_id = recorder.finish(outcomes)
+        if not previews:
+            keep_archives(stack, outcomes, cluster, store)
         outcomes = _with_health(outcomes, cluster)
     for key, outcome in outcomes.items():
         for held in outcome.held_crds:

@@ -18,6 +18,7 @@ from .._files.generated import generated_text
 from .._files.preview import files_after
 from .._helm.client import Helm
 from .controller import notes_in, with_notes
+from .locks import with_option_applied
 
 Options = dict[str, Any]
 
@@ -36,6 +37,7 @@ def reader_of(options: Options, helm: Helm) -> Helm:
 
 def located(options: Options, helm: Helm) -> Options:
     """Returns the options of a task, and of each of its releases, as a user could have written them."""
+    options = with_option_applied(options, helm.files)
     if not options.get("releases"):
         return _settled(options, helm)
     return {**options, "releases": gather(partial(_entry, each, options, helm) for each in options["releases"])}

@@ -196,6 +196,7 @@ RUN: Spec = {
     "parallel": {"type": "int"},
     "save_plan": {"type": "str"},
     "require_plan": {"type": "raw"},
+    "lock": {"type": "raw"},
     "diff_detail": {"type": "str", "choices": ["compact", "full"], "default": "compact"},
     "record": {"type": "dict"},
     "secret_values": {"type": "list", "elements": "str", "no_log": False},

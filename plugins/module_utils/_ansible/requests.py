@@ -40,6 +40,7 @@ from .._model.written import Spelling
 from .controller import notes_in
 from .extra_args import absorb_extra_args
 from .listed import manifests_of, patches_of
+from .locks import lock_in
 from .options import CLUSTER
 from .selection import charts_by_release, selected
 
@@ -70,6 +71,7 @@ def sources_of(options: Options) -> Sources:
         flags=tuple(flags.items()),
     )
     update, bundle = bool(options.get("dependency_update")), (options["bundle"], options["bundle_checksum"])
+    place = (options["chart"], options["version"], options["repo_url"], options["chart_tree"])
     given = Values(
         settings=tuple(Setting(each["value_type"], each["value"]) for each in options["set_values"] or ()),
         secret_keys=tuple(options.get("secret_keys") or ()),
@@ -78,9 +80,7 @@ def sources_of(options: Options) -> Sources:
         spellings=tuple(Spelling(**each) for each in notes.get("spellings", ())),
     )
     return Sources(
-        chart=ChartSource(
-            options["chart"], options["version"], options["repo_url"], options["chart_tree"], update, access, *bundle
-        ),
+        chart=ChartSource(*place, update, access, *bundle, lock=lock_in(options)),
         profile=options["profile"],
         override_files=tuple(map(_place, options["override_files"] or ())),
         umbrella_files=tuple(map(_place, options.get("umbrella_files") or ())),

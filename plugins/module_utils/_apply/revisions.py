@@ -51,6 +51,11 @@ class Revisions:
         if labelled.labels != record.labels:
             self._save(labelled)
 
+    def hold_archives(self, archives: Mapping[str, str]) -> None:
+        """Puts these, in base64, beside the payload. Helm ignores them, and drops them when it rewrites the record."""
+        secret = self.latest.secret
+        self._save(Record({**secret, "data": {"release": secret["data"]["release"], **archives}}))
+
     def note_hosts(self, labels: Mapping[str, str | None]) -> None:
         """Hosts do this at the same time and without the lock, so it is a patch. A rollback copies old labels."""
         if self.latest.edited(labels).labels != self.latest.labels:

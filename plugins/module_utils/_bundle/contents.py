@@ -23,7 +23,7 @@ from .._model.merge import digest
 from .._model.request import ChartSource, ReleaseRequest
 from .._model.urls import is_url
 from .._secrets.given import given_secrets
-from .._sources.bundled import find_chart, is_absolute, place_of
+from .._sources.bundled import find_chart, is_absolute
 from .._sources.charts import read_chart
 from .._sources.inputs import read_inputs
 from .._sources.package import packed
@@ -127,20 +127,18 @@ def _is_served(text: str, crane: Crane, helm: Helm) -> bool:
 def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
     wanted = [(each.source, each.chart, each.is_path) for each in needs if each.chart]
     archives = {chart.digest: packed(chart) for _, chart, _ in reversed(wanted)}
-    paths = {(place_of(source), chart.digest) for source, chart, is_path in wanted if is_path}
+    paths = {(source.place, chart.digest) for source, chart, is_path in wanted if is_path}
     entries = []
     for source, chart, is_path in wanted:
-        place = place_of(source)
-        # Only an oci:// reference without a tag or digest leaves the version open.
-        has_version = not place.startswith("oci://") or any(mark in os.path.basename(place) for mark in ":@")
-        fixed = is_path or (is_url(source.reference or "") and has_version)
+        place = source.place
+        fixed = is_path or (is_url(source.reference or "") and source.names_version)
         others = [path for path, content in paths if content != chart.digest]
         label = _shortest_end(place, others) if is_absolute(place) else place
         entries.append(BundledChart(chart.name, chart.version, digest_of(archives[chart.digest]), label, fixed))
     for entry, (source, _, _) in zip(entries, wanted):
         if (found := find_chart(entries, source)).digest != entry.digest:
             raise Failure(
-                f'"{place_of(source)}" is version {entry.version} for one release, but the site would take '
+                f'"{source.place}" is version {entry.version} for one release, but the site would take '
                 f"{found.version}, which another needs. Pin its version, or build a bundle for each."
             )
     return {entry: archives[chart.digest] for entry, (_, chart, _) in zip(entries, wanted)}

@@ -6,14 +6,18 @@ import base64
 import ipaddress
 import json
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from http.client import HTTPException
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 from urllib.request import build_opener
 
 from .._base.errors import Failure
 from .._model.images import DOCKER_HUB_NAMES
+from .._model.index import Index
 from .._model.request import RepositoryAccess
 from .._model.urls import is_url, shown_url
 from .._secrets.secrets import Secrets
@@ -21,21 +25,50 @@ from .client import Helm, HelmFailure
 from .repositories import ALIAS, repository_flags, stored_repositories
 from .traits import Trait
 
+_INDEX_FILE = f"{ALIAS}-index.yaml"
+
+
+class _Repository(NamedTuple):
+    flags: list[str]  # by which Helm knows it as ALIAS
+    cache: Path  # the folder of its whole index
+    charts: Index
+
 
 def pull(chart: str, version: str | None, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> Path:
     """`chart` is a name in `repo_url`, or repo/name, a URL or an oci:// reference. Returns the archive."""
-    if repo_url and repo_url.startswith("oci://"):
-        chart, repo_url = f"{repo_url.rstrip('/')}/{chart}", None
-    chart, access = _without_login(chart, access)
-    if repo_url:
-        repo_url, access = _without_login(repo_url, access)
+    chart, repo_url, access = _separated(chart, repo_url, access)
     wanted = [f"--version={version}"] if version else []
-    try:
+    with _explaining_failure(chart, repo_url, access):
         if chart.startswith("oci://"):
             return _pull([chart, *wanted, *_tls_flags(access), *_registry_flags(chart, access, helm)], access, helm)
         if is_url(chart):  # Helm ignores a version here
             return _pull(_at_url(chart, access, helm), access, helm)
         return _pull([*_in_repository(chart, repo_url, access, helm), *wanted], access, helm)
+
+
+def index_of(chart: str, repo_url: str | None, access: RepositoryAccess, helm: Helm) -> Index | None:
+    """Returns the index in which `pull` looks the chart up. A registry and the URL of an archive have none."""
+    chart, repo_url, access = _separated(chart, repo_url, access)
+    if is_url(chart):
+        return None
+    with _explaining_failure(chart, repo_url, access):
+        return _repository(chart, repo_url, access, helm).charts
+
+
+def _separated(chart: str, repo_url: str | None, access: RepositoryAccess) -> tuple[str, str | None, RepositoryAccess]:
+    """Returns the three with any login moved out of the URLs, and with a registry's URL in the chart's reference."""
+    if repo_url and repo_url.startswith("oci://"):
+        chart, repo_url = f"{repo_url.rstrip('/')}/{chart}", None
+    chart, access = _without_login(chart, access)
+    if repo_url:
+        repo_url, access = _without_login(repo_url, access)
+    return chart, repo_url, access
+
+
+@contextmanager
+def _explaining_failure(chart: str, repo_url: str | None, access: RepositoryAccess) -> Iterator[None]:
+    try:
+        yield
     except HelmFailure as error:
         cause = _without_secrets(error, repo_url or chart, access)
         place = f" from {shown_url(repo_url)}" if repo_url else ""
@@ -95,23 +128,32 @@ def _without_login(url: str, access: RepositoryAccess) -> tuple[str, RepositoryA
 
 
 def _in_repository(chart: str, url: str | None, access: RepositoryAccess, helm: Helm) -> list[str]:
+    """Helm would parse the whole index again for each chart, so it gets only that chart's part."""
+    repository, name = _repository(chart, url, access, helm), chart if url else chart.partition("/")[2]
+    part = repository.charts.only(name)
+    cache = helm.workspace.file(_INDEX_FILE, part).parent if part else repository.cache
+    return [f"{ALIAS}/{name}", *_tls_flags(access), f"--repository-cache={cache}", *repository.flags]
+
+
+def _repository(chart: str, url: str | None, access: RepositoryAccess, helm: Helm) -> _Repository:
     """The index is read anew, or an unpinned chart would never get its new version."""
     stored = stored_repositories(access, helm)
     if url:
         entry = next((each for each in stored if str(each.get("url")).rstrip("/") == url.rstrip("/")), {"url": url})
     else:
-        name, _, chart = chart.partition("/")
+        name = chart.partition("/")[0]
         entry = next((each for each in stored if str(each.get("name")) == name), {})
         if not entry:
             raise HelmFailure(f'Helm knows no repository "{name}". Add it with "helm repo add", or set repo_url.')
         access = replace(access, username=None, password=None) if entry.get("username") else access  # as in Helm
 
-    def updated() -> list[str]:
-        flags = [f"--repository-cache={helm.workspace.folder()}", *repository_flags(entry, access, helm)]
-        helm.run("repo", "update", ALIAS, *flags, *helm.strict_update)
-        return flags
+    def updated() -> _Repository:
+        cache, flags = helm.workspace.folder(), repository_flags(entry, access, helm)
+        helm.run("repo", "update", ALIAS, f"--repository-cache={cache}", *flags, *helm.strict_update)
+        file = cache / _INDEX_FILE
+        return _Repository(flags, cache, Index(file.read_bytes() if file.exists() else b""))
 
-    return [f"{ALIAS}/{chart}", *_tls_flags(access), *helm.once(("index", json.dumps(entry), access), updated)]
+    return helm.once(("index", json.dumps(entry), replace(access, flags=())), updated)
 
 
 def _at_url(url: str, access: RepositoryAccess, helm: Helm) -> list[str]:
@@ -129,7 +171,7 @@ def _as_repository(url: str, stored: dict[str, str], access: RepositoryAccess, h
     """Outside argv, Helm takes a URL and credentials only from a repository. So we make up one with a single entry."""
     entry = {"apiVersion": "v2", "name": "chart", "version": "1.0.0", "urls": [url]}
     index = json.dumps({"apiVersion": "v1", "entries": {"chart": [entry]}}).encode()
-    cache = helm.workspace.file(f"{ALIAS}-index.yaml", index).parent
+    cache = helm.workspace.file(_INDEX_FILE, index).parent
     return [f"{ALIAS}/chart", f"--repository-cache={cache}", *repository_flags(stored, access, helm)]
 
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from .archives import Archives
 from .download_flags import WITH_PATH
 from .layers import Values
 from .listed import Listed
+from .lock import DEVEL, Pin, ReleaseLock
+from .merge import digest
 from .policy import ReleasePolicy
 from .record import Key
-from .urls import is_url
+from .urls import is_url, shown_url
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,9 @@ class ChartSource:
     access: RepositoryAccess = field(default_factory=RepositoryAccess)
     bundle: str | None = None  # the chart then comes from there alone
     bundle_checksum: str | None = None
+    lock: ReleaseLock | None = None
+    is_dependency: bool = False  # of a local chart
+    archives: Archives = field(default_factory=Archives, compare=False, repr=False)
 
     @property
     def repository(self) -> str | None:
@@ -90,6 +97,41 @@ class ChartSource:
         return (
             None if reference.startswith(("/", ".", "~")) or ("/" in reference and not in_registry) else self.repo_url
         )
+
+    @property
+    def place(self) -> str:
+        """Says where the chart comes from, in words that are the same on every machine, and hold no login."""
+        reference = self.reference or ""
+        if self.repository and not self.tree:
+            return f"{shown_url(self.repository).rstrip('/')}/{reference}"
+        if not is_url(reference):
+            return os.path.normpath(reference)
+        query = reference.partition("?")[2]  # it may choose the version, and may hold a token
+        return shown_url(reference) + (f"?{digest(query)[:8]}" if query else "")
+
+    @property
+    def chart_name(self) -> str:
+        """This is the name by which a repository or a registry knows the chart."""
+        return self.place.rpartition("/")[2]
+
+    @property
+    def names_version(self) -> bool:
+        """The URL of an archive leaves no version open, and nor does an oci:// reference with a tag or a digest."""
+        if self.place.startswith("oci://"):
+            return any(mark in self.chart_name for mark in ":@")
+        return is_url(self.reference or "")
+
+    @property
+    def range(self) -> str:
+        return self.version or (DEVEL if self.access.flag("--devel") else "*")
+
+    @property
+    def open_range(self) -> str | None:
+        return None if self.names_version else self.range
+
+    def pin(self) -> Pin | None:
+        """Returns None without a lock, and fails if the lock has no pin that suits this remote chart."""
+        return self.lock.pin_for(self.place, self.open_range, self.is_dependency) if self.lock else None
 
 
 class SentFile(NamedTuple):

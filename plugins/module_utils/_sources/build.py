@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,14 +15,16 @@ from .._files.chart_tree import Source, find_charts
 from .._helm.client import Helm
 from .._model.chart import Chart
 from .._model.dependencies import range_of, satisfies
+from .._model.lock import LockRefusal
 from .._model.manifest import dig
-from .._model.request import RepositoryAccess
+from .._model.request import ChartSource, RepositoryAccess
 from .._model.urls import host_of
 from .._model.versions import in_range, is_range, parse_version
 from .load import MAX_BYTES, MAX_NESTING, free_folder, load_chart
 from .remote import pulled_chart
 
 Dependency = Mapping[str, Any]
+Fetch = Callable[[ChartSource], Chart]
 
 _LOCAL = ("@", "alias:", "file://")
 
@@ -32,18 +34,23 @@ def build_chart(
     name: str,
     version: str | None,
     helm: Helm,
-    access: RepositoryAccess | None = None,
-    repo_url: str | None = None,
+    source: ChartSource | None = None,
+    fetch: Fetch | None = None,
 ) -> Chart:
     """Every chart that needs the same source shares one `Chart`. One that needs nothing stays as it was loaded.
 
-    `access` serves remote dependencies. Its login is meant for the host of `repo_url`.
+    The access and the lock of `source` serve remote dependencies. Its login is meant for the host of its repo_url.
     """
     tree = os.path.abspath(tree)
     if not os.path.exists(tree):
         raise Failure(f'The tree of charts "{tree}" does not exist on the target. Correct the path.')
-    settings = (tree, access or RepositoryAccess(), host_of(repo_url))
-    return helm.once(("tree", *settings), lambda: _Builder(*settings, helm)).top(name, version or "")
+    builder = _Builder(tree, source or ChartSource(name), fetch or partial(pulled_chart, helm=helm), helm)
+    return builder.top(name, version or "")
+
+
+def named_chart(name: str) -> Chart:
+    """Returns a chart that has only a name, to stand in for one that is not downloaded."""
+    return Chart({"Chart.yaml": write_document({"name": name}).encode()})
 
 
 def build_like(built: Chart, tree: str, name: str, version: str | None, helm: Helm) -> Chart:
@@ -52,10 +59,13 @@ def build_like(built: Chart, tree: str, name: str, version: str | None, helm: He
 
 
 class _Builder:
-    def __init__(self, tree: str, access: RepositoryAccess, login_host: str | None, helm: Helm) -> None:
-        self._tree, self._access, self._login_host, self._helm = tree, access, login_host, helm
+    def __init__(self, tree: str, source: ChartSource, fetch: Fetch, helm: Helm) -> None:
+        self._tree, self._source, self._fetch, self._helm = tree, source, fetch, helm
         self._sources, self._problems = helm.once(("charts", tree), partial(find_charts, tree))
-        self._built: dict[str, Chart | Failure] = {}
+        # A chart that needs no download is the same for all releases. The others depend on the release's lock.
+        self._shared: dict[str, Chart] = helm.once(("built", tree), dict)
+        self._own: dict[str, Chart | Failure] = {}
+        self._downloads = 0  # grows whenever a chart takes in a download, however indirectly
 
     def top(self, name: str, wanted: str) -> Chart:
         source = _best((each for each in self._sources if not each.vendored), name, wanted, self._tree)
@@ -86,12 +96,21 @@ class _Builder:
             raise Failure(f"Charts depend on each other in a circle: {circle}. Remove one of these dependencies.")
         if len(above) > MAX_NESTING:
             raise Failure(f'"{above[0]}" nests subcharts past the limit of {MAX_NESTING}. Flatten it.')
-        if path not in self._built:
+        if path in self._shared:
+            return self._shared[path]
+        if path not in self._own:
+            before = self._downloads
             try:
-                self._built[path] = self._complete(load_chart(path), path, (*above, path))
+                built = self._complete(
+                    self._helm.once(("chart", path), partial(load_chart, path)), path, (*above, path)
+                )
+                if self._downloads == before:
+                    return self._shared.setdefault(path, built)
+                self._own[path] = built
             except Failure as failure:
-                self._built[path] = failure
-        result = self._built[path]
+                self._own[path] = failure
+        self._downloads += 1
+        result = self._own[path]
         if isinstance(result, Failure):
             raise result
         return result
@@ -127,7 +146,10 @@ class _Builder:
         )
         source = self._locate(chart, entry, path, packed is not None)
         if source is None:
-            return packed or self._download(chart, entry, need)
+            if packed:
+                return packed
+            self._downloads += 1
+            return self._download(chart, entry, need)
         built = self._build(source, above)
         if built.name != name or (wanted and not in_range(built.version, wanted)):
             raise Failure(f"{need}, but {source} is {built.name} {built.version}. Correct one of the two.")
@@ -154,26 +176,30 @@ class _Builder:
             raise Failure(f"{need}, which is missing. {advice}")
         alias = repository.removeprefix("@").removeprefix("alias:")
         reference, url = (name, repository) if alias == repository else (f"{alias}/{name}", None)
+        wanted = _locked(chart, entry) or None
+        remote = replace(self._source, reference=reference, version=wanted, repo_url=url, tree=None, is_dependency=True)
         causes = []
         for access in self._ways_to(url):
             try:
-                return pulled_chart(reference, _locked(chart, entry) or None, url, access, self._helm)
+                return self._fetch(replace(remote, access=access))
+            except LockRefusal as refusal:
+                raise Failure(f"{need}. {refusal}") from None
             except Failure as failure:
                 causes.append(" ".join(str(failure).splitlines()[:-1] or [str(failure)]).rstrip("."))
         raise Failure(f"{need}. {causes[0]}. {advice}")
 
     def _ways_to(self, url: str | None) -> Iterable[RepositoryAccess]:
         """The task's certificates suit one server, so another dependency may be reached only without them."""
-        given = self._access
+        given = self._source.access
         files = RepositoryAccess(flags=tuple(each for each in given.flags if each[0].endswith("-config")))
         own = replace(given, flags=files.flags)
-        trusted = url and host_of(url) == self._login_host
+        trusted = url and host_of(url) == host_of(self._source.repo_url)
         return dict.fromkeys((own if trusted else replace(own, username=None, password=None), files))
 
 
 class _OfflineBuilder(_Builder):
     def __init__(self, tree: str, built: Chart, helm: Helm) -> None:
-        super().__init__(tree, RepositoryAccess(), None, helm)
+        super().__init__(tree, ChartSource(None), lambda remote: named_chart(remote.chart_name), helm)
         self._family = list(built.family())
 
     def _download(self, chart: Chart, entry: Dependency, need: str) -> Chart:
@@ -183,7 +209,7 @@ class _OfflineBuilder(_Builder):
                 if satisfies(subchart, entry):
                     return subchart
         # The built chart lacks the dependency. A chart that has only its name shows that the two differ in it.
-        return Chart({"Chart.yaml": write_document({"name": str(entry.get("name"))}).encode()})
+        return named_chart(str(entry.get("name")))
 
 
 def _locked(chart: Chart, entry: Dependency) -> str:

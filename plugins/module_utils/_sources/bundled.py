@@ -14,23 +14,12 @@ from .._helm.client import Helm
 from .._model.bundle import PUBLISHED_SCHEMA, SCHEMA, BundledChart, BundleIndex, digest_of
 from .._model.chart import Chart
 from .._model.images import ImageName, ImagePolicy
-from .._model.merge import digest
+from .._model.lock import Pin, ReleaseLock
 from .._model.request import ChartSource
-from .._model.urls import is_url, shown_url
+from .._model.urls import is_url
 from .._model.versions import in_range, parse_version
 from .build import build_like
 from .load import load_chart
-
-
-def place_of(source: ChartSource) -> str:
-    """Returns where the task's chart comes from, in words that are the same on both sides of the air gap."""
-    reference = source.reference or ""
-    if source.repository and not source.tree:
-        return f"{shown_url(source.repository).rstrip('/')}/{reference}"
-    if not is_url(reference):
-        return os.path.normpath(reference)
-    query = reference.partition("?")[2]  # it may choose the version, and may hold a token
-    return shown_url(reference) + (f"?{digest(query)[:8]}" if query else "")
 
 
 def is_absolute(place: str) -> bool:
@@ -39,7 +28,9 @@ def is_absolute(place: str) -> bool:
 
 def find_chart(charts: Sequence[BundledChart], source: ChartSource) -> BundledChart:
     """An absolute path matches by its end, since the two machines differ. A bare name matches any source."""
-    place, wanted = place_of(source), source.version or (">=0.0.0-0" if source.access.flag("--devel") else "")
+    place, wanted = source.place, source.version or (">=0.0.0-0" if source.access.flag("--devel") else "")
+    if source.lock and source.lock.pins.chart:
+        wanted = source.lock.pins.chart.version
     found = [
         x for x in charts if x.source == place or (x.fixed and is_absolute(place) and place.endswith(f"/{x.source}"))
     ]
@@ -126,6 +117,7 @@ def _original(source: ChartSource, bundled: Chart, helm: Helm) -> Chart | None:
 def bundled_chart(source: ChartSource, bundle: str, helm: Helm) -> Chart:
     folder, index = _folder(bundle, helm), bundle_index(bundle, helm)
     require_checksum(index, folder, source.bundle_checksum)
+    pin = _pin_of(source)
     chosen = find_chart(index.charts, source)
 
     def load() -> Chart:
@@ -135,4 +127,31 @@ def bundled_chart(source: ChartSource, bundle: str, helm: Helm) -> Chart:
             raise Failure(f'"{folder / chosen.path}" changed while it was read. Run again.')
         return load_chart(str(helm.workspace.file(os.path.basename(chosen.path), content)))
 
-    return helm.once(("bundled", chosen.digest), load)
+    chart = helm.once(("bundled", chosen.digest), load)
+    if source.lock:
+        _require_pinned(chart, chosen, pin, source.lock)
+    return chart
+
+
+def _pin_of(source: ChartSource) -> Pin | None:
+    """Beside a bundle, a bare name stands for the chart of that name from any source."""
+    pin = source.lock.pins.chart if source.lock else None
+    if not (source.lock and pin):
+        return None
+    if source.tree:
+        source.lock.refuse_local(source.reference)
+    is_bare_name = "/" not in source.place and pin.chart.endswith(f"/{source.place}")
+    return source.lock.pin_for(pin.chart if is_bare_name else source.place, source.open_range, False)
+
+
+def _require_pinned(chart: Chart, chosen: BundledChart, pin: Pin | None, lock: ReleaseLock) -> None:
+    """A build checks each download's digest. Where it then packs a new archive, only the versions are left to check."""
+    rebuild = lock._replace(remedy="Build the bundle again from this lock file.")
+    if pin is None and (is_url(chosen.source) or ("/" in chosen.source and not chosen.fixed)):
+        raise lock.refusal(f'has no pin for "{chosen.source}".')
+    if pin and not any(PUBLISHED_SCHEMA in each.files for each in chart.family()):
+        rebuild.require_digest(pin, chosen.digest, "the bundle's archive")
+    for wanted in lock.pins.dependencies:
+        held = [each.version for each in chart.family() if wanted.chart.endswith(f"/{each.name}")]
+        if held and parse_version(wanted.version) not in map(parse_version, held):
+            raise rebuild.refusal(f'pins "{wanted.chart}" to version {wanted.version}, but the bundle has {held[0]}.')

@@ -24,6 +24,7 @@ from .._compat import is_extra_var
 from .configuration import Configuration, Setting, configuration_values
 from .controller_files import controller_paths, role_uploads, sent_files, with_controller_files
 from .layers import inventory_layers
+from .lock_file import LockFile, LockFolders, lock_command
 from .own_roles import own_role
 from .secrets import host_secrets
 from .top_layer import entries_under, refuse_idle_sections, release_under, selected_in, selectors_in
@@ -38,6 +39,12 @@ _OWN_VARIABLE = {
     "state": "app_state",
 }
 _OF_THE_STACK = ("state", "only", "prune", "instance", *(RUN.keys() - {NOTES}), *BINARY, *CLUSTER)
+# These say which releases a run works on, and where their charts come from.
+_ABOUT_CHARTS = (
+    *("name", "namespace", "state", "enabled", "labels", "inherit", "extra_args"),
+    *("chart", "version", "chart_tree", "dependency_update", "repo_url", "repo_username", "repo_password"),
+    *("repo_ca_file", "repo_cert_file", "repo_key_file", "pass_credentials", "insecure_skip_tls_verify", "plain_http"),
+)
 
 
 def list_variable(variables: Variables) -> str:
@@ -64,7 +71,7 @@ def secret_keys(variables: Variables) -> list[str]:
 class Application:
     def __init__(self, variables: Variables) -> None:
         self._variables = variables
-        self.name = variables.text("app_name")
+        self.name = variables.text("app_name") or ""
         if not self.name:
             raise Failure("app_name is not set. Name the application in the inventory, or with -e app_name=NAME.")
         self.release_name = variables.text("app_helm_release_name") or self.name
@@ -92,7 +99,7 @@ class Application:
             stack = {key: shared.pop(key) for key in _OF_THE_STACK if key in shared}
             shared.pop("override_files", None)  # `releases` gives them to each entry
             return {**stack, "defaults": shared}
-        return self.under_override(self._located(self._with_layout(shared)))
+        return self.under_override(self._pinned(self._located(self._with_layout(shared))))
 
     def further_options(self) -> Options:
         """Return `options` without those that the role's task of helm_install shows."""
@@ -111,7 +118,7 @@ class Application:
         releases = self.under_override({**self.options(), "releases": self._releases})["releases"]
         return [
             {
-                **self._with_files(self._located(each), index),
+                **self._with_files(self._pinned(self._located(each)), index),
                 "umbrella_files": [*(each.get("umbrella_files") or ()), *files],
             }
             for index, each in enumerate(releases)
@@ -121,6 +128,33 @@ class Application:
         """Return all options of the role's task of helm_install or helm_stack."""
         own = {"releases": self.releases(files)} if self.is_stack else {"override_files": list(files)}
         return {**self.options(), "name": self.release_name, **own}
+
+    def charts(self) -> Options:
+        """Return the options by which the playbooks `lock` and `outdated` find the charts. They hold no values."""
+
+        def about_charts(options: Options) -> Options:
+            return {option: value for option, value in options.items() if option in _ABOUT_CHARTS}
+
+        shared = self._shared
+        releases = self._releases if self.is_stack else [{**shared, "name": self.release_name}]
+        return {
+            **{option: shared[option] for option in BINARY if option in shared},
+            "releases": [self._located(about_charts(each)) for each in releases],
+            **({"defaults": about_charts(shared), "only": self.only} if self.is_stack else {}),
+        }
+
+    def _pinned(self, release: Options) -> Options:
+        """The pins travel with the release, so whichever module gets its options obeys the host's lock."""
+        if not (self.is_deployed(release) and self._lock):
+            return release
+        name = str(release.get("name") or self.release_name)
+        command = lock_command(self._variables, name if self.is_stack else None)
+        remedy = f"Update it by a promotion (app_lock_from), or run: {command}"
+        return self._lock.pinned(release, self.name, name, remedy)
+
+    @cached_property
+    def _lock(self) -> LockFile | None:
+        return LockFolders(self._variables).open()
 
     def _with_files(self, release: Options, index: int) -> Options:
         """A release's own list is written like helm_override_files, so the module gets it as a note to expand."""
@@ -269,6 +303,8 @@ class Application:
             raise Failure(f"{place} holds {option}, which the role sets. Use {_OWN_VARIABLE[option]} instead.")
         if option := min(further.keys() & {NOTES, "more_options"}, default=None):
             raise Failure(f"{self.configuration.place_of(option)} holds {option}, which the role sets. Remove it.")
+        if "lock" in further:
+            raise Failure(f"{self.configuration.place_of('lock')} holds lock, which the role finds. Use app_lock_dir.")
         programs = text("helm_bin_dir")
         options = {
             "namespace": self._namespace,

@@ -165,6 +165,20 @@ argument_specs:
             folder.
         type: list
         elements: str
+      app_lock_dir:
+        description:
+          - The folder on the controller that holds each host's lock file, C(<host>.yml). By default it is C(locks)
+            beside the inventory, where a relative path also starts.
+          - The playbook C(chartlayers.helm.lock) writes the file. If it exists, every playbook uses the versions of the
+            charts that it pins.
+        type: str
+        version_added: 1.2.0
+      app_lock_from:
+        description:
+          - The playbook C(chartlayers.helm.lock) copies the pins of this host, in place of asking the repositories.
+          - For a host of another inventory, give the path of its lock file.
+        type: str
+        version_added: 1.2.0
       app_require_plan:
         description: Deploy only if the host's plan in O(app_plan_dir) still holds. By default V(false).
         type: bool

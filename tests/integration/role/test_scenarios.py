@@ -18,7 +18,8 @@ from tools.layout import KUBERNETES, ROOT, VENV
 pytestmark = pytest.mark.helm(4)
 
 HELM_3, HELM_4 = PAIRINGS[0], PAIRINGS[-1]
-WITH_OWN_TEST = {"ssh_become", "split", "clusters", "plan", "canary", "offline"}  # the last two are in tests/live
+# The last two are in tests/live.
+WITH_OWN_TEST = {"ssh_become", "split", "clusters", "plan", "promotion", "canary", "offline"}
 PLAIN = sorted({path.parent.name for path in ROOT.glob("molecule/*/molecule.yml")} - WITH_OWN_TEST)
 
 
@@ -78,6 +79,14 @@ def test_a_split_umbrella_is_built_and_deployed_with_no_network(settings):
         pytest.skip("Needs the right to create a network namespace")
     with_loopback = ["sh", "-c", '"$0" link set lo up && exec "$@"', program("ip", "iproute2")]
     run_scenario([*unshare, *with_loopback, sys.executable, "-m", "tests.support.scenarios", "split"], settings)
+
+
+@on(HELM_4)
+def test_production_is_promoted_to_the_chart_that_staging_ran(cluster, settings, chart_repository):
+    repository = chart_repository()
+    places = {"SCENARIO_REPOSITORY": repository.url, "SCENARIO_REPOSITORY_FOLDER": str(repository.folder)}
+    run_scenario(molecule("promotion"), {**settings, **places})
+    assert [each for each in repository.requests if "1.2.0" in each] == []
 
 
 @pytest.fixture(scope="module")
