@@ -18,19 +18,31 @@ extends_documentation_fragment:
   - chartlayers.helm.options.sources
   - chartlayers.helm.options.as_deployed
   - chartlayers.helm.options.cluster
+notes:
+  - The values are shown as they are before any template runs, so they lack what a template changes with C(set).
+  - To find unknown keys, templates are followed through C(with), C(range), variables, C(include) and the files that
+    they pass to C(tpl). If a chart also reads C(.Values) as a whole or by computed names, a key is reported only if it
+    is a near miss of a known key, or a known key on the wrong level. A key that only holds YAML anchors is not
+    reported.
+  - V(duplicate_key) also covers a key that a C(<<) below it replaces. V(null_removes_nothing) also covers a null that a
+    later map undoes, or that the installed Helm overrules with a subchart's default. V(number_spelling) also covers any
+    number that reaches an object with an exponent.
+  - If an expression made a key in your inventory, a finding gives the line of that expression.
 options:
   lock:
     description: A lock file that pins the chart of the release O(name), as for M(chartlayers.helm.helm_install).
     type: raw
     version_added: 1.2.0
   extra_args:
-    description: Flags as for M(chartlayers.helm.helm_install). Those that choose the chart or set values count.
+    description:
+      - Helm's flags, as for M(chartlayers.helm.helm_install). Only the flags that choose the chart or set values are
+        used.
     type: list
     elements: str
   umbrella_files:
     description:
-      - As in a release of M(chartlayers.helm.helm_stack), values files of which only C(global) and the section O(name)
-        apply.
+      - Values files with one section for each release, as in M(chartlayers.helm.helm_stack). Only the section named
+        O(name) and the section C(global) apply.
     type: list
     elements: str
   name:
@@ -41,7 +53,9 @@ options:
     type: str
     version_added: 1.1.0
   stack:
-    description: The chart of each release of the stack, by the release's name. A section for none of them is a finding.
+    description:
+      - The chart of each release in the stack, under the release's name. A section of O(umbrella_files) for any other
+        name is a finding.
     type: dict
     version_added: 1.1.0
   split:
@@ -52,7 +66,7 @@ options:
     type: bool
     default: false
   show_secrets:
-    description: Do not mask the values whose keys look secret.
+    description: Do not mask any values. By default, values are masked if they look secret or come from a vault or SOPS.
     type: bool
     default: false
 """
