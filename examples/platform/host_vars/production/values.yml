@@ -6,6 +6,9 @@ override__20_host:
   api:
     replicas: 3
     logLevel: warning
+    # The + adds to the chart's list instead of replacing it.
+    tolerations+:
+      - {key: production, operator: Exists, effect: NoSchedule}
   web:
     replicas: 2
     hostname: www.example.com
