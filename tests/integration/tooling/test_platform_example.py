@@ -20,6 +20,8 @@ def test_each_environment_gets_its_own_layers_and_its_own_secret(pages, cluster)
         for release in ("db", "api"):
             password = cluster.get("secret", release, f"platform-{host}")["data"]["password"]
             assert base64.b64decode(password).decode() == f"example-{host}-password"
+    pod = cluster.get("deployment", "api", "platform-production")["spec"]["template"]["spec"]
+    assert [each["key"] for each in pod["tolerations"]] == ["platform", "production"]
     claim = cluster.get("pvc", "db-data", "platform-production")
     assert claim["spec"]["resources"]["requests"]["storage"] == "20Gi"
     assert cluster.get("service", "web", "platform-dev")["spec"]["type"] == "NodePort"
