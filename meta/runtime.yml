@@ -10,6 +10,7 @@ action_groups:
     - images_info
     - release_info
     - release_rollback
+    - render_info
     - values_info
   # These also take kubeconfig, context and kubectl_path.
   cluster:
@@ -17,3 +18,4 @@ action_groups:
     - helm_stack
     - release_info
     - release_rollback
+    - render_info

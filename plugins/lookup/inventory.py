@@ -20,6 +20,8 @@ options:
       - V(releases) is C(app_releases) merged with its layers, for M(chartlayers.helm.helm_stack).
       - V(plan) is the host's saved plan if C(app_require_plan) is set, for the option C(require_plan).
       - V(deployed) is the options of each selected release, for M(chartlayers.helm.values_info).
+      - V(rendered) is all options of M(chartlayers.helm.render_info), for its C(more_options). The role's entry point
+        C(preview) must have run.
       - V(namespaces) is the options of M(chartlayers.helm.release_info) for each namespace of those releases.
       - V(outline) is the stack without its charts and values, for M(chartlayers.helm.helm_stack) with an empty C(only).
         It is empty for a host that has no stack.
@@ -58,6 +60,7 @@ from ..plugin_utils._bundles import bundle_of_play
 from ..plugin_utils._inventory.application import Application, listed_files
 from ..plugin_utils._inventory.layers import inventory_layers
 from ..plugin_utils._inventory.variables import Variables
+from ..plugin_utils._offline.options import options_of_host
 from ..plugin_utils._plans.folder import required_plan
 
 
@@ -71,6 +74,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "releases": lambda: Application(host).releases(options.get("files") or []),
             "plan": lambda: required_plan(host),
             "deployed": lambda: Application(host).explained(options.get("files") or []),
+            "rendered": lambda: options_of_host(host, options.get("files")),
             "namespaces": lambda: Application(host).distinct_places(),
             "outline": lambda: Application(host).idle_stack(),
             "bundle": lambda: bundle_of_play(host),

@@ -117,6 +117,12 @@ def mask_inline(text: str) -> str:
     return _ASSIGNMENT.sub(assignment, URL_PASSWORD.sub(rf"\1{MASK}", text))
 
 
+def inline_secrets(text: str) -> list[str]:
+    """Return the passwords that `mask_inline` would mask."""
+    in_urls = (found[0].removeprefix(found[1]) for found in URL_PASSWORD.finditer(text))
+    return [*in_urls, *(found[3].strip("\"'") for found in _ASSIGNMENT.finditer(text) if looks_secret(found[1]))]
+
+
 def without_dumps(message: str) -> str:
     """Cut out the objects and patches that the server quotes in a refusal. They hold what no value of ours explains."""
     while found := _DUMP.search(message):

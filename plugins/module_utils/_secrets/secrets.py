@@ -55,6 +55,9 @@ class Secrets:
         return {secret for spelling in self._search.found_in(text) for secret in self._spelt[spelling]}
 
     def mask_text(self, text: str, keep_lines: bool = False) -> str:
+        return URL_PASSWORD.sub(rf"\1{MASK}", self.replaced(text, MASK, keep_lines))
+
+    def replaced(self, text: str, mask: str, keep_lines: bool = False) -> str:
         """Secrets that overlap get one mask, so that no part of either is left."""
         spans: list[list[int]] = []
         for start, spelling in self._search.matches(text):
@@ -65,9 +68,9 @@ class Secrets:
         parts, done = [], 0
         for start, end in spans:
             line_breaks = text.count("\n", start, end) if keep_lines else 0
-            parts += [text[done:start], MASK, f"\n{MASK}" * line_breaks]
+            parts += [text[done:start], mask, f"\n{mask}" * line_breaks]
             done = end
-        return URL_PASSWORD.sub(rf"\1{MASK}", "".join([*parts, text[done:]]))
+        return "".join([*parts, text[done:]])
 
     def mask_tree(self, values: Any) -> Any:
         """Return a copy of the values that is safe to show. Those that only look secret are masked too."""
