@@ -17,6 +17,8 @@ from .aliases import Aliases
 _MARK = "chartlayers-mark"  # a map that comes back with it was merged, and any other map is the patch's own
 # The first of these that an entry has is the key by which its list merges.
 _NAMING = ("containerPort", "port", "mountPath", "devicePath", "ip", "topologyKey", "uid", "name", "type")
+# kustomize makes a text of the null for a label that the object lacks. Any real text would be an alias.
+_NULLS = (None, "null", "")
 
 
 class _Shown(NamedTuple):
@@ -76,10 +78,7 @@ class Excerpts:
         if DIRECTIVE in merged:
             raise Failure(f"kustomize cannot follow its {DIRECTIVE} there. Use a list of JSON 6902 operations")
         shown = self._shown.get(merged.get(_MARK, ""))
-        # A null for a label that the object lacks comes back as a text. Any real text would be an alias.
-        fields = {
-            self._aliases.meaning(key): x for key, x in merged.items() if key != _MARK and x not in (None, "null")
-        }
+        fields = {self._aliases.meaning(key): x for key, x in merged.items() if key != _MARK and x not in _NULLS}
         if shown is None:
             return {key: self.whole(item) for key, item in fields.items()}
         result = {key: item for key, item in shown.original.items() if key in fields or key not in shown.keys}

@@ -159,7 +159,7 @@ items: [{apiVersion: batch/v1, kind: Job, metadata: {generateName: any-}}]
         (of_pod("volumes: []")["patch"], "passes over patch.spec.template.spec.volumes"),
         ([{"op": "test", "path": "/kind", "value": "hunter2"}], "/kind"),
         ([{"op": "remove", "path": "/metadata"}], "leaves no apiVersion, kind or name"),
-        ({"spec": {"template": ["hunter2"]}}, "kind"),
+        ({"spec": {"template": ["hunter2"]}}, "SequenceNode"),
         (of_pod("containers: [{image: hunter2}]")["patch"], "passes over patch.spec.template.spec.containers[0]"),
         (of_pod("containers: [{name: web, env: [{name: A, value: hunter2}]}]")["patch"], "cannot tell apart"),
     ],
