@@ -77,6 +77,10 @@ releases:
     updated:
       description: When that revision was made.
       type: str
+    run:
+      description: The id of the run in RV(runs) that made it. Null if no run is recorded on it.
+      type: str
+      version_added: 1.2.0
     rollback_to:
       description: The revision that it is a rollback to, if it is one.
       type: int
@@ -114,7 +118,8 @@ releases:
     history:
       description:
         - Each stored revision, oldest first.
-        - It has C(revision), C(status), C(updated), C(rollback_to), C(chart), C(chart_version) and C(app_version).
+        - It has C(revision), C(status), C(updated), C(run), C(rollback_to), C(chart), C(chart_version) and
+          C(app_version).
       type: list
       elements: dict
     release_values:
@@ -128,6 +133,77 @@ releases:
       description: As M(chartlayers.helm.helm_install) returns it. Only a deployed revision is compared.
       type: list
       elements: dict
+runs:
+  description:
+    - The runs that changed these releases, newest first, as the playbook C(history) shows them.
+    - A revision that no run is recorded on is an item of its own, with no id and no user.
+  type: list
+  elements: dict
+  returned: success
+  version_added: 1.2.0
+  contains:
+    id:
+      description: The id that the task returned as C(run).
+      type: str
+    type:
+      description:
+        - V(deployment), V(rollback) for M(chartlayers.helm.release_rollback), or V(undo) if it took a run back.
+        - V(by hand) is a revision that Helm or another tool made. V(unrecorded) is one that this collection made before
+          it recorded runs.
+      type: str
+    undoes:
+      description: For an undo, the id of the run that it took back.
+      type: str
+    started:
+      description: When the run began to apply its plan, by the API server's clock.
+      type: str
+    ended:
+      description: When it ended. Null if it has not, or if it could not record that.
+      type: str
+    user:
+      description: The user who started Ansible on the controller.
+      type: str
+    cluster_user:
+      description: The cluster's name for that user. Null if the cluster did not say.
+      type: str
+    host:
+      description: The inventory host.
+      type: str
+    record:
+      description: The strings of the option C(record).
+      type: dict
+    outcome:
+      description:
+        - V(succeeded), V(failed), V(rolled back), V(running) or V(interrupted).
+        - An item without an id can also have V(unfinished) or V(gates not passed).
+      type: str
+    changes:
+      description:
+        - What the run did to each of these releases, with its C(name), C(namespace), C(umbrella) and C(action).
+        - C(from_revision) and C(from_chart) say where the release stood before. The revision is 0 for a first install.
+        - C(revisions) lists the stored revisions that the run made. C(to_chart) is the chart that the run deployed, and
+          C(rollback_to) the target if the last of them is a rollback.
+        - C(result) is V(ok), V(failed), V(rolled back), V(gates not passed) or V(unfinished).
+      type: list
+      elements: dict
+    failures:
+      description: The C(name) and C(namespace) of the first 50 releases that failed, with or without a revision.
+      type: list
+      elements: dict
+    removed:
+      description:
+        - The C(name) and C(namespace) of the first 50 releases that the run uninstalled.
+        - If the run has not ended, these are the releases that it planned to uninstall.
+      type: list
+      elements: dict
+    more_removed:
+      description: How many further releases it uninstalled.
+      type: int
+    missing:
+      description:
+        - How many of the run's releases are not in RV(runs[].changes). Their revisions are no longer stored, or lie
+          outside O(name) and O(namespace). A run that has not ended may also not have started them.
+      type: int
 """
 
 from ..module_utils._ansible.entry import run_module
@@ -149,7 +225,7 @@ OPTIONS: Spec = {
 
 
 def main() -> None:
-    run_module(OPTIONS, lambda task: {"changed": False, "releases": report_releases(task)})
+    run_module(OPTIONS, lambda task: {"changed": False, **report_releases(task)})
 
 
 if __name__ == "__main__":

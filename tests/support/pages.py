@@ -11,8 +11,8 @@
 
 The lines of a `text` block must follow each other somewhere in the output. A line of `...` stands for lines that are
 left out, and `...` inside a line for any text. These may differ without a mark: blank lines, the width of spaces and
-of Ansible's rows of stars, durations such as `0.8s`, timestamps, and ports on 127.0.0.1. The reader's home is
-`/home/you`, and a copy of `examples/platform` is `/home/you/platform`.
+of Ansible's rows of stars, durations such as `0.8s`, timestamps, ids of runs, and ports on 127.0.0.1. The reader's
+home is `/home/you`, and a copy of `examples/platform` is `/home/you/platform`.
 
     def test_hotfix_reaches_production(pages, cluster):
         page = pages("docs/guides/hotfix.md", example="platform")
@@ -45,6 +45,7 @@ _PARTS = re.compile(
 _VARYING = (
     (r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?", "<time>"),
     (r"\b\d+\.\ds\b", "<duration>"),
+    (r"\b[bcdfghjkmnpqrstvwxz][bcdfghjkmnpqrstvwxz2-9]{7}\b", "<run>"),
     (r"127\.0\.0\.1:\d+", "127.0.0.1:<port>"),
     (r"(?m)^((?:PLAY|TASK) .*?) \*+$", r"\1"),
 )

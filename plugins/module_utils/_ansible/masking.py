@@ -16,10 +16,10 @@ _NAMES = ("name", "namespace", "kind", "chart", "chart_version", "app_version", 
 _NOT_VALUES = (
     *_NAMES,
     *("status", "action", "health", "state", "revision", "updated", "blocked_by", "kept_crds", "digests"),
-    *("override_files", "path", "checksum", "digest", "target", "run"),
+    *("override_files", "path", "checksum", "digest", "target", "run", "id", "undoes", "type", "outcome"),
 )
 # Below these, a key such as "name" is the user's.
-_USERS_OWN = ("values", "release_values", "final_values", "value")
+_USERS_OWN = ("values", "release_values", "final_values", "value", "record")
 
 
 class MaskingModule(DiscreetModule):

@@ -20,14 +20,18 @@ from .._model.merge import digest
 from .._model.namespace_labels import checked_labels
 from .._model.record import History, Record
 from .._model.release import checked_key
+from .._model.run_note import maker_of
+from .._runs.past import past_runs
+from .._runs.read import with_running
 from .._secrets.notes import masked_notes, notes_of
 from .._secrets.stored import stored_secrets
 from .description import chart_of, health_report
 from .entry import Task
 from .requests import Options, drift_rules
+from .run_report import run_report
 
 
-def report_releases(task: Task) -> list[dict[str, Any]]:
+def report_releases(task: Task) -> dict[str, Any]:
     options = task.options
     checked_key(options["namespace"] or "any", options["name"] or "any")
     with task.connect() as cluster:
@@ -42,7 +46,9 @@ def report_releases(task: Task) -> list[dict[str, Any]]:
             except Failure as error:
                 task.warn(f"Release {key} is left out: {error}")
         live = cluster.live(pair for pairs in objects.values() for pair in pairs)
-        return [_report(histories[key], pairs, live, mirror, options) for key, pairs in sorted(objects.items())]
+        releases = [_report(histories[key], pairs, live, mirror, options) for key, pairs in sorted(objects.items())]
+        runs = with_running(past_runs(histories, objects.keys()), {key.namespace for key in objects}, cluster)
+    return {"releases": releases, "runs": list(map(run_report, runs))}
 
 
 def _report(
@@ -87,7 +93,8 @@ def _tests(record: Record) -> str | None:
 
 def _revision(record: Record) -> dict[str, Any]:
     """Helm's description is left out, since that of a failure may quote values."""
-    about = {"revision": record.revision, "status": record.status}
+    note = maker_of(record)
+    about = {"revision": record.revision, "status": record.status, "run": note.run.id if note else None}
     try:
         updated = dig(record.payload, "info", "last_deployed")
         return {**about, **chart_of(record), "updated": updated, "rollback_to": record.rolled_back_to}

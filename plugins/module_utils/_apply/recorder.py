@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from .._base.errors import Failure
@@ -64,6 +65,7 @@ class Recorder:
             more_removed=len(removed[_MOST_NAMED:]),
             ended=int(self._cluster.api.now()),
             failed=tuple(key for key, each in outcomes.items() if each.error)[:_MOST_NAMED],
+            is_rolled_back=not removed and _are_taken_back(made),
         )
         if not made:
             return self._witness(run, outcomes)
@@ -125,6 +127,12 @@ def _origin(history: History) -> Origin:
 def _is_removed(outcome: Outcome) -> bool:
     was_installed = isinstance(outcome.plan.change, Uninstall) and outcome.plan.history.current
     return bool(was_installed) and outcome.history.current is None
+
+
+def _are_taken_back(made: Sequence[tuple[Record, RunNote]]) -> bool:
+    """Says whether each release ends on a good rollback that follows another revision of this run."""
+    counts, last = Counter(record.key for record, _ in made), {record.key: (record, note) for record, note in made}
+    return all(counts[key] > 1 and note.target and record.is_good for key, (record, note) in last.items())
 
 
 def _result(record: Record) -> str:

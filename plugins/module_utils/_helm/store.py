@@ -18,7 +18,7 @@ class Store:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._namespaces: dict[str, dict[str, History]] = {}
-        self._histories = Memo()
+        self._histories, self._outlines = Memo(), Memo()
         # By CRD, the releases of this run that have written it, though perhaps not yet the record that says so.
         self.crd_writers: defaultdict[str, set[Key]] = defaultdict(set)
 
@@ -47,8 +47,8 @@ class Store:
         return self._load_by_key(namespace, f"owner=helm,name={name}" if name else "owner=helm")
 
     def outlines(self, namespace: str) -> dict[Key, History]:
-        """Returns all revisions of a namespace's releases, without their payloads."""
-        return self._load_by_key(namespace, "owner=helm", metadata_only=True)
+        """Returns all revisions of a namespace's releases, without their payloads, as the run first read them."""
+        return self._outlines(namespace, lambda: self._load_by_key(namespace, "owner=helm", metadata_only=True))
 
     def labelled(self, label: str, value: str, namespace: str = "") -> list[Record]:
         """Returns the metadata of the revisions with this label, from the whole cluster if no namespace is given."""

@@ -52,6 +52,7 @@ class RunFacts(NamedTuple):
     more_removed: int = 0  # beyond those that a note has room for
     ended: float | None = None
     failed: tuple[Key, ...] = ()  # the first of the releases that failed, with or without a revision
+    is_rolled_back: bool = False  # it failed, and took back all that it had changed
 
 
 class Origin(NamedTuple):

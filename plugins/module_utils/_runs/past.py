@@ -83,8 +83,7 @@ class PastRun(NamedTuple):
             return RUNNING if self.is_running else INTERRUPTED
         if not self.facts.failed:
             return SUCCEEDED
-        is_all_back = self.changes and all(each.result == ROLLED_BACK for each in self.changes)
-        return ROLLED_BACK if is_all_back and not (self.missing or self.facts.removed) else FAILED
+        return ROLLED_BACK if self.facts.is_rolled_back else FAILED
 
 
 def past_runs(histories: Mapping[Key, History], own: Collection[Key]) -> list[PastRun]:

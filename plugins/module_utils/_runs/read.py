@@ -19,6 +19,7 @@ _WORTH_LISTING = 20  # fewer payloads in a namespace are fetched one by one
 class Past(NamedTuple):
     runs: list[PastRun]  # newest first
     histories: Mapping[Key, History]  # all revisions in the namespaces that were read, most without their payloads
+    own: Collection[Key]  # those of the given releases that have records, and the releases of their umbrellas
 
 
 def read_runs(releases: Collection[Key], cluster: Cluster, store: Store) -> Past:
@@ -29,7 +30,7 @@ def read_runs(releases: Collection[Key], cluster: Cluster, store: Store) -> Past
     own = {key for key, each in histories.items() if {key, _umbrella(key, each)} & given}
     for namespace in namespaces:
         histories.update(_with_payloads({x: histories[x] for x in own if x.namespace == namespace}, cluster, store))
-    return Past(with_running(past_runs(histories, own), namespaces, cluster), histories)
+    return Past(with_running(past_runs(histories, own), namespaces, cluster), histories, own)
 
 
 def with_running(runs: Sequence[PastRun], namespaces: Collection[str], cluster: Cluster) -> list[PastRun]:

@@ -20,7 +20,7 @@ from .._kube.cluster import unless_forbidden
 from .._model import stamp
 from .._model.manifest import dig
 from .._model.merge import digest
-from .._model.record import Key
+from .._model.record import Key, Record
 from .._model.release import ReleaseSpec
 from .._model.request import StackRequest
 
@@ -172,12 +172,15 @@ def _chart_name(releases: Sequence[ReleaseSpec], store: Store, key: Key) -> str 
     return dig(record.payload, "chart", "metadata", "name") if record and stamp.UMBRELLA not in record.labels else None
 
 
-def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:
-    found = None
+def labelled_records(name: str, namespaces: set[str], store: Store) -> list[Record]:
+    """Returns the recent revisions with the stack's name: from all namespaces if we may list them, or from these."""
     with unless_forbidden():
-        found = store.labelled(stamp.STACK, name)
-    if found is None:
-        found = [record for namespace in namespaces for record in store.labelled(stamp.STACK, name, namespace)]
+        return store.labelled(stamp.STACK, name)
+    return [record for namespace in namespaces for record in store.labelled(stamp.STACK, name, namespace)]
+
+
+def _marks_by_release(name: str, namespaces: set[str], store: Store) -> dict[Key, Labels]:
+    found = labelled_records(name, namespaces, store)
     # An old, failed revision may still carry the label of a stack that the release has left.
     histories = {record.key: store.history(record.key) for record in found}
     return {key: each.marks for key, each in histories.items() if each.current and each.marks.get(stamp.STACK) == name}

@@ -280,14 +280,17 @@ class Application:
 
     def idle_stack(self) -> Options:
         """Return the options of a helm_stack that knows its releases, but not their charts and values."""
-        if not self.is_stack:
-            return {}
+        return self.outline() if self.is_stack else {}
+
+    def outline(self) -> Options:
+        """Return the cluster, and the names and namespaces of the releases. Only a stack has a `name` of its own."""
         placing, shared = ("name", "namespace", "enabled", "extra_args"), self._shared
+        releases = self._releases if self.is_stack else [{"name": self.release_name}]
         return {
             **{option: shared[option] for option in ("instance", *BINARY, *CLUSTER) if option in shared},
-            "name": self.release_name,
+            **({"name": self.release_name} if self.is_stack else {}),
             "defaults": {option: shared[option] for option in placing if option in shared},
-            "releases": [{option: each[option] for option in placing if option in each} for each in self._releases],
+            "releases": [{option: each[option] for option in placing if option in each} for each in releases],
         }
 
     @property
@@ -326,6 +329,8 @@ class Application:
         if words and self._variables.is_default("helm_extra_install_options"):
             options["timeout"], words = words[-1], []
         options.update(further)
+        if record := self._variables.mapping("app_record"):
+            options["record"] = {**further["record"], **record} if isinstance(further.get("record"), dict) else record
         if self._variables.get("app_only") is not None:  # it comes from the command line, so it wins
             options["only"] = self._variables.get("app_only")
         elif "app_only" in self._variables.raw and self.state == "absent":

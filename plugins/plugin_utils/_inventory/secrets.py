@@ -34,7 +34,7 @@ from .vault import (
     with_vault_stand_ins,
 )
 
-_OPTIONS_WITH_VALUES = ("helm_extra_install_options", "app_kubeconfig", "app_bundle_options")
+_OPTIONS_WITH_VALUES = ("helm_extra_install_options", "app_kubeconfig", "app_bundle_options", "app_record")
 _DECRYPTING = frozenset(("unvault", "sops"))
 _LOOKUPS = frozenset(("lookup", "query", "q"))
 # What these filters make of a secret no longer contains it.

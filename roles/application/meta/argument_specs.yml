@@ -39,7 +39,7 @@ argument_specs:
           - In a string, commas separate names. If the string contains C(=), it is one selector, and a release must
             match all its parts.
           - An empty value selects everything, but is refused with O(app_state=absent).
-          - The playbooks C(plan), C(explain) and C(status) follow this variable too.
+          - The playbooks C(plan), C(explain), C(status) and C(history) follow this variable too.
         type: raw
       app_allow_deletes:
         description:
@@ -47,6 +47,13 @@ argument_specs:
           - It adds to C(allow_deletes) of every release, and of those that are pruned. With C(-e), separate the entries
             with commas.
         type: raw
+        version_added: 1.2.0
+      app_record:
+        description:
+          - Strings to store with the run on each revision that it makes, such as a commit. The playbook C(history) shows
+            them.
+          - It adds to the option C(record) of M(chartlayers.helm.helm_install), which gives the limits.
+        type: dict
         version_added: 1.2.0
       app_data_path:
         description:
