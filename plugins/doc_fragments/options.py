@@ -425,7 +425,7 @@ options:
   timeout:
     description:
       - A number of seconds, or a duration such as V(10m).
-      - The limit applies to each wait separately, such as the wait for another run's lock, for a hook, for O(wait) and
+      - The limit applies to each wait separately, such as the wait for another run's Lease, for a hook, for O(wait) and
         for O(wait_for).
     type: raw
     default: 5m

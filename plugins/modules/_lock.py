@@ -10,7 +10,6 @@ description:
   - Follows each release to the charts that a deployment would download. It needs no cluster.
   - Do not use it in a playbook. It may change in any release.
 version_added: 1.2.0
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
 options:

@@ -8,7 +8,7 @@ short_description: Roll a Helm release back to a revision
 version_added: 1.1.0
 description:
   - Makes a new revision with the chart, values and objects of an earlier one. A release that already has them is C(ok).
-  - It takes the release's lock. Unlike C(helm rollback), it keeps the volume claims, Secrets and custom resources that
+  - It takes the release's Lease. Unlike C(helm rollback), it keeps the volume claims, Secrets and custom resources that
     later revisions added.
 extends_documentation_fragment:
   - chartlayers.helm.options

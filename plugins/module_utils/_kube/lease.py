@@ -49,7 +49,7 @@ def locked(
         if not error.forbidden or _namespace_is_gone(error):
             raise
         warn(
-            f'Releases in "{key.namespace}" are changed without a lock, so an interrupted run needs take_over_after. '
+            f'Releases in "{key.namespace}" are changed without a Lease, so an interrupted run needs take_over_after. '
             "Allow get, create, update and delete on leases.coordination.k8s.io there."
         )
     if not lease.held:
@@ -115,7 +115,7 @@ class _Lease:
                 self._lose()
         if self._lost:
             scope.cancel(
-                f'The work on release "{self._release}" was stopped, because its lock could not be renewed. '
+                f'The work on release "{self._release}" was stopped, because its Lease could not be renewed. '
                 "Check that the cluster is up, and run again."
             )
 

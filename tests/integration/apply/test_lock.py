@@ -14,7 +14,7 @@ from tests.support.releases import eventually
 pytestmark = pytest.mark.helm(4)
 
 EAGER = Timing(renew=0.05, poll=0.05)
-LOST = 'release "app" was stopped, because its lock could not be renewed'
+LOST = 'release "app" was stopped, because its Lease could not be renewed'
 FOREVER = 120
 
 

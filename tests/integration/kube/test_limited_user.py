@@ -31,7 +31,7 @@ def test_features_that_need_more_say_so_and_the_deployment_goes_on(app):
     app.make_chart({"crds/widget.yaml": crd(app.group)})
     app.add(widget=widget(app.group), hold=HOLD)
     warnings = "\n".join(app(**limited)["warnings"])
-    assert "changed without a lock" in warnings
+    assert "changed without a Lease" in warnings
     assert f"widgets.{app.group} is left as it is" in warnings
     assert app.get(f"widgets.{app.group}", "one")
     assert not app(**limited)["changed"]

@@ -85,6 +85,11 @@ def test_signature_is_verified_in_a_repository_and_on_disk(app, chart_repository
         refused = app(**source, extra_args=["--verify", "--keyring", tmp_path / "other"], fails=True)
         assert "unknown entity" in refused["msg"]
         app(**source, extra_args=["--verify", "--keyring", tmp_path / "signer"], convert_legacy=True)
+    repository.requests.clear()
+    kept = {"chart": "app", "repo_url": repository.url, "convert_legacy": True}
+    assert not app(**kept, extra_args=["--verify", "--keyring", tmp_path / "signer"])["changed"]
+    assert repository.requests == ["/index.yaml"]
+    assert "unknown entity" in app(**kept, extra_args=["--verify", "--keyring", tmp_path / "other"], fails=True)["msg"]
     assert app.history() == ["deployed"]
     assert "cannot be verified" in app(extra_args=["--verify"], fails=True)["msg"]
 

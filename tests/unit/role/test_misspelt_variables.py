@@ -25,7 +25,10 @@ def test_the_warning_gives_the_right_name(name, meant, tmp_path):
     assert warnings(tmp_path, f"{name}: x\napp_version: x\n") == [f"{name} is ignored. Did you mean {meant}?"]
 
 
-@pytest.mark.parametrize(("name", "meant"), [("app_plan_required", "app_require_plan"), ("app_helm_only", "app_only")])
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("app_plan_required", "app_require_plan"), ("app_helm_only", "app_only"), ("app_locks_dir", "app_lock_dir")],
+)
 def test_a_limit_that_would_not_hold_is_refused(name, meant, tmp_path):
     with pytest.raises(Failure, match=f"Rename it to {meant}"):
         warnings(tmp_path, f"{name}: true\n")
