@@ -21,7 +21,7 @@ TASK = SimpleNamespace(get_ds=dict, module_defaults=[], environment=[], ignore_e
 def variables_of(folder, text):
     loader = DataLoader()
     raw = loader.load_from_file(str(write(folder / "vars.yml", text)))
-    return Variables(Templar(loader), {**raw, "playbook_dir": str(folder)}), loader
+    return Variables(Templar(loader), {"inventory_hostname": "host", **raw, "playbook_dir": str(folder)}), loader
 
 
 @pytest.mark.parametrize(
