@@ -21,12 +21,14 @@ Lock = dict[str, Section]  # by application, since several may be deployed to on
 
 _HEADER = "# The playbook chartlayers.helm.lock writes this file. Commit it with the inventory.\n"
 _CONFLICT = re.compile(rb"^(\xef\xbb\xbf)?(<{7}|={7}|>{7})(\s|$)", re.MULTILINE)
+_OF_A_LIST = re.compile(r"^ {6}[- ] ", re.MULTILINE)
 _ADVICE = "Correct it, restore the file from version control, or delete the file and run chartlayers.helm.lock."
 
 
 def lock_text(lock: Lock) -> str:
     applications = {name: {key: lock[name][key].document() for key in sorted(lock[name])} for name in sorted(lock)}
-    return _HEADER + write_document({"kind": KIND, "format": FORMAT, "applications": applications})
+    text = write_document({"kind": KIND, "format": FORMAT, "applications": applications})
+    return _HEADER + _OF_A_LIST.sub(r"  \g<0>", text)  # ansible-lint wants a list indented, which libyaml cannot do
 
 
 def read_lock(text: bytes, file: str) -> Lock:
