@@ -9,7 +9,7 @@ from typing import Any
 from .._base.errors import Failure
 from .._helm.store import Store
 from .._kube.api import ApiFailure
-from .._kube.cluster import Cluster
+from .._kube.cluster import Cluster, unless_forbidden
 from .._kube.writer import ClusterWriter
 from .._legacy.convert import is_removed
 from .._legacy.in_place import convert_in_place
@@ -194,8 +194,11 @@ class Revisions:
 
 def replace_notes(record: Record, dropped: Iterable[str], note: RunNote, cluster: Cluster) -> None:
     """The run's locks are gone by now, so it is a patch. The UID keeps it from a later release of the same name."""
-    metadata = {"uid": record.secret["metadata"]["uid"], "labels": {**dict.fromkeys(dropped), **note.labels()}}
-    ClusterWriter(cluster).patch(record.secret, {"metadata": metadata})
+    labels, writer = {**dict.fromkeys(dropped), **note.labels()}, ClusterWriter(cluster)
+    with unless_forbidden():
+        writer.patch(record.secret, {"metadata": {"uid": record.secret["metadata"]["uid"], "labels": labels}})
+        return
+    writer.replace(record.edited(labels).secret)  # Helm itself needs no right to patch Secrets
 
 
 def _without_notes(record: Record) -> tuple[object, ...]:

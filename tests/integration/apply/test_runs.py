@@ -57,6 +57,7 @@ def test_revisions_made_by_hand_never_inherit_a_run(app):
 def test_record_causes_no_revision_and_an_unchanged_run_makes_no_request_for_it(any_app, proxy, tmp_path):
     app, plan = any_app, tmp_path / "plan.json"
     proxy.inject("POST", "selfsubjectreviews", status=403, times=ALWAYS)
+    proxy.inject("PATCH", "/secrets/", status=403, times=ALWAYS)
     preview = app(save_plan=plan, record={"commit": "first-commit"}, diff=True)
     assert (preview["run"], "first-commit" in f"{preview}{plan.read_text()}") == (None, False)
     assert not any("selfsubjectreviews" in each.url for each in proxy.requests)
@@ -70,7 +71,8 @@ def test_record_causes_no_revision_and_an_unchanged_run_makes_no_request_for_it(
         ("GET", "/api/v1"),
         ("GET", f"/api/v1/namespaces/{app.namespace}/configmaps/app"),
     ]
-    assert [(each["record"], each["cluster_user"]) for each in runs_of(app)] == [({"commit": "second-commit"}, None)]
+    (run,) = runs_of(app)
+    assert (run["record"], run["cluster_user"], run["outcome"]) == ({"commit": "second-commit"}, None, "succeeded")
 
 
 def test_killed_run_says_whose_it_was_and_stays_interrupted(any_app):

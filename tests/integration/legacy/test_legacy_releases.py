@@ -257,7 +257,9 @@ def test_all_that_cannot_be_converted_is_named_before_any_change(helm, install, 
     assert live("crd", f"widgets.{namespace}.example.com") is None
 
 
-def test_a_release_that_outlived_its_apis_is_upgraded_in_place(helm, outlived, install, web, live, stored, namespace):
+def test_a_release_that_outlived_its_apis_is_upgraded_in_place(
+    helm, outlived, install, web, live, stored, namespace, module
+):
     uid = live("deployment")["metadata"]["uid"]
 
     result = install(web("1.1.0"), values={"replicas": 2})
@@ -267,6 +269,8 @@ def test_a_release_that_outlived_its_apis_is_upgraded_in_place(helm, outlived, i
     assert deployment["spec"]["selector"] == {"matchLabels": LABELS}
     assert any("pod label chart keeps its old value" in warning for warning in result["warnings"])
     assert stored(1)["manifest"] == outlived
+    (change,) = module("release_info", {"namespace": namespace})["runs"][0]["changes"]
+    assert [change[name] for name in ("action", "from_revision", "revisions", "result")] == ["upgrade", 1, [2, 3], "ok"]
     again = install(web("1.1.0"), values={"replicas": 2})
     assert (again["changed"], again["drift"]) == (False, [])
     helm.run("rollback", "old", "-n", namespace)
