@@ -11,8 +11,10 @@ from .contenders import (
     FLOOR_OVER_SSH,
     HELMFILE,
     HELMFILE_REMOTE,
+    HELMFILE_TEMPLATE,
     LOCKED,
     LOOP,
+    RENDER,
     ROLE,
     ROLE_OVER_SSH,
     STACK,
@@ -44,6 +46,7 @@ class Case:
     megabytes: int | None = None
     first_install: bool = False
     one_changed: bool = False
+    renders: bool = False  # into a folder, with no cluster
     slack: float = 1.05  # the most that our time may be, as a share of an earlier commit's
 
     def beside(self, commit: str) -> Case:
@@ -67,6 +70,12 @@ def cases(size: int) -> dict[str, Case]:
         ),
         "locked": Case(f"{remote}, locked", Entry(LOCKED, size), {Entry(HELMFILE_REMOTE, size): 1 / 8}),
         "unlocked": Case(f"{remote}, not locked", Entry(UNLOCKED, size), {Entry(HELMFILE_REMOTE, size): 1 / 4}),
+        "render": Case(
+            f"{size} charts from a repository with an index of 3 MB, rendered",
+            Entry(RENDER, size),
+            {Entry(HELMFILE_TEMPLATE, size): 1},
+            renders=True,
+        ),
         "task": Case("One task, unchanged", Entry(TASK, 1), {Entry(CORE, 1): 1}),
         "role": Case(
             "The whole role, one release, unchanged", Entry(ROLE, 1), {Entry(CORE, 1): 1}, floor=Entry(FLOOR, 1)

@@ -19,6 +19,7 @@ STACK, TASK, ROLE, ROLE_OVER_SSH = "helm_stack", "helm_install", "role applicati
 FLOOR, FLOOR_OVER_SSH = "four modules only started", "four modules only started, over SSH"
 CORE, HELMFILE, LOOP = "kubernetes.core.helm", "helmfile sync", "command loop"
 LOCKED, UNLOCKED = "role application, with a lock", "role application, without a lock"
+RENDER, HELMFILE_TEMPLATE = "playbook render", "helmfile template"
 HELMFILE_REMOTE = "helmfile sync, from the repository"
 
 
@@ -51,28 +52,37 @@ def _role(workload: Workload, **variables: object) -> list[str]:
     )
 
 
-def _role_from_repository(workload: Workload, locked: bool) -> list[str]:
-    """Each workload has its own folder, so only the one that is locked finds a lock there."""
+def _from_repository(workload: Workload) -> dict[str, object]:
     releases = [
         {"name": name, "version": f"~{VERSION}", "override_files": workload.layers(name)} for name in workload.names
     ]
-    variables = {
+    return {
         "app_name": workload.namespace,
         "app_data_path": str(workload.folder / "data"),
         "helm_repository_url": workload.repository,
         "app_releases": releases,
     }
+
+
+def _render(workload: Workload) -> list[str]:
+    variables = _from_repository(workload)
+    return _ansible(workload, "chartlayers.helm.render", app_render_dir=str(workload.rendered), **variables)
+
+
+def _role_from_repository(workload: Workload, locked: bool) -> list[str]:
+    """Each workload has its own folder, so only the one that is locked finds a lock there."""
+    variables = _from_repository(workload)
     if locked and not (workload.folder / "locks").exists():
         command = _ansible(workload, "chartlayers.helm.lock", **variables)
         subprocess.run(command, env=workload.rig.env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
     return _ansible(workload, "chartlayers.helm.application", **variables)
 
 
-def _helmfile_from_repository(workload: Workload) -> list[str]:
+def _helmfile_from_repository(workload: Workload, *command: str) -> list[str]:
     """It gets exact versions, as its own lock file would give it."""
     releases = [{**one, "chart": f"speed/{one['name']}", "version": VERSION} for one in _releases(workload, "values")]
     state = {"repositories": [{"name": "speed", "url": workload.repository}], "releases": releases}
-    return [str(provision.helmfile()), "--file", _write(workload, "helmfile.yaml", state), "sync"]
+    return [str(provision.helmfile()), "--file", _write(workload, "helmfile.yaml", state), *command]
 
 
 def _floor(workload: Workload, **variables: object) -> list[str]:
@@ -161,5 +171,9 @@ CONTENDERS: dict[str, Contender] = {
     LOOP: _command_loop,
     LOCKED: lambda workload: _role_from_repository(workload, locked=True),
     UNLOCKED: lambda workload: _role_from_repository(workload, locked=False),
-    HELMFILE_REMOTE: _helmfile_from_repository,
+    HELMFILE_REMOTE: lambda workload: _helmfile_from_repository(workload, "sync"),
+    RENDER: _render,
+    HELMFILE_TEMPLATE: lambda workload: _helmfile_from_repository(
+        workload, "template", "--include-crds", f"--output-dir={workload.rendered}"
+    ),
 }

@@ -35,6 +35,8 @@ class Race:
         return results
 
     def _run_once(self, case: Case, entry: Entry) -> Run:
+        if case.renders:
+            return Run(self._render(entry), 0)
         if case.first_install:
             self._deployed[entry] = Workload(self._rig, entry.releases)
         elif entry not in self._deployed:
@@ -44,6 +46,13 @@ class Race:
             workload.change_one()
         before = workload.revisions()
         return Run(self._converge(entry, workload), workload.revisions() - before)
+
+    def _render(self, entry: Entry) -> Sample:
+        """Each run has a new repository, as on a runner that starts with no cache."""
+        workload = Workload(self._rig, entry.releases)
+        sample = self._rig.measure(CONTENDERS[entry.contender](workload), entry.commit)
+        workload.verify_rendered()
+        return sample
 
     def _deploy(self, entry: Entry) -> Workload:
         workload = Workload(self._rig, entry.releases)

@@ -7,6 +7,7 @@ import secrets
 import sys
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -26,6 +27,7 @@ class Workload:
         self.namespace = f"speed-{secrets.token_hex(4)}"
         self.names = [f"app{number:04}" for number in range(size)]
         self.folder = rig.folder / self.namespace
+        self.rendered = self.folder / "rendered"
         self.folder.mkdir()
         self._edits = 0
         rig.plane.kubectl("create", "namespace", self.namespace)
@@ -53,13 +55,20 @@ class Workload:
 
     def verify(self) -> None:
         """A contender's time counts only if the cluster got all three layers of every release."""
+        self._verify(self.rig.plane.get("deployments", namespace=self.namespace)["items"], "The cluster")
+
+    def verify_rendered(self) -> None:
+        objects = (each for file in self.rendered.rglob("*.yaml") for each in yaml.safe_load_all(file.read_bytes()))
+        self._verify([each for each in objects if each and each["kind"] == "Deployment"], "The folder")
+
+    def _verify(self, deployments: list[dict[str, Any]], receiver: str) -> None:
         received = {
             item["metadata"]["name"]: (item["spec"]["replicas"], pod["labels"]["tier"], pod["annotations"]["edit"])
-            for item in self.rig.plane.get("deployments", namespace=self.namespace)["items"]
+            for item in deployments
             for pod in [item["spec"]["template"]["metadata"]]
         }
         if received != {name: (3, "web", self._edit(name)) for name in self.names}:
-            sys.exit(f"The cluster did not receive the workload, but: {json.dumps(received)}")
+            sys.exit(f"{receiver} did not receive the workload, but: {json.dumps(received)}")
 
     def revisions(self) -> int:
         """The sum of the releases' latest revisions."""
