@@ -88,7 +88,8 @@ def _cells(entry: Mapping[str, Any], settings: list[Setting], secrets: Secrets) 
     yield Cell(RELEASE, "", True, "", "on")
     choosing = {each.path: each.origin.variable for each in settings}
     layer = choosing.get(("version",)) or choosing.get(("chart",)) or "Chart.yaml"
-    yield Cell(CHART, "", f"{entry['chart']}-{entry['chart_version']}", layer, entry["digest"])
+    chart = f"{entry['chart']}-{entry['chart_version']}"
+    yield Cell(CHART, "", chart, "lock" if entry["is_locked"] else layer, entry["digest"])
     for setting, shown in zip(settings, shown_settings(settings, secrets), strict=True):
         yield Cell(OPTION, shown["key"], shown["value"], shown["variable"], digest(setting.value))
     for each in entry["values"]:

@@ -73,7 +73,7 @@ def render(task: Task) -> dict[str, Any]:
 
 
 def _named(shown: Shown) -> dict[str, Any]:
-    chart = shown.inputs.whole
+    chart = shown.inputs.chart
     return {**shown.release.key._asdict(), "chart": chart.name, "chart_version": chart.version, "notes": shown.notes}
 
 
@@ -89,10 +89,11 @@ def _described(task: Task, resolved: Resolved) -> list[dict[str, Any]]:
         inputs = next((x.inputs for x in entry.releases if x.key in resolved.selected and x.inputs), None)
         if inputs is None:
             return []
-        by_variable = partial(with_variables, notes_in(task.options)["variables"], entry.request.sources.section)
-        return [
-            {"index": index, **entry.request.key._asdict(), **described(inputs, entry.split, by_variable, task.helm)}
-        ]
+        sources = entry.request.sources
+        by_variable = partial(with_variables, notes_in(task.options)["variables"], sources.section)
+        is_locked = bool(sources.chart.lock and sources.chart.lock.pins.chart)
+        about = {"index": index, **entry.request.key._asdict(), "is_locked": is_locked}
+        return [{**about, **described(inputs, entry.split, by_variable, task.helm)}]
 
     steps = (partial(describe, index) for index in range(len(resolved.stack.entries)))
     return [each for found in gather(steps, in_parallel) for each in found]

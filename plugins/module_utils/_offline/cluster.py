@@ -11,6 +11,7 @@ from .._helm.client import Helm
 from .._kube.api import Api, ApiFailure
 from .._kube.cluster import NAMESPACE, Cluster, Kind
 from .._kube.kubeconfig import Destination, Kubeconfig
+from .._model.fields import as_stored
 from .._model.manifest import Object, Ref, group_of, is_custom
 from .._model.record import Key
 from .apis import Apis, guessed_kind, kinds_defined_by
@@ -85,7 +86,7 @@ class _Api(Api):
         if method != "GET":  # the planner only asks by dry runs
             if refused := "; ".join(refused_metadata(body)):
                 raise ApiFailure(refused, HTTPStatus.UNPROCESSABLE_ENTITY)
-            return dict(body)
+            return as_stored(body)
         if query:
             return {"metadata": {}, "items": []}
         answer = self._view.answer(path)

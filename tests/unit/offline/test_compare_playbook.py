@@ -1,5 +1,8 @@
 """The playbook `compare`. The page on checking an inventory runs it on examples/platform."""
 
+import hashlib
+import json
+
 import pytest
 
 from tests.support.sites import failures, write
@@ -48,3 +51,22 @@ def test_releases_versions_options_and_values_are_compared_but_no_secret_shows(
     }
     assert "app-2.0.0 (app_releases__own)" in run.output
     assert "-secret" not in run.output + str(run.results)
+
+
+def test_a_locked_host_is_rendered_and_compared_with_its_locked_version(
+    any_helm, playbook, make_chart, chart_repository, tmp_path
+):
+    repository = chart_repository()
+    for version in ("1.0.0", "1.1.0"):
+        repository.publish(make_chart({}, version=version))
+    digest = hashlib.sha256((repository.folder / "app-1.0.0.tgz").read_bytes()).hexdigest()
+    pin = {"chart": f"{repository.url}/app", "version": "1.0.0", "digest": f"sha256:{digest}"}
+    lock = {"kind": "chartlayers.helm lock", "format": 1, "applications": {"app": {"app": pin}}}
+    write(tmp_path / "locks/locked.yml", json.dumps(lock))
+    variables = {"app_name": "app", "helm_repository_url": repository.url, "app_data_path": tmp_path / "data"}
+    run = playbook(
+        [{"import_playbook": f"chartlayers.helm.{name}"} for name in ("render", "compare")],
+        inventory={"infrastructure": {"hosts": {"locked": {}, "open": {}}, "vars": variables}},
+    )
+    assert "# Chart app-1.0.0," in (tmp_path / "rendered/locked/app/app.yaml").read_text()
+    assert "app chart app-1.0.0 (lock) app-1.1.0 (Chart.yaml)" in " ".join(run.output.split())

@@ -100,6 +100,7 @@ def test_secrets_and_chance_leave_valid_objects_that_are_the_same_each_time(modu
     values = first["releases"][0]["final_values"]
     assert (values["plain"], values["login"], values["encrypted"]) == ("kept", "********", "********")
     assert SECRET not in json.dumps(first)
+    assert [each for each in first.get("warnings", ()) if "the server" in each] == []
 
 
 @pytest.mark.helm(4)
