@@ -27,7 +27,9 @@ HARMLESS_OPTIONS = {option: reason for reason, options in _REASONS.items() for o
 
 HARMLESS_MODULES = {
     "_start_installed": "It starts the other modules, in every step through the role.",
-    **dict.fromkeys(("_history", "images_info", "release_info", "values_info", "_lock"), "It only reads."),
+    **dict.fromkeys(
+        ("_history", "images_info", "release_info", "render_info", "values_info", "_lock"), "It only reads."
+    ),
     **dict.fromkeys(("bundle_build", "bundle_push", "chart_build"), "It writes files or images, but to no cluster."),
     **dict.fromkeys(
         ("chart_upload", "override_file", "override_list"),
