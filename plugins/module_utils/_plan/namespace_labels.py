@@ -14,6 +14,7 @@ from .._kube.api import ApiFailure
 from .._kube.cluster import NAMESPACE, Cluster
 from .._model import stamp
 from .._model.manifest import name_of, owned_by
+from .._model.record import secret_name
 from .refusals import NotValidated, Validation, is_verdict, lacks_the_right
 
 
@@ -114,6 +115,9 @@ def ask_about_labels(change: Change, cluster: Cluster, warn: Warn) -> tuple[Vali
     except ApiFailure as error:
         if not error.status:
             raise
+        if lacks_the_right(error) and labelling.live and _may_deploy(change, cluster):
+            refusal = f"You may not label {labelling.ref}, which lacks {', '.join(labels)}."
+            return Validation(), [f"{refusal} Ask for get and patch on it, or have its owner set the labels."]
         if lacks_the_right(error):
             return Validation((NotValidated(labelling.ref, "you lack the right to label it"),)), []
         if not is_verdict(error):
@@ -124,3 +128,13 @@ def ask_about_labels(change: Change, cluster: Cluster, warn: Warn) -> tuple[Vali
     for text in warnings:
         warn(f"Release {change.key}: {text}")
     return Validation(warnings=warnings), []
+
+
+def _may_deploy(change: Change, cluster: Cluster) -> bool:
+    """A user who may not even write Helm's record only previews, and the user who deploys may have more rights."""
+    metadata = {"name": secret_name(change.key, change.history.next_revision), "namespace": change.key.namespace}
+    try:
+        cluster.would_create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata})
+    except ApiFailure as error:
+        return bool(error.status) and not lacks_the_right(error)
+    return True

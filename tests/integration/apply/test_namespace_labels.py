@@ -102,8 +102,12 @@ def test_a_saved_plan_allows_only_the_labels_that_it_shows(any_app, tmp_path):
 def test_a_user_who_may_not_label_the_namespace_deploys_only_once_it_has_the_labels(any_app, proxy):
     app, wanted = any_app, {"namespace_labels": {"team": "shop"}}
     limited = {"kubeconfig": app.cluster.limited_kubeconfig(app.namespace), **wanted}
-    assert app(**limited, check=True)["not_validated"][0]["reason"] == "you lack the right to label it"
-    assert "cannot be given its labels" in app(**limited, fails=True)["msg"]
+    for check in (True, False):
+        assert "You may not label Namespace" in app(**limited, check=check, fails=True)["msg"]
+    reading = ("create", "clusterrole", app.namespace, "--verb=get,list", "--resource=secrets,configmaps,namespaces")
+    app.cluster.kubectl(*reading)
+    preview = app(kubeconfig=app.cluster.limited_kubeconfig(app.namespace, app.namespace), **wanted, check=True)
+    assert preview["not_validated"][0]["reason"] == "you lack the right to label it"
     assert app.history() == []
     label_by_hand(app, "team=shop")
     assert app(**limited)["changed"]
