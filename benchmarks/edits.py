@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import gc
 import json
+import statistics
+import subprocess
+import sys
 import time
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.changed_values import changed_values
@@ -15,7 +18,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model.release im
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.edits import with_edits
 from tools.markdown import table
 
-SIZES = (1_000, 10_000)
+SIZES, ROUNDS = (1_000, 10_000), 5
 
 
 def seconds(size: int) -> float:
@@ -36,10 +39,27 @@ def seconds(size: int) -> float:
         return time.process_time() - start
 
 
+def in_new_process(size: int) -> tuple[float, float]:
+    """Returns the CPU seconds of the edits, and of the whole process.
+
+    A module starts anew too. In one process, only the short list would fit into the memory that an earlier round freed.
+    """
+    output = subprocess.check_output([sys.executable, "-m", "benchmarks.edits", str(size)], text=True)
+    edits, whole = map(float, output.split())
+    return edits, whole
+
+
 def main() -> None:
-    gc.disable()
-    rows = [(f"{size:,}", f"{min(seconds(size) for _ in range(3)):.2f}") for size in SIZES]
-    print(table(("Entries in each list", "CPU seconds"), rows))
+    if sys.argv[1:]:
+        gc.disable()
+        print(seconds(int(sys.argv[1])), time.process_time())
+        return
+    rounds = [{size: in_new_process(size) for size in SIZES} for _ in range(ROUNDS)]
+    rows = []
+    for size in SIZES:
+        columns = zip(*(each[size] for each in rounds), strict=True)
+        rows.append((f"{size:,}", *(f"{statistics.median(each):.3f}" for each in columns)))
+    print(table(("Entries in each list", "CPU seconds of the edits", "CPU seconds of the process"), rows))
 
 
 if __name__ == "__main__":

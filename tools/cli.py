@@ -86,9 +86,9 @@ def cluster(arguments: list[str]) -> int:
 
 
 def benchmark(arguments: list[str]) -> int:
-    """Compare speed with other tools. Or name one: bundles, explain, history, old-charts, plans, waiting."""
+    """Compare speed with other tools. Or name one: bundles, edits, explain, history, old-charts, plans, waiting."""
     setup([])
-    if arguments[:1] in (["bundles"], ["explain"], ["history"], ["old-charts"], ["plans"], ["waiting"]):
+    if arguments[:1] in (["bundles"], ["edits"], ["explain"], ["history"], ["old-charts"], ["plans"], ["waiting"]):
         _become(provision.development(), f"benchmarks.{arguments[0].replace('-', '_')}", arguments[1:])
     _become(provision.development(), "benchmarks.speed", arguments)
 
