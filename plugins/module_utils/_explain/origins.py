@@ -10,8 +10,9 @@ from typing import Any
 
 from .._base.threads import Memo
 from .._model.layers import Values
-from .._model.merge import KeyPath, matches_key, scalars
+from .._model.merge import KeyPath, matches_key, scalars, with_scalars
 from .._model.places import Assignment, Place
+from .._secrets.given import declared_secrets
 from .._secrets.secrecy import holds_secret, masked, wholly_masked
 from .._secrets.secrets import declared_leaves
 from .finding import Finding
@@ -80,15 +81,21 @@ class Tracer:
         start = path.index("global") if winner.descent and "global" in path else 0
         written_at = (*path[: max(start - winner.descent, 0)], *path[start:])
         sources = self._values.sources_of_entries(written_at, value)
+        by_entry = sources and not self._show_secrets
         return {
             **({"entries": [{"layer": each.name, "line": each.line} for each in sources]} if sources else {}),
             "key": ".".join(path),
-            "value": shown(value),
+            "value": masked(self._without_declared(written_at, value), hide) if by_entry else shown(value),
             "layer": winner.layer,
             "line": winner.line,
             "overridden": winner.by_user and not (defaults and _same(defaults[0], value)),
             "shadows": [{"layer": each.layer, "line": each.line, "value": shown(each.value)} for each in shadows],
         }
+
+    def _without_declared(self, path: KeyPath, entries: list[Any]) -> Any:
+        """An edited list knows who wrote each of its fields, so only the secret fields are masked."""
+        secret = declared_secrets(self._values)
+        return with_scalars(entries, lambda at, scalar: masked(scalar, (*path, *at) in secret))
 
     def _leaked(self, path: KeyPath, value: Any) -> list[Assignment]:
         """Helm copies only two levels of globals, so what a subchart sets deeper reaches its parent and siblings."""

@@ -6,7 +6,7 @@ Without those signs the result is that of `merge`. Within one layer the order is
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -47,6 +47,8 @@ class Edited(NamedTuple):
     lists: set[KeyPath]  # the lists in `values` that come from `+` or `-`, those inside their entries too
     replaced: list[tuple[int, KeyPath]]  # each `=` outside a list, with its layer
     whole: dict[KeyPath, Setter]  # those of them that still count, since no higher layer dropped the map
+    edits: list[Setter]  # each key outside a list that was taken for an edit
+    idle: list[Setter]  # each entry to remove that was not there
 
 
 def apply_edits(
@@ -55,19 +57,21 @@ def apply_edits(
     defaults: Defaults = lambda _path, _names: {},
     may_lack: Callable[[KeyPath], bool] = lambda _path: False,
     left_for_later: Callable[[KeyPath], bool] = lambda _path: False,
+    literal: Container[int | str] = (),
 ) -> Edited:
     """Merges the layers, lowest first, and changes none of them.
 
     `where` names a place for an error. In the lists that `may_lack` names, an entry to remove need not be there.
     The maps that `left_for_later` names are values for a chart: their layers are only put `together`.
+    The layers with an index in `literal` edit nothing, whatever their keys end in.
     """
-    root, editor = _Node({}, Setter(0)), _Editor(where, defaults, may_lack, left_for_later)
+    root, editor = _Node({}, Setter(0)), _Editor(where, defaults, may_lack, left_for_later, literal)
     plain = [editor.lay(root, layer, Setter(index), (), True) for index, layer in enumerate(layers)]
     nodes = dict(_descendants(root, ()))
     setters = {path: node.setter for path, node in nodes.items()}
     lists = {path for path, node in nodes.items() if node.is_edited}
     whole = {path: by for _, path in editor.replaced if path in nodes and (by := nodes[path].replaced_by)}
-    return Edited(_plain(root), setters, plain, lists, editor.replaced, whole)
+    return Edited(_plain(root), setters, plain, lists, editor.replaced, whole, editor.edits, editor.idle)
 
 
 def identity(value: Any) -> Hashable:
@@ -121,15 +125,19 @@ class _Editor:
         defaults: Defaults,
         may_lack: Callable[[KeyPath], bool],
         left_for_later: Callable[[KeyPath], bool],
+        literal: Container[int | str],
     ) -> None:
         self._where, self._defaults, self._may_lack, self._left_for_later = where, defaults, may_lack, left_for_later
+        self._literal = literal
         self.replaced: list[tuple[int, KeyPath]] = []
+        self.edits: list[Setter] = []
+        self.idle: list[Setter] = []
         self._depth_in_lists = 0  # inside an entry, a path is that of the outermost list
 
     def lay(self, base: _Node, layer: Mapping[str, Any], at: Setter, path: KeyPath, on_defaults: bool) -> Located:
         """Lays a map over `base`, and returns the map with plain keys."""
         nodes: dict[str, _Node] = base.content
-        signed = [key for key in layer if split_key(key)[1]]
+        signed = [key for key in layer if split_key(key)[1] and at.layer not in self._literal]
         extended = {key[:-1] for key in signed if key[-1] != REPLACE and on_defaults} - {*nodes, *layer}
         defaults = self._defaults(path, extended) if signed and not self._depth_in_lists else {}
         below = {*nodes, *defaults} if signed else set()
@@ -139,6 +147,8 @@ class _Editor:
         for key in sorted(layer, key=lambda each: _ORDER.index(edits[each][1]) if each in edits else 0):
             (name, sign), value, setter = edits.get(key, (key, "")), layer[key], at.inner(layer, key)
             inner = path if self._depth_in_lists else (*path, name)
+            if sign and not self._depth_in_lists:
+                self.edits.append(setter)
             if sign == REPLACE:
                 self._replace(nodes, name, value, setter, inner)
             elif sign:
@@ -205,12 +215,14 @@ class _Editor:
                 problem = "Several entries have this name, so it is not clear which to merge."
                 raise self._refusal(setter, f'{problem} Remove those below with "{at.key[-1][:-1]}-:", and add all.')
             merged.add(name)
+            if name is None:  # nothing can lie below such an entry, so its own signs edit nothing
+                result.append(_node(item, setter))
+                continue
             if not namesakes:
-                result.append(_Node({}, setter) if isinstance(item, Mapping) else _node(item, setter))
-            if isinstance(item, Mapping):
-                entry = namesakes[0] if namesakes else result[-1]
-                entry.setter = setter
-                self.lay(entry, item, setter, path, False)
+                result.append(_Node({}, setter))
+            entry = namesakes[0] if namesakes else result[-1]
+            entry.setter = setter
+            self.lay(entry, item, setter, path, False)
         self._depth_in_lists -= 1
         return result
 
@@ -231,6 +243,8 @@ class _Editor:
                 problem = "The list below has no such entry" if entries else "No list with entries lies below"
                 advice = "Give an entry's name or the whole entry, or delete this line."
                 raise self._refusal(at.inner(given, index), f"{problem}, so nothing can be removed. {advice}")
+            if not found:
+                self.idle.append(at.inner(given, index))
             gone[id(found)] = found
         indexes = {index for found in gone.values() for index in found}
         return [entry for index, entry in enumerate(entries) if index not in indexes]

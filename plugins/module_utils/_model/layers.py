@@ -57,12 +57,14 @@ class Layer:
 
     def rewritten(self, parts: list[dict[str, Any]], helm_major: int) -> Layer:
         """Returns the layer with other maps in place of its `parts`. It still knows the lines that users see."""
-        rest = iter(parts)
-        by_document = ([next(rest) for part in apart(each) if part] for each in self.documents(helm_major))
-        documents: list[Any] = [reduce(_laid_with_lines, each, {}) for each in by_document]
-        if documents == self.documents(helm_major):
+        rest, documents = iter(parts), list(self.stream.documents)
+        # The documents that Helm 3 ignores stay, so that the file is still refused for them.
+        for index, document in enumerate(documents[:1] if helm_major == 3 else documents):
+            if document:
+                documents[index] = reduce(_laid_with_lines, [next(rest) for part in apart(document) if part], {})
+        if documents == self.stream.documents:
             return self
-        text = "---\n".join(map(write_document, documents)).encode()
+        text = "---\n".join(write_document(each or {}) for each in documents).encode()
         return replace(self, text=text, source=self.stream._replace(documents=documents), written=self)
 
     @property
@@ -167,6 +169,9 @@ class Values:
     spellings: tuple[Spelling, ...] = field(default=(), repr=False)
     origins: Mapping[str, Origins] = field(default_factory=dict, repr=False)  # by the name of a generated layer
     edited: Mapping[KeyPath, Source] = field(default_factory=dict, repr=False)  # in the lists of `key+` and `key-`
+    edits: Mapping[KeyPath, str] = field(default_factory=dict, repr=False)  # the place of each such key, with its sign
+    replaced: tuple[KeyPath, ...] = ()  # the maps of `key=`, if defaults had to leave the chart's copy for them
+    idle_removals: tuple[str, ...] = ()  # the place of each entry of `key-` that a reused list does not hold
 
     def origin_of(self, name: str, line: int | None) -> Origin | None:
         """Returns what put this line into the layer of this name, if the layer was generated from variables."""

@@ -30,6 +30,7 @@ RUN = _PREFIX + "run."  # with a run's id, the start of the names of the labels 
 SECRET_KEYS = _PREFIX + "secret-keys"
 SPARED = _PREFIX + "spared"  # an annotation of the stored chart
 CRDS = _PREFIX + "crds"  # an annotation of the stored chart, since names do not fit in a label
+REPLACED = _PREFIX + "replaced"  # an annotation of the stored chart: the maps whose defaults `key=` took out of it
 # A generated chart has its templates in a folder of this name. Up to version 1.1.0 they were in such a subchart.
 RENDERED_SUBCHART = "chartlayers-rendered"
 

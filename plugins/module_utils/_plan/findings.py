@@ -12,6 +12,7 @@ from .._explain.misread import refuse_exponents
 from .._explain.stack import lost_values
 from .._model.manifest import Object
 from .._model.release import ReleaseInputs
+from .edits import warn_of_idle_removals
 
 
 def with_findings(facts: Facts, findings: Iterable[Finding], warn: Warn) -> Facts:
@@ -35,4 +36,7 @@ def with_exponents(
 
 def with_stack_findings(facts: Facts, warn: Warn) -> Facts:
     inputs = facts.release.inputs
-    return with_findings(facts, lost_values(inputs.values), warn) if inputs else facts
+    if inputs is None:
+        return facts
+    warn_of_idle_removals(inputs.values, warn)
+    return with_findings(facts, lost_values(inputs.values), warn)

@@ -19,6 +19,7 @@ from .._render.capabilities import may_ask_cluster
 from .._render.compare import differences
 from .._render.helm_chart import with_chart_for_helm
 from .._render.renderer import Renderer
+from .edits import refuse_reread_keys
 from .findings import with_exponents, with_findings
 
 
@@ -36,6 +37,7 @@ def prepare(
     if not (inputs and facts.action in (INSTALL, UPGRADE)):
         return facts, None
     chart, values = inputs.whole, inputs.values
+    refuse_reread_keys(values, history.deployed)
     facts = with_findings(facts, helm.once((chart, values), lambda: find_mistakes(chart, values, helm.major)), warn)
     try:
         render = Renderer(release, inputs, cluster, helm, warn).render(history, facts.action == UPGRADE)

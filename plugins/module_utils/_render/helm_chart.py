@@ -40,7 +40,11 @@ def with_chart_for_helm(
         sampled = Sample(render.raw, output_digest(render.plain)).added_to(chart)
         chart = sampled if fits(sampled, manifest, values, helm_major) else chart
     names = " ".join(sorted({name_of(item) for item in render.crds if is_crd(item)}))
-    ours = {key: text for key, text in ((stamp.CRDS, names), (stamp.SPARED, entries and json.dumps(entries))) if text}
+    ours = {stamp.CRDS: names} if names else {}
+    if entries:
+        ours[stamp.SPARED] = json.dumps(entries)
+    if values.replaced:
+        ours[stamp.REPLACED] = json.dumps(values.replaced)
     if ours:
         chart = chart.with_metadata(annotations={**(chart.metadata.get("annotations") or {}), **ours})
     return RenderedRelease(**vars(render), chart=chart, generated=generated, manifest=manifest)

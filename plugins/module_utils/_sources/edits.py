@@ -13,7 +13,7 @@ from .._model.chart import Chart
 from .._model.dependencies import major_for_reading
 from .._model.edit_keys import has_signs, split_key
 from .._model.edits import Default, Edited, Setter, apply_edits
-from .._model.layers import HOTFIX, Layer, Source, Values
+from .._model.layers import HOTFIX, REUSED, Layer, Source, Values
 from .._model.manifest import dig
 from .._model.merge import KeyPath, merge
 from .._model.places import Assignment, Place
@@ -24,10 +24,15 @@ from .replaced import nulls_for, without_replaced
 Parts = list[dict[str, Any]]
 
 
-def with_edits(inputs: ReleaseInputs, helm: Helm, may_lack: Callable[[KeyPath], bool]) -> ReleaseInputs:
-    """In the lists that `may_lack` names, an entry that a layer removes need not be there."""
+def with_edits(
+    inputs: ReleaseInputs, helm: Helm, may_lack: Callable[[KeyPath], bool], replaced: Collection[KeyPath] = ()
+) -> ReleaseInputs:
+    """In the lists that `may_lack` names, an entry that a layer removes need not be there.
+
+    `replaced` are the maps among reused values that an earlier run replaced. Their defaults stay out of the chart.
+    """
     values = inputs.values
-    if not any(has_signs(each) for layer in values.layers for each in layer.parts(4)):
+    if not (replaced or any(has_signs(each) for layer in values.layers for each in layer.parts(4))):
         return inputs
     editing = Editing(inputs.chart, values, helm)
     edited = editing.run(may_lack)
@@ -40,12 +45,20 @@ def with_edits(inputs: ReleaseInputs, helm: Helm, may_lack: Callable[[KeyPath], 
         if editing.root.at(path).chart:
             problem = "= would drop every default of this subchart. Put it after the keys of the maps to replace."
             raise editing.refusal(edited.whole[path], problem)
-    chart = without_replaced(editing.root, whole)
+    maps = {path: dig(final, *path) for path in (*whole, *replaced) if isinstance(dig(final, *path), dict)}
+    chart = without_replaced(editing.root, maps)
     root = Place.root(chart, Values(), editing.helm_major)
     for path, kept in whole.items():
         index = int(edited.whole[path].layer)
         plain[index] = _with_nulls(plain[index], path, nulls_for(root.at(path), kept), None)
-    values = replace(values, layers=editing.layers_of(plain), edited=editing.sources(edited))
+    values = replace(
+        values,
+        layers=editing.layers_of(plain),
+        edited=editing.sources(edited),
+        edits={each.key: editing.place_of(each) for each in edited.edits},
+        replaced=() if chart is inputs.chart else tuple(maps),
+        idle_removals=tuple(map(editing.place_of, edited.idle)),
+    )
     return replace(inputs, chart=chart, values=values, written=(inputs.chart, inputs.values))
 
 
@@ -54,13 +67,17 @@ class Editing:
 
     def __init__(self, chart: Chart, values: Values, helm: Helm) -> None:
         self._values = values
-        self.helm_major = major_for_reading(chart, values, lambda: helm.major)
+        # Two readings that merge alike may still edit differently.
+        has_several = any(len(layer.stream.documents) > 1 for layer in values.layers)
+        self.helm_major = helm.major if has_several else major_for_reading(chart, values, lambda: helm.major)
         self.root = Place.root(chart, Values(), self.helm_major)
         self._owners = [layer for layer in values.layers for _ in layer.parts(self.helm_major)]
         self._parts = _hotfix_once(self._owners, [x for layer in values.layers for x in layer.parts(self.helm_major)])
+        # Helm has stored plain values, so a sign there is a part of its key.
+        self._literal = {index for index, layer in enumerate(self._owners) if layer.name == REUSED}
 
     def run(self, may_lack: Callable[[KeyPath], bool]) -> Edited:
-        return apply_edits(self._parts, self._where, self._defaults, may_lack)
+        return apply_edits(self._parts, self._where, self._defaults, may_lack, literal=self._literal)
 
     def additions(self) -> Edited:
         """Returns what the layers would give if the chart's lists were empty."""
@@ -71,7 +88,10 @@ class Editing:
         return apply_edits(self._parts, self._where, lambda path, _names: only_keys(path), lambda _path: True)
 
     def refusal(self, setter: Setter, problem: str) -> Failure:
-        return Failure(f"{self._where(setter)}: {'.'.join(setter.key)}: {problem}")
+        return Failure(f"{self.place_of(setter)}: {problem}")
+
+    def place_of(self, setter: Setter) -> str:
+        return f"{self._where(setter)}: {'.'.join(setter.key)}"
 
     def layers_of(self, plain: Parts) -> tuple[Layer, ...]:
         """A layer that had no edit, and lost no key to one, stays the very same."""

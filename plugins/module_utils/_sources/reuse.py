@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 from .._base.errors import Failure
 from .._base.yaml.writer import write_document
 from .._helm.client import Helm
+from .._model import stamp
 from .._model.layers import REUSED, Layer, Values
 from .._model.manifest import dig
-from .._model.merge import digest, merge, scalars
+from .._model.merge import KeyPath, digest, merge, scalars
 from .._model.policy import Reuse
 from .._model.record import History, Record
 from .._model.release import ReleaseInputs
@@ -31,7 +33,9 @@ def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History, he
     if record is None:
         if current and applies:
             _refuse_loss(current, inputs.values)
-        return with_edits(written, helm, lambda _path: False)
+        if inputs.values.idle_removals:
+            with_edits(written, helm, lambda _path: False)  # fails, and names the first of them
+        return inputs
     stored, values = record.payload.get("config") or {}, written.values
     kept = _not_replaced(stored, _without_nulls(inputs.values.readings[0]))
     if inputs.values.edited:
@@ -39,8 +43,27 @@ def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History, he
     declared = set(map(str, recorded_secrets(record).values()))
     layers = (Layer.inline(REUSED, kept), *values.layers) if kept else values.layers
     values = replace(values, layers=layers, secret_texts=values.secret_texts | declared)
-    reusing = _with_old_defaults(inputs, record) if reuse == Reuse.VALUES_AND_DEFAULTS else written
-    return with_edits(replace(reusing, values=values), helm, lambda path: isinstance(dig(stored, *path), list))
+
+    def edited(base: ReleaseInputs) -> ReleaseInputs:
+        def is_stored(path: KeyPath) -> bool:
+            return isinstance(dig(stored, *path), list)
+
+        return with_edits(replace(base, values=values), helm, is_stored, replaced)
+
+    replaced = _replaced_maps(record)
+    if reuse != Reuse.VALUES_AND_DEFAULTS:
+        return edited(written)
+    # Only the chart without those maps' defaults can be the same as the record's.
+    like_stored = (
+        with_edits(replace(written, values=values), helm, lambda _path: True, replaced) if replaced else inputs
+    )
+    return edited(_with_old_defaults(like_stored, record))
+
+
+def _replaced_maps(record: Record) -> list[KeyPath]:
+    """No stored null keeps a subchart's defaults out of a map, so the stored chart lists those maps."""
+    listed = dig(record.payload, "chart", "metadata", "annotations", stamp.REPLACED)
+    return [tuple(path) for path in json.loads(listed or "[]")]
 
 
 def _lists_to_edit(stored: dict[str, Any], old: ReleaseInputs, helm: Helm) -> dict[str, Any]:
@@ -92,7 +115,7 @@ def _with_old_defaults(inputs: ReleaseInputs, record: Record) -> ReleaseInputs:
     written = inputs.as_written
     chart, old, made = inputs.chart, dig(record.payload, "chart", "values") or {}, record.stamp
     same_chart = made and made.revision == record.revision and made.fingerprint.chart == digest(chart.digest)
-    if same_chart or [old] == (chart.defaults.documents(4) or [{}]):
+    if same_chart or any([old] == (each.defaults.documents(4) or [{}]) for each in (chart, written.chart)):
         return written
     with_old = written.chart.with_files({"values.yaml": write_document(old).encode()})
     return replace(written, chart=with_old, digest=f"{chart.digest} with reused defaults")

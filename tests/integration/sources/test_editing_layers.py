@@ -1,10 +1,11 @@
 """Layers with key+, key- and key=, from the inventory to the cluster."""
 
+import hashlib
 import json
 
 import pytest
 
-from tests.support.releases import SETTINGS
+from tests.support.releases import SETTINGS, warnings
 
 A, B, C = ({"name": name} for name in "ABC")
 
@@ -50,6 +51,10 @@ def test_edits_over_reused_values_give_plain_values_and_a_second_run_is_ok(app):
         "one": {"m": {"new": 1}},
     }
     assert [seen(app, name)["m"] for name in ("app", "one", "two")] == [{"new": 1}, {"new": 1}, {"sub": 1}]
+    assert not app(values={"m": {"new": 1}}, reuse_values=True)["changed"]
+    typo = app(values={"other": 1, "env-": ["c"]}, reuse_values=True)
+    assert "env-.0: The reused list has no such entry" in warnings(typo)
+    assert [seen(app, name)["m"] for name in ("app", "one")] == [{"new": 1}, {"new": 1}]
     app.helm("rollback", "app", "1")
     assert (seen(app)["env"], seen(app, "one")["m"]) == ([A, B], {"parent": 1, "sub": 1})
 
@@ -58,7 +63,7 @@ def test_edits_over_reused_values_give_plain_values_and_a_second_run_is_ok(app):
 def test_an_edit_upgrades_only_its_own_release_of_a_split_umbrella(any_app):
     any_app.add(settings="")
     add_aliases(any_app)
-    any_app(split=True, values={"two": {"env+": [B]}})
+    any_app(split=True, values={"two": {"env+": [B]}}, reset_values=False)
     values = {"two": {"env+": [B]}, "one": {"env+": [C], "m=": {}}}
 
     result = any_app(split=True, values=values)
@@ -77,3 +82,43 @@ def test_an_entry_of_a_stack_edits_the_values_that_it_inherits(any_app):
     any_app.module("helm_stack", {"name": "stack", "defaults": {"values": {"env+": [B]}}, "releases": [entry]})
 
     assert seen(any_app) == {"env": [A, B, C]}
+
+
+@pytest.mark.helm(3)
+def test_a_deployed_key_that_ends_in_a_sign_does_not_become_an_edit(any_app):
+    groups = {"A+": ["ann"]}
+    any_app(set_values=[{"value": f"groups={json.dumps(groups)}", "value_type": "json"}])
+
+    assert 'have the plain key "A+"' in any_app(values={"groups": groups}, fails=True)["msg"]
+    any_app(values={"groups=": groups, "other": 1})
+    assert seen(any_app)["groups"] == groups
+
+
+@pytest.mark.helm(4)
+def test_a_patched_chart_from_the_record_gets_back_the_defaults_that_an_edit_replaced(
+    any_app, chart_repository, tmp_path
+):
+    app, repository = any_app, chart_repository()
+    add_aliases(app)
+    repository.publish(app.chart)
+    digest = hashlib.sha256(next(repository.folder.glob("*.tgz")).read_bytes()).hexdigest()
+    pin = {"chart": f"{repository.url}/app", "version": "1.0.0", "digest": f"sha256:{digest}"}
+    options = {
+        "chart": "app",
+        "repo_url": repository.url,
+        "lock": {"kind": "chartlayers.helm lock", "format": 1, "applications": {"shop": {"app": pin}}},
+        "patches": [{"target": {"name": "one"}, "patch": {"data": {"patched": "yes"}}}],
+    }
+    replacing, plan = {"one": {"m=": {"new": 1}}}, tmp_path / "plan.json"
+    app(**options, values=replacing)
+    repository.stop()
+    options["env"] = {"XDG_CACHE_HOME": tmp_path / "empty"}
+
+    assert not app(**options, values=replacing)["changed"]
+    app(**options, save_plan=plan)
+    assert "options" in app(**{**options, "patches": []}, require_plan=plan, fails=True)["msg"]
+    app(**options, require_plan=plan)
+    assert seen(app, "one")["m"] == {"parent": 1, "sub": 1}
+    app.patch("configmap", "one", {"data": {"patched": "no"}})
+    app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 1})
+    assert (seen(app, "one")["m"], app.get("configmap", "one")["data"]["patched"]) == ({"new": 1}, "yes")

@@ -104,3 +104,9 @@ def test_without_signs_the_merge_is_the_plain_one():
         layers = [drawn(draw) for _ in range(4)]
         result = edited(*layers)
         assert (result.values, together(layers), result.layers) == (merge(layers), merge(layers), layers), seed
+
+
+def test_an_entry_without_a_name_is_added_as_it_is_written():
+    """Otherwise `tolerations+` in an entry of `patches+` would pass for a patch that replaces the tolerations."""
+    patch = {"target": {}, "patch": {"spec": {"tolerations+": [{"key": "spot"}]}}}
+    assert edited({"patches+": [patch]}).values == {"patches": [patch]}

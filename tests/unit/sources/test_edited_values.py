@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -9,13 +10,19 @@ import pytest
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.changed_values import changed_values
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.findings import find_mistakes
-from ansible_collections.chartlayers.helm.plugins.module_utils._explain.misread import misread_values
+from ansible_collections.chartlayers.helm.plugins.module_utils._explain.misread import (
+    misread_values,
+    refuse_misread_values,
+)
+from ansible_collections.chartlayers.helm.plugins.module_utils._explain.origins import Tracer
 from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import GeneratedFile, generated_text
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.places import Place
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.policy import Reuse
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.release import ReleaseInputs
 from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.given import declared_secrets, given_secrets
+from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrecy import MASK
 from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrets import declared_leaves
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.edits import with_edits
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.reuse import with_reused_values
@@ -198,6 +205,32 @@ def test_edits_apply_to_reused_values_once():
     assert reusing(once, chart, layer) == once
     with pytest.raises(Failure, match="no such entry"):
         reusing({}, chart, layer)
+
+
+def test_a_reused_key_that_ends_in_a_sign_stays_plain():
+    stored = {"groups": {"A+": ["ann"], "B-": ["bob"]}}
+    assert reusing(stored, chart_of({"a": 0}), {"a": 1}) == {**stored, "a": 1}
+    assert reusing(stored, chart_of({"a": 0}), {"groups": {"A+": ["cy"]}}) == {"groups": {"A+": ["cy"], "B-": ["bob"]}}
+
+
+def test_an_edit_hides_no_document_that_helm_3_would_ignore():
+    helm, chart = SimpleNamespace(major=3), chart_of({"env": [A]})
+    for texts in (["env+: [x]\n---\nreplicas: 2"], ["a: 1\n---\nenv+: [x]", "env+: [z]"]):
+        given = ReleaseInputs(chart, Values(tuple(map(file, texts))))
+        with pytest.raises(Failure, match="documents"):
+            refuse_misread_values(chart, with_edits(given, helm, lambda _path: False).values, (), helm)
+    assert final(chart, "a: 1\n---\nenv+: [x]", "env+: [z]")["env"] == [A, "x", "z"]
+
+
+def test_explain_masks_only_the_secret_fields_of_an_edited_list():
+    chart, added = chart_of({"env": [A]}), [{"name": "V", "value": "from-vault"}, {"name": "TOKEN", "value": "guessed"}]
+    layers = (file({"env+": [{"name": "S", "value": "from-sops"}]}, "sops.yaml", secret=True), file({"env+": added}))
+    given = ReleaseInputs(chart, Values(layers, secret_texts=frozenset(["from-vault"])))
+    values = with_edits(given, NO_HELM, lambda _path: False).values
+    tracer = Tracer(Place.root(chart, values, 4), False, values)
+    shown = tracer.trace(values.merged(4), Place.root(chart, values, 4))
+    assert shown["env"] == [A, *({"name": name, "value": MASK} for name in (MASK, "V", "TOKEN"))]
+    assert not re.search("from-|guessed", str(tracer.origins))
 
 
 def test_a_reused_list_of_defaults_and_edits_follows_a_new_chart():
