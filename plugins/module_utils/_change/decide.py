@@ -21,6 +21,7 @@ class Wanted(NamedTuple):
     repair_drift: bool = False
     revision: int | None = None  # a stored one to return to, in place of a fingerprint
     prune_reason: str | None = None  # if nobody asked for its absence
+    has_patches: bool = False  # they count among the options in its fingerprint
 
 
 class Observed(NamedTuple):
@@ -92,7 +93,8 @@ def decide(wanted: Wanted, observed: Observed) -> Decision:
     if observed.status in (None, "uninstalled"):
         return Decision(ReleaseState.NOT_INSTALLED, ("the release is not installed",))
     parts = zip(Fingerprint._fields, wanted.fingerprint, observed.stamp.fingerprint) if observed.stamp else ()
-    changes = tuple(f"the {part} changed" for part, new, old in parts if new != old)
+    names = {"options": "options or the patches"} if wanted.has_patches else {}
+    changes = tuple(f"the {names.get(part, part)} changed" for part, new, old in parts if new != old)
     if observed.status != "deployed":
         trouble = f"was left {observed.status}" if observed.status in PENDING else f"is {observed.status}"
         state = ReleaseState.INSTALL_UNFINISHED if observed.needs_install else ReleaseState.UPGRADE_UNFINISHED

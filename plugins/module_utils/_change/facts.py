@@ -35,6 +35,7 @@ class Facts(NamedTuple):
             policy.drift == "repair",
             release.revision,
             release.prune_reason,
+            bool(release.inputs and release.inputs.patches),
         )
         return decide(wanted, self.observed)
 

@@ -186,3 +186,8 @@ def test_a_change_holds_until_the_revision_its_status_or_its_owner_moves():
 def test_a_change_cannot_be_edited():
     with pytest.raises(FrozenInstanceError):
         change_of(stored()).drift = ()
+
+
+def test_the_reason_names_the_patches_of_a_release_that_has_some():
+    decision = decide(Wanted(SAME, has_patches=True), existing(changed="options"))
+    assert decision.reasons == ("the options or the patches changed",)
