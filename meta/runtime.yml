@@ -10,6 +10,7 @@ action_groups:
     - images_info
     - release_info
     - release_rollback
+    - stack_rollback
     - render_info
     - values_info
   # These also take kubeconfig, context and kubectl_path.
@@ -18,4 +19,5 @@ action_groups:
     - helm_stack
     - release_info
     - release_rollback
+    - stack_rollback
     - render_info

@@ -12,10 +12,16 @@ class Api:
 
     def get(self, *which):
         """One object or None, or for a kind alone its list."""
-        words = [os.environ["SCENARIO_KUBECTL"], "get", *which, "--ignore-not-found", "--output=json"]
+        return json.loads(self._kubectl("get", *which, "--ignore-not-found", "--output=json") or "null")
+
+    def last_line(self, pod):
+        return self._kubectl("logs", pod, "--tail=1")
+
+    def _kubectl(self, *arguments):
+        words = [os.environ["SCENARIO_KUBECTL"], *arguments]
         words += ["--kubeconfig", self.kubeconfig, "--namespace", self.namespace]
         words += ["--cache-dir", f"{os.environ['SCENARIO_FOLDER']}/kubectl-cache"]
-        return json.loads(self.host.check_output(" ".join(["%s"] * len(words)), *words) or "null")
+        return self.host.check_output(" ".join(["%s"] * len(words)), *words)
 
     def values(self, name="shop"):
         """As the chart saw them."""

@@ -85,6 +85,18 @@ options:
         quotes. A value is cut to 200 characters, and a vault value in it is stored masked. Both give a warning.
     type: dict
     version_added: 1.2.0
+  rollback_all_on_failure:
+    description:
+      - If any release fails, no further release starts, and every release that this run changed returns to its last
+        good revision, dependants first. The task still fails. This implies C(wait) for every release.
+      - Nothing is pruned or uninstalled until all other releases have succeeded. Once a removal has begun, nothing is
+        rolled back.
+      - A release that the run first installed stays. So do volume claims, Secrets and custom resources that it added.
+      - If a rollback would lose protected data, that release and the releases that it needs stay as they are. The
+        playbook C(chartlayers.helm.rollback) can then finish the work.
+    type: bool
+    default: false
+    version_added: 1.2.0
   secret_values:
     description:
       - Strings to mask in the result. Every value that contains one of these strings is secret.

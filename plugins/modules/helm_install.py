@@ -503,6 +503,11 @@ orphans:
   type: list
   elements: dict
   returned: when split
+rolled_back_to:
+  description: The earlier revision whose content the release has again.
+  type: int
+  returned: when O(rollback_all_on_failure) has rolled the release back
+  version_added: 1.2.0
 run:
   description:
     - The id under which the run is recorded, as the playbook C(history) shows it.

@@ -18,6 +18,7 @@ _REASONS = {
     "It writes only labels of the namespace, and no revision.": "namespace_labels",
     "It changes only the objects that are rendered, and the same steps write them.": "patches manifests",
     "It writes only Helm's cache on the target.": "update_repo_cache",
+    "It is not harmless, but is not drawn yet. test_undoing_runs.py tests it.": "rollback_all_on_failure",
     "It is accepted for kubernetes.core, and changes nothing.": "replace",
     "It only says how soon fail_fast gives up on a pod, and no pod runs here.": "fail_fast_after",
     "It only narrows the objects that wait judges, and the tester draws both verdicts.": "wait_ignore",
@@ -27,6 +28,7 @@ HARMLESS_OPTIONS = {option: reason for reason, options in _REASONS.items() for o
 
 HARMLESS_MODULES = {
     "_start_installed": "It starts the other modules, in every step through the role.",
+    "stack_rollback": "It is not harmless, but is not drawn yet. test_undoing_runs.py tests it.",
     **dict.fromkeys(
         ("_history", "images_info", "release_info", "render_info", "values_info", "_lock"), "It only reads."
     ),

@@ -13,6 +13,7 @@ hook:
   events: pre-install,pre-upgrade
   policy: before-hook-creation
 password: ""
+volume: false  # mounted at /data
 spec: {}
 podSpec: {}
 container: {}

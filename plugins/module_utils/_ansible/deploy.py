@@ -1,4 +1,4 @@
-"""Runs helm_install, helm_stack and release_rollback: resolve, plan, apply, report. A release is a stack of one."""
+"""Runs a deployment or a rollback: resolve, plan, apply, report. A release is a stack of one."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from .._apply.all_or_none import execute_all_or_none
 from .._apply.context import Run
 from .._apply.executor import execute
 from .._apply.keep_archives import keep_archives
@@ -27,6 +28,7 @@ from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
 from .._model.request import ChartSource, ReleaseRequest, StackRequest
 from .._model.run_note import Author
+from .._plan.all_or_none import refuse_early_removals, with_rollback_all
 from .._plan.pending import foreign_operation
 from .._plan.plan import Plan
 from .._plan.planner import Planner
@@ -97,8 +99,7 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack], author: Au
         for line in _too_large(stack, store):
             progress.say(line)
             warn(line)
-        hosts = _hosts(options)
-        plan, reviews, saved = planner.plan([replace(x, hosts=hosts) for x in stack.releases], parallel), [], {}
+        plan, reviews, saved = _plan(stack, planner, options, parallel), [], {}
         if required:
             required.require(plan)
         if options["secret_values"]:
@@ -110,9 +111,10 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack], author: Au
             outcomes, run_id = _preview(plan, cluster, warn), None
         else:
             changes, mirror = {key: each.change for key, each in plan.items()}, Mirror(cluster, follow=True)
-            recorder = Recorder(author, plan, cluster)
+            recorder = Recorder(author._replace(undoes=stack.undoes), plan, cluster)
             run = Run(changes, planner, required, cluster, store, helm, warn, dead_runs, mirror, progress.say, recorder)
-            outcomes = execute(plan, run, parallel)
+            carry_out = execute_all_or_none if options["rollback_all_on_failure"] else execute
+            outcomes = carry_out(plan, run, parallel)
             run_id = recorder.finish(outcomes)
         if not previews:
             keep_archives(stack, outcomes, cluster, store)
@@ -128,6 +130,16 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack], author: Au
         shown = [x for x in reviews if outcomes[x.plan.key].changed or x.plan.key in drifted]
         result["diff"] = diff_of(shown, stack, task, cluster)
     return result, outcomes
+
+
+def _plan(stack: Stack, planner: Planner, options: Options, parallel: int) -> Plan:
+    hosts = _hosts(options)
+    releases = [replace(each, hosts=hosts) for each in stack.releases]
+    if not options["rollback_all_on_failure"]:
+        return planner.plan(releases, parallel)
+    plan = planner.plan(list(map(with_rollback_all, releases)), parallel)
+    refuse_early_removals(plan)
+    return plan
 
 
 def _too_large(stack: Stack, store: Store) -> Iterator[str]:

@@ -199,6 +199,7 @@ RUN: Spec = {
     "lock": {"type": "raw"},
     "diff_detail": {"type": "str", "choices": ["compact", "full"], "default": "compact"},
     "record": {"type": "dict"},
+    "rollback_all_on_failure": {"type": "bool", "default": False},
     "secret_values": {"type": "list", "elements": "str", "no_log": False},
     "more_options": {"type": "dict"},  # the action plugin takes it
 }

@@ -14,7 +14,10 @@ from .description import chart_of
 
 
 def outcome_table(outcomes: Collection[Outcome], destination: Destination, is_preview: bool) -> list[str]:
-    """The releases that needed nothing, or could not start, are only counted."""
+    """The releases that needed nothing, or could not start, are only counted, unless the whole run was taken back."""
+    if any(each.standing for each in outcomes):
+        header = ("RELEASE", "NAMESPACE", "ACTION", "RESULT", "REVISION", "CHART", "NOW")
+        return [one_line(f"Cluster: {destination}"), *table([header, *map(_standing_row, outcomes)])]
     started = [each for each in outcomes if not each.blocker]
     idle = [each for each in started if _is_idle(each)]
     others = [each for each in started if not _is_idle(each)]
@@ -55,6 +58,12 @@ def _row(outcome: Outcome) -> tuple[str, ...]:
     key, revision = outcome.plan.key, str(outcome.history.position[0] or "-")
     seconds = f"{outcome.seconds:.1f}s"
     return (key.name, key.namespace, outcome.plan.action, revision, _chart(outcome), seconds, str(outcome))
+
+
+def _standing_row(outcome: Outcome) -> tuple[str, ...]:
+    key, revision = outcome.plan.key, str(outcome.history.position[0] or "-")
+    result = "skipped" if outcome.blocker else str(outcome)
+    return (key.name, key.namespace, outcome.plan.action, result, revision, _chart(outcome), outcome.standing or "")
 
 
 def _chart(outcome: Outcome) -> str:

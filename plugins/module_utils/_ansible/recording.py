@@ -13,10 +13,11 @@ from .controller import notes_in
 _MOST_ENTRIES, _LONGEST_NAME, _LONGEST_TEXT = 10, 63, 200
 
 
-def author_of(options: Mapping[str, Any], warn: Warn, kind: str = DEPLOYMENT, undoes: str | None = None) -> Author:
+def author_of(options: Mapping[str, Any], warn: Warn, kind: str = DEPLOYMENT) -> Author:
     notes, secrets = notes_in(options), Secrets(options.get("secret_values") or ())
     host = next(iter(notes.get("hosts", {}).get("own") or ()), None)
-    return Author(kind, notes.get("user"), host, _checked(options.get("record") or {}, secrets, warn), undoes)
+    record = _checked(options.get("record") or {}, secrets, warn)
+    return Author(kind, notes.get("user"), host, record, rolls_back_all=bool(options.get("rollback_all_on_failure")))
 
 
 def _checked(record: Mapping[str, Any], secrets: Secrets, warn: Warn) -> dict[str, str]:

@@ -43,6 +43,10 @@ def unless_failed(result: Result, outcomes: Outcomes) -> Result:
         skipped = [str(key) for key, each in outcomes.items() if each.blocker == blocker]
         subject = f"Release {skipped[0]} was" if len(skipped) == 1 else f"Releases {', '.join(skipped)} were"
         errors.append(f"{subject} skipped, because {blocker} failed.")
+    if returned := [str(key) for key, each in outcomes.items() if each.rolled_back_to]:
+        errors.append(f"rollback_all_on_failure rolled back {', '.join(returned)}.")
+    staying = (each for each in outcomes.values() if each.standing and each.changed and not each.rolled_back_to)
+    errors += [f"Release {each.plan.key}: {each.standing}." for each in staying]
     if errors:
         # Ansible prints a result with its keys in order, so stderr repeats the cause after the long list of releases.
         raise Failure("\n".join(errors), **result, stderr=cause)
@@ -70,6 +74,7 @@ def _release_result(outcome: Outcome) -> Result:
         "findings": [each._asdict() for each in change.findings],
         **({"msg": outcome.error} if outcome.error else {}),
         **({"blocked_by": blocker.name} if blocker else {}),
+        **({"rolled_back_to": outcome.rolled_back_to} if outcome.rolled_back_to else {}),
     }
 
 

@@ -26,6 +26,9 @@ class Outcome:
     blocker: Key | None = None  # the failed release for whose sake this one was skipped
     seconds: float = 0
     unhealthy: Unhealthy | None = None  # None if the objects have not been read
+    is_unready: bool = False  # it failed only at its waits or tests, with all its objects written
+    rolled_back_to: int | None = None  # after the run had failed, by rollback_all_on_failure
+    standing: str | None = None  # where that option has left the release, in words
 
     @classmethod
     def expected(cls, plan: ReleasePlan) -> Outcome:

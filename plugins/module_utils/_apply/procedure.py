@@ -13,7 +13,7 @@ from .._change.decide import NONE, UPGRADE, ReleaseState
 from .._crds.update import HeldCrd
 from .._deletion.deletions import warn_of_kept
 from .._deletion.guard import Verdict
-from .._health.readiness import wait_until_ready
+from .._health.readiness import Rejected, wait_until_ready
 from .._health.rules import Unhealthy
 from .._health.waiting import wait_for_conditions
 from .._model.record import History, Record
@@ -24,6 +24,7 @@ from .._secrets.given import secret_paths
 from .context import Run, Tools
 from .outcome import Outcome
 from .recovery import Recovery
+from .stale_hooks import delete_stale_hooks
 from .steps.approve import approve
 from .steps.clear_failed import clear_failed
 from .steps.create_namespace import create_namespace
@@ -49,6 +50,7 @@ class Procedure:
         self._revisions, self._lease = self._tools.revisions, ExitStack()
         self._validation = plan.validation
         self._changed = False
+        self._reached_gates = False
         self._deleted: list[Verdict] = []
         self._held_crds: tuple[HeldCrd, ...] = plan.change.held_crds
         self._unhealthy: Unhealthy | None = None
@@ -62,12 +64,15 @@ class Procedure:
                 self._prepare(needs_have_run)
                 self._apply()
         except Exception as failure:
+            if isinstance(failure, Rejected) and not (failure.blamed and failure.blamed.is_hook):
+                self._reached_gates = True  # Helm's own wait is the first of them
             message = "\n".join([str(as_failure(failure)), *self._notes])
             error = without_secrets([message], self._plan.change, self._run.cluster, self._run.helm)[0]
         self._pass_on_warnings()
         done = (self._validation.not_validated, self._changed, tuple(self._deleted), self._held_crds, error)
         seconds, unhealthy = time.monotonic() - started, None if error else self._unhealthy
-        return Outcome(self._plan, self._revisions.history, *done, seconds=seconds, unhealthy=unhealthy)
+        history, is_unready = self._revisions.history, bool(error) and self._reached_gates
+        return Outcome(self._plan, history, *done, seconds=seconds, unhealthy=unhealthy, is_unready=is_unready)
 
     def _pass_on_warnings(self) -> None:
         """Helm may have met warnings that no dry run did, as in a namespace that did not exist yet."""
@@ -194,11 +199,13 @@ class Procedure:
         with self._recovering():
             self._revisions.fail_pending()
             self._hand_over()
+            delete_stale_hooks(change.install_hooks, change, self._tools.cluster, self._tools.writer)
         before = self._revisions.history
+        prunes = not change.release.undoing  # the run that is undone is known only by its revisions
         with self._recovering(before):
             self._changed = True
             back = replace(change, target=before.find(change.target.revision) or change.target)  # as it is stored now
-            roll_back(self._plan, back, self._plan.verdicts, self._validation, True, self._tools, self._run)
+            roll_back(self._plan, back, self._plan.verdicts, self._validation, prunes, self._tools, self._run)
             self._finish_revision(before.current)
 
     def _uninstall(self, change: Uninstall) -> None:
@@ -224,6 +231,7 @@ class Procedure:
 
     def _pass_gates(self) -> None:
         change, policy, run = self._plan.change, self._policy, self._run
+        self._reached_gates = True
         if change.release.waits and policy.helm.wait:
             latest, is_kept = self._revisions.latest, isinstance(change, Keep)
             self._unhealthy = wait_until_ready(latest, self._changed, self._tools.monitor, run.warn, is_kept=is_kept)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import secrets
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -14,6 +13,7 @@ from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
 from .._model.record import History, Key, Record
 from .._model.run_note import (
+    DEPLOYMENT,
     FAILED,
     NOT_PROVEN,
     OK,
@@ -40,7 +40,7 @@ class Recorder:
 
     def __init__(self, author: Author, plans: Plan, cluster: Cluster) -> None:
         self._author, self._plans, self._cluster, self._once = author, plans, cluster, Memo()
-        self._id = secrets.choice(_LETTERS) + "".join(secrets.choice(_LETTERS + "23456789") for _ in range(7))
+        self.id = secrets.choice(_LETTERS) + "".join(secrets.choice(_LETTERS + "23456789") for _ in range(7))
         self._started = int(cluster.api.now())
         self.origins: dict[Key, Origin] = {}  # of each release for which the run has begun a revision
 
@@ -65,20 +65,20 @@ class Recorder:
             more_removed=len(removed[_MOST_NAMED:]),
             ended=int(self._cluster.api.now()),
             failed=tuple(key for key, each in outcomes.items() if each.error)[:_MOST_NAMED],
-            is_rolled_back=not removed and _are_taken_back(made),
+            is_rolled_back=not removed and self._author.kind == DEPLOYMENT and _are_taken_back(made),
         )
         if not made:
             return self._witness(run, outcomes)
         with suppress(Failure):
             for record, note in made:
                 self._complete(record, note._replace(run=run, result=_result(record)))
-        return self._id
+        return self.id
 
     def _as_planned(self) -> RunFacts:
         changes = [each.change for each in self._plans.values()]
         removed = [each.key for each in changes if isinstance(each, Uninstall) and each.history.current]
         return RunFacts(
-            id=self._id,
+            id=self.id,
             author=self._author,
             cluster_user=self._cluster.user_name(),
             started=self._started,
@@ -90,8 +90,8 @@ class Recorder:
 
     def _made(self, history: History) -> Iterator[tuple[Record, RunNote]]:
         for record in history.records:
-            note = maker_of(record) if note_labels(record.labels, self._id) else None
-            if note and note.run.id == self._id:
+            note = maker_of(record) if note_labels(record.labels, self.id) else None
+            if note and note.run.id == self.id:
                 yield record, note
 
     def _complete(self, record: Record, note: RunNote) -> None:
@@ -111,7 +111,7 @@ class Recorder:
         dropped = [name for x in earlier[_MOST_WITNESSED - 1 :] for name in note_labels(record.labels, x.run.id)]
         with suppress(Failure):
             replace_notes(record, dropped, RunNote(run, record.revision, WITNESS, run.started), self._cluster)
-            return self._id
+            return self.id
         return None
 
 
@@ -130,9 +130,9 @@ def _is_removed(outcome: Outcome) -> bool:
 
 
 def _are_taken_back(made: Sequence[tuple[Record, RunNote]]) -> bool:
-    """Says whether each release ends on a good rollback that follows another revision of this run."""
-    counts, last = Counter(record.key for record, _ in made), {record.key: (record, note) for record, note in made}
-    return all(counts[key] > 1 and note.target and record.is_good for key, (record, note) in last.items())
+    """Says whether each release ends on a good rollback."""
+    last = {record.key: (record, note) for record, note in made}
+    return all(note.target and record.is_good for record, note in last.values())
 
 
 def _result(record: Record) -> str:

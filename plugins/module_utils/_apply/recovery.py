@@ -21,7 +21,7 @@ from .._model.record import History, Record
 from .._plan.dry_run import ask_server
 from .._plan.plan import ReleasePlan
 from .._plan.refusals import Validation
-from .._plan.rollback import crd_obstacle, what_stays
+from .._plan.rollback import crd_obstacle, refused_objects, what_stays
 from .context import Run, Tools
 from .steps.approve import approve
 from .steps.deploy import may_prune
@@ -145,11 +145,7 @@ class Recovery:
         run = self._run
         with suppress(Failure):
             validation, _ = ask_server(back, {}, run.cluster, run.helm, run.warn)
-            refused = sorted(validation.refused & run.cluster.by_ref(back.written, back.key.namespace).keys())
-            notes = [
-                f"{ref} stays as it is, since the server refuses that revision's version of it." for ref in refused
-            ]
-            return validation, [*notes, *what_stays(back, run.cluster)]
+            return validation, [*refused_objects(back, validation, run.cluster), *what_stays(back, run.cluster)]
         return Validation(), []
 
     def _judge(self, failed: Record, target: Record) -> list[Verdict]:

@@ -9,8 +9,13 @@ from typing import TypeVar
 Job = TypeVar("Job", bound=Hashable)
 
 
-def run_in_order(needs: Mapping[Job, Collection[Job]], work: Callable[[Job], bool], parallel: int) -> dict[Job, Job]:
-    """`work` says whether a job succeeded. Returns the jobs that never ran, each with the failed job to blame."""
+def run_in_order(
+    needs: Mapping[Job, Collection[Job]], work: Callable[[Job], bool], parallel: int, all_or_none: bool = False
+) -> dict[Job, Job]:
+    """`work` says whether a job succeeded. Returns the jobs that never ran, each with the failed job to blame.
+
+    With `all_or_none`, no job starts after a failure. Those that are running still finish.
+    """
     waiting = {job: {need for need in needs[job] if need in needs} for job in needs}
     blocked: dict[Job, Job] = {}
     running: dict[Future[bool], Job] = {}
@@ -26,6 +31,9 @@ def run_in_order(needs: Mapping[Job, Collection[Job]], work: Callable[[Job], boo
                 if future.result():
                     for unmet in waiting.values():
                         unmet.discard(job)
+                elif all_or_none:
+                    blocked.update(dict.fromkeys(waiting, job))
+                    waiting.clear()
                 else:
                     _block(job, waiting, blocked)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._change.changes import Change
+from .._change.changes import Change, RollBack
 from .._deletion.examination import hook_holds_data
 from .._deletion.guard import DELETE_AFTER, REPLACE_BEFORE, delete_policy, is_volume, may_hold_data
 from .._health.waiting import wait_until_gone
@@ -15,7 +15,12 @@ from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_cr
 
 def delete_stale_hooks(hooks: Sequence[Document], change: Change, cluster: Cluster, writer: ClusterWriter) -> None:
     if not change.release.policy.helm.disable_hooks:
-        earlier = objects_of(x for each in change.history.unfinished for x in each.hooks)
+        attempts = change.history.unfinished
+        if isinstance(
+            change, RollBack
+        ):  # an upgrade since an interrupted rollback has not touched the rollback's hooks
+            attempts = [x for x in change.history.records if x.revision > change.target.revision and not x.is_good]
+        earlier = objects_of(x for each in attempts for x in each.hooks)
         delete_blocking_hooks(hooks, earlier, change, cluster, writer)
 
 

@@ -21,6 +21,7 @@ class Workspace:
         fcntl.flock(self.lock, fcntl.LOCK_EX)
         (self.root / "locked").touch()
         self.run_id = self.root.name[len(self._prefix) :]
+        self.found_dead: set[str] = set()  # by `sweep`, which finds each run only once
         self._numbers = itertools.count(1)
 
     def sweep(self) -> set[str]:
@@ -32,6 +33,7 @@ class Workspace:
                 if folder.lstat().st_uid == os.geteuid() and (folder / "locked").exists():
                     _remove_unless_locked(folder)
                     dead.add(folder.name[len(self._prefix) :])
+        self.found_dead |= dead
         return dead
 
     def folder(self) -> Path:

@@ -9,10 +9,12 @@ from .._change.changes import Change, Changes, Deferred, Repair
 from .._change.decide import ROLLBACK, UNINSTALL, UPGRADE
 from .._kube.cluster import Cluster
 from .._legacy.stored import stored_objects
+from .._model.clock import seconds_at
 from .._model.drift_rules import REPLICAS
-from .._model.manifest import Document, Object, Ref, objects_of, owner_of
+from .._model.manifest import Document, Object, Ref, dig, objects_of, owner_of
 from .._model.prediction import Method, predict
 from .._model.record import Key, Record
+from .._model.release import Undoing
 from .claims import claims_lost_by_scaling, is_stateful_set, ordinal_of, stranded_claims
 from .examination import examine, examine_hooks
 from .guard import Afterwards, Cause, Fate, Leaving, Verdict
@@ -37,7 +39,10 @@ def find_deletions(
         hooks = [] if change.action == UNINSTALL else change.all_hooks
         after = _afterwards(change, change.objects, hooks, leaving, changes, cluster)
         examined = examine(leaving, change.key, after, cluster, planned)
-        verdicts += [*examined, *stranded_claims(examined, change.key, after, cluster)]
+        stranded = list(stranded_claims(examined, change.key, after, cluster))
+        if change.release.returns_unasked:  # the claims stay, and the next attempt finds them again
+            stranded = [Verdict(x.ref, None, x.live, Fate.STAYS, "it may hold data") for x in stranded]
+        verdicts += [*examined, *stranded]
     return [*verdicts, *lost_by_scaling(change, change.written, change.base, cluster)]
 
 
@@ -79,7 +84,19 @@ def _leaving(change: Change, base: Record, cluster: Cluster) -> list[Leaving]:
     if change.action in _CAUSES:
         records.append((base, _CAUSES[change.action]))
     found = {ref: Leaving(ref, x, cause) for each, cause in records for ref, x in stored_objects(each, cluster).items()}
-    return [each for ref, each in found.items() if ref not in wanted]
+    leaving = [each for ref, each in found.items() if ref not in wanted]
+    undoing = change.release.undoing
+    return _with_adoptions(leaving, change, undoing, cluster) if undoing and leaving else leaving
+
+
+def _with_adoptions(leaving: list[Leaving], change: Change, undoing: Undoing, cluster: Cluster) -> list[Leaving]:
+    """An object that is older than the run, and that the release did not hold then, is one that the run took over."""
+    before = (x for x in change.history.records if (change.release.revision or 0) < x.revision < undoing.first)
+    held = {ref for record in before for ref in stored_objects(record, cluster)}
+    found = cluster.live((each.ref, each.stored) for each in leaving if each.ref not in held)
+    created = {ref: seconds_at(dig(live, "metadata", "creationTimestamp")) for ref, live in found.items() if live}
+    adopted = {ref for ref, time in created.items() if time < undoing.began}
+    return [each._replace(cause=Cause.UNDO_ADOPTED) if each.ref in adopted else each for each in leaving]
 
 
 def _afterwards(

@@ -98,6 +98,7 @@ class ReleasePolicy:
     images: ImagePolicy = field(default_factory=ImagePolicy)
     reuse: Reuse = Reuse.NOTHING
     rollback_on_failure: bool = False
+    rollback_all_on_failure: bool = False  # of the whole run
     fail_fast_after: float | None = None  # None without fail_fast
     test: bool = False
     cleanup_on_fail: bool = False

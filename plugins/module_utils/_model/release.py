@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .chart import Chart
@@ -62,6 +62,16 @@ class ReleaseInputs:
         return replace(self, chart=self.written[0], values=self.written[1], written=None)
 
 
+class Undoing(NamedTuple):
+    """This is what a rollback knows of the run that it takes back."""
+
+    first: int  # the run's first revision of the release
+    began: float  # when that revision was stored, by the server's clock
+    standing: int  # the release's latest revision when the rollback was decided on
+    givers: frozenset[Key]  # the releases that give back what they took from this one in the run
+    is_automatic: bool  # the run has failed and takes itself back, so nobody is there to be asked
+
+
 @dataclass(frozen=True, eq=False)
 class ReleaseSpec:
     key: Key
@@ -70,6 +80,7 @@ class ReleaseSpec:
     marks: Mapping[str, str] = field(default_factory=dict)  # labels that say which stack or umbrella it belongs to
     needs: frozenset[Key] = frozenset()  # all that must come before it, however indirectly
     revision: int | None = None  # the stored one that it is to return to; it then has no inputs, but is not absent
+    undoing: Undoing | None = None  # if it returns to `revision` because a whole run is taken back
     prune_reason: str | None = None  # if it is removed only because `marks` prove it to be ours
     has_unselected_siblings: bool = False  # `only` leaves out other releases of its umbrella
     is_of_a_partial_stack: bool = False  # the run does not deploy all entries of its stack
@@ -79,6 +90,10 @@ class ReleaseSpec:
     @property
     def pruned(self) -> bool:
         return self.prune_reason is not None
+
+    @property
+    def returns_unasked(self) -> bool:
+        return bool(self.undoing and self.undoing.is_automatic)
 
     @property
     def stays(self) -> bool:

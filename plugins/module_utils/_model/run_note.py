@@ -37,6 +37,7 @@ class Author(NamedTuple):
     host: str | None = None  # of the inventory
     record: Mapping[str, str] = {}
     undoes: str | None = None  # the id of the run that an UNDO takes back
+    rolls_back_all: bool = False  # it has rollback_all_on_failure
 
 
 class RunFacts(NamedTuple):

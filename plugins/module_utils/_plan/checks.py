@@ -19,6 +19,7 @@ from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
 from .._model.claim_templates import Replacement, unfinished_replacement
 from .._model.manifest import Document, Object, Ref, dig, group_of, is_crd, is_custom, name_of, objects_of
 from .._model.record import Key
+from .._model.run_note import maker_of
 from .._render.record_size import oversized_record
 from .._render.renderer import Renderer
 from .adoptions import find_existing, refused_adoptions
@@ -29,7 +30,7 @@ from .patches import with_places
 from .plan import ReleasePlan
 from .refusals import Validation
 from .resizes import Resize, find_resizes
-from .rollback import refused_rollback
+from .rollback import refused_objects, refused_rollback
 from .secrets import without_secrets
 
 
@@ -57,8 +58,7 @@ class Checker:
             if not problems:
                 problems += _unknown_kinds(change, earlier, cluster)
             if not problems:
-                resized = {replacement.ref} if replacement else set()  # the target is yet to get the new sizes
-                validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn, resized=resized)
+                validation, problems = self._validate_rollback(change, to_come)
         if isinstance(change, Deploy):
             problems += _unknown_kinds(change, earlier, cluster)
             problems += refused_adoptions(change, existing, changes, cluster, self._store)
@@ -77,6 +77,16 @@ class Checker:
         )
         plan = ReleasePlan(change, verdicts, existing, validation, tuple(resizes))
         return plan, with_places(without_secrets(problems, change, cluster, self._helm), change, cluster)
+
+    def _validate_rollback(self, change: RollBack, to_come: Changes) -> tuple[Validation, list[str]]:
+        replacement = unfinished_replacement(change.history)
+        resized = {replacement.ref} if replacement else set()  # the target is yet to get the new sizes
+        validation, problems = ask_server(change, to_come, self._cluster, self._helm, self._warn, resized=resized)
+        if not change.release.returns_unasked:
+            return validation, problems
+        for text in refused_objects(change, validation, self._cluster):  # they must not hold up the other objects
+            self._warn(f"Release {change.key}: {text}")
+        return validation, []
 
     def _verdicts(self, change: Change, changes: Changes) -> tuple[Verdict, ...]:
         deletions = find_deletions(change, changes, self._cluster)
@@ -110,8 +120,11 @@ def _warn_of_undone_rollback(change: Change, warn: Warn) -> None:
     if not (latest and latest.rolled_back_to) or latest.is_automatic_rollback:
         return
     if not (latest.stamp and latest.stamp.fingerprint == change.release.fingerprint):
+        maker = maker_of(latest)
+        undone = maker.run.author.undoes if maker else None
+        why = f", which took back run {undone}" if undone else ""
         warn(
-            f"Release {change.key}: this upgrade undoes someone's rollback to revision {latest.rolled_back_to}. "
+            f"Release {change.key}: this upgrade undoes someone's rollback to revision {latest.rolled_back_to}{why}. "
             "To keep that, give the playbook the chart and values of that revision."
         )
 

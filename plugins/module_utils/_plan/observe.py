@@ -22,6 +22,7 @@ from .._model.manifest import Object, Ref, is_terminating, name_of, objects_of, 
 from .._model.policy import Reuse
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
+from .._model.run_note import UNDO, maker_of
 from .._render.capabilities import capabilities_digest
 from .._render.looked_up import with_kept_edits
 from .._sources.bundled import bundled_images
@@ -38,7 +39,7 @@ class Observer:
             inputs = with_reused_values(given, release.policy.reuse, history, self._helm)
             release = replace(release, inputs=inputs, own_inputs=given)
         if release.revision is not None:
-            return Facts(release, history, _before_rollback(release.key, release.revision, history))
+            return Facts(release, history, _before_rollback(release, release.revision, history))
         if latest is None:
             return Facts(release, history, Observed())
         has_new_owner = release.pruned and not release.marks.items() <= history.marks.items()
@@ -48,7 +49,7 @@ class Observer:
             latest.stamp,
             history.needs_install,
             has_new_owner,
-            rolled_back_by=latest.rolled_back_by,
+            rolled_back_by=_rolled_back_by(latest),
         )
         facts = Facts(release, history, observed)
         if facts.action not in (NONE, COMPARE) or not release.inputs:
@@ -143,12 +144,21 @@ class Observer:
         return None
 
 
-def _before_rollback(key: Key, revision: int, history: History) -> Observed:
-    latest, target = history.current, history.find(revision)
+def _rolled_back_by(record: Record) -> str | None:
+    maker = maker_of(record) if record.rolled_back_by else None
+    if maker and maker.run.author.kind == UNDO:
+        return "stack_rollback"
+    return "rollback_all_on_failure" if maker and maker.run.author.rolls_back_all else record.rolled_back_by
+
+
+def _before_rollback(release: ReleaseSpec, revision: int, history: History) -> Observed:
+    key, latest, target = release.key, history.current, history.find(revision)
     if latest is None:
         raise Failure(f"Release {key} is not installed. Deploy it, or check name, namespace and context.")
     # The rollback itself may have pushed its target out of the history.
     is_target = latest.repeats(target) if target else latest.rolled_back_to == revision and latest.status == "deployed"
+    if release.undoing and latest.revision != release.undoing.standing and not is_target:
+        raise Failure(f"Someone made revision {latest.revision} of {key} while this run waited, so it stays as it is.")
     if unfinished_replacement(history):  # the revision may lack its StatefulSet
         is_target = False
     if not (target or is_target):

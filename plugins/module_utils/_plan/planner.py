@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from .._base.errors import Failure, Warn, as_failure, combined
 from .._base.threads import in_parallel
@@ -45,6 +46,24 @@ class Planner:
         if problems:
             raise combined(sorted(f"Release {key}: {text}" if key else text for key, text in problems))
         return plans
+
+    def plan_returns(self, releases: Sequence[ReleaseSpec], parallel: int) -> tuple[Plan, dict[Key, str]]:
+        """Plans the rollbacks after a failure. A problem holds up only its own release, which gets no plan."""
+        facts: dict[Key, Facts] = {}
+        refused: dict[Key, str] = {}
+        for each in releases:
+            try:
+                facts[each.key] = self._observer.observe(each, self._store.reread(each.key))
+            except Failure as error:
+                refused[each.key] = str(error)
+        for key, known in facts.items():
+            facts[key] = known._replace(release=replace(known.release, needs=known.release.needs.difference(refused)))
+        self._cluster.rediscover()
+        plans, problems = self._plan(facts, {}, parallel)
+        for key in facts:
+            if key not in plans or any(each in (key, None) for each, _ in problems):
+                refused[key] = "\n".join(text for each, text in problems if each in (key, None) or key not in plans)
+        return {key: plan for key, plan in plans.items() if key not in refused}, refused
 
     def plan_again(self, release: ReleaseSpec, history: History, others: Changes) -> ReleasePlan:
         """Plans one release anew, because it or the cluster may have moved. The releases that it needs are done."""

@@ -42,6 +42,7 @@ class Stack:
     releases: tuple[ReleaseSpec, ...]  # all that are to be planned: the entries', then the orphans that are pruned
     orphans: tuple[Key, ...]  # those that are only reported
     unproved: tuple[Key, ...] = ()  # they carry the stack's name, and may be orphans or another environment's
+    undoes: str | None = None  # the id of the run that these releases take back
 
     @property
     def left_behind(self) -> list[str]:

@@ -18,6 +18,7 @@ from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .._model.settled import SIZE, settled_fields
 from .._render.controller_fields import with_controller_values
+from .refusals import Validation
 
 
 def refused_rollback(
@@ -32,19 +33,38 @@ def refused_rollback(
         yield f"It cannot be rolled back, since {obstacle}. Deploy the older chart instead."
     stored = {ref: item for ref, item in stored_objects(target, cluster).items() if not is_crd(item)}
     held = {ref for record in change.history.possibly_live for ref in stored_objects(record, cluster)}
+    advice = "Give it back, or deploy the older chart." if change.release.undoing else "Choose another revision."
     for ref, live in cluster.live(stored.items()).items():
         owner = Key(*owner_of(live or {}))
+        if owner.name and owner != change.key and _gives_back(owner, ref, change, cluster, store):
+            continue
         # An object that the release still holds stays its own, although someone has made it anew without Helm's marks.
         if live and owner != change.key and (owner.name or ref not in held):
             whose = f"release {owner}" if owner.name else "no release"
-            yield f"{subject} would overwrite {ref}, which now belongs to {whose}. Choose another revision."
-        elif live and ref in existing and is_edited(stored[ref], live):
+            yield f"{subject} would overwrite {ref}, which now belongs to {whose}. {advice}"
+        elif live and ref in existing and ref not in held and is_edited(stored[ref], live):
             warn(f"Release {change.key}: {ref} was kept, and has been edited. The rollback overwrites those edits.")
     if not target.is_good:
         flaw = "did not pass its gates" if target.status in ("deployed", "superseded") else f"is {target.status}"
         warn(f"Release {change.key}: revision {target.revision} {flaw}, so it may never have worked.")
     for text in what_stays(change, cluster):
         warn(f"Release {change.key}: {text}")
+
+
+def _gives_back(owner: Key, ref: Ref, change: RollBack, cluster: Cluster, store: Store) -> bool:
+    """The run that is undone may have handed the object to a release that it then never got to deploy."""
+    undoing = change.release.undoing
+    if undoing is None:
+        return False
+    return owner in undoing.givers or not any(
+        ref in stored_objects(x, cluster) for x in store.history(owner).possibly_live
+    )
+
+
+def refused_objects(change: RollBack, validation: Validation, cluster: Cluster) -> list[str]:
+    """Names the objects that a rollback after a failure goes on without."""
+    refused = sorted(validation.refused & cluster.by_ref(change.written, change.key.namespace).keys())
+    return [f"{ref} stays as it is, since the server refuses that revision's version of it." for ref in refused]
 
 
 def settled_claims(target: Record, latest: Record, cluster: Cluster) -> dict[Ref, dict[Field, Any]]:

@@ -86,6 +86,7 @@ def _conduct(policy: ReleasePolicy) -> dict[str, object]:
         "history_max": helm.history_max,
         "namespace_labels": policy.namespace_labels,
         "protect_data": policy.protect_data,
+        "rollback_all_on_failure": policy.rollback_all_on_failure,
         "rollback_on_failure": policy.rollback_on_failure,
         "server_validation": policy.server_validation,
         "skip_schema_validation": helm.skip_schema_validation,

@@ -293,6 +293,10 @@ class Application:
             "releases": [{option: each[option] for option in placing if option in each} for each in releases],
         }
 
+    def without_charts(self) -> tuple[Options, list[Options]]:
+        """Return the shared options and each release's own, with no look at a chart, a file or the lock."""
+        return self._shared, self._releases if self.is_stack else [{"name": self.release_name}]
+
     @property
     def _namespace(self) -> str:
         return self._variables.text("app_kubernetes_namespace") or str(self.name)

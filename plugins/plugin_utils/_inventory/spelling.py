@@ -32,7 +32,7 @@ _PLACING = {
 # The user's own roles may well have variables of these names. Each has the options that also settle the matter.
 _COMMON = {"app_namespace": {"namespace", "release_namespace"}, "app_context": {"context", "kube_context"}}
 # Without one of these, a run does more than it was allowed to.
-_LIMITING = ("app_require_plan", "app_only", "app_lock_dir", "app_lock_from")
+_LIMITING = ("app_require_plan", "app_only", "app_lock_dir", "app_lock_from", "app_undo")
 _OTHER_NAMES = {"app_helm_version": "app_helm_chart_version"}
 _SHORTEST = len("app_only") + 1  # app_game and app_note are no typos of app_name
 

@@ -55,6 +55,12 @@ argument_specs:
           - It adds to the option C(record) of M(chartlayers.helm.helm_install), which gives the limits.
         type: dict
         version_added: 1.2.0
+      app_undo:
+        description:
+          - The run that the playbook C(chartlayers.helm.rollback) takes back. Give an id that the playbook C(history)
+            shows, or V(last) for the last deployment. The default is V(last).
+        type: str
+        version_added: 1.2.0
       app_data_path:
         description:
           - The working folder on the target. By default C(/opt/<app_name>).

@@ -18,8 +18,8 @@ from tools.layout import KUBERNETES, ROOT, VENV
 pytestmark = pytest.mark.helm(4)
 
 HELM_3, HELM_4 = PAIRINGS[0], PAIRINGS[-1]
-# The last two are in tests/live.
-WITH_OWN_TEST = {"ssh_become", "split", "clusters", "plan", "promotion", "canary", "offline"}
+# The last three are in tests/live.
+WITH_OWN_TEST = {"ssh_become", "split", "clusters", "plan", "promotion", "canary", "offline", "all_or_none"}
 PLAIN = sorted({path.parent.name for path in ROOT.glob("molecule/*/molecule.yml")} - WITH_OWN_TEST)
 
 

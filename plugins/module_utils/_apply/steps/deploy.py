@@ -15,7 +15,7 @@ from ..._health.watch import watching
 from ..._helm.commands import Content
 from ..._model import stamp
 from ..._model.manifest import objects_of
-from ..._model.run_note import note_labels
+from ..._model.run_note import maker_of, note_labels
 from ..._secrets.given import secret_paths
 from ..._secrets.in_objects import secret_lines
 from ..._secrets.secret_keys import SecretKeys
@@ -50,6 +50,10 @@ def deploy(change: Deploy, verdicts: Sequence[Verdict], client_side: bool, tools
 
 def may_prune(change: Deploy) -> bool:
     """When Helm prunes old revisions, it spares only the deployed one. That may not be the last good one."""
+    latest = change.history.current
+    maker = maker_of(latest) if latest and change.release.policy.rollback_all_on_failure else None
+    if maker and maker.run.ended is None:  # a failure would return to where that interrupted run began
+        return False
     return change.history.last_good in (None, change.history.deployed)
 
 

@@ -39,7 +39,8 @@ def roll_back(
     """`plan` is that of a rollback, or that of the deployment which has just failed. Helm `prunes` old revisions."""
     target, namespace = back.target, plan.key.namespace
     cluster, revisions = tools.cluster, tools.revisions
-    revision, is_asked_for = revisions.history.next_revision, isinstance(plan.change, RollBack)
+    revision = revisions.history.next_revision
+    is_asked_for = isinstance(plan.change, RollBack) and not plan.release.returns_unasked
     wanted = stored_objects(target, cluster)
     # The latest revision may have failed before it reached the cluster.
     *earlier, base = (stored_objects(each, cluster) for each in revisions.history.possibly_live)
@@ -88,6 +89,8 @@ def _only(
 
 def _of_other_owners(wanted: Mapping[Ref, Object], plan: ReleasePlan, run: Run) -> dict[Ref, Object]:
     """Helm marks all that the target holds as this release's, also what another release has adopted since."""
+    if plan.release.undoing:  # its plan has shown that any such object is one that the release only gave away
+        return {}
     restored = run.cluster.live(wanted.items()).items()
     adopted = {ref: live for ref, live in restored if live and _is_adopted(ref, live, plan, run)}
     return {**adopted, **{ref: live for ref, live in plan.existing.items() if owner_of(live) != plan.key}}

@@ -1,0 +1,6 @@
+---
+- name: Deploy the stack
+  hosts: stack
+  gather_facts: false
+  roles:
+    - chartlayers.helm.application

@@ -1,0 +1,100 @@
+"""Runs stack_rollback: its options become a request, and the deployment's own path does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Any
+
+from .._base.errors import Failure, gather
+from .._base.text import one_line
+from .._helm.store import Store
+from .._kube.cluster import Cluster
+from .._model.record import Key
+from .._model.request import ReleaseRequest
+from .._model.run_note import UNDO
+from .._plan.resolve import Stack
+from .._plan.undo import Undo, UndoRequest, resolve_undo
+from .._review.review import prepared
+from .deploy import converge
+from .entry import Task
+from .nested import stack_entry
+from .options import OPERATION, RUN
+from .recording import author_of
+from .requests import release_request
+from .results import Result, unless_failed
+from .run_report import run_report
+from .selection import selected
+
+SHARED = ("namespace", "server_validation", *OPERATION)  # the task's own options, which are defaults for its entries
+_RETURNED = (
+    *("changed", "failed", "name", "namespace", "action", "revision", "status", "chart", "chart_version"),
+    *("app_version", "health", "unhealthy", "drift", "deletes", "not_validated", "msg", "blocked_by"),
+)
+
+
+def undo_run(task: Task) -> Result:
+    options = {**{name: option.get("default") for name, option in RUN.items()}, **task.options}
+    if not options["undo"].strip():
+        raise Failure("undo is empty. Give the id of a run, or last.")
+    if not (options["name"] or options["releases"]):
+        raise Failure("Neither name nor releases is set. Name the stack, or the release.")
+    author, found = author_of(options, task.warn, UNDO), []
+
+    def resolved(cluster: Cluster, store: Store) -> Stack:
+        request = _request(task, author.host, cluster.kubeconfig.namespace)
+        found.append(resolve_undo(request, cluster, store, task.check_mode, task.warn))
+        return found[0].stack
+
+    stack, outcomes = converge(task._replace(options=options), resolved, author)
+    (undo,) = found
+    lines = [_heading(undo, any(each.changed or each.error for each in outcomes.values())), *undo.remarks]
+    result = {name: stack[name] for name in ("changed", "cluster", "run")}
+    result.update(
+        undone=undo.run.id,
+        remarks=undo.remarks,
+        releases=[{name: each[name] for name in _RETURNED if name in each} for each in stack["releases"]],
+        summary=[*map(one_line, lines), *(stack["summary"] if outcomes else ())],
+    )
+    if stack.get("diff"):
+        result["diff"] = [prepared("Run", [*lines, ""]).entry, *stack["diff"]]
+    return unless_failed(result, outcomes)
+
+
+def _request(task: Task, host: str | None, default_namespace: str) -> UndoRequest:
+    options, files = task.options, task.helm.files
+    defaults, given = {name: options[name] for name in SHARED}, enumerate(options["releases"] or ())
+    entries = gather(partial(stack_entry, each, defaults, f"releases[{index}]") for index, each in given)
+    # A disabled entry may name another environment's release, and gives way to an enabled one of its name.
+    keyed = [(release_request(each, default_namespace, files, False).key, each) for each in entries]
+    listed = dict(sorted(keyed, key=lambda pair: pair[1]["enabled"]))
+
+    def requests(recorded: Collection[Key]) -> dict[Key, ReleaseRequest]:
+        others = {
+            key: stack_entry(key._asdict(), defaults, "The task") for key in sorted(recorded) if key not in listed
+        }
+        pairs = [(key, {**each, "enabled": True, "state": "present"}) for key, each in {**listed, **others}.items()]
+        chosen = selected(pairs, options["only"])
+        return {key: release_request(each, default_namespace, files, on) for (key, each), on in zip(pairs, chosen)}
+
+    return UndoRequest(
+        run=options["undo"].strip(),
+        name=options["name"],
+        instance=options["instance"],
+        host=host,
+        namespace=options["namespace"] or default_namespace,
+        listed=[key for key, each in listed.items() if each["enabled"]],
+        has_only=any(each["only"] is not None for each in (options, *entries)),
+        requests=requests,
+    )
+
+
+def _heading(undo: Undo, has_work: bool) -> str:
+    report: Mapping[str, Any] = run_report(undo.run)
+    about = [f"{report['started'][:19].replace('T', ' ')} UTC", *(f"{k}={v}" for k, v in report["record"].items())]
+    if report["user"]:
+        about.insert(0, f"by {report['user']}")
+    run = f"{undo.run.id} ({', '.join(about)})"
+    if has_work:
+        return f"Undoing run {run}."
+    return f"Nothing is left to undo of run {run}. To go further back, name an earlier run."

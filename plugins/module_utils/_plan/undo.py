@@ -1,0 +1,224 @@
+"""Turns the request to undo a run into releases that return to earlier revisions. It needs no chart."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from .._base.errors import Failure, Warn, combined
+from .._base.threads import in_parallel
+from .._helm.store import Store
+from .._kube.cluster import Cluster
+from .._model import stamp
+from .._model.manifest import name_of, objects_of
+from .._model.policy import ReleasePolicy, WaitCondition
+from .._model.record import History, Key, Record
+from .._model.release import ReleaseSpec
+from .._model.request import ReleaseRequest
+from .._model.run_note import DEPLOYMENT, FAILED
+from .._runs.past import INTERRUPTED, PastRun, ReleaseChange
+from .._runs.read import Past, read_runs
+from .._runs.scope import stack_keys
+from .._runs.undo import chosen_run, target_of, way_back, why_it_stays
+from .._stack.selectors import selects
+from .resolve import Stack, StackEntry
+
+_LEAVE_OUT = (
+    "Nothing was changed. Undo the later runs first, or name the releases that are to go back in only "
+    "(app_only in the playbook)."
+)
+
+
+class UndoRequest(NamedTuple):
+    run: str  # its id, or "last"
+    name: str | None  # of the stack; or, if nothing is listed and no stack has that name, of a release
+    instance: str | None
+    host: str | None  # of the inventory
+    namespace: str  # of that release
+    listed: Sequence[Key]
+    has_only: bool
+    # Takes the entries that the records show, and returns a request for each of those and of the listed ones.
+    requests: Callable[[Collection[Key]], Mapping[Key, ReleaseRequest]]
+
+
+class Undo(NamedTuple):
+    run: PastRun
+    stack: Stack
+    remarks: list[str]  # on what does not go back
+
+
+def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_preview: bool, warn: Warn) -> Undo:
+    """Fails with every release that cannot go back."""
+    past = read_runs(_own_entries(request, store), cluster, store)
+    runs = [each for each in past.runs if _is_own(each, past, request.host)]
+    run = chosen_run(runs, request.run)
+    if run.is_running and run.facts and run.facts.holder not in cluster.api.runner.workspace.found_dead:
+        text = f"Run {run.id} still holds a lock. Let it end, or stop it. A killed run's lock expires in 30 seconds."
+        if not is_preview:
+            raise Failure(text)
+        warn(text)
+    entry_of = {key: _entry_key(key, past.histories[key]) for key in {*past.own, *(x.key for x in run.changes)}}
+    requests = request.requests(set(entry_of.values()))
+    chosen = _selected(run, entry_of, requests)
+    targets = {each.key: target for each in chosen if (target := target_of(each, run.kind))}
+    going = [each for each in reversed(chosen) if each.key in targets]
+    givers = {*targets, *(each.key for each in run.changes if each.first_installed)}
+    histories = dict(zip((x.key for x in going), in_parallel(lambda each: store.reread(each.key), going)))
+
+    releases, problems = [], [] if request.has_only else _lost_revisions(run)
+    for each in going:
+        try:
+            if each.key not in past.own:
+                raise Failure("It is no longer one of this stack's releases.")
+            policy = _policy(each.key, requests[entry_of[each.key]], going, entry_of)
+            releases.append(way_back(each, targets[each.key], histories[each.key], policy, givers))
+        except Failure as error:
+            problems.append(f"Release {each.key}: {error}")
+    if problems:
+        raise Failure(f"Run {run.id} cannot be undone.\n{combined(problems)}\n{_LEAVE_OUT}")
+
+    ordered = _dependants_first(_without_waits_for_the_new(releases, going, histories), going, entry_of)
+    entries = (StackEntry(replace(requests[entry_of[x.key]], key=x.key), releases=(x,)) for x in ordered)
+    remarks = [*_remarks(run, chosen, targets, histories), *_remark_on_earlier(run, runs)]
+    return Undo(run, Stack(tuple(entries), (), tuple(ordered), (), undoes=run.id), remarks)
+
+
+def _own_entries(request: UndoRequest, store: Store) -> Sequence[Key]:
+    if not request.name:
+        return request.listed
+    if own := stack_keys(request.name, request.instance, request.host, request.listed, store).own:
+        return own
+    key = Key(request.namespace, request.name)
+    history = store.outlines(key.namespace).get(key)
+    if history and stamp.STACK not in history.marks:
+        return [key]
+    raise Failure(
+        f'No stack "{request.name}" of this instance is installed, and no release {key} outside a stack. Check name, '
+        "instance and namespace. If you may not list Secrets in all namespaces, give the stack's releases too."
+    )
+
+
+def _is_own(run: PastRun, past: Past, host: str | None) -> bool:
+    """Another environment may share a release with this one. Its runs are not this host's to undo."""
+    return bool(run.facts and host and run.facts.author.host == host) or all(x.key in past.own for x in run.changes)
+
+
+def _entry_key(key: Key, history: History) -> Key:
+    return Key(key.namespace, history.marks.get(stamp.UMBRELLA, key.name))
+
+
+def _subchart(key: Key, entry: Key) -> str:
+    """Returns the empty text for the parent of a split umbrella, and for any other release."""
+    return key.name.removeprefix(entry.name).removeprefix("-")
+
+
+def _selected(run: PastRun, entry_of: Mapping[Key, Key], requests: Mapping[Key, ReleaseRequest]) -> list[ReleaseChange]:
+    chosen = {key for key, entry in entry_of.items() if requests[entry].selected}
+    for entry, request in requests.items():
+        if request.split.only is None:
+            continue
+        names = {key: (_subchart(key, entry) or key.name, key.name) for key in entry_of if entry_of[key] == entry}
+        matches = {x: {key for key in names if selects(x, names[key], {})} for x in request.split.only}
+        if idle := [selector for selector, keys in matches.items() if not keys]:
+            known = ", ".join(sorted(each[0] for each in names.values()))
+            raise Failure(f"only names {', '.join(idle)}, but the choices are: {known}.")
+        chosen -= set(names).difference(*matches.values())
+    return [each for each in run.changes if each.key in chosen]
+
+
+def _lost_revisions(run: PastRun) -> list[str]:
+    """A run that has not ended counts the releases that it never reached as missing too."""
+    if not (run.missing and run.facts and run.facts.ended is not None):
+        return []
+    cause = "Those have been uninstalled since, or have changed so often that history_max removed the run's revisions."
+    return [f"It is no longer recorded on {run.missing} of its releases. {cause}"]
+
+
+def _policy(
+    key: Key, request: ReleaseRequest, going: Sequence[ReleaseChange], entry_of: Mapping[Key, Key]
+) -> ReleasePolicy:
+    """An umbrella's own wait_for may name an object of any of its releases, so the last to go back waits for it."""
+    policy = request.split.policies.get(_subchart(key, request.key)) or replace(request.policy, wait_for=())
+    if key == _last_of_entry(request.key, going, entry_of):
+        return replace(policy, wait_for=(*policy.wait_for, *request.policy.wait_for))
+    return policy
+
+
+def _last_of_entry(entry: Key, going: Sequence[ReleaseChange], entry_of: Mapping[Key, Key]) -> Key:
+    return next(each.key for each in reversed(going) if entry_of[each.key] == entry)
+
+
+def _dependants_first(
+    releases: Sequence[ReleaseSpec], going: Sequence[ReleaseChange], entry_of: Mapping[Key, Key]
+) -> list[ReleaseSpec]:
+    """The order is the reverse of the run's own, since the needs in the inventory may have changed since."""
+    rank, ordered = {each.key: each.rank for each in going}, []
+    for each in releases:
+        needs, entry = {key for key in rank if rank[key] > rank[each.key]}, entry_of[each.key]
+        if each.policy.wait_for and each.key == _last_of_entry(entry, going, entry_of):
+            needs.update(key for key in rank if entry_of[key] == entry and key != each.key)
+        ordered.append(replace(each, needs=frozenset(needs)))
+    return ordered
+
+
+def _without_waits_for_the_new(
+    releases: Sequence[ReleaseSpec], going: Sequence[ReleaseChange], histories: Mapping[Key, History]
+) -> list[ReleaseSpec]:
+    """The inventory may well be that of the run, and wait for an object that only the run's revisions have."""
+    if not any(each.policy.wait_for for each in releases):
+        return list(releases)
+    old = _names([histories[each.key].find(each.revision) for each in releases])
+    new = _names([histories[each.key].find(x.record.revision) for each in going for x in each.made])
+
+    def is_among(condition: WaitCondition, names: Collection[tuple[str, str]]) -> bool:
+        return any(condition.kind.lower() == kind and fnmatchcase(name, condition.name) for kind, name in names)
+
+    def lasting(policy: ReleasePolicy) -> ReleasePolicy:
+        return replace(policy, wait_for=tuple(x for x in policy.wait_for if is_among(x, old) or not is_among(x, new)))
+
+    return [replace(each, policy=lasting(each.policy)) for each in releases]
+
+
+def _names(records: Sequence[Record | None]) -> set[tuple[str, str]]:
+    objects = (item for record in records if record for item in objects_of(record.manifest))
+    return {(str(item.get("kind")).lower(), name_of(item)) for item in objects}
+
+
+def _remarks(
+    run: PastRun, chosen: Sequence[ReleaseChange], targets: Mapping[Key, int], histories: Mapping[Key, History]
+) -> Iterator[str]:
+    selected = {each.key for each in chosen}
+    for each in run.changes:
+        if each.key not in selected:
+            yield f"{each.key} stays, since only leaves it out."
+        elif each.key not in targets:
+            yield f"{each.key} stays, since {why_it_stays(each)}."
+        else:
+            yield from _remarks_on_return(each, targets[each.key], histories[each.key])
+    if facts := run.facts:
+        verb = "removed" if facts.ended is not None else "was to remove"
+        yield from (
+            f"{key} cannot come back: the run {verb} it. Deploy it again if it is needed." for key in facts.removed
+        )
+        if facts.more_removed:
+            yield f"Nor can {facts.more_removed} more releases that the run {verb}."
+
+
+def _remarks_on_return(change: ReleaseChange, target: int, history: History) -> Iterator[str]:
+    if target == change.origin.good != change.origin.revision:
+        yield f"{change.key} returns to revision {target}, since revision {change.origin.revision} was not a good one."
+    old, new = history.find(target), history.find(change.asked_for.record.revision)
+    if old and new and new.applied_crds:
+        yield f"{change.key} keeps its CRDs as the run left them."
+    if old and new and new.labels.get(stamp.NAMESPACE_LABELS) not in (None, old.labels.get(stamp.NAMESPACE_LABELS)):
+        yield f"{change.key} keeps the namespace_labels that the run set."
+
+
+def _remark_on_earlier(run: PastRun, runs: Sequence[PastRun]) -> Iterator[str]:
+    """A run that follows an unfinished one changes only the releases that the earlier one did not get through."""
+    position = next(index for index, each in enumerate(runs) if each is run)
+    for earlier in runs[position + 1 : position + 2]:
+        if earlier.kind == DEPLOYMENT and earlier.outcome in (FAILED, INTERRUPTED):
+            yield f"Run {earlier.id} before it ended as {earlier.outcome}. To take back its changes too, undo it next."

@@ -1,0 +1,208 @@
+"""A whole run is taken back: by stack_rollback afterwards, or by rollback_all_on_failure at once."""
+
+import time
+
+import pytest
+
+from tests.support.releases import DEPLOYMENT, HOLD, REFUSED, VOLUMES, kill, warnings, when
+
+pytestmark = pytest.mark.helm(4)
+
+NAMES = ("db", "api", "web")
+ALL = {"rollback_all_on_failure": True}
+MAPS = "{{ range .Values.maps }}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ . }}}\n{{ end }}"
+SET = """apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: {{ .Release.Name }}}
+spec:
+  replicas: {{ .Values.set }}
+  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
+  selector: {matchLabels: {app: db}}
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}
+  volumeClaimTemplates:
+    - {metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+"""
+CLAIM = """apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: %s}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+"""
+NO_PODS = {"wait_ignore": [{"kind": "StatefulSet"}, {"kind": "PersistentVolumeClaim"}]}
+
+
+def chain(version, names=NAMES, **values):
+    """Each release needs the one before it."""
+    return [
+        {"name": name, "needs": list(names[:index]), "values": {"version": version, **values.get(name, {})}}
+        for index, name in enumerate(names)
+    ]
+
+
+def deploy(app, *releases, **options):
+    return app.stack(*releases, name=app.namespace, **options)
+
+
+def start(app, *releases, **options):
+    defaults = {"chart": app.chart, "namespace": app.namespace, "timeout": "90s"}
+    return app.module.start(
+        "helm_stack", {"name": app.namespace, "releases": releases, "defaults": defaults, **options}
+    )
+
+
+def undo(app, check=False, diff=False, fails=False, **options):
+    return app.module("stack_rollback", {"name": app.namespace, **options}, check=check, diff=diff, fails=fails)
+
+
+def versions(app, names=NAMES):
+    return [app.seen(name)["version"] for name in names]
+
+
+def standing(result):
+    """The last column of the closing table, by release."""
+    header, *rows = result["summary"][1:]
+    return {row.split()[0]: row[header.index("NOW") :] for row in rows}
+
+
+def owner(app, name):
+    return app.get("configmap", name)["metadata"]["annotations"]["meta.helm.sh/release-name"]
+
+
+def killed_in_hold(app, process):
+    app.await_hold()
+    kill(process.pid)
+    process.communicate()
+
+
+def finished_after_hold(app, process, fails):
+    """The Job that the killed run left must first make way for a new one."""
+    left = app.uid("job", "hold")
+    while process.poll() is None and app.uid("job", "hold") in (left, None):
+        time.sleep(0.2)
+    app.finish_job()
+    return app.module.finish(process, fails)
+
+
+def test_undo_goes_dependants_first_and_finishes_after_a_kill(app):
+    app.add(hold=HOLD, volumes=VOLUMES, maps=MAPS)
+    deploy(app, *chain(1, db={"maps": ["moved"]}, api={"hold": "pre-rollback"}), {"name": "old"})
+    moved, new = app.uid("configmap", "moved"), chain(2, web={"volumes": ["data"], "maps": ["moved", "added"]})
+    run = deploy(app, *new, {"name": "extra"}, prune=True, defaults={"history_max": 1})["run"]
+
+    preview = undo(app, check=True, diff=True)
+    assert [(each["name"], each["action"]) for each in preview["releases"]] == [(x, "rollback") for x in NAMES[::-1]]
+    plan = "".join(each.get("prepared", "") for each in preview["diff"])
+    assert f"Undoing run {run}" in plan
+    assert "/extra stays, since the run first installed it" in plan
+    assert "/old cannot come back" in plan
+    assert versions(app) == [2, 2, 2]
+
+    arguments = {"name": app.namespace, "undo": "last", "history_max": 1}
+    killed_in_hold(app, app.module.start("stack_rollback", arguments))
+    assert versions(app) == [2, 2, 1]
+    result = finished_after_hold(app, app.module.start("stack_rollback", arguments), fails=False)
+    assert (result["undone"], [each["changed"] for each in result["releases"]]) == (run, [False, True, True])
+    assert versions(app) == [1, 1, 1]
+    assert (app.uid("configmap", "moved"), owner(app, "moved")) == (moved, "db")
+    assert (bool(app.uid("pvc", "data")), app.uid("configmap", "added")) == (True, None)
+
+    again = undo(app)
+    assert (again["changed"], again["undone"], again["run"]) == (False, run, None)
+    assert f"rollback to revision 1, which took back run {run}" in warnings(deploy(app, *new, check=True))
+
+
+def test_failed_run_takes_itself_back_and_a_kill_loses_nothing_of_that(app):
+    app.add(hold=HOLD, refused=REFUSED, volumes=VOLUMES, maps=MAPS)
+    deploy(app, *chain(1, db={"maps": ["moved"]}, api={"hold": "pre-rollback"}), {"name": "old"})
+    new = chain(2, api={"volumes": ["data"]}, web={"refuse": "post-upgrade"})
+    new = [{**each, "history_max": 1, **NO_PODS} for each in new]
+    new += [{"name": "late", "needs": ["web"], "values": {"maps": ["moved"]}}]
+
+    killed_in_hold(app, start(app, *new, prune=True, **ALL))
+    assert versions(app) == [2, 2, 1]
+    result = finished_after_hold(app, start(app, *new, prune=True, **ALL), fails=True)
+    assert (versions(app), owner(app, "moved"), bool(app.uid("pvc", "data"))) == ([1, 1, 1], "db", True)
+    assert standing(result) == {**dict.fromkeys(NAMES, "rolled back to 1"), "late": "not installed", "old": "unchanged"}
+    assert [each.get("rolled_back_to") for each in result["releases"]] == [1, 1, 1, None, None]
+    assert app.module("release_info", {"namespace": app.namespace})["runs"][0]["outcome"] == "rolled back"
+    assert not undo(app)["changed"]
+
+
+def test_undo_refuses_a_changed_release_and_a_lost_revision_but_steps_back_run_by_run(any_app):
+    app, names = any_app, ("db", "api")
+    deploy(app, *chain(1, names))
+    second = deploy(app, *chain(2, names))["run"]
+    third = deploy(app, *chain(3, names), only=["api"])["run"]
+    assert f"revision 3 came from run {third}" in undo(app, undo=second, fails=True)["msg"]
+    assert f"Choose from: last, {third}, {second}" in undo(app, undo="other", fails=True)["msg"]
+    assert versions(app, names) == [2, 3]
+
+    app.helm("rollback", "api", "2")
+    assert not undo(app)["changed"]
+    app.kubectl("delete", "secret", "sh.helm.release.v1.db.v1")
+    assert "db: Its earlier revision 1 is no longer stored" in undo(app, undo=second, fails=True)["msg"]
+    assert undo(app, undo=second, only=["api"])["remarks"] == [f"{app.namespace}/db stays, since only leaves it out."]
+    assert versions(app, names) == [2, 1]
+
+
+def test_undo_of_one_release_skips_a_failed_revision_and_spares_what_the_run_adopted(any_app):
+    app = any_app
+    app.add(refused=REFUSED, maps=MAPS)
+    app(values={"version": 1})
+    app.kubectl("create", "configmap", "adopted")
+    time.sleep(1)  # the server's timestamps are whole seconds
+    app(values={"version": 2, "refuse": "post-upgrade", "maps": ["tried"]}, fails=True)
+    app(values={"version": 3, "maps": ["tried", "adopted"]}, take_ownership=True)
+
+    waits = [{"kind": "ConfigMap", "name": "tried"}]
+    result = undo(app, name="app", namespace=app.namespace, wait_for=waits, timeout="2s")
+    assert "returns to revision 1, since revision 2 was not a good one" in result["remarks"][0]
+    assert (app.seen(), app.uid("configmap", "tried"), bool(app.uid("configmap", "adopted"))) == (
+        {"version": 1},
+        None,
+        True,
+    )
+
+
+def test_rollback_that_would_lose_a_claim_holds_only_the_releases_that_it_needs(any_app):
+    app = any_app
+    app.add(refused=REFUSED, set=when(".Values.set", SET))
+    deploy(app, *chain(1, api={"set": 1}), defaults=NO_PODS)
+    for name in ("data-api-1", "data-web-0"):  # as the controller makes them for the run's new pods
+        app.kubectl("create", "--filename=-", input=CLAIM % name)
+    new = chain(2, api={"set": 2}, web={"set": 1, "refuse": "post-upgrade"})
+    result = deploy(app, *new, defaults=NO_PODS, fails=True, **ALL)
+    assert standing(result) == {
+        "db": "not rolled back, since api needs it and could not go back",
+        "api": "not rolled back, since that was refused",
+        "web": "rolled back to 1",
+    }
+    assert 'allow_deletes: ["PersistentVolumeClaim/data-api-1"]' in result["msg"]
+    assert (versions(app), app.uid("statefulset", "web"), bool(app.uid("pvc", "data-web-0"))) == ([2, 2, 1], None, True)
+
+    undo(app, allow_deletes=["PersistentVolumeClaim/data-api-1"])
+    assert versions(app) == [1, 1, 1]
+
+
+def test_option_waits_and_an_old_version_that_is_not_ready_holds_up_nothing(any_app):
+    app, names = any_app, ("db", "api")
+    app.add(workload=when(".Values.image", DEPLOYMENT))
+    deploy(app, *chain(1, names, api={"image": "api:1"}))
+    db, api = chain(2, names, api={"image": "api:2"})
+    result = deploy(app, {"name": "new"}, db, {**api, "timeout": "2s"}, fails=True, **ALL)
+    assert versions(app, names) == [1, 1]
+    assert standing(result) == {
+        "new": "stays, since the run first installed it",
+        "db": "rolled back to 1",
+        "api": "rolled back to 1, but not ready",
+    }
+
+
+def test_removals_come_last_and_one_that_has_begun_ends_the_chance_to_roll_back(any_app):
+    app = any_app
+    app.add(refused=REFUSED)
+    deploy(app, *chain(1, ["db"]), {"name": "old", "values": {"refuse": "pre-delete"}})
+    (db,), old = chain(2, ["db"]), {"name": "old", "state": "absent"}
+    assert "to be removed first" in deploy(app, {**db, "needs": ["old"]}, old, fails=True, **ALL)["msg"]
+    result = deploy(app, old, db, parallel=1, fails=True, **ALL)
+    assert standing(result) == {"old": "not removed", "db": "not rolled back, since a removal had begun"}
+    assert versions(app, ["db"]) == [2]

@@ -1,0 +1,46 @@
+"""The playbook `rollback` takes back a run, with the host's cluster and options but without its charts."""
+
+import shutil
+
+import pytest
+
+from tests.support.sites import write
+
+pytestmark = pytest.mark.helm(4)
+
+ROLLBACK = "chartlayers.helm.rollback"
+
+
+def test_guide_for_an_incident_brings_the_old_version_back(pages, cluster):
+    page = pages("docs/guides/incident.md", example="platform")
+    page.env["LOGNAME"] = "ada"
+    page.run()
+    for name, tag in (("api", "1.4.0"), ("web", "2.1.0")):
+        pod = cluster.get("deployment", name, "platform-production")["spec"]["template"]["spec"]
+        assert pod["containers"][0]["image"].endswith(f":{tag}")
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_split_umbrella_goes_back_by_itself_and_by_the_playbook(site, vault, tmp_path):
+    site.chart({}, dependencies=[{"name": "web", "version": "1.0.0"}])
+    site.chart({"Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}"}, name="app/charts/web")
+    site.variables.update(app_helm_split=True, override={"global": {"version": 1}})
+    site()
+
+    def versions():
+        return [each["global"]["version"] for _, each in sorted(site.seen().items())]
+
+    never = {"web": {"wait_for": [{"kind": "ConfigMap", "name": "never"}], "timeout": "2s"}}
+    site.variables["override"] = {"global": {"version": 2}}
+    site.variables["app_helm_options"] = {"rollback_all_on_failure": True, "split_options": never}
+    assert site(fails=True).output.count("rolled back to 1") == 2
+    assert versions() == [1, 1]
+
+    site.variables["app_helm_options"] = {"split_options": {"web": {"atomic": True}}}
+    site()
+    shutil.rmtree(site.charts)
+    write(tmp_path / "group_vars/all.yml", f"token: {vault.inline('vault-word')}\napp_record: {{a: '{{{{ token }}}}'}}")
+    assert "record.a holds a secret" in site(vault.option, "-e", "app_only=web", plays=ROLLBACK).output
+    assert versions() == [2, 1]
+    site(vault.option, plays=ROLLBACK)
+    assert versions() == [1, 1]
