@@ -201,6 +201,21 @@ argument_specs:
       app_helm_build_targets:
         description: Accepted and not used. Charts are built without C(make).
         type: raw
+      app_render_dir:
+        description:
+          - The folder on the controller where the playbook C(chartlayers.helm.render) writes
+            C(<host>/<namespace>/<release>.yaml). A relative path starts in the working directory. By default C(rendered).
+        type: str
+        version_added: 1.2.0
+      app_kube_version:
+        description: The version of Kubernetes that the playbook C(chartlayers.helm.render) assumes. By default 1.34.0.
+        type: str
+        version_added: 1.2.0
+      app_api_versions:
+        description: Further APIs that the same playbook assumes, each as C(group/version) or C(group/version/Kind).
+        type: list
+        elements: str
+        version_added: 1.2.0
       app_explain_key:
         description:
           - The playbook C(chartlayers.helm.explain) shows only the keys whose path contains this key. For example,
