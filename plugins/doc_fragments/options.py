@@ -49,7 +49,7 @@ options:
       - Plain Kubernetes objects, which are deployed as a release in place of O(chart). Braces in them stay text.
       - An entry is an object, a URL, or the path of a file, a folder or a glob. Each path must stand for a file.
       - An absolute path is on the target. A relative path is on the controller, and so is a C(.j2) template.
-      - The release takes no values, so O(override_files) has no effect on it.
+      - The release takes no values, so an override file that has any but globals is refused.
     type: list
     elements: raw
     version_added: 1.2.0

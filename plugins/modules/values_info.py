@@ -212,7 +212,9 @@ def values_info(task: Task) -> dict[str, Any]:
             return inputs
         return with_reused_values(inputs, reuse, _history(task, options), task.helm)
 
-    by_variable = partial(with_variables, notes_in(options).get("variables", {}), sources.section)
+    notes = notes_in(options)
+    variables = {**notes.get("variables", {}), "values": notes.get("layers_of_values", ())}
+    by_variable = partial(with_variables, variables, sources.section)
     return explain(read, options["split"], options["show_secrets"], ignored, task.helm, by_variable)
 
 

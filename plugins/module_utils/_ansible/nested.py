@@ -25,6 +25,7 @@ def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: st
         shared = {name: value for name, value in shared.items() if name not in ("repo_username", "repo_password")}
     if "manifests" in own:
         shared = {name: value for name, value in shared.items() if name not in ONLY_FOR_A_CHART}
+        shared.pop("override_files", None)
     elif "chart" in own:
         shared.pop("manifests", None)
     entry = _validated(_ENTRY, {**shared, **own}, where)

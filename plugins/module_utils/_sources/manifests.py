@@ -19,7 +19,7 @@ from .._files.file_list import FileList
 from .._helm.client import Helm
 from .._helm.pull import download
 from .._model.chart import Chart
-from .._model.layers import Layer, Values
+from .._model.layers import HOTFIX, Layer, Values
 from .._model.listed import Listed
 from .._model.manifest import HOOK, Object, annotations_of, dig, group_of, name_of
 from .._model.merge import scalars
@@ -45,7 +45,7 @@ class _Found(NamedTuple):
 
 def read_manifests(entries: Sequence[Listed], sources: Sources, helm: Helm) -> ReleaseInputs:
     """The release gets no values, so that an edit of those that a stack shares does not upgrade it."""
-    _refuse_own_section(sources, helm)
+    _refuse_values(sources, helm)
     if bundle := sources.chart.bundle:  # it says which images image_registry moves
         require_checksum(bundle_index(bundle, helm), Path(bundle), sources.chart.bundle_checksum)
     found = [each for part in gather(partial(_objects, x, sources, helm) for x in entries) for each in part]
@@ -61,13 +61,18 @@ def read_manifests(entries: Sequence[Listed], sources: Sources, helm: Helm) -> R
     return ReleaseInputs(_chart([each.item for each in found]), values, places=places)
 
 
-def _refuse_own_section(sources: Sources, helm: Helm) -> None:
+def _refuse_values(sources: Sources, helm: Helm) -> None:
+    """Globals pass, since they are written for every release, and the role adds one by itself."""
+    layers = [Layer.inline(HOTFIX, sources.top_values)]
+    for index, path in enumerate(sources.override_files):
+        layers.append(read_layer(path, f"override_files[{index}]", sources, helm))
     for index, path in enumerate(sources.umbrella_files):
-        layer = read_layer(path, f"umbrella_files[{index}]", sources, helm)
-        if any(each.get(sources.section) for each in layer.parts(4)):
+        layers.append(read_layer(path, f"umbrella_files[{index}]", sources, helm).section(sources.section))
+    for layer in layers:
+        if keys := {key for part in layer.parts(4) for key in part} - {"global", "global="}:
             raise Failure(
-                f'{layer.name} has values under "{sources.section}", but manifests take no values. '
-                'Use variables in a ".j2" template, or patches.'
+                f'{layer.name} gives this release the value "{min(keys)}", but manifests take no values. '
+                'Remove it, and use variables in a ".j2" template, or patches.'
             )
 
 

@@ -162,6 +162,8 @@ class Application:
         entry = {**self._shared, **release}
         inherits = "override_files" in check_type_list(entry.get("inherit") or [])
         owners = (self._shared, release) if inherits else (entry,)
+        if "manifests" in release:  # the shared files are for the stack's charts
+            owners = (release,)
         lists = (each.get("override_files") or [] for each in owners if self.is_deployed(release))
         listed = [file for each in lists for file in (each if isinstance(each, list) else [each])]
         files = with_controller_files(listed, label, variables, role_uploads(variables))
@@ -222,7 +224,11 @@ class Application:
         shared = {name: task[name] for name in (*BINARY, *CLUSTER) if name in task}
         shared.update(stack=stack, secret_values=declared)
         given = ({name: value for name, value in each.items() if value is not None} for each in entries)
-        return [with_notes({**shared, **each}, **notes) for each in given]
+        explained = []
+        for each in given:
+            inline = self.configuration.layers_of_values(each["name"] if self.is_stack else None)
+            explained.append(with_notes({**shared, **each}, **notes, layers_of_values=inline))
+        return explained
 
     def explained_settings(self) -> list[list[Setting]]:
         """Return who set the options of each release that `explained` lists."""

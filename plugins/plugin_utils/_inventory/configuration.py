@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._model.edit_keys import split_key
+from ...module_utils._model.edit_keys import REPLACE, split_key
 from ...module_utils._model.edits import Default, Edited, Setter, apply_edits
 from ...module_utils._model.merge import KeyPath
 from ...module_utils._model.origin import Origin
@@ -96,6 +96,24 @@ class Configuration:
         own = self._settings(self._merged_releases, self._release_layers, (key,))
         return sorted(_over(list(own), shared, self._inherited(key)), key=_option_of)
 
+    def layers_of_values(self, name: str | None) -> list[dict[str, Any]]:
+        """Returns what each variable adds to the option `values` of the only release, or of the one with this name.
+
+        The list is empty unless a layer takes part, and also if several releases have the name.
+        """
+        parts = _values_in((each.variable, each.content) for each in self._option_layers)
+        if name is not None:
+            if [each["name"] for each in self.releases].count(name) > 1:
+                return []
+            key = f"{name}{REPLACE}"
+            replacing = (index for index, each in enumerate(self._release_layers) if key in each.content)
+            layers = self._release_layers[max(replacing, default=0) :]
+            own = _values_in((x.variable, x.content.get(name) or x.content.get(key) or {}) for x in layers)
+            parts = [*parts, *own] if "values" in self._inherited(name) or not own else own
+        if all(variable in (OPTIONS, RELEASES) for variable, _values in parts):
+            return []
+        return [{"name": variable, "values": values} for variable, values in parts]
+
     def _settings(self, merged: Edited, layers: Sequence[OptionLayer], start: KeyPath) -> Iterator[Setting]:
         for option, whole in _at(merged.values, start).items():
             if option in ("name", "values") or whole is None:
@@ -125,7 +143,8 @@ class Configuration:
     def _release_layers(self) -> list[OptionLayer]:
         names = (name for name in layered_names(self._variables, RELEASES) if self._variables.get(name) is not None)
         layers = [releases_layer(name, self._variables) for name in names]
-        refuse_doubtful_names(layers)
+        text = self._variables.text
+        refuse_doubtful_names(layers, text("app_helm_release_name") or text("app_name"))
         return layers
 
     @cached_property
@@ -180,6 +199,18 @@ def configuration_values(variables: Variables) -> list[Options]:
             elif isinstance(value, (dict, list)):
                 found += value.values() if isinstance(value, dict) else value
     return [{split_key(key)[0]: item for key, item in each.items()} for each in found if isinstance(each, dict)]
+
+
+def _values_in(layers: Iterable[tuple[str, Options]]) -> list[tuple[str, Options]]:
+    """Returns the option `values` of each variable, from the last one on that drops those below it."""
+    parts: list[tuple[str, Options]] = []
+    for variable, options in layers:
+        for key in (each for each in ("values", f"values{REPLACE}") if each in options):
+            if key != "values" or not isinstance(options[key], dict):
+                parts = []
+            if isinstance(options[key], dict):
+                parts.append((variable, options[key]))
+    return parts
 
 
 def _over(own: list[Setting], shared: list[Setting], inherited: Sequence[str]) -> list[Setting]:

@@ -11,14 +11,19 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._explain.nearest import Speller
 from ...module_utils._model.edit_keys import REPLACE, split_key
 from .._compat import is_extra_var
-from .option_layers import RELEASES, OptionLayer, described
+from .option_layers import OPTIONS, RELEASES, OptionLayer, described
 
 _SOURCES = ("chart", "manifests", "manifests+")
 _WAYS_OUT = "Write enabled: false under the release to leave it alone, or state: absent to uninstall it."
 
 
-def refuse_doubtful_names(layers: Sequence[OptionLayer]) -> None:
-    """The lowest variable of the inventory says which releases there are, so any name is right in it."""
+def refuse_doubtful_names(layers: Sequence[OptionLayer], own_release: str | None) -> None:
+    """The lowest variable of the inventory says which releases there are, so any name is right in it.
+
+    `own_release` names the release that the application would be without these variables.
+    """
+    if layers and layers[0].variable != RELEASES and own_release in layers[0].content:
+        _refuse_stack_by_mistake(layers[0], own_release)
     known: Counter[str] = Counter()
     for layer in layers:
         is_base = layer is layers[0] and (layer.variable == RELEASES or not is_extra_var(layer.variable))
@@ -28,6 +33,15 @@ def refuse_doubtful_names(layers: Sequence[OptionLayer]) -> None:
                     raise Failure(f"{described(layer.origin((key,)))}: {problem}")
         names = Counter(str(entry.get("name") or split_key(key)[0]) for key, entry in layer.content.items())
         known = names if is_base else known | names
+
+
+def _refuse_stack_by_mistake(layer: OptionLayer, name: str) -> None:
+    """In a stack the release would get only its section of each layer, and so be deployed without its values."""
+    if not any(map(layer.content[name].get, _SOURCES)):
+        raise Failure(
+            f'{described(layer.origin((name,)))}: "{name}" is a single release, since {RELEASES} is not set. '
+            f"Change its options in a layer of {OPTIONS}. To make it a release of a stack, give it a chart."
+        )
 
 
 def _problem(key: str, entry: Mapping[str, Any], known: Counter[str], is_base: bool) -> str | None:

@@ -104,6 +104,7 @@ def test_each_release_of_a_stack_gets_its_section_and_the_globals(playbook, site
             {"name": "web", "chart": "shop"},
             {"name": "admin", "chart": "shop", "values": {"motto": "m"}},
         ],
+        "app_releases__20_host": {"web": {"values": {"motto": "w"}}},
         "override": {"web": {"replicas": 7}},
         "helm_extra_install_options": [{"opt": "--set image.tag=flag"}],
     }
@@ -114,6 +115,7 @@ def test_each_release_of_a_stack_gets_its_section_and_the_globals(playbook, site
     assert web["replicas"][:2] == ["7", "override"]
     assert "replicas" not in admin
     assert admin["motto"][:2] == ['"m"', "values"]
+    assert web["motto"][:2] == ['"w"', "app_releases__20_host"]
     for table in (web, admin):
         assert table["global.zone"] == ['"east"', "override__10_group"]
         assert table["image.tag"][:2] == ['"flag"', "--set"]

@@ -162,3 +162,35 @@ def test_each_option_names_its_layer_and_no_secret_shows(tmp_path):
     assert (rows["needs.0"][:3], rows["needs.1"][:3]) == (("db", "app_releases", 1), ("cache", "app_releases__10", 7))
     assert "s3cret" not in str(entries)
     assert "from-vault" not in str(entries)
+
+
+def test_a_layer_of_releases_does_not_turn_a_single_release_into_a_stack_by_mistake(tmp_path):
+    text = "app_name: shop\napp_releases__20_host: {shop: {version: 2.0.0%s}}\n"
+    with pytest.raises(Failure, match='"shop" is a single release'):
+        assert configuration(tmp_path, text % "").releases
+    assert configuration(tmp_path, text % ", chart: shop").releases
+
+
+def test_inline_values_keep_the_name_of_their_layer(tmp_path):
+    text = (
+        "app_helm_options__10: {values: {a: 1}}\n"
+        "app_releases: {web: {values: {b: 1}}, db: {inherit: [values], values: {b: 1}}, own: {values: {b: 1}}, x: }\n"
+        "app_releases__20: {web: {values: {c: 1}}, db: {values=: {c: 1}}}\n"
+    )
+    merged = configuration(tmp_path, text)
+    assert {x["name"]: [each["name"] for each in merged.layers_of_values(x["name"])] for x in merged.releases} == {
+        "web": ["app_releases", "app_releases__20"],
+        "db": ["app_helm_options__10", "app_releases__20"],
+        "own": [],
+        "x": ["app_helm_options__10"],
+    }
+
+
+def test_manifests_do_not_get_the_override_files_that_a_stack_shares(tmp_path):
+    text = (
+        "app_name: shop\napp_helm_override_file: /generated.yaml\napp_helm_options: {override_files: [/shared.yaml]}\n"
+        "app_helm_charts_infra_directory: /charts\napp_helm_charts_install_directory: /none\n"
+        "app_releases: {web: {chart: /web}, plain: {manifests: [/objects]}}\n"
+    )
+    releases = Application(variables_of(tmp_path, text)[0]).releases([])
+    assert [notes_in(each)["override_files"] for each in releases] == [["/shared.yaml"], []]

@@ -88,9 +88,12 @@ def test_what_would_be_ignored_is_refused(tmp_path):
         ({"chart": "web"}, "both manifests and chart"),
         ({"values": {"a": 1}}, "both manifests and values"),
         ({"umbrella_files": [str(tmp_path / "values")]}, "manifests take no values"),
+        ({"override_files": [str(tmp_path / "values")]}, 'the value "app", but manifests take no values'),
+        ({"_controller": {"top_values": {"replicas": 2}}}, 'override gives this release the value "replicas"'),
     ):
         with pytest.raises(Failure, match=message):
             read(**options)
+    assert not stack_entry({"name": "app", "manifests": ["a"]}, {"override_files": ["/shared"]}, "")["override_files"]
 
 
 @pytest.mark.parametrize(
