@@ -83,8 +83,9 @@ class _Inventory:
         self._layered = [name for name in (OPTIONS, RELEASES) if name in known]
         self._layers = [*layer_names(variables), *layered_names(variables, *self._layered)]
         self._known = {*known, *self._layers}
-        self._speller = Speller(name for name in known if len(name) >= _SHORTEST or name == "override")
-        self._by_words = {_gist(name): name for name in sorted(known) if name.startswith("app_")}
+        suggested = sorted(set(known) - {"app_hosts"})  # many an inventory has an app_host for its own purposes
+        self._speller = Speller(name for name in suggested if len(name) >= _SHORTEST or name == "override")
+        self._by_words = {_gist(name): name for name in suggested if name.startswith("app_")}
         self._others = ["".join(name) for name in variables.raw if isinstance(name, str) and name not in self._known]
 
     def refuse_dotted(self) -> None:

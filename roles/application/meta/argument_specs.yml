@@ -8,6 +8,12 @@ argument_specs:
     description:
       - Uploads the charts, generates the override file, composes the list of files and converges the release.
       - Prints the list, sets it as C(app_helm_final_override_files), and registers C(app_helm_result).
+      - The collection's playbooks, such as C(chartlayers.helm.plan), read these variables too. Some variables are only
+        for one playbook.
+      - Three kinds of variable are layers, which are merged in the order of their names. Each C(override__*) is a
+        dictionary of Helm values. Each C(app_helm_options__*) is merged over C(app_helm_options), and each
+        C(app_releases__*) is merged over C(app_releases). Give each layer its own name, such as C(override__10_group)
+        and C(override__20_host).
       - A relative path on the controller is looked for beside the playbook, beside the inventory, then in the working
         directory. An empty variable counts as unset.
       - The variables that can hold secrets are listed under the entry point C(preview), and apply here too.
@@ -28,6 +34,12 @@ argument_specs:
         description: The application's name.
         type: str
         required: true
+      app_hosts:
+        description:
+          - The hosts that the collection's playbooks work on, as a group or a pattern. By default V(infrastructure).
+          - Give it with C(-e), or under the C(vars) of an C(import_playbook). It is refused in the inventory, because
+            Ansible chooses a play's hosts before it reads their variables. The role itself does not read it.
+        type: raw
       app_state:
         description:
           - V(present), the default, or V(absent), which uninstalls, removes the generated file and runs none of your roles.
@@ -39,7 +51,8 @@ argument_specs:
           - In a string, commas separate names. If the string contains C(=), it is one selector, and a release must
             match all its parts.
           - An empty value selects everything, but is refused with O(app_state=absent).
-          - The playbooks C(plan), C(explain), C(status) and C(history) follow this variable too.
+          - The playbooks C(plan), C(explain), C(status), C(history), C(rollback), C(render) and C(lock) follow this
+            variable too.
         type: raw
       app_allow_deletes:
         description:
@@ -122,7 +135,7 @@ argument_specs:
         description: Do not write the generated file, and do not add it to the list. By default V(false).
         type: bool
       override_layer_prefix:
-        description: Each variable whose name starts with this is a layer. By default V(override__).
+        description: Each variable whose name starts with this is a layer of Helm values. By default V(override__).
         type: str
       override_ca_certificate:
         description:
@@ -212,7 +225,9 @@ argument_specs:
         type: str
         version_added: 1.2.0
       app_api_versions:
-        description: Further APIs that the same playbook assumes, each as C(group/version) or C(group/version/Kind).
+        description:
+          - Further APIs that the playbook C(chartlayers.helm.render) assumes, each as C(group/version) or
+            C(group/version/Kind).
         type: list
         elements: str
         version_added: 1.2.0
@@ -234,7 +249,8 @@ argument_specs:
     version_added: 1.0.0
     author: The chartlayers.helm contributors
     description:
-      - Used by the playbooks C(bundle), C(explain) and C(plan), with C(rolespec_validate=false).
+      - The playbooks C(bundle), C(compare), C(explain), C(plan) and C(render) include this entry point, with
+        C(rolespec_validate=false).
       - Takes the variables of C(main). Those below can hold secrets, and apply to both entry points.
     options:
       override:
@@ -245,7 +261,7 @@ argument_specs:
             An C(override) that you give with C(-e) still applies.
         type: dict
       overrides:
-        description: The layer under O(override), and over the variables named C(override__*).
+        description: A layer of Helm values that overrides each C(override__*). O(override) overrides this layer.
         type: dict
       app_helm_options:
         description:

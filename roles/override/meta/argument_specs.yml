@@ -7,6 +7,8 @@ argument_specs:
     description:
       - Merges dictionaries, lowest first. These are every variable named C(override__*) in name order, then
         C(overrides), then C(override). Maps merge, lists replace, and nulls are kept for Helm.
+      - A key such as C(env+), C(env-) or C(nodeSelector=) edits the list or map of a lower layer or of the chart. If a
+        layer has such a key, only the modules of this collection can read the file.
       - The role checks those variables itself. Ansible's validation would print them with any templating error.
         So give them in the inventory or under C(vars), and not as parameters of the role.
       - The file has the mode 0600.

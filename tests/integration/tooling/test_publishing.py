@@ -31,8 +31,9 @@ def test_site_has_the_manual_and_every_entry_key_and_role_variable(python, tmp_p
     assert [key for key in {*RELEASE, *STACKED} if f'id="parameter-releases/{key}"' not in stack] == []
     for role in ROOT.glob("roles/*"):
         page = (tmp_path / f"site/reference/{role.name}_role.html").read_text()
-        variables = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
-        assert [name for name in variables if f'id="parameter-main--{name}"' not in page] == []
+        specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]
+        anchors = [f'id="parameter-{entry}--{name}"' for entry, spec in specs.items() for name in spec["options"]]
+        assert [each for each in anchors if each not in page] == []
     search = (tmp_path / "site/searchindex.js").read_text()
     assert [page.name for page in ROOT.glob("docs/**/*.md") if f'"{page.relative_to(ROOT)}"' not in search] == []
 

@@ -25,6 +25,10 @@ def test_the_warning_gives_the_right_name(name, meant, tmp_path):
     assert warnings(tmp_path, f"{name}: x\napp_version: x\n") == [f"{name} is ignored. Did you mean {meant}?"]
 
 
+def test_app_host_is_no_misspelling_of_app_hosts(tmp_path):
+    assert warnings(tmp_path, "app_host: shop.example.com\n") == []
+
+
 @pytest.mark.parametrize(
     ("name", "meant"),
     [("app_plan_required", "app_require_plan"), ("app_helm_only", "app_only"), ("app_locks_dir", "app_lock_dir")],
