@@ -55,7 +55,7 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
     runs = [each for each in past.runs if _is_own(each, past, request.host)]
     run = chosen_run(runs, request.run)
     if run.is_running and run.facts and run.facts.holder not in cluster.api.runner.workspace.found_dead:
-        text = f"Run {run.id} still holds a lock. Let it end, or stop it. A killed run's lock expires in 30 seconds."
+        text = f"Run {run.id} still holds a Lease. Let it end, or stop it. A killed run's Lease ends in 30 seconds."
         if not is_preview:
             raise Failure(text)
         warn(text)
