@@ -89,6 +89,8 @@ def with_places(problems: list[str], change: Change, cluster: Cluster) -> list[s
 
     def placed(problem: str) -> str:
         named = (f"{ref} {text}." for ref, text in notes if re.search(rf"\b{re.escape(ref)}(?!\.?[\w-])", problem))
-        return " ".join([problem, *dict.fromkeys(named)])
+        # The last of several lines may be one that the user is to copy, such as that for allow_deletes.
+        separator = "\n" if "\n" in problem else " "
+        return separator.join([problem, *dict.fromkeys(named)])
 
     return list(map(placed, problems))

@@ -59,7 +59,7 @@ def test_a_wrong_patch_is_named_before_any_write(any_app):
     assert f"Deployment {any_app.namespace}/app is patched by patches[0]." in message
     deletion = {"target": {"name": "data"}, "patch": {"$patch": "delete"}}
     message = any_app(values={"volumes": ["data"]}, patches=[deletion], fails=True)["msg"]
-    assert "PersistentVolumeClaim/data" in message
+    assert '  allow_deletes: ["PersistentVolumeClaim/data"]' in message.splitlines(), "This line must be fit to copy."
     assert any_app.history() == ["deployed"]
 
 
