@@ -32,13 +32,14 @@ _BATCH = 100
 def main() -> int:
     options = _options()
     seeds = options.seeds or range(options.seed, options.seed + options.runs)
-    histories = [History.load(path) for path in options.replay] or [draw(seed, options.steps) for seed in seeds]
+    histories = [History.load(path) for path in options.replay]
     outcomes: list[Outcome] = []
     # Helm syncs each file of its discovery cache to disk.
     in_memory = "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK)
     with tempfile.TemporaryDirectory(prefix="histories-", dir="/dev/shm" if in_memory else None) as folder:
         tempfile.tempdir = folder  # An interrupted worker cannot remove its own folder.
         product.load(options.collection, Path(folder))
+        histories = histories or [draw(seed, options.steps, layering=product.takes("patches")) for seed in seeds]
         if not product.protects_by_default():
             print("This collection has no allow_deletes, so data counts as protected only on request.", flush=True)
         provision.sops()  # The workers must not install their tools all at once.

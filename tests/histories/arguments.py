@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import charts, layers
+from . import charts, labels, layers, manifests, patches
 from .history import CONFIG, GATES, Release, Step
-from .options import OPTIONS, REUSE
+from .options import LAYERING, OPTIONS, REUSE
 from .state import leaves
 
 Arguments = dict[str, Any]
 _ALLOWED = ("PersistentVolumeClaim/[ab]", "Secret/*")  # The option allow_deletes gives these.
 _AS_FLAG = {"force": "--force", "disable_hooks": "--no-hooks", "rollback_on_failure": "--atomic"}
 _BROKEN = ("a missing file", "a malformed file", "an undefined variable")
+_ADDED_UP = ("patches", "namespace_labels")  # A release has those that all share, and then its own.
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,13 @@ def task(step: Step, target: Target, named: Sequence[str] = ()) -> Task:
     if step.has("secret_values"):
         run["secret_values"] = [layers.secret(step, "motto")]
     if not step.stack:
-        return Task("helm_install", {**shared, **permission, **_entry(step.releases[0], step, target), **run})
+        return Task("helm_install", {**_over(shared, _entry(step.releases[0], step, target)), **permission, **run})
     entries = [{**_entry(release, step, target), **_in_stack(release, step, target)} for release in step.releases]
     if step.has("defaults"):
-        inherited = {"values": layers.of(step, step.releases[0])["inherited"], "inherit": ["values"]}
+        inherited = {"values": layers.inherited(step), "inherit": ["values", *(x for x in _ADDED_UP if x in shared)]}
         run["defaults"] = {**shared, **permission, **inherited}
     else:
-        run["defaults"], entries = permission, [{**shared, **entry} for entry in entries]
+        run["defaults"], entries = permission, [_over(shared, entry) for entry in entries]
     if step.has("only"):
         run["only"] = ["wanted=yes"]
     if step.has("instance"):
@@ -96,28 +97,51 @@ def allowed_deletes(step: Step, named: Sequence[str]) -> list[str]:
 
 
 def broken_input(step: Step) -> str:
-    """Only the role has variables."""
-    kinds = _BROKEN if step.has("role") else _BROKEN[:2]
-    return kinds[step.salt % len(kinds)] if step.has("broken_input") else ""
+    if not step.has("broken_input"):
+        return ""
+    kinds: list[str] = [*(_BROKEN if step.has("role") else _BROKEN[:2])]  # Only the role has variables.
+    # Reused defaults may lack the string. In the role, the file would need a section for each release.
+    if step.has("edits") and not step.has("role", "reuse_values") and not step.active[-1].plain:
+        kinds.append("an edit of a string")
+    # A release that waits for another's CRD is rendered late, and the patch may be for a subchart that is left out.
+    waits = step.stack and any(item.kind == "resource" for release in step.active for item in release.items)
+    if step.has("patches") and not waits and not step.has("only_subcharts"):
+        kinds.append("a patch that matches nothing")
+    return kinds[step.salt % len(kinds)]
 
 
 def broken_files(step: Step, target: Target) -> list[str]:
     if broken_input(step) == "a missing file":
         return [str(target.folder / "missing.yaml")]
+    if broken_input(step) == "an edit of a string":
+        return [str(target.file({"site": {"edition+": ["next"]}}))]
     return [str(target.file("site: [unclosed\n"))] if broken_input(step) == "a malformed file" else []
 
 
 def selected_subcharts(release: Release, step: Step) -> list[str]:
     """The option only_subcharts leaves out all but the first."""
-    names = charts.subcharts(release)
+    names = release.subcharts
     return names[:1] if release.split and step.has("only_subcharts") else names
+
+
+def _over(shared: Arguments, entry: Arguments) -> Arguments:
+    both = {**shared, **entry}
+    if "patches" in shared:
+        both["patches"] = shared["patches"] + entry.get("patches", [])
+    if "namespace_labels" in shared:
+        both["namespace_labels"] = shared["namespace_labels"] | entry["namespace_labels"]
+    return both
 
 
 def _shared(step: Step, target: Target) -> Arguments:
     # The server closes the tester's connection when that has been idle for 90 seconds.
     shared: Arguments = {"timeout": "60s"}
     for option in step.options:
-        shared |= OPTIONS[option].arguments
+        shared |= (OPTIONS | LAYERING)[option].arguments
+    if step.has("patches"):
+        shared["patches"] = patches.for_all(step)
+    if step.has("namespace_labels"):
+        shared["namespace_labels"] = labels.spelt(labels.for_all(step))
     if target.older and step.has(*REUSE):
         shared["reset_values"] = False
     if step.has("post_renderer"):
@@ -133,13 +157,47 @@ def _entry(release: Release, step: Step, target: Target) -> Arguments:
     if release.split:
         entry |= _split(release, step)
     if step.action == "deploy":
-        chart = charts.write(release, target.prefix, target.folder, awkward=True)
-        entry |= {"chart": str(chart), "create_namespace": True, **_gates(release, step)}
-        entry |= _values(release, step, target)
+        entry |= {"create_namespace": True, **_gates(release, step), **_own_additions(release, step)}
+        if release.plain:
+            entry |= _manifests(release, step, target)
+        else:
+            entry["chart"] = str(charts.write(release, target.prefix, target.folder, awkward=True))
+            entry |= _values(release, step, target)
     if release.fails == "amid":
         # The dry run would foresee this failure, and Helm would never get halfway.
         entry["server_validation"] = False
     return entry
+
+
+def _own_additions(release: Release, step: Step) -> Arguments:
+    own: Arguments = {"patches": patches.cutting(release)}
+    if broken_input(step) == "a patch that matches nothing" and release == step.active[-1]:
+        own["patches"].append(patches.UNMATCHED)
+    if step.has("namespace_labels"):
+        own["namespace_labels"] = labels.spelt(labels.own(release))
+    return {name: value for name, value in own.items() if value}
+
+
+def _manifests(release: Release, step: Step, target: Target) -> Arguments:
+    listed = manifests.entries(release, step, target.prefix, target.file)
+    given: Arguments = {"manifests": listed}
+    if step.has("sops"):
+        path = target.folder / f"encrypted-{step.values}-{release.name}.yaml"
+        if not path.exists():
+            target.encrypt(path, manifests.to_encrypt(release, step))
+        listed.append(str(path))
+        given["sops_path"] = target.sops
+    if step.has("role"):
+        listed.append(manifests.TEMPLATE)
+    if release == step.active[-1]:
+        listed += broken_files(step, target)
+    if step.has("extra_args"):
+        given["extra_args"] = _flags(step)
+    return given
+
+
+def _flags(step: Step) -> list[str]:
+    return [flag for option, flag in _AS_FLAG.items() if step.has(option)]
 
 
 def _in_stack(release: Release, step: Step, target: Target) -> Arguments:
@@ -197,8 +255,7 @@ def _values(release: Release, step: Step, target: Target) -> Arguments:
     if "set_values" in own:
         given["set_values"] = [{"value": setting} for setting in leaves(own["set_values"])]
     if "extra_args" in own:
-        flags = [flag for option, flag in _AS_FLAG.items() if step.has(option)]
-        given["extra_args"] = [*flags, *(f"--set={setting}" for setting in leaves(own["extra_args"]))]
+        given["extra_args"] = [*_flags(step), *(f"--set={setting}" for setting in leaves(own["extra_args"]))]
     return {name: value for name, value in given.items() if value}
 
 

@@ -9,17 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from . import layers
+from . import edits, layers
 from .history import (
     AWKWARD,
     CONFIG,
     CRD,
+    CUT,
     DATABASE,
     KINDS,
     NAMESPACE,
     RESOURCE,
     SECRET,
     SERVICE,
+    TAG,
     VOLUME,
     WORKLOAD,
     Item,
@@ -30,6 +32,7 @@ from .history import (
 KEEP = {"helm.sh/resource-policy": "keep"}
 PROBE = f"-probe-{AWKWARD}"  # A ConfigMap of the release's name and this ending shows what the chart saw.
 STUCK = f"-stuck-{AWKWARD}"  # A workload whose name ends so is never ready.
+EDITION = "edition-of-manifests-"  # In the probe of manifests, the release's version follows this.
 _CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
 # Only the trait "revision" makes a template name the revision. Otherwise that comes from the values, through tpl.
 _PROBE = """apiVersion: v1
@@ -41,8 +44,19 @@ data:
   text: {{ tpl (.Values.text | default "none") . | quote }}
   revision: %s
   renderer: without-post-renderer
+  patched: never
   login: {{ omit .Values.login "phrase" | toJson | quote }}
   encoded: {{ omit .Values.login "phrase" | toJson | b64enc | quote }}
+"""
+# A subchart has a probe only if the values ask for one, so that some subcharts still have no object at all.
+_SUBCHARTS_PROBE = """{{ if .Values.probed }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: %s
+data:
+  site: {{ toJson .Values.site | quote }}
+{{ end }}
 """
 _LOGIN = """apiVersion: v1
 kind: Secret
@@ -149,19 +163,37 @@ def shipped_fields(release: Release) -> frozenset[str]:
 def write(release: Release, prefix: str, folder: Path, awkward: bool = False) -> Path:
     root = folder / prefix / (f"{release.version}-{AWKWARD}" if awkward else release.version) / "app"
     if not root.exists():
-        for name, text in _files(release, prefix, awkward).items():
+        files = _plain_files(release, prefix) if release.plain else _files(release, prefix, awkward)
+        for name, text in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text)
     return root
 
 
-def subcharts(release: Release) -> list[str]:
-    return sorted({Item.parse(text).subchart for text in (*release.objects, *release.dormant)} - {""})
+def plain_objects(release: Release, prefix: str, awkward: bool = False) -> list[dict[str, Any]]:
+    """Returns the objects of a release of manifests. The first is the probe."""
+    data = {"edition": EDITION + release.version, "renderer": "without-post-renderer", "patched": "never"}
+    probe = {"apiVersion": "v1", "kind": CONFIG, "metadata": {"name": release.name + PROBE}, "data": data}
+    own = [manifest(item, release.namespace, prefix, release.grown if awkward else 0) for item in release.items]
+    only_ours = [*_awkward(release), *(body for _, body in _cut(release, prefix))] if awkward else []
+    return [probe, *own, *_planted(release), *only_ours]
 
 
 def needs_client_side(release: Release) -> bool:
     """Helm 4 can apply neither an unknown field nor a generated name server-side."""
     return any("unheardOf" in each.get("spec", ()) or "generateName" in each["metadata"] for each in _awkward(release))
+
+
+def _plain_files(release: Release, prefix: str) -> dict[str, str]:
+    files = {f"templates/{index}.yaml": _yaml(each) for index, each in enumerate(plain_objects(release, prefix))}
+    return {**files, "Chart.yaml": _yaml({"apiVersion": "v2", "name": "app", "version": release.version})}
+
+
+def _cut(release: Release, prefix: str) -> Iterator[tuple[Item, dict[str, Any]]]:
+    for item in map(Item.parse, release.cut):
+        body = manifest(item, release.namespace, prefix)
+        body["metadata"]["labels"] = {TAG + CUT: "yes"}
+        yield item, body
 
 
 def _files(release: Release, prefix: str, awkward: bool) -> dict[str, str]:
@@ -173,7 +205,14 @@ def _files(release: Release, prefix: str, awkward: bool) -> dict[str, str]:
     }
     extras = [*_planted(release), *(_awkward(release) if awkward else ())]
     files.update((f"templates/extra-{index}.yaml", _yaml(each)) for index, each in enumerate(extras))
-    defaults: dict[str, dict[str, Any]] = {"": layers.defaults(release), **{name: {} for name in subcharts(release)}}
+    if awkward:
+        for item, cut in _cut(release, prefix):
+            files[f"{_folder(item.subchart)}templates/{item.kind}-{item.name}.yaml"] = _yaml(cut)
+    defaults: dict[str, dict[str, Any]] = {"": layers.defaults(release)}
+    for name in release.subcharts:
+        defaults[name] = {"site": edits.defaults(name), "probed": False}
+        defaults[""][name] = {"site": layers.FROM_THE_PARENT}
+        files[f"{_folder(name)}templates/probe.yaml"] = _SUBCHARTS_PROBE % f"{release.name}-{name}{PROBE}"
     for text in (*release.objects, *release.dormant):
         item = Item.parse(text)
         body = _yaml(manifest(item, release.namespace, prefix, release.grown if awkward else 0))
@@ -186,7 +225,7 @@ def _files(release: Release, prefix: str, awkward: bool) -> dict[str, str]:
         path = f"{_folder(item.subchart)}templates/{item.kind}-{item.name}.yaml"
         files[path] = f"{{{{ if not .Values.{switch} }}}}\n{body}{{{{ end }}}}\n"
     # Helm stores a subchart's defaults with the release only if the parent declares it.
-    dependencies = [{"name": name, "version": "1.0.0"} for name in subcharts(release)]
+    dependencies = [{"name": name, "version": "1.0.0"} for name in release.subcharts]
     for name, values in defaults.items():
         parent = {"name": "app", "version": release.version, "dependencies": dependencies}
         facts = {"name": name, "version": "1.0.0"} if name else parent

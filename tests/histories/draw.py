@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from .draw_charts import ChartEditor
+from .draw_layering import with_layering
 from .draw_options import OptionPicker
 from .history import ENVIRONMENTS, GATES, REFUSALS, SHARED, SPARE, UMBRELLA, WIDGETS, History, Release, Step
 
@@ -22,7 +23,7 @@ _NAMES = ("web", "api", "db", "jobs", "cache", "auth")
 _THEMES = ("mixed", "mixed", "mixed", "single", "crowd")
 
 
-def draw(seed: int, length: int) -> History:
+def draw(seed: int, length: int, layering: bool = True) -> History:
     helm, through_role = 3 + seed % 2, seed % 12 in (2, 9)
     rng = random.Random(seed)
     author = _Author(rng, _THEMES[seed // 2 % len(_THEMES)], OptionPicker(rng, helm, through_role))
@@ -32,7 +33,8 @@ def draw(seed: int, length: int) -> History:
         if step and step.valid:
             steps.append(step)
             author.remember(step)
-    return History(seed, helm, tuple(_with_growth(steps, random.Random(f"growth {seed}"))))
+    grown = _with_growth(steps, random.Random(f"growth {seed}"))
+    return History(seed, helm, tuple(with_layering(grown, seed) if layering else grown)[:length])
 
 
 def _with_growth(steps: Iterable[Step], rng: random.Random) -> Iterator[Step]:

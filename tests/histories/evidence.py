@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Optional
@@ -51,6 +51,7 @@ class Evidence:
     last_good: Mapping[str, Sequence[int]] = field(default_factory=dict)
     reusable: Mapping[str, Sequence[Reused | None]] = field(default_factory=dict)
     rejected: frozenset[tuple[str, int]] = frozenset()
+    labelled_before: Collection[str] = ()  # An earlier step wanted the same namespace_labels for these releases.
 
     @property
     def result(self) -> dict[str, Any]:

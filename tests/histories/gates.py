@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .charts import subcharts
 from .evidence import Evidence
 from .history import whole
 from .layers import Reused
@@ -40,7 +39,7 @@ class Gates:
                 self._verdicts.pop(revision.uid, None)
         for key, revisions in seen.after.releases.items():
             head = revisions[-1]
-            if head.status == "deployed" and key in seen.after.probes:
+            if head.status == "deployed" and "site" in seen.after.probes.get(key, ()):  # Manifests see no values.
                 self._saw.setdefault(head.uid, json.loads(seen.after.probes[key]["site"]))
             added = seen.after.added_since(seen.before, key)
             for revision in added if key in seen.before.releases else added[-1:]:
@@ -74,7 +73,7 @@ def _verdict(seen: Evidence, key: str, revision: Revision) -> str | None:
         return None
     # A failure that is planted in a split umbrella is its parent's, but its last release waits for wait_for.
     own = [release for release in step.active if release.key == key]
-    if any(each.split and each.fails == "wait_for" and subcharts(each) for each in own):
+    if any(each.split and each.fails == "wait_for" and each.subcharts for each in own):
         return None
     planted = any(map(step.failure, own))
     if planted or revision.status == "failed":

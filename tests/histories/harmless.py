@@ -15,8 +15,6 @@ _REASONS = {
         "strict_values ignore_findings skip_schema_validation check_images registries"
     ),
     "It only adds strings to the note that every run leaves on its revisions.": "record",
-    "It writes only labels of the namespace, and no revision.": "namespace_labels",
-    "It changes only the objects that are rendered, and the same steps write them.": "patches manifests",
     "It writes only Helm's cache on the target.": "update_repo_cache",
     "It is not harmless, but is not drawn yet. test_undoing_runs.py tests it.": "rollback_all_on_failure",
     "It is accepted for kubernetes.core, and changes nothing.": "replace",

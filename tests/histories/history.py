@@ -37,6 +37,9 @@ SHARED = ("shared", "common")
 SPARE = "spare"  # Charts declare this namespace, but no release lives in it.
 NAMESPACES = ("prod", "staging", *SHARED, SPARE)
 UMBRELLA = "suite"  # A release of this name is split.
+MANIFESTS = "manifests"  # Our modules get a release with this trait as manifests, and plain Helm as a chart of them.
+TAG = "tester.test/"  # The tester's own labels and annotations start so.
+CUT = "cut"  # This tag is on an object that a patch deletes, so it must never reach the cluster.
 
 
 class Ref(NamedTuple):
@@ -88,6 +91,7 @@ class Release:
     # With "revision" a template prints its revision. With "one-way" a rollback to this chart fails in a hook.
     traits: tuple[str, ...] = ()
     grown: int = 0  # Our modules get a chart whose claim templates are larger by so many Gi.
+    cut: tuple[str, ...] = ()  # Our modules get a chart that has these objects too, and patches that delete them.
 
     @property
     def namespace(self) -> str:
@@ -100,6 +104,14 @@ class Release:
     @property
     def split(self) -> bool:
         return self.name == UMBRELLA
+
+    @property
+    def plain(self) -> bool:
+        return MANIFESTS in self.traits
+
+    @property
+    def subcharts(self) -> list[str]:
+        return sorted({Item.parse(text).subchart for text in (*self.objects, *self.dormant, *self.cut)} - {""})
 
     @property
     def items(self) -> list[Item]:
@@ -122,13 +134,13 @@ class Release:
     @property
     def version(self) -> str:
         """The chart's version follows from its content, so a stored revision tells which step made it."""
-        content = repr((self.key, self.objects, self.fails, *self.dormant, *self.traits))
+        content = repr((self.key, self.objects, self.fails, *self.dormant, *self.traits, *(f"-{x}" for x in self.cut)))
         return f"1.{self.grown}.{zlib.crc32(content.encode())}"
 
     def __str__(self) -> str:
         dormant, failure = (f"({text})" for text in self.dormant), [f"fails-{self.fails}"] if self.fails else []
         growth = [f"+{self.grown}Gi"] if self.grown else []
-        content = " ".join([*self.objects, *dormant, *self.traits, *growth, *failure])
+        content = " ".join([*self.objects, *dormant, *(f"-{x}" for x in self.cut), *self.traits, *growth, *failure])
         return f"{self.key}[{content}]" if content else self.key
 
 

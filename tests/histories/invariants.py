@@ -7,12 +7,27 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from . import layers
+from . import labels, layers, manifests, patches
 from .arguments import selected_subcharts
-from .charts import claim_of
+from .charts import EDITION, claim_of
 from .evidence import Evidence, is_among
-from .history import AWKWARD, CONFIG, CRD, DATABASE, NAMESPACE, RESOURCE, SECRET, VOLUME, WORKLOAD, Ref, whole
-from .options import REGISTRY
+from .history import (
+    AWKWARD,
+    CONFIG,
+    CRD,
+    CUT,
+    DATABASE,
+    NAMESPACE,
+    RESOURCE,
+    SECRET,
+    VOLUME,
+    WORKLOAD,
+    Item,
+    Ref,
+    Release,
+    whole,
+)
+from .options import REGISTRY, REUSE
 from .state import goes_with
 
 _STATELESS = (CONFIG, WORKLOAD)
@@ -202,16 +217,79 @@ def a_broken_input_changes_nothing(seen: Evidence) -> Iterator[str]:
 
 
 def the_chart_saw_the_values_of_the_layers(seen: Evidence) -> Iterator[str]:
-    for release in seen.deployed:
-        saw = layers.flat(json.loads(seen.after.probes.get(release.key, {}).get("site", "{}")))
+    for release in (release for release in seen.deployed if not release.plain):
+        saw = _site(release.key, seen)
         possible = [layers.expected(seen.step, release, earlier) for earlier in seen.reusable.get(release.key, [None])]
         if possible and saw not in possible:
             yield f"{release.key} saw {sorted(saw - possible[0])} in place of {sorted(possible[0] - saw)}"
 
 
+def a_subchart_saw_the_edits_of_its_defaults(seen: Evidence) -> Iterator[str]:
+    """The tester keeps no account of what a subchart saw earlier, so it cannot judge reused values."""
+    if seen.step.has(*REUSE):
+        return
+    for release in _wholly_deployed(seen):
+        selected = selected_subcharts(release, seen.step)
+        for name in (name for name in layers.edited_subcharts(seen.step, release) if name in selected):
+            saw, meant = _site(f"{release.key}-{name}", seen), layers.expected_in_subchart(seen.step, release, name)
+            if saw != meant:
+                yield f"{name} of {release.key} saw {sorted(saw - meant)} in place of {sorted(meant - saw)}"
+
+
+def manifests_arrive_as_written(seen: Evidence) -> Iterator[str]:
+    for release in (release for release in seen.deployed if release.plain):
+        probe = seen.after.probes.get(release.key, {})
+        for key, meant in (("edition", EDITION + release.version), ("text", manifests.BRACES)):
+            if probe.get(key) != meant:
+                yield f"{release.key} has {probe.get(key)} as its {key}"
+
+
+def patches_reach_objects_and_hooks(seen: Evidence) -> Iterator[str]:
+    step = seen.step
+    yield from (f"{ref} was not deleted by its patch" for ref, tags in sorted(seen.after.tags.items()) if CUT in tags)
+    for release in _wholly_deployed(seen):
+        on_probe = seen.after.probes.get(release.key, {}).get(patches.STAMP, "never")
+        if on_probe != (patches.stamp(step) if step.has("patches") else "never"):
+            yield f"the probe of {release.key} has the stamp {on_probe}"
+        for item in (item for item in release.items if _is_current(item, release, seen)):
+            ref = item.ref(release.namespace)
+            stamp = seen.after.tags.get(ref, {}).get(patches.STAMP)
+            if step.has("patches") and ref.kind in patches.STAMPED and stamp != patches.stamp(step, item.hook):
+                yield f"{ref} has the stamp {stamp}"
+            for image in seen.after.contents.get(ref, ()) if ref.kind in (WORKLOAD, DATABASE) else ():
+                if image.endswith(patches.IMAGE) != step.has("patches"):
+                    yield f"{ref} has {image}"
+
+
+def namespaces_have_their_labels(seen: Evidence) -> Iterator[str]:
+    """Labels come before objects, so a revision that failed has them too. Drift is only reported, unless repaired."""
+    step, revised = seen.step, seen.after.revised_since(seen.before)
+    for release in step.active:
+        ref = Ref(NAMESPACE, "", release.namespace)
+        if not (seen.did_its_work or release.key in revised) or _may_be_replaced(ref, seen):
+            continue
+        is_drift = release.key in seen.labelled_before and release.key not in revised and not step.has("repair_drift")
+        for name, value in labels.wanted(step, release).items():
+            found = seen.after.tags.get(ref, {}).get(name)
+            if found != value and not (is_drift and name in str(seen.result.get("warnings"))):
+                yield f"{ref} has {name}={found}{', and no warning says so' if is_drift else ''}"
+
+
+def other_labels_stay(seen: Evidence) -> Iterator[str]:
+    step = seen.step
+    for ref in sorted(ref for ref in seen.after.tags if ref.kind == NAMESPACE and step.by_module):
+        if ref in seen.lost or _may_be_replaced(ref, seen):
+            continue
+        before, after = seen.before.tags.get(ref, {}), seen.after.tags[ref]
+        wanted = {pair for x in step.active if x.namespace == ref.name for pair in labels.wanted(step, x).items()}
+        for name in sorted({*before, *after}):
+            if before.get(name) != after.get(name) and (name, after.get(name)) not in wanted:
+                yield f"{ref} has {name}={after.get(name)} in place of {before.get(name)}"
+
+
 def the_chart_saw_its_revision(seen: Evidence) -> Iterator[str]:
     """Plain Helm renders an install as revision 1, also one that follows a failure."""
-    for release in seen.deployed:
+    for release in (release for release in seen.deployed if not release.plain):
         probe = seen.after.probes.get(release.key, {})
         for made in seen.after.added_since(seen.before, release.key)[-1:]:
             right = {f"revision-{made.number}", *(["revision-1"] if made.description.startswith("Install") else [])}
@@ -311,6 +389,11 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     a_preview_or_refusal_writes_nothing,
     a_broken_input_changes_nothing,
     the_chart_saw_the_values_of_the_layers,
+    a_subchart_saw_the_edits_of_its_defaults,
+    manifests_arrive_as_written,
+    patches_reach_objects_and_hooks,
+    namespaces_have_their_labels,
+    other_labels_stay,
     the_chart_saw_its_revision,
     the_rendered_objects_were_transformed,
     a_rollback_returns_to_a_good_revision,
@@ -325,6 +408,33 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
 def breaches(seen: Evidence) -> list[Breach]:
     found = ((invariant.__name__, "; ".join(invariant(seen))) for invariant in INVARIANTS)
     return [Breach(name, detail) for name, detail in found if detail]
+
+
+def _site(key: str, seen: Evidence) -> frozenset[str]:
+    return layers.flat(json.loads(seen.after.probes.get(key, {}).get("site", "{}")), seen.step)
+
+
+def _wholly_deployed(seen: Evidence) -> list[Release]:
+    """A run can fail between the releases of a split."""
+    return [release for release in seen.deployed if seen.did_its_work or not release.split]
+
+
+def _is_current(item: Item, release: Release, seen: Evidence) -> bool:
+    """Tells whether the object in the cluster is the one that this step's chart renders."""
+    step, live = seen.step, seen.after.objects.get(item.ref(release.namespace))
+    key = f"{release.key}-{item.subchart}" if release.split and item.subchart else release.key
+    # Reused defaults can switch the object off.
+    if not live or step.has("reuse_values") or item.subchart not in ("", *selected_subcharts(release, step)):
+        return False
+    if item.hook:
+        return bool(seen.after.added_since(seen.before, key)) and not step.has("disable_hooks")
+    return live.owner == key
+
+
+def _may_be_replaced(namespace: Ref, seen: Evidence) -> bool:
+    """With force, Helm replaces a Namespace that a chart holds, and so drops the labels that the chart lacks."""
+    live = seen.after.objects.get(namespace)
+    return seen.step.has("force") and bool(live and live.owner)
 
 
 def _may_be_dropped(ref: Ref, leaf: str, seen: Evidence) -> bool:

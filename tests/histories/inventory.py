@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+import random
 import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from . import layers
+from . import layers, manifests, option_layers
 from .arguments import Arguments, Target, Task, broken_files, broken_input, sections
 from .history import Step
 
@@ -65,19 +67,22 @@ def write(step: Step, task: Task, target: Target, python: Path) -> tuple[Path, l
     if chart:
         shutil.copytree(chart, folder / "charts" / "app")
     group = {variable: options.pop(option) for option, variable in _VARIABLES.items() if option in options}
-    group = _unsafe({**group, "app_helm_options": options, "app_helm_chart_name": "app"})
+    group |= {"app_helm_options": options, "app_helm_chart_name": "app"}
+    host: Arguments = {"ansible_connection": "local", "ansible_python_interpreter": str(python)}
+    extra: Arguments = {}
+    if step.has("option_layers"):
+        _spread(step, group, host, extra)
+    group, host = _unsafe(group), _unsafe(host)
     group["app_data_path"] = str(target.folder / "target" / group["app_name"])
     group["app_helm_charts_install_directory"] = str(folder / "charts")
     group["app_plan_dir"] = str(target.folder / "plans")
-    host: Arguments = {"ansible_connection": "local", "ansible_python_interpreter": str(python)}
-    extra: Arguments = {}
     if step.action == "deploy":
+        (folder / manifests.TEMPLATE).write_text(manifests.template(step))
         group["helm_override_files"] = [*files, *_listed_files(step, folder), *broken_files(step, target)]
         group |= {name: _unsafe(sections(step, name)) for name in ("override__10_group", "overrides")}
         host |= {"override__20_host": _unsafe(sections(step, "override__20_host")), **_vault(step)}
         if step.has("hotfix"):
-            # The role refuses a hotfix for a release that the run leaves out.
-            extra["override"] = sections(replace(step, releases=step.active), "override")
+            extra["override"] = _hotfix(step)
     if broken_input(step) == "an undefined variable":
         _write(folder / "group_vars" / "all.yml", {"override__15_typo": _for_each(step, {"text": "{{ misspelt }}"})})
     role = {"ansible.builtin.import_role": {"name": "chartlayers.helm.application", "rolespec_validate": False}}
@@ -89,6 +94,27 @@ def write(step: Step, task: Task, target: Target, python: Path) -> tuple[Path, l
     (folder / "vault-password").write_text(_VAULT_PASSWORD)
     # With -v, the callback that we read gets the whole result of a failed deployment.
     return folder, ["-v", "--inventory=inventory.yml", "--vault-password-file=vault-password", "-e", json.dumps(extra)]
+
+
+def _spread(step: Step, group: Arguments, host: Arguments, extra: Arguments) -> None:
+    """The names of the layers decide their order, so the host's variable may well lie below the group's."""
+    rng = random.Random(step.salt)
+    lower, upper = option_layers.of_options(group["app_helm_options"], rng, step.action == "deploy")
+    if rng.random() < 0.5:
+        group["app_helm_options"], host["app_helm_options__20_host"] = lower, upper
+    else:
+        del group["app_helm_options"]
+        host["app_helm_options__10_host"], group["app_helm_options__20_group"] = lower, upper
+    switches = [option for option, value in upper.items() if isinstance(value, bool)]
+    extra["app_helm_options__99"] = {option: upper.pop(option) for option in switches[:1]}
+    if step.stack:
+        group["app_releases"], host["app_releases__20_host"] = option_layers.of_releases(group["app_releases"], rng)
+
+
+def _hotfix(step: Step) -> Mapping[str, Any]:
+    """The role refuses a hotfix for a release that the run leaves out."""
+    hotfix = sections(step, "override")
+    return {release.name: hotfix[release.name] for release in step.active} if step.stack else hotfix
 
 
 def _listed_files(step: Step, folder: Path) -> list[str]:
@@ -103,7 +129,9 @@ def _vault(step: Step) -> Arguments:
     if not step.has("vault"):
         return {}
     greeting = {"login": {"greeting": f"{{{{ vault_greeting }}}}-{step.values}"}}
-    return {"vault_greeting": _Vault(_VAULT), "override__30_vault": _for_each(step, greeting)}
+    of_charts = replace(step, releases=tuple(release for release in step.releases if not release.plain))
+    layer = _for_each(of_charts, greeting) if of_charts.releases else {}
+    return {"vault_greeting": _Vault(_VAULT), "override__30_vault": layer}
 
 
 def _for_each(step: Step, tree: layers.Tree) -> layers.Tree:
@@ -120,4 +148,4 @@ def _unsafe(value: Any) -> Any:
 
 def _write(path: Path, content: object) -> None:
     path.parent.mkdir(exist_ok=True)
-    path.write_text(yaml.dump(content, Dumper=_Dumper))
+    path.write_text(yaml.dump(content, Dumper=_Dumper, sort_keys=False))

@@ -92,8 +92,15 @@ OPTIONS = {
     "split_order": Option(needs="split", seeds=0.9),
     "only_subcharts": Option(needs="split", seeds=0.9, steps=0.4),
 }
+# draw_layering.py draws these, which version 1.1.0 lacks.
+LAYERING = {
+    "edits": Option(seeds=0.6, steps=0.8),
+    "option_layers": Option(actions=_REMOVE, needs="role", seeds=0.9, steps=0.8),
+    "patches": Option(seeds=0.4, steps=0.8),
+    "namespace_labels": Option(seeds=0.4, steps=0.8),
+}
 # A step has these by its releases. In the pairs they count as options.
-SHAPES = ("stack", "split")
+SHAPES = ("stack", "split", "manifests")
 
 _CONFLICTS = (
     (("protect_data",), ("unprotected",), "They are two values of protect_data."),
@@ -108,6 +115,7 @@ CANNOT_MEET = {frozenset(pair): why for some, others, why in _CONFLICTS for pair
 
 def features(step: Step) -> set[str]:
     shapes = {"stack": step.stack, "split": any(release.split for release in step.active)}
+    shapes["manifests"] = any(release.plain for release in step.active)
     return {*step.options, *(name for name in SHAPES if shapes[name])}
 
 
@@ -116,4 +124,4 @@ def pairs(names: set[str]) -> set[frozenset[str]]:
 
 
 def possible_pairs() -> set[frozenset[str]]:
-    return pairs({*OPTIONS, *SHAPES}) - CANNOT_MEET.keys()
+    return pairs({*OPTIONS, *LAYERING, *SHAPES}) - CANNOT_MEET.keys()

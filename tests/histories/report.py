@@ -34,7 +34,8 @@ def summary(outcomes: Iterable[Outcome]) -> str:
     for taken in (taken for outcome in outcomes for taken in outcome.taken):
         step = taken.step
         failures = {f"a failure at '{release.fails}'" for release in step.releases if release.fails}
-        for name in (step.note or step.action, *(f"with {each}" for each in (*step.options, *failures))):
+        cuts = ["a patch that deletes"] if any(release.cut for release in step.active) else []
+        for name in (step.note or step.action, *(f"with {each}" for each in (*features(step), *failures, *cuts))):
             groups[name].append(taken)
     rows = [
         (

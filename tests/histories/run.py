@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import yaml
 
-from . import charts, product, twin, user
+from . import charts, labels, product, twin, user
 from .api import Api
 from .arguments import allowed_deletes
 from .evidence import Act, Evidence, Sides
@@ -73,6 +73,7 @@ class _Run:
         self._ownership, self._gates = Ownership(), Gates()
         self._brought: dict[str, frozenset[str]] = {}  # The CRD's fields, by the release for which we applied them.
         self._left_pending: set[str] = set()  # Plain Helm left these releases so on our side.
+        self._labelled: list[tuple[str, dict[str, str]]] = []  # Each release, with each set of labels that it has had.
 
     def take(self, step: Step) -> tuple[Taken, list[Breach]]:
         stage = self.stage
@@ -116,6 +117,7 @@ class _Run:
         seen.act.named = [name.replace(f"/{ours.prefix}-", "/") for name in seen.act.named]
         seen.allowed = allowed_deletes(step, seen.act.named) if seen.protects_by_default else []
         self._gates.brief(seen)
+        seen.labelled_before = {x.key for x in step.active if (x.key, labels.wanted(step, x)) in self._labelled}
         if step.by_module and not seen.act.killed:
             seen.listed = {ours.ref(x["kind"], x["namespace"], x["name"]) for x in product.deletes(seen.result)}
             seen.shown = dict(self._shown(seen.act)) if step.diff else None
@@ -140,6 +142,8 @@ class _Run:
     def _remember(self, seen: Evidence) -> None:
         self._ownership.record(seen.step, seen.succeeded, seen.after)
         self._gates.record(seen)
+        if seen.step.action == "deploy" and not seen.step.has("check", "broken_input"):
+            self._labelled += [(each.key, labels.wanted(seen.step, each)) for each in seen.step.active]
         revised = seen.after.revised_since(seen.before)
         self._left_pending = {key for key in self._left_pending if key not in revised}
         if not seen.step.by_module:

@@ -62,7 +62,7 @@ def _without_object(item: Item, steps: Steps) -> Steps:
     def kept(objects: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(text for text in objects if Item.parse(text)._replace(subchart="") != item)
 
-    return _edited(lambda each: replace(each, objects=kept(each.objects), dormant=kept(each.dormant)), steps)
+    return _edited(lambda x: replace(x, objects=kept(x.objects), dormant=kept(x.dormant), cut=kept(x.cut)), steps)
 
 
 def _without_trait(trait: str, steps: Steps) -> Steps:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import gzip
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,6 +24,7 @@ from .history import (
     RESOURCE,
     SECRET,
     SERVICE,
+    TAG,
     VOLUME,
     WIDGETS,
     WORKLOAD,
@@ -171,6 +173,7 @@ class Side:
             probes,
             tuple(each for ref, body in found if ref == WIDGETS for each in body["status"]["storedVersions"]),
             {ref: _size(body) for ref, body in found if ref.kind in (VOLUME, DATABASE)},
+            {ref: _tags(body["metadata"]) for ref, body in found},
         )
 
     def _live(self, ref: Ref, body: Any) -> Live:
@@ -197,6 +200,11 @@ def _size(body: Any) -> int:
     return int(claim["spec"]["resources"]["requests"]["storage"].removesuffix("Gi"))
 
 
+def _tags(metadata: Any) -> dict[str, str]:
+    both = {**metadata.get("labels", {}), **metadata.get("annotations", {})}
+    return {name.removeprefix(TAG): value for name, value in both.items() if name.startswith(TAG)}
+
+
 def _established(crd: Any) -> bool:
     conditions = crd["status"].get("conditions") or ()
     return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
@@ -204,11 +212,13 @@ def _established(crd: Any) -> bool:
 
 def _revision(record: Any) -> Revision:
     release = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(record["data"]["release"]))))
+    # All manifests have the same chart version, so their probe says which they are.
+    of_manifests = re.search(rf"{charts.EDITION}([\d.]+)", release.get("manifest", ""))
     return Revision(
         release["version"],
         record["metadata"]["uid"],
         release["info"]["status"],
-        release["chart"]["metadata"]["version"],
+        of_manifests[1] if of_manifests else release["chart"]["metadata"]["version"],
         release.get("apply_method") == "ssa",
         release["info"].get("description", ""),
         release.get("config") or {},

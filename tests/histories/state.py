@@ -48,6 +48,7 @@ class State:
     probes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # What each release's chart saw.
     stored_versions: tuple[str, ...] = ()  # The CRD's.
     sizes: Mapping[Ref, int] = field(default_factory=dict)  # In Gi, of each claim and each StatefulSet's template.
+    tags: Mapping[Ref, Mapping[str, str]] = field(default_factory=dict)  # The tester's own labels and annotations.
 
     def lost_since(self, before: State) -> set[Ref]:
         """Returns the objects that are gone or have a new UID."""

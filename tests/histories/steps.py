@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import charts, layers
+from . import charts, labels, layers
 from .evidence import Act
 from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, WIDGETS, Item, Ref, Step
 from .plain import Done, flags_of
@@ -65,6 +65,11 @@ def delete_by_hand(step: Step, stage: Stage) -> Act | None:
     return _by_hand(stage, {ref}, lambda side: side.delete(ref))
 
 
+def label_by_hand(step: Step, stage: Stage) -> Act | None:
+    ref = _target(step)[1]
+    return _by_hand(stage, {ref}, lambda side: side.patch(ref, {"metadata": {"labels": labels.by_hand(step)}}))
+
+
 ACTIONS: dict[str, Callable[[Step, Stage], Act | None]] = {
     "deploy": run_task,
     "absent": run_task,
@@ -76,6 +81,7 @@ ACTIONS: dict[str, Callable[[Step, Stage], Act | None]] = {
     "hand edit": edit_by_hand,
     "hand keep": keep_by_hand,
     "hand delete": delete_by_hand,
+    "hand label": label_by_hand,
 }
 
 

@@ -81,6 +81,8 @@ def _asked_for_refusal(seen: Evidence) -> bool:
         return True  # Plain Helm reuses the values of a failed revision if there is no other.
     if step.has("keep_conflicts") and "Set force_conflicts: true" in seen.result.get("msg", ""):
         return True  # The twin always forces conflicts.
+    if step.has("force") and step.has("namespace_labels") and any("namespace/own" in x.objects for x in step.active):
+        return True  # Helm would replace the Namespace, and the twin has no labels to lose.
     is_strict = step.has("server_side") or (step.has("force") and "strict decoding" in seen.result.get("msg", ""))
     if is_strict and any(map(needs_client_side, step.active)):
         return True  # The twin's charts lack the awkward objects.

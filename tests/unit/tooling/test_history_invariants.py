@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.histories import layers, twin
+from tests.histories import edits, layers, manifests, twin
+from tests.histories.charts import EDITION
 from tests.histories.draw import draw
 from tests.histories.evidence import Act, Evidence
 from tests.histories.gates import Gates
@@ -76,6 +77,27 @@ def resized(before, after):
     return replace(evidence(replace(UPGRADED, sizes=after)), before=replace(BEFORE, sizes=before))
 
 
+def tagged(ref, after, before=None, state=UPGRADED, **changes):
+    return evidence(replace(state, tags={ref: after}), before=replace(BEFORE, tags={ref: before or {}}), **changes)
+
+
+def of_manifests(**probe):
+    step = deploying(traits=("manifests",))
+    written = {"edition": EDITION + step.releases[0].version, "text": manifests.BRACES}
+    return evidence(step=step, probe={**written, **probe})
+
+
+def with_a_subchart(site):
+    """The parent saw what it should."""
+    step = deploying("back:config/a", options=("edits",))
+    parent = layers.defaults(step.releases[0])["site"]
+    for tree in layers.of(step, step.releases[0]).values():
+        parent = edits.apply(parent, tree["site"])
+    seen = evidence(step=step, probe={"site": json.dumps(parent)})
+    probes = {**seen.after.probes, f"{WEB}-back": {"site": json.dumps(site)}}
+    return replace(seen, after=replace(seen.after, probes=probes))
+
+
 def evidence(after=UPGRADED, result=None, probe=None, **changes):
     """Unless `changes` say otherwise, the twin did the same, the chart saw its defaults, and `deletes` is whole."""
     release = changes.get("step", UPGRADE).releases[0]
@@ -84,6 +106,12 @@ def evidence(after=UPGRADED, result=None, probe=None, **changes):
     return replace(seen, **changes)
 
 
+PATCHED = {"step": deploying("config/a", options=("patches",)), "probe": {"patched": "object-0"}}
+PATCHED_HOOK = {**PATCHED, "step": deploying("config-hook/a", options=("patches",))}
+LABELLED = deploying(options=("namespace_labels",))
+LABELS, EDITED_LABELS = {"team": "team-0", "has-web": "yes"}, {"team": "mine", "has-web": "yes"}
+DRIFTED = {"after": EDITED_LABELS, "before": EDITED_LABELS, "step": LABELLED, "labelled_before": {WEB}}
+WARNED = {"warnings": ["has drifted: team"]}
 BREACHES = [
     ("module_gives_a_result", evidence(result={"failed": True, "crashed": "Traceback"})),
     ("we_keep_what_the_twin_keeps", evidence(without(DISK), twin_after=UPGRADED)),
@@ -153,6 +181,34 @@ BREACHES = [
             reusable={WEB: [layers.Reused({"site": {"one": "earlier"}}, {})]},
         ),
     ),
+    ("the_chart_saw_the_values_of_the_layers", evidence(step=deploying(options=("edits",)))),
+    ("a_subchart_saw_the_edits_of_its_defaults", with_a_subchart({**edits.defaults("back"), "env+": []})),
+    ("manifests_arrive_as_written", of_manifests(text="web and ")),
+    ("manifests_arrive_as_written", of_manifests(edition=EDITION + "1.0.0")),
+    ("patches_reach_objects_and_hooks", evidence(step=deploying(options=("patches",)))),
+    ("patches_reach_objects_and_hooks", evidence(probe={"patched": "object-0"})),
+    ("patches_reach_objects_and_hooks", tagged(SETTINGS, {}, **PATCHED)),
+    ("patches_reach_objects_and_hooks", tagged(SETTINGS, {"patched": "object-0"}, **PATCHED_HOOK)),
+    ("patches_reach_objects_and_hooks", tagged(DISK, {"cut": "yes"})),
+    (
+        "patches_reach_objects_and_hooks",
+        evidence(replace(UPGRADED, contents={PODS: {"image=images.test/app:patched"}}), step=deploying("workload/a")),
+    ),
+    ("namespaces_have_their_labels", tagged(OWN, {"team": "team-0"}, step=LABELLED)),
+    ("namespaces_have_their_labels", tagged(OWN, {}, step=LABELLED, result=FAILED)),
+    ("namespaces_have_their_labels", tagged(OWN, **DRIFTED, state=BEFORE)),
+    ("namespaces_have_their_labels", tagged(OWN, **DRIFTED, result=WARNED)),
+    (
+        "namespaces_have_their_labels",
+        tagged(
+            OWN,
+            **{**DRIFTED, "step": deploying(options=("namespace_labels", "repair_drift"))},
+            state=BEFORE,
+            result=WARNED,
+        ),
+    ),
+    ("other_labels_stay", tagged(OWN, LABELS, {"by-hand": "yes"}, step=LABELLED)),
+    ("other_labels_stay", tagged(OWN, {"decoy": "yes"})),
     ("the_chart_saw_its_revision", evidence(step=deploying(options=("tpl",)), probe={"text": "revision-1"})),
     ("the_chart_saw_its_revision", evidence(step=deploying(traits=("revision",)), probe={"revision": "revision-1"})),
     ("claims_grow_with_their_template_and_never_shrink", resized({DISK: 2}, {DISK: 1})),
@@ -206,6 +262,11 @@ ALLOWED = {
     "an explicit removal": evidence(without(DISK), step=Step("absent", (Release(WEB),))),
     "a killed run gives no result": evidence(BEFORE, act=Act({"failed": True, "crashed": ""}, killed=True)),
     "a rollback to the last good revision": evidence(WENT_BACK, FAILED, last_good={WEB: [1]}),
+    "manifests as written": of_manifests(),
+    "a patched object": tagged(SETTINGS, {"patched": "object-0"}, **PATCHED),
+    "a patched hook": tagged(SETTINGS, {"patched": "hook-0"}, **PATCHED_HOOK),
+    "an upgrade restores a label": tagged(OWN, LABELS, EDITED_LABELS, step=LABELLED),
+    "a drifted label is reported": tagged(OWN, **DRIFTED, state=BEFORE, result=WARNED),
     "the true revision": evidence(step=deploying(options=("tpl",)), probe={"text": "revision-2"}),
     "plain Helm deletes a CRD on both sides": evidence(
         without(WIDGETS, WIDGET), step=Step("helm uninstall", (Release(WEB),)), listed=None
@@ -289,8 +350,30 @@ def test_the_expected_values_are_those_of_the_highest_layer_that_sets_a_key():
     step = deploying(options=("hotfix", "profile", "role", "values"))
     found = layers.of(step, step.releases[0])
     assert list(found)[:1] + list(found)[-2:] == ["profile", "values", "override"]
-    assert layers.flat(found["override"]["site"]) <= layers.expected(step, step.releases[0], None)
+    assert layers.flat(found["override"]["site"], step) <= layers.expected(step, step.releases[0], None)
     assert layers.merge([{"a": {"b": 1, "c": [1]}}, {"a": {"c": [2]}}]) == {"a": {"b": 1, "c": [2]}}
+
+
+def test_the_testers_own_edits_set_then_remove_and_then_add():
+    layer = {
+        "env+": [{"name": "A", "from": "layer"}, {"name": "B", "from": "layer"}],
+        "env-": ["A"],
+        "args+": ["--fast"],
+        "args-": ["--quiet"],
+        "pool=": {"limits": {"cpu": "layer"}},
+    }
+    assert edits.apply(edits.defaults("chart"), layer) == {
+        "env": [{"name": "B", "value": "chart", "from": "layer"}, {"name": "A", "from": "layer"}],
+        "args": ["chart", "--fast"],
+        "pool": {"limits": {"cpu": "layer"}},
+    }
+
+
+def test_a_seed_keeps_its_steps_for_a_collection_without_patches():
+    for seed in range(20):
+        older = [(step.action, step.keys, step.salt) for step in draw(seed, 8, layering=False).steps]
+        same = [step for step in draw(seed, 8).steps if "label" not in step.action + step.note]
+        assert [(step.action, step.keys, step.salt) for step in same] == older[: len(same)]
 
 
 def test_an_environment_prunes_only_what_it_listed_last():
