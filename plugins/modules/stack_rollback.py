@@ -34,12 +34,15 @@ options:
       - The name of the stack.
       - If no stack has this name and O(releases) is not set, it names a release or a split umbrella in O(namespace).
     type: str
+    required: false
+    aliases: [release_name]
   instance:
     description: The stack's instance, as for M(chartlayers.helm.helm_stack). The default is the inventory host's name.
     type: str
   namespace:
     description: The namespace of each release that names none. The default is that of the kubeconfig's context.
     type: str
+    aliases: [release_namespace]
   releases:
     description:
       - Entries as for M(chartlayers.helm.helm_stack), whose charts and values are ignored. An entry's options, such as
@@ -149,9 +152,9 @@ from ..module_utils._ansible.undo import undo_run
 
 OPTIONS: Spec = {
     "undo": {"type": "str", "default": "last"},
-    "name": {"type": "str"},
+    "name": {**RELEASE["name"], "required": False},
     "instance": {"type": "str"},
-    "namespace": {"type": "str"},
+    "namespace": RELEASE["namespace"],
     "releases": {"type": "list", "elements": "dict"},
     "only": {"type": "list", "elements": "str"},
     **OPERATION,

@@ -77,7 +77,7 @@ def finished_after_hold(app, process, fails):
     """The Job that the killed run left must first make way for a new one."""
     left = app.uid("job", "hold")
     while process.poll() is None and app.uid("job", "hold") in (left, None):
-        time.sleep(0.2)
+        time.sleep(0.5)
     app.finish_job()
     return app.module.finish(process, fails)
 
@@ -181,6 +181,20 @@ def test_rollback_that_would_lose_a_claim_holds_only_the_releases_that_it_needs(
 
     undo(app, allow_deletes=["PersistentVolumeClaim/data-api-1"])
     assert versions(app) == [1, 1, 1]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_undo_leaves_a_running_deployment_alone_and_takes_back_a_killed_one(any_app):
+    app, names = any_app, ("db", "api")
+    app.add(hold=HOLD)
+    deploy(app, *chain(1, names))
+    process = start(app, *chain(2, names, api={"hold": "post-upgrade"}))
+    app.await_hold()
+    assert "still holds a lock" in undo(app, fails=True)["msg"]
+    killed_in_hold(app, process)
+    assert versions(app, names) == [2, 2]
+    undo(app)
+    assert versions(app, names) == [1, 1]
 
 
 def test_option_waits_and_an_old_version_that_is_not_ready_holds_up_nothing(any_app):

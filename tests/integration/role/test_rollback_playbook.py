@@ -3,7 +3,10 @@
 import shutil
 
 import pytest
+import yaml
 
+from ansible_collections.chartlayers.helm.plugins.modules import stack_rollback
+from tests.support.releases import SETTINGS
 from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(4)
@@ -18,6 +21,14 @@ def test_guide_for_an_incident_brings_the_old_version_back(pages, cluster):
     for name, tag in (("api", "1.4.0"), ("web", "2.1.0")):
         pod = cluster.get("deployment", name, "platform-production")["spec"]["template"]["spec"]
         assert pod["containers"][0]["image"].endswith(f":{tag}")
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_example_of_the_module_returns_to_the_first_deployment(any_app, playbook):
+    chart = {"Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n", "templates/settings.yaml": SETTINGS}
+    any_app.make_chart(chart, name="charts/shop")
+    playbook(yaml.safe_load(stack_rollback.EXAMPLES), extra_vars={"shop_namespace": any_app.namespace})
+    assert [int(any_app.seen(name)["replicas"]) for name in ("back", "front")] == [1, 1]
 
 
 @pytest.mark.matrix_only(helm=4)
