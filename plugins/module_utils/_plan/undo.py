@@ -198,12 +198,10 @@ def _remarks(
         else:
             yield from _remarks_on_return(each, targets[each.key], histories[each.key])
     if facts := run.facts:
-        verb = "removed" if facts.ended is not None else "was to remove"
-        yield from (
-            f"{key} cannot come back: the run {verb} it. Deploy it again if it is needed." for key in facts.removed
-        )
+        why = ", since the run removed it" if facts.ended is not None else " if the run got as far as removing it"
+        yield from (f"{key} cannot come back{why}. Deploy it again if it is needed." for key in facts.removed)
         if facts.more_removed:
-            yield f"Nor can {facts.more_removed} more releases that the run {verb}."
+            yield f"The same holds for {facts.more_removed} more releases."
 
 
 def _remarks_on_return(change: ReleaseChange, target: int, history: History) -> Iterator[str]:

@@ -190,7 +190,7 @@ def test_undo_leaves_a_running_deployment_alone_and_takes_back_a_killed_one(any_
     deploy(app, *chain(1, names))
     process = start(app, *chain(2, names, api={"hold": "post-upgrade"}))
     app.await_hold()
-    assert "still holds a lock" in undo(app, fails=True)["msg"]
+    assert "still holds a Lease" in undo(app, fails=True)["msg"]
     killed_in_hold(app, process)
     assert versions(app, names) == [2, 2]
     undo(app)
@@ -211,6 +211,7 @@ def test_option_waits_and_an_old_version_that_is_not_ready_holds_up_nothing(any_
     }
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_removals_come_last_and_one_that_has_begun_ends_the_chance_to_roll_back(any_app):
     app = any_app
     app.add(refused=REFUSED)

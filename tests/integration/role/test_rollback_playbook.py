@@ -9,6 +9,7 @@ from ansible_collections.chartlayers.helm.plugins.modules import stack_rollback
 from tests.support.releases import SETTINGS
 from tests.support.sites import write
 
+pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.helm(4)
 
 ROLLBACK = "chartlayers.helm.rollback"
