@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container
+from itertools import takewhile
 from typing import Any
 
 from .._model.edits import identity, name_of
@@ -38,7 +39,11 @@ def _without_entries(old: list[Any], added: list[Any]) -> list[Any]:
             last = identity(rest[-1]) if rest else None
         elif name_of(entry) is None:
             missing[identity(entry)] += 1
-    if missing - Counter(map(identity, rest)):
+    has_new_unnamed = bool(missing - Counter(map(identity, rest)))
+    if has_new_unnamed or set(map(name_of, added)) - {None, *map(name_of, old)}:
+        # The entries with a name are merged where they stand, so that the new entries come after them.
+        rest += takewhile(lambda entry: name_of(entry) is not None, old[len(rest) :])
+    if has_new_unnamed:
         return rest
     kept = []
     for entry in reversed(rest):

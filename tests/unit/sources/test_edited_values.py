@@ -207,6 +207,10 @@ def test_edits_apply_to_reused_values_once():
         reusing({}, chart, layer)
 
 
+def test_an_entry_of_a_reused_list_keeps_its_position():
+    assert reusing({"env": [A, B]}, chart_of({"env": []}), {"env+": [C, B]}) == {"env": [A, B, C]}
+
+
 def test_a_reused_key_that_ends_in_a_sign_stays_plain():
     stored = {"groups": {"A+": ["ann"], "B-": ["bob"]}}
     assert reusing(stored, chart_of({"a": 0}), {"a": 1}) == {**stored, "a": 1}
