@@ -148,12 +148,22 @@ class Keep(Change):
         return objects_of(self.history.current.manifest) if self.history.current else []
 
     @property
+    def has_new_patches(self) -> bool:
+        """The release's patches have changed, but only those that match none of its objects."""
+        latest, wanted = self.history.latest, self.release.fingerprint
+        return bool(latest and latest.stamp and wanted and latest.stamp.fingerprint.options != wanted.options)
+
+    @property
     def labels(self) -> dict[str, str | None]:
         """These record that the current revision is the wanted one. None removes a label."""
         fingerprint = self.release.fingerprint
         if not fingerprint:
             return {}
-        stamp = Stamp(self.history.position[0], fingerprint, self.capabilities)
+        stored = self.history.latest.stamp if self.history.latest else None
+        applied = stored.applied if stored else None
+        if stored and self.has_new_patches:
+            applied = applied or stored.fingerprint.options
+        stamp = Stamp(self.history.position[0], fingerprint, self.capabilities, applied)
         return {**stamp.labels(), NAMESPACE_LABELS: self.release.policy.namespace_labels_digest}
 
     @property

@@ -12,6 +12,7 @@ NONE, INSTALL, UPGRADE, UNINSTALL, REPAIR = "none", "install", "upgrade", "unins
 ROLLBACK, TEST, LABEL = "rollback", "test", "label"
 COMPARE = "compare"  # never reported: the planner renders the release, and asks again
 NEW_CAPABILITIES = "the cluster's version or APIs changed, and the chart asks about them"
+NEW_PATCHES = "the options or the patches changed"
 NEW_POST_RENDER = "the post-renderer's output changed"
 
 
@@ -93,8 +94,9 @@ def decide(wanted: Wanted, observed: Observed) -> Decision:
     if observed.status in (None, "uninstalled"):
         return Decision(ReleaseState.NOT_INSTALLED, ("the release is not installed",))
     parts = zip(Fingerprint._fields, wanted.fingerprint, observed.stamp.fingerprint) if observed.stamp else ()
-    names = {"options": "options or the patches"} if wanted.has_patches else {}
-    changes = tuple(f"the {names.get(part, part)} changed" for part, new, old in parts if new != old)
+    changed = [part for part, new, old in parts if new != old]
+    involves_patches = wanted.has_patches or bool(observed.stamp and observed.stamp.applied)
+    changes = tuple(NEW_PATCHES if x == "options" and involves_patches else f"the {x} changed" for x in changed)
     if observed.status != "deployed":
         trouble = f"was left {observed.status}" if observed.status in PENDING else f"is {observed.status}"
         state = ReleaseState.INSTALL_UNFINISHED if observed.needs_install else ReleaseState.UPGRADE_UNFINISHED
@@ -102,6 +104,11 @@ def decide(wanted: Wanted, observed: Observed) -> Decision:
     if observed.stamp and observed.stamp.revision != observed.revision:
         maker = observed.rolled_back_by or "a rollback or from an upgrade by hand"
         changes = (f"revision {observed.revision} came from {maker}", *changes)
+    elif changed == ["options"] and involves_patches and not observed.outdated:
+        # Only a render tells whether a patch that changed matches anything in this release.
+        if observed.differences is None:
+            return Decision(ReleaseState.NOT_COMPARED)
+        changes = ()
     if reasons := changes or observed.outdated or observed.differences:
         return Decision(ReleaseState.OUTDATED, reasons)
     vouched_for = observed.stamp and observed.capabilities in (None, observed.stamp.capabilities)

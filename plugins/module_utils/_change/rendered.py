@@ -30,6 +30,10 @@ class Render:
     def objects(self) -> list[Object]:
         return objects_of(each for each in self.documents if not each.hooks)
 
+    @property
+    def applied_patches(self) -> list[Patch]:
+        return [patch for patch, objects in self.patches.items() if objects]
+
     def hooks(self, action: str) -> list[Document]:
         return [each for each in self.documents if each.hooks & {f"pre-{action}", f"post-{action}"}]
 

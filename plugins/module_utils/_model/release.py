@@ -114,10 +114,13 @@ class ReleaseSpec:
         )
         # Releases hold fingerprints with this part, from when Helm 4 lost the last line of these layers.
         cut_short = [index for index, layer in enumerate(values.layers) if layer.fills_helms_buffer]
-        patches = [each.digest for each in self.inputs.patches]
         return Fingerprint(
             chart=digest(self.inputs.digest or self.inputs.chart.digest),
             # With the key in it, the digest does not even show that two releases have the same values.
             values=digest([self.key, readings, sorted(whole_numbers), *cut_short]),
-            options=digest([self.policy.digest, self.key, patches]) if patches else self.policy.digest,
+            options=self.options_digest(self.inputs.patches),
         )
+
+    def options_digest(self, patches: Sequence[Patch]) -> str:
+        digests = [each.digest for each in patches]
+        return digest([self.policy.digest, self.key, digests]) if digests else self.policy.digest

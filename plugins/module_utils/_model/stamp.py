@@ -25,6 +25,7 @@ UMBRELLA = _PREFIX + "umbrella"
 MARKS = (STACK, LINEAGE, INSTANCE, DECLARED, PROVED, SHARED, UMBRELLA)  # these say whose the release is
 SUBCHART = _PREFIX + "subchart."  # with a name, a further mark: the parent of a split has one for each of its releases
 CAPABILITIES = _PREFIX + "capabilities"
+APPLIED = _PREFIX + "applied"  # the revision, a dot, and the digest of its options with only the patches that matched
 NAMESPACE_LABELS = _PREFIX + "namespace-labels"  # their digest, which tells a new label from one that has drifted
 RUN = _PREFIX + "run."  # with a run's id, the start of the names of the labels that hold its note
 SECRET_KEYS = _PREFIX + "secret-keys"
@@ -47,10 +48,12 @@ class Stamp(NamedTuple):
     revision: int
     fingerprint: Fingerprint
     capabilities: str | None = None
+    applied: str | None = None  # if the release has had patches, its options with only those that matched an object
 
     def labels(self) -> dict[str, str]:
         digests = {_PREFIX + part: digest for part, digest in self.fingerprint._asdict().items()}
         digests.update({CAPABILITIES: self.capabilities} if self.capabilities else {})
+        digests.update({APPLIED: f"{self.revision}.{self.applied}"} if self.applied else {})
         return {FORMAT_LABEL: FORMAT, _PREFIX + "revision": str(self.revision), **digests}
 
     @classmethod
@@ -59,7 +62,8 @@ class Stamp(NamedTuple):
         if labels.get(FORMAT_LABEL) != FORMAT or not revision.isdigit():
             return None
         fingerprint = Fingerprint(*(labels.get(_PREFIX + part, "") for part in Fingerprint._fields))
-        return cls(int(revision), fingerprint, labels.get(CAPABILITIES))
+        of_revision, _, applied = labels.get(APPLIED, "").partition(".")  # an upgrade inherits the label
+        return cls(int(revision), fingerprint, labels.get(CAPABILITIES), applied if of_revision == revision else None)
 
 
 def claim(status: str, revision: int) -> str:

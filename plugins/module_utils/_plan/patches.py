@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from .._base.errors import Failure, Warn
-from .._change.changes import Change, Changes, Deferred, Deploy
+from .._change.changes import Change, Changes, Deferred, Deploy, Keep
 from .._helm.client import Helm
 from .._kube.cluster import Cluster
 from .._model import stamp
@@ -18,11 +18,11 @@ from .._render.renderer import Renderer
 
 
 def idle_patches(judged: Changes, changes: Changes, cluster: Cluster, helm: Helm, warn: Warn) -> Iterator[str]:
-    """Names each patch of a `judged` deployment that matches in none of the `changes` that it was written for."""
+    """Names each patch of a `judged` change that matches in none of the `changes` that it was written for."""
     seen = set()
-    for change in (each for each in judged.values() if isinstance(each, Deploy)):
-        for patch, matches in change.rendered.patches.items():
-            if matches or patch.optional or (patch.digest, _scope(patch, change)) in seen:
+    for change in judged.values():
+        for patch in _doubtful_patches(change):
+            if patch.optional or (patch.digest, _scope(patch, change)) in seen:
                 continue
             seen.add((patch.digest, _scope(patch, change)))
             holders = [(other, own) for other in changes.values() for own in _same_patch(patch, change, other)]
@@ -36,6 +36,15 @@ def idle_patches(judged: Changes, changes: Changes, cluster: Cluster, helm: Helm
                 warn(f"{text}. It may be meant for a release that this run leaves out.")
             else:
                 yield f"{text}. Its target is {patch.target}. Correct that, or give the patch optional: true."
+
+
+def _doubtful_patches(change: Change) -> Sequence[Patch]:
+    """A new patch that matches nothing upgrades nothing, and must be judged all the same."""
+    if isinstance(change, Deploy):
+        return [patch for patch, matches in change.rendered.patches.items() if not matches]
+    if isinstance(change, Keep) and change.has_new_patches and change.release.inputs:
+        return change.release.inputs.patches
+    return ()
 
 
 def _scope(patch: Patch, change: Change) -> tuple[str, ...]:

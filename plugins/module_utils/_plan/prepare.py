@@ -30,7 +30,8 @@ def prepare(
     release, inputs, history = facts.release, facts.release.inputs, facts.history
     if facts.action == COMPARE and inputs:
         crds = CrdUpdate(release, history, cluster, store, warn)
-        found = differences(history.records[-1], facts.observed, Renderer(release, inputs, cluster, helm, warn), crds)
+        renderer = Renderer(release, inputs, cluster, helm, warn)
+        found = differences(release, history.records[-1], facts.observed, renderer, crds)
         facts = facts._replace(observed=facts.observed._replace(differences=found))
     if facts.action in (UPGRADE, UNINSTALL) and history.current and not release.policy.convert_legacy:
         _refuse_removed_apis(facts, cluster)

@@ -1,7 +1,7 @@
 """Compares a new render with a stored revision that no fingerprint of ours vouches for.
 
-Plain Helm made that revision, its chart asks about something in the cluster that has changed, or it has a
-post-renderer, which may read any file.
+Plain Helm made that revision, its chart asks about something in the cluster that has changed, it has a
+post-renderer, which may read any file, or a patch has changed that may match none of its objects.
 """
 
 from __future__ import annotations
@@ -10,12 +10,15 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from .._change.decide import NEW_CAPABILITIES, NEW_POST_RENDER, Observed
+from .._base.errors import Failure
+from .._change.decide import NEW_CAPABILITIES, NEW_PATCHES, NEW_POST_RENDER, Observed
 from .._change.rendered import Render, without_tests
 from .._crds.update import CrdUpdate
 from .._model.manifest import Document, Object, is_crd, objects_of
 from .._model.merge import digest
 from .._model.record import Record
+from .._model.release import ReleaseSpec
+from .._model.stamp import Stamp
 from .likeness import same_but_for_chance
 from .post_render import Sample, output_digest
 from .renderer import Renderer
@@ -23,13 +26,20 @@ from .renderer import Renderer
 _NEW_CRDS = "the chart's CRDs differ from those in the cluster"
 
 
-def differences(record: Record, observed: Observed, renderer: Renderer, crds: CrdUpdate) -> tuple[str, ...]:
+def differences(
+    release: ReleaseSpec, record: Record, observed: Observed, renderer: Renderer, crds: CrdUpdate
+) -> tuple[str, ...]:
     if not record.stamp:
         return _from_plain_helm(record, renderer, crds)
+    same_capabilities = observed.capabilities in (None, record.stamp.capabilities)
+    if release.fingerprint and release.fingerprint.options != record.stamp.fingerprint.options:
+        if not _applies_the_same(release, record, record.stamp, renderer):
+            return (NEW_PATCHES,)
+        if same_capabilities and not observed.post_rendered:
+            return ()
     sample = Sample.stored_in(record) if observed.post_rendered else None
     if sample and _post_renderer_differs(sample, record, renderer):
         return (NEW_POST_RENDER,)
-    same_capabilities = observed.capabilities in (None, record.stamp.capabilities)
     if sample and same_capabilities:
         return ()
     again = partial(renderer.render_again, record)
@@ -40,6 +50,15 @@ def differences(record: Record, observed: Observed, renderer: Renderer, crds: Cr
     elif _differs(render, again, record) if record.stamp.capabilities else _has_new_kinds(render, record):
         return (NEW_CAPABILITIES,)
     return (_NEW_CRDS,) if crds.run(render.crds).changes else ()
+
+
+def _applies_the_same(release: ReleaseSpec, record: Record, stamp: Stamp, renderer: Renderer) -> bool:
+    """Says whether the options are those of the revision, once the patches that match nothing are left out."""
+    try:
+        applied = renderer.render_again(record).applied_patches
+    except Failure:  # the upgrade's own render names the cause, or waits for the release's needs
+        return False
+    return release.options_digest(applied) == (stamp.applied or stamp.fingerprint.options)
 
 
 def _from_plain_helm(record: Record, renderer: Renderer, crds: CrdUpdate) -> tuple[str, ...]:

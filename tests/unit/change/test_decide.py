@@ -188,6 +188,10 @@ def test_a_change_cannot_be_edited():
         change_of(stored()).drift = ()
 
 
-def test_the_reason_names_the_patches_of_a_release_that_has_some():
-    decision = decide(Wanted(SAME, has_patches=True), existing(changed="options"))
-    assert decision.reasons == ("the options or the patches changed",)
+def test_only_a_render_tells_whether_other_patches_upgrade_a_release():
+    wanted, observed = Wanted(SAME, has_patches=True), existing(changed="options")
+    assert decide(wanted, observed).action == "compare"
+    assert decide(wanted, observed._replace(differences=())).action == "none"
+    assert decide(wanted, observed._replace(stamp=observed.stamp._replace(revision=2))).action == "upgrade"
+    reasons = decide(wanted, existing(changed="values options")).reasons
+    assert reasons == ("the values changed", "the options or the patches changed")

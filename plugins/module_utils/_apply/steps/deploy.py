@@ -68,7 +68,8 @@ def _labels(change: Deploy, revisions: Revisions) -> dict[str, str]:
     release, action, revision = change.release, change.action, revisions.history.next_revision
     if not release.fingerprint:
         raise AssertionError("A release that is wanted has a fingerprint.")
-    labels = stamp.Stamp(revision, release.fingerprint, change.rendered.capabilities).labels()
+    applied = release.options_digest(change.rendered.applied_patches) if change.rendered.patches else None
+    labels = stamp.Stamp(revision, release.fingerprint, change.rendered.capabilities, applied).labels()
     lines = secret_lines(change.rendering.inputs, change.rendered.documents)
     labels.update(SecretKeys().plus([*secret_paths(release), *lines]).labels())
     labels[stamp.UNPROVEN] = str(revision)
