@@ -57,7 +57,7 @@ def _spell_out_entries(module: Path) -> None:
         entry[name] = {**spec, "description": line}
     # A reference to an option means the entry's, or else one that the module has for the whole run.
     spelt = re.sub(r"O\((\w+)", lambda x: f"O(releases[].{x[1]}" if x[1] in entry else x[0], json.dumps(entry))
-    releases["suboptions"] = json.loads(spelt)
+    releases["suboptions"] = json.loads(spelt.replace("RV(", "RV(chartlayers.helm.helm_install#module:"))
     module.write_text(module.read_text().replace(text, yaml.safe_dump(page)))
 
 
