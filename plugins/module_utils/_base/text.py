@@ -40,6 +40,12 @@ def unquoted_lines(text: str) -> str:
     return text.replace(_QUOTED, "\n")
 
 
+def first_few(items: Sequence[object], shown: int = 5) -> str:
+    """List as many items as a message has room for, and count the others."""
+    listed = ", ".join(map(str, items[:shown]))
+    return f"{listed} and {len(items) - shown} more" if len(items) > shown else listed
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     rows = [list(map(one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows)]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
+from .._base.errors import Failure
+from .._base.text import first_few
 from .._change.changes import Change, Changes
 from .._helm.store import Store
 from .._kube.cluster import Cluster
@@ -38,6 +40,7 @@ def taken_over(change: Change, existing: Mapping[Ref, Object], cluster: Cluster)
 def refused_adoptions(
     change: Change, existing: Mapping[Ref, Object], changes: Changes, cluster: Cluster, store: Store
 ) -> Iterator[str]:
+    foreign: dict[Key, list[Ref]] = {}
     for ref, live in existing.items():
         owner = Key(*owner_of(live))
         if owner == change.key:
@@ -50,8 +53,32 @@ def refused_adoptions(
                 "To move the object, deploy both subcharts together, or prune that release."
             )
         else:
-            whose = f"belongs to release {owner}" if owner.name else "belongs to no release"
-            yield f"{ref} exists and {whose}. Set take_ownership to adopt it, or rename it in the chart."
+            foreign.setdefault(owner, []).append(ref)
+    for owner, refs in foreign.items():
+        yield _refusal(owner, refs, store)
+
+
+def _refusal(owner: Key, refs: Sequence[Ref], store: Store) -> str:
+    whose = f"release {owner}" if owner.name else "no release"
+    if len(refs) == 1:
+        found, them = f"{refs[0]} exists and belongs to {whose}.", "it"
+    else:
+        found, them = f"{len(refs)} objects exist and belong to {whose}: {first_few(refs)}.", "them"
+    if not owner.name:
+        return f"{found} Set take_ownership to adopt {them}, or rename {them} in the chart."
+    if not _may_be_installed(owner, store):
+        return f"{found} That release is not installed. Set take_ownership to adopt {them}."
+    return (
+        f"{found} Rename {them} in this release, as with the value fullnameOverride, or install the chart from only "
+        f"one host. Set take_ownership only if {owner} is to lose {them}."
+    )
+
+
+def _may_be_installed(owner: Key, store: Store) -> bool:
+    try:
+        return bool(store.history(owner).current)
+    except Failure:  # another team's namespace may be closed to us
+        return True
 
 
 def _gives_up(owner: Key, ref: Ref, change: Change, changes: Changes, cluster: Cluster, store: Store) -> bool:

@@ -114,6 +114,17 @@ def test_object_of_someone_else_is_not_taken(app):
     assert app.history() == []
 
 
+def test_objects_of_an_installed_release_are_refused_once_with_their_owner(any_app):
+    one = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: 'shared-{{ . }}'}\n"
+    any_app.add(shared="{{ range until 7 }}\n" + one + "{{ end }}")
+    any_app(name="staging")
+    message, owner = any_app(fails=True)["msg"], f"{any_app.namespace}/staging"
+    assert f"7 objects exist and belong to release {owner}: ConfigMap " in message
+    assert "and 2 more. Rename them in this release" in message
+    assert message.endswith(f"only one host. Set take_ownership only if {owner} is to lose them.")
+    assert any_app.history() == []
+
+
 def test_findings_warn_only_when_the_release_changes(any_app):
     template = SETTINGS.replace("toJson .Values", "list .Values.replicaCount .Values.id")
     any_app.make_chart({"values.yaml": "replicaCount: 1\nid: 1\n", "templates/settings.yaml": template})
