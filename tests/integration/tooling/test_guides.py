@@ -59,6 +59,7 @@ def test_hotfix_lasts_only_once_it_is_in_the_inventory(pages, cluster):
 
     page.run()
     assert (tag(cluster, "api", PRODUCTION), statuses(cluster, "web", PRODUCTION)) == ("1.4.2", ["deployed"])
+    assert tag(cluster, "api", STAGING) == "1.4.2"
 
 
 def test_rotated_password_reaches_both_releases_restarts_them_and_is_never_printed(pages, cluster, tmp_path):

@@ -1,7 +1,7 @@
 ---
 # What is deployed, and where.
 app_name: platform
-# A namespace for each environment lets all three share one cluster.
+# These charts have no cluster-wide objects, so with a namespace each, the environments can share one cluster.
 app_kubernetes_namespace: "platform-{{ inventory_hostname }}"
 app_helm_charts_install_directory: "{{ inventory_dir }}/charts"
 app_data_path: "{{ inventory_dir }}/.work"
