@@ -14,7 +14,7 @@ from .._kube import lease
 from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
 from .._model.archives import archives_in, fitting
-from .._model.record import History, Key
+from .._model.record import Key, Record
 from .._plan.resolve import Stack, StackEntry
 from .outcome import Outcome
 from .revisions import Revisions
@@ -23,29 +23,30 @@ from .revisions import Revisions
 def keep_archives(stack: Stack, outcomes: Mapping[Key, Outcome], cluster: Cluster, store: Store) -> None:
     """A split umbrella's archive goes to the parent. Whatever fails here only costs the next run a download."""
 
-    def keep(entry: StackEntry) -> None:
-        key, used = entry.request.key, entry.request.sources.chart.archives.used
+    def keep(entry: StackEntry) -> dict[str, bytes]:
+        """Returns the archives that the record does not hold."""
+        key, source = entry.request.key, entry.request.sources.chart
+        has_failed = any(outcomes[each.key].error or outcomes[each.key].blocker for each in entry.releases)
+        # A failure leaves the earlier chart deployed, but a rollback or an edit of the record has dropped its archive.
+        archives = source.archives.held() if has_failed else source.archives.worth_keeping
         history = outcomes[key].history if key in outcomes else store.history(key)
         revisions = Revisions(key, history, store, cluster, ClusterWriter(cluster))
-        if _lacking(history, used):
+        if _lacking(history.deployed, archives, bool(source.lock)):
             # Another run that holds the Lease may be editing the record, and must not meet a conflict.
             with suppress(Failure), lease.locked(cluster.api, key, 0, (), lambda _warning: None):
-                if wanted := _lacking(revisions.reread(), used):
-                    revisions.hold_archives(wanted)
-        held = archives_in(revisions.latest) if revisions.history.latest else {}
-        cache_archives({name: content for name, content in used.items() if name not in held})
+                record = revisions.reread().deployed
+                if record and (wanted := _lacking(record, archives, bool(source.lock))):
+                    revisions.hold_archives(record, wanted)
+        held = archives_in(revisions.history.deployed) if revisions.history.deployed else {}
+        return {name: content for name, content in archives.items() if name not in held}
 
-    def has_succeeded(entry: StackEntry) -> bool:
-        return not any(outcomes[each.key].error or outcomes[each.key].blocker for each in entry.releases)
-
-    downloading = [x for x in stack.entries if x.request.present and x.request.sources.chart.archives.used]
-    in_parallel(keep, filter(has_succeeded, downloading))
+    downloading = [x for x in stack.entries if x.request.present and x.request.sources.chart.archives.worth_keeping]
+    cache_archives({name: content for rest in in_parallel(keep, downloading) for name, content in rest.items()})
 
 
-def _lacking(history: History, used: Mapping[str, bytes]) -> dict[str, str]:
+def _lacking(record: Record | None, archives: Mapping[str, bytes], is_locked: bool) -> dict[str, str]:
     """Returns all that the deployed revision is to hold, or nothing if it already does."""
-    record = history.latest
-    if not (record and record.status == "deployed"):
+    if record is None:
         return {}
-    wanted = {key: base64.b64encode(content).decode() for key, content in fitting(record, used).items()}
+    wanted = {key: base64.b64encode(content).decode() for key, content in fitting(record, archives, is_locked).items()}
     return {} if wanted.items() <= archives_in(record).items() else wanted

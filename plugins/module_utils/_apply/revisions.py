@@ -51,9 +51,9 @@ class Revisions:
         if labelled.labels != record.labels:
             self._save(labelled)
 
-    def hold_archives(self, archives: Mapping[str, str]) -> None:
+    def hold_archives(self, record: Record, archives: Mapping[str, str]) -> None:
         """Puts these, in base64, beside the payload. Helm ignores them, and drops them when it rewrites the record."""
-        secret = self.latest.secret
+        secret = record.secret
         self._save(Record({**secret, "data": {"release": secret["data"]["release"], **archives}}))
 
     def note_hosts(self, labels: Mapping[str, str | None]) -> None:

@@ -25,7 +25,10 @@ class Pulled(NamedTuple):
 def pulled_chart(source: ChartSource, helm: Helm) -> Chart:
     """Obeys the source's lock, and notes the archive among those that the release is made of."""
     chart, pin = _as_locked(source, helm) if source.lock else newest_chart(source, helm)
-    source.archives.used.update(zip((archive_key(pin), provenance_key(pin)), (chart.package or {}).values()))
+    source.archives.pins.add(pin)
+    if source.lock or pin == offered_pin(source, helm):  # only a lock or an index tells a later run the digest
+        keys = (archive_key(pin), provenance_key(pin))
+        source.archives.worth_keeping.update(zip(keys, (chart.package or {}).values()))
     return chart
 
 
@@ -57,7 +60,7 @@ def _as_locked(source: ChartSource, helm: Helm) -> Pulled:
 
 def _kept(pin: Pin, source: ChartSource, helm: Helm) -> Pulled | None:
     def copies(key: str) -> Iterator[bytes]:
-        yield from filter(None, [source.archives.find(key)])
+        yield from filter(None, [source.archives.held().get(key)])
         yield from filter(None, [cached_archive(key)])
 
     archive = next((each for each in copies(archive_key(pin)) if digest_of(each) == pin.digest), None)
