@@ -134,7 +134,9 @@ def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
         fixed = is_path or (is_url(source.reference or "") and source.names_version)
         others = [path for path, content in paths if content != chart.digest]
         label = _shortest_end(place, others) if is_absolute(place) else place
-        entries.append(BundledChart(chart.name, chart.version, digest_of(archives[chart.digest]), label, fixed))
+        checksum = digest_of(archives[chart.digest])
+        downloads = tuple(sorted(pin for pin in source.archives.pins if pin.digest != checksum))
+        entries.append(BundledChart(chart.name, chart.version, checksum, label, fixed, downloads))
     for entry, (source, _, _) in zip(entries, wanted):
         if (found := find_chart(entries, source)).digest != entry.digest:
             raise Failure(

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .images import DIGEST, ImageName
+from .lock import Pin
 
 FORMAT = 1
 INDEX = "bundle.json"
@@ -35,6 +36,13 @@ class BundledChart(NamedTuple):
     digest: str  # of its archive
     source: str  # its repository and name, its URL, or the end of its path
     fixed: bool  # the source names one chart, whatever version a task asks for
+    downloads: tuple[Pin, ...] = ()  # what the build made the archive of, unless the archive is itself the download
+
+    def document(self) -> dict[str, Any]:
+        fields = {**self._asdict(), "downloads": [each._asdict() for each in self.downloads]}
+        if not self.downloads:
+            del fields["downloads"]
+        return fields
 
     @property
     def path(self) -> str:
@@ -76,7 +84,7 @@ class BundleIndex:
             return [{**each._asdict(), "name": str(each.name)} for each in listed]
 
         base = {"checksum": self.base, "left_out": sorted(self.left_out), "images": images(self.base_images)}
-        document = {"charts": [each._asdict() for each in self.charts], "images": images(self.images)}
+        document = {"charts": [each.document() for each in self.charts], "images": images(self.images)}
         about = {"kind": "chartlayers.helm bundle", "format": FORMAT, "base": base if self.base else None}
         return f"{json.dumps({**about, **document}, indent=1, sort_keys=True)}\n".encode()
 
@@ -126,7 +134,8 @@ def _digest(text: str) -> str:
 
 def _chart(entry: Mapping[str, Any]) -> BundledChart:
     name, version, source = (str(entry[key]) for key in ("name", "version", "source"))
-    return BundledChart(name, version, _digest(entry["digest"]), source, bool(entry["fixed"]))
+    downloads = (Pin(str(x["chart"]), str(x["version"]), _digest(x["digest"])) for x in entry.get("downloads", ()))
+    return BundledChart(name, version, _digest(entry["digest"]), source, bool(entry["fixed"]), tuple(downloads))
 
 
 def _image(entry: Mapping[str, Any]) -> BundledImage:

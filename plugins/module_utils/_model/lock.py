@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .versions import in_range, parse_version
 
 DEVEL = ">0.0.0-0"  # the range that Helm's --devel stands for
+HIDDEN = "*"  # stands in a pin for a part of the URL that is secret
 
 
 class LockRefusal(Failure):
@@ -19,6 +20,15 @@ class Pin(NamedTuple):
     chart: str  # its repository and name, or its URL, without any login
     version: str
     digest: str  # of its archive
+
+    @property
+    def name(self) -> str:
+        return self.chart.rpartition("/")[2]
+
+    def is_from(self, place: str) -> bool:
+        """A hidden part of the URL matches any, so a new token needs no new lock. The chart's name must be the same."""
+        own, given = self.chart.split("/"), place.split("/")
+        return len(own) == len(given) and own[-1] == given[-1] and all(x in (y, HIDDEN) for x, y in zip(own, given))
 
 
 class Pins(NamedTuple):
@@ -52,7 +62,7 @@ class ReleaseLock(NamedTuple):
     def pin_for(self, place: str, wanted: str | None, is_dependency: bool) -> Pin:
         """`wanted` is the range, or None if the place names one version itself."""
         pins = self.pins.dependencies if is_dependency else tuple(filter(None, [self.pins.chart]))
-        own = [each for each in pins if each.chart == place]
+        own = [each for each in pins if each.is_from(place)]
         if not own:
             instead = f' It pins "{pins[0].chart}" instead.' if pins and not is_dependency else ""
             raise self.refusal(f'has no pin for "{place}".{instead}')
@@ -66,6 +76,16 @@ class ReleaseLock(NamedTuple):
             raise self.refusal(
                 f'pins "{self.pins.chart.chart}", but the release now has the local chart "{reference}".'
             )
+
+    def refuse_copies(self, names: Collection[str], downloads: Iterable[Pin]) -> None:
+        """`names` are those of a chart and its subcharts. A copy of a dependency would otherwise beat its pin."""
+        downloaded = {each.name for each in downloads}
+        for pin in self.pins.dependencies:
+            if pin.name in names and pin.name not in downloaded:
+                raise self.refusal(
+                    f'pins the dependency "{pin.chart}", but the chart has a copy of it that the lock cannot check, '
+                    'such as one that "helm dependency update" left. Delete that copy, unless it is meant.'
+                )
 
     def require_digest(self, pin: Pin, digest: str, holder: str = "the download") -> None:
         if digest != pin.digest:

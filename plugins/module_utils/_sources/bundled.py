@@ -145,13 +145,19 @@ def _pin_of(source: ChartSource) -> Pin | None:
 
 
 def _require_pinned(chart: Chart, chosen: BundledChart, pin: Pin | None, lock: ReleaseLock) -> None:
-    """A build checks each download's digest. Where it then packs a new archive, only the versions are left to check."""
+    """Where the build has packed a new archive, the bundle's index tells what it was made of."""
     rebuild = lock._replace(remedy="Build the bundle again from this lock file.")
-    if pin is None and (is_url(chosen.source) or ("/" in chosen.source and not chosen.fixed)):
+    if pin:
+        digest = chosen.downloads[0].digest if chosen.downloads else chosen.digest
+        rebuild.require_digest(pin, digest, "the bundle's archive")
+        return
+    if is_url(chosen.source) or ("/" in chosen.source and not chosen.fixed):
         raise lock.refusal(f'has no pin for "{chosen.source}".')
-    if pin and not any(PUBLISHED_SCHEMA in each.files for each in chart.family()):
-        rebuild.require_digest(pin, chosen.digest, "the bundle's archive")
-    for wanted in lock.pins.dependencies:
-        held = [each.version for each in chart.family() if wanted.chart.endswith(f"/{each.name}")]
-        if held and parse_version(wanted.version) not in map(parse_version, held):
-            raise rebuild.refusal(f'pins "{wanted.chart}" to version {wanted.version}, but the bundle has {held[0]}.')
+    pinned = {(each.version, each.digest) for each in lock.pins.dependencies}
+    for each in chosen.downloads:
+        if (each.version, each.digest) not in pinned:
+            raise lock.refusal(
+                f'does not pin "{each.chart}" {each.version} with the digest {each.digest}, which is in the bundle. '
+                "If the lock file is right, build the bundle again from it."
+            )
+    rebuild.refuse_copies({each.name for each in chart.family()}, chosen.downloads)

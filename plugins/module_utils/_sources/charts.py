@@ -25,7 +25,10 @@ def read_chart(source: ChartSource, helm: Helm) -> Chart:
         raise Failure("bundle_checksum is set, but bundle is not, so nothing would be checked. Set bundle.")
     if source.lock and (source.tree or _local_path(source, helm)):
         source.lock.refuse_local(source.reference)
-    return chart_from(source, helm, lambda remote: pulled_chart(remote, helm))
+    chart = chart_from(source, helm, lambda remote: pulled_chart(remote, helm))
+    if source.lock:
+        source.lock.refuse_copies({each.name for each in chart.family()}, source.archives.pins)
+    return chart
 
 
 def chart_from(source: ChartSource, helm: Helm, fetch: Fetch) -> Chart:
