@@ -11,6 +11,7 @@
     ansible_connection: local
     ansible_become: false
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    app_kubeconfig: ""
     application_bundling: true
     application_locking: true
   tasks:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -14,14 +14,17 @@ from ..module_utils._ansible.controller import with_notes
 from ..module_utils._base.errors import Failure, combined
 from ..module_utils._base.text import table
 from ..module_utils._files.files import replace_file, writing_in
-from ..module_utils._model.lock import Pins
+from ..module_utils._model.lock import HIDDEN, Pins
 from ..module_utils._model.lock_file import Section, entries_named, lock_text
+from ..module_utils._secrets.secrets import Secrets
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._briefing import for_target
 from ..plugin_utils._compat import is_extra_var, variables_of_hosts
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.lock_file import LockFile, LockFolders, lock_command, shown
+from ..plugin_utils._inventory.secrets import host_secrets
 from ..plugin_utils._journal import Journal
+from ..plugin_utils._offline.options import with_own_programs
 from ..plugin_utils._output import show_report
 
 _VERSIONS = ("chart", "range", "locked", "wanted", "newest")
@@ -139,11 +142,38 @@ class ActionModule(Action):
 
     def _ask(self, question: str, charts: Result) -> list[Result]:
         options, journal = {**charts, "question": question}, Journal(self)
-        if self._connection.transport == "local" and not os.path.isfile(options.get("binary_path", "")):
-            options.pop("binary_path", None)  # helm_bin_dir is meant for the target
+        if self._connection.transport == "local":
+            options = with_own_programs(options)
         journal.note_reading()
         written = for_target(self, journal.entries(), journal.about(options))
-        return list(self.run_module("chartlayers.helm._lock", with_notes(options, written=written))["releases"])
+        answer = self.run_module("chartlayers.helm._lock", with_notes(options, written=written))
+        secrets = Secrets(host_secrets(self.variables))
+        return [_without_secrets(each, secrets) for each in answer["releases"]]
+
+
+def _without_secrets(release: Result, secrets: Secrets) -> Result:
+    """The lock file is committed, and some repositories take their token in the URL's path."""
+    if "error" in release:
+        return {**release, "error": secrets.mask_text(release["error"])}
+
+    def hidden(item: Result) -> Result:
+        return {**item, "chart": _hidden_url(item["chart"], secrets)}
+
+    if "versions" in release:
+        return {**release, "versions": list(map(hidden, release["versions"]))}
+    if "chart" in release.get("pins", {}):  # a dependency's URL stands in Chart.yaml anyway
+        return {**release, "pins": hidden(release["pins"])}
+    return release
+
+
+def _hidden_url(place: str, secrets: Secrets) -> str:
+    """A secret may be a part of the URL, or all of it. The chart's name always stays."""
+    scheme, separator, rest = place.partition("://")
+    if not separator:
+        return place
+    *steps, name = rest.split("/")
+    within = {step for text in secrets.texts if "/" in text for step in re.split("[/@?]", text)} - {""}
+    return "/".join([f"{scheme}:/", *(HIDDEN if x in within or secrets.finds(x) else x for x in steps), name])
 
 
 def _raise_errors(releases: Sequence[Result]) -> None:

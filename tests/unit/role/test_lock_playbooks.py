@@ -14,7 +14,8 @@ def inventory(releases, **variables):
         for name in ("staging", "production")
     }
     hosts["production"].update(variables)
-    return {"infrastructure": {"hosts": hosts, "vars": {"app_name": "shop", "app_releases": releases}}}
+    shared = {"app_name": "shop", "app_releases": releases, "app_kubeconfig": "{{ only_in_the_deploying_job }}"}
+    return {"infrastructure": {"hosts": hosts, "vars": shared}}
 
 
 def versions(path):
@@ -65,3 +66,19 @@ def test_lock_pins_each_kind_of_source_and_promotion_copies_it(
     assert ("outside the range" in refused.output, production.exists()) == (True, False)
     playbook(LOCK, "-e", "app_lock_from=staging", inventory=inventory(releases))
     assert production.read_text() == staging.read_text()
+
+
+def test_token_in_the_path_of_a_repository_stays_out_of_the_lock_which_is_still_obeyed(
+    playbook, module, chart_repository, make_chart, tmp_path
+):
+    shelf, token = chart_repository(), "t0ken-of-the-shop"
+    shelf.publish(make_chart({"values.yaml": "edition: 1\n"}, "web"))
+    (shelf.folder / token).symlink_to(".")
+    web = {"name": "web", "chart": "web", "repo_url": f"{shelf.url}/{token}"}
+    hosts = inventory([web], app_helm_options={"secret_values": [token]})
+    run, file = playbook(LOCK, "--limit=production", inventory=hosts), tmp_path / "locks/production.yml"
+    assert f'"{shelf.url}/*/web"' in file.read_text()
+    assert token not in run.output
+    shelf.publish(make_chart({"values.yaml": "edition: 2\n"}, "web", version="1.1.0"))
+    (release,) = module("render_info", {"releases": [web], "lock": file})["releases"]
+    assert release["final_values"] == {"edition": 1}
