@@ -144,6 +144,7 @@ def test_undo_refuses_a_changed_release_and_a_lost_revision_but_steps_back_run_b
     assert versions(app, names) == [2, 1]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_undo_of_one_release_skips_a_failed_revision_and_spares_what_the_run_adopted(any_app):
     app = any_app
     app.add(refused=REFUSED, maps=MAPS)
@@ -197,6 +198,7 @@ def test_undo_leaves_a_running_deployment_alone_and_takes_back_a_killed_one(any_
     assert versions(app, names) == [1, 1]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_option_waits_and_an_old_version_that_is_not_ready_holds_up_nothing(any_app):
     app, names = any_app, ("db", "api")
     app.add(workload=when(".Values.image", DEPLOYMENT))
