@@ -19,6 +19,8 @@ _SETTINGS = {
     "html_theme": "furo",
     "html_show_copyright": False,
     "html_copy_source": False,
+    "html_static_path": ["_static"],
+    "html_css_files": ["manual.css"],
     "extensions": ["myst_parser", "sphinx_antsibull_ext"],
     "root_doc": "README",
     "include_patterns": ["*.md", "docs/**", "examples/**", "reference/**"],
@@ -29,6 +31,8 @@ _SETTINGS = {
     "nitpicky": True,
     "nitpick_ignore_regex": [("std:ref", r"(?!ansible_collections\.chartlayers\.).*")],
 }
+# The theme has its own contents of a page, and is too narrow for our tables and the playbooks' output.
+_STYLE = "nav.contents { display: none } @media (min-width: 97em) { .content { width: 64em } }"
 
 
 def sidebar(contents: str) -> str:
@@ -46,6 +50,8 @@ def sidebar(contents: str) -> str:
 
 def build_pages(source: Path, dest: Path) -> None:
     (source / "conf.py").write_text("".join(f"{name} = {value!r}\n" for name, value in _SETTINGS.items()))
+    (source / "_static").mkdir()
+    (source / "_static/manual.css").write_text(_STYLE)
     with (source / "README.md").open("a") as home:
         home.write(sidebar((source / "docs/index.md").read_text()))
     for page in source.glob("examples/**/*.md"):
