@@ -15,6 +15,7 @@ from .._model.fields import as_stored
 from .._model.manifest import Object, Ref, group_of, is_custom
 from .._model.record import Key
 from .apis import Apis, guessed_kind, kinds_defined_by
+from .data import refused_data
 from .metadata import refused_metadata
 from .server import Server
 from .view import View
@@ -84,7 +85,7 @@ class _Api(Api):
         warnings: list[str] | None = None,
     ) -> dict[str, Any]:
         if method != "GET":  # the planner only asks by dry runs
-            if refused := "; ".join(refused_metadata(body)):
+            if refused := "; ".join([*refused_metadata(body), *refused_data(body)]):
                 raise ApiFailure(refused, HTTPStatus.UNPROCESSABLE_ENTITY)
             return as_stored(body)
         if query:

@@ -185,6 +185,8 @@ def test_all_problems_of_all_releases_come_together(module, make_chart, tmp_path
         release("removed", "{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: old}}"),
         release("typo", "{apiVersion: apps/v1, kind: Deploymnt, metadata: {name: a}}"),
         release("label", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {version: 1.2}}}"),
+        release("unencoded", "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {word: open-sesame}}"),
+        release("unquoted", "{apiVersion: v1, kind: Secret, metadata: {name: b}, stringData: {pin: 4821}}"),
         release("operator", CRD),
         release("hasty", WIDGET),
         release("first", plain),
@@ -195,6 +197,7 @@ def test_all_problems_of_all_releases_come_together(module, make_chart, tmp_path
         *("has no option wiat", 'lost" does not exist', 'lost.yaml" does not exist', "Set host."),
         *("no longer serves the APIs of CronJob old", "provides Deploymnt", "version in metadata.labels must be"),
         *("default/hasty: Neither the cluster nor an earlier release provides Widget", "both claim ConfigMap"),
+        *("word in data must be in base64", "pin in stringData must be a string"),
     )
     assert {text: message.count(text) for text in expected} == dict.fromkeys(expected, 1), message
 
