@@ -62,6 +62,12 @@ def enclosing_blocks(task: Any) -> list[Any]:
     return blocks
 
 
+def started_playbooks() -> list[str]:
+    """Return the playbooks as the command line names them. Without them, a failed result stays whole more often."""
+    arguments = getattr(_internal("ansible", "context"), "CLIARGS", None)
+    return list(map(str, arguments.get("args") or ())) if isinstance(arguments, Mapping) else []
+
+
 def loaded_files(loader: Any) -> list[str]:
     """Return the playbooks and files of variables that Ansible has read. Without them, fewer spellings show."""
     return [str(each) for each in getattr(loader, "_FILE_CACHE", ())]

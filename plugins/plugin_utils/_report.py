@@ -9,7 +9,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._ansible.discreet import Result
 from ..module_utils._base.text import diff_text
-from ._compat import enclosing_blocks
+from ._compat import enclosing_blocks, started_playbooks
 from ._output import is_for_people, show_report
 
 _CAUSE = ("failed", "changed", "msg", "exception", "diff")  # Ansible prints the last two by themselves
@@ -49,4 +49,12 @@ def _may_be_read(task: Any, variables: Mapping[str, Any]) -> bool:
         return False
     host_goes_on = task.ignore_errors or task.get_play().force_handlers or any(block.always for block in blocks)
     others_go_on = len(variables["ansible_play_batch"]) > 1  # and they have hostvars
-    return bool(host_goes_on or others_go_on)
+    return bool(host_goes_on or (others_go_on and not _runs_only_our_tasks(variables)))
+
+
+def _runs_only_our_tasks(variables: Mapping[str, Any]) -> bool:
+    """None of our tasks reads the failure of another host. A playbook that imports one of ours might."""
+    started = started_playbooks()
+    if not started or variables.get("application_post_install_role"):
+        return False
+    return all(name.startswith("chartlayers.helm.") for name in started)

@@ -94,7 +94,8 @@ def test_the_role_ends_with_the_table_and_the_cause_of_a_failure(site):
     site.chart({"templates/misnamed.yaml": MISNAMED, "templates/NOTES.txt": NOTES})
     bad = {"name": "bad", "chart": "app", "values": {"refused": True}, "server_validation": False}
     site.variables["app_releases"] = [{"name": "app"}, bad]
-    run = site(fails=True)
+    idle = {"app_releases": [{"name": "other", "enabled": False}]}
+    run = site(hosts={"target": {}, "idle": idle}, fails=True)
     *_, last, _recap = sections(run).values()
     assert re.search(rf"\[target\] app +{site.namespace} +install +1 ", last)
     assert ("Not_A_Name" in last, "Thank you" in run.output) == (True, False)
