@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from .._change.changes import Deferred, Deploy, RollBack
 from .._change.decide import LABEL, NONE, REPAIR, ROLLBACK, TEST, UPGRADE
+from .._change.rendered import without_tests
 from .._kube.cluster import Cluster
 from .._kube.drift import Scanner
 from .._model.fields import Field, as_stored, differing, value_at, with_value
@@ -38,13 +39,13 @@ class ObjectChange(NamedTuple):
         return not held and dig(self.old, "spec", "template") != dig(self.new, "spec", "template")
 
 
-def object_changes(plan: ReleasePlan, cluster: Cluster) -> list[ObjectChange]:
+def object_changes(plan: ReleasePlan, cluster: Cluster, with_tests: bool) -> list[ObjectChange]:
     """For a release whose drift is only reported, these are the changes that would undo it."""
     if isinstance(plan.change, Deferred) or plan.action in (TEST, LABEL):
         return []
     if plan.action == NONE and not plan.change.drift:
         return []
-    before, after = _sides(plan, cluster)
+    before, after = _sides(plan, cluster, with_tests)
     changes = []
     for ref in {**after, **before}:
         rendered = after.get(ref) or {}
@@ -69,7 +70,7 @@ def with_version_labels(old: Any, new: Any, found: set[str], path: tuple[str, ..
     return {key: with_version_labels(item, new.get(key), found, (*path[-1:], key)) for key, item in old.items()}
 
 
-def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
+def _sides(plan: ReleasePlan, cluster: Cluster, with_tests: bool) -> tuple[Objects, Objects]:
     change, history, namespace = plan.change, plan.history, plan.key.namespace
     stored = objects_of(each for record in history.possibly_live for each in record.manifest)
     before: Objects = dict(cluster.identify([item for item in stored if not is_crd(item)], namespace))
@@ -90,7 +91,7 @@ def _sides(plan: ReleasePlan, cluster: Cluster) -> tuple[Objects, Objects]:
         if ref not in after and ref not in deleted:
             after[ref] = item
     if isinstance(change, Deploy) and not plan.release.policy.helm.disable_hooks:
-        hooks = _hooks(change.all_hooks, plan, cluster)
+        hooks = _hooks(change.all_hooks if with_tests else without_tests(change.all_hooks), plan, cluster)
         earlier = _hooks(history.deployed.hooks if history.deployed else (), plan, cluster)
         before.update((ref, item) for ref, item in earlier.items() if ref in hooks)
         after.update(hooks)

@@ -64,7 +64,9 @@ def prepared(title: str, lines: list[str]) -> Diff:
 
 
 def review(plan: ReleasePlan, full: bool, cluster: Cluster, helm: Helm, warn: Warn) -> Review:
-    inputs, record, changes = plan.release.inputs, plan.history.deployed, object_changes(plan, cluster)
+    inputs, record = plan.release.inputs, plan.history.deployed
+    # Test pods often have random names, so they would fill the plan of every upgrade.
+    changes = object_changes(plan, cluster, with_tests=full or plan.change.runs_tests)
     values = []
     if inputs and record and plan.action == UPGRADE:
         values = list(changed_values(inputs, record.payload.get("config") or {}, helm.major))

@@ -165,6 +165,12 @@ def test_an_uninstall_shows_no_default_that_secret_keys_names(any_app):
     assert ("shouted" in json.dumps(result["diff"]), leaks(result, OLD)) == (True, [])
 
 
+def test_a_compact_plan_shows_the_charts_tests_only_if_they_will_run(any_app):
+    any_app.add(check=hook("test"))
+    for options, shown in (({}, False), ({"test": True}, True), ({"diff_detail": "full"}, True)):
+        assert ("(test hook)" in json.dumps(any_app(check=True, diff=True, **options)["diff"])) == shown
+
+
 def test_a_hook_that_runs_only_later_is_in_the_plan(any_app):
     any_app.add(later=hook("pre-delete") + "data: {does: {{ .Values.does }}}\n")
     assert "/pre-delete (pre-delete hook)" in text_of(any_app(values={"does": "backup"}, diff=True))
