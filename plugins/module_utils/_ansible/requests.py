@@ -220,6 +220,7 @@ def policy_of(options: Options, namespace: str, files: Files) -> ReleasePolicy:
         allow_deletes=_allowed_deletes(options),
         take_over_after=None if patience is None else duration(patience, "take_over_after"),
         strict_values=options["strict_values"],
+        has_hotfix=bool(notes_in(options).get("has_hotfix")),
         ignore_findings=finding_rules(options),
         has_secret_keys=bool(options["secret_keys"]),
         server_validation=options["server_validation"],

@@ -106,6 +106,7 @@ class ReleasePolicy:
     allow_deletes: tuple[str, ...] = ()  # each is Kind/name, with globs
     take_over_after: float | None = None
     strict_values: bool = False
+    has_hotfix: bool = False  # the variable `override` came from -e
     ignore_findings: tuple[FindingRule, ...] = ()
     has_secret_keys: bool = False
     server_validation: bool = True

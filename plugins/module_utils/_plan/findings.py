@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Sequence
 
 from .._base.errors import Failure, Warn
@@ -10,9 +11,12 @@ from .._explain.exponents import exponent_finding, printed_exponents
 from .._explain.finding import OVERRULED, Finding, without_ignored
 from .._explain.misread import refuse_exponents
 from .._explain.stack import lost_values
+from .._model.layers import HOTFIX
 from .._model.manifest import Object
 from .._model.release import ReleaseInputs
 from .edits import warn_of_idle_removals
+
+_UNREAD = ("unknown_key", "dotted_key")  # the kinds of finding whose value no template reads
 
 
 def with_findings(facts: Facts, findings: Iterable[Finding], warn: Warn) -> Facts:
@@ -21,9 +25,20 @@ def with_findings(facts: Facts, findings: Iterable[Finding], warn: Warn) -> Fact
     if policy.strict_values and (serious := [str(each) for each in new if each.kind != OVERRULED]):
         advice = "Correct them, or list them in ignore_findings."
         raise Failure("\n".join(["strict_values is set, and the values have these findings:", *serious, advice]))
+    if policy.has_hotfix:
+        _refuse_unread_hotfix(new)
     for finding in new:
         warn(str(finding))
     return facts._replace(findings=(*facts.findings, *new)) if new else facts
+
+
+def _refuse_unread_hotfix(findings: Iterable[Finding]) -> None:
+    unread = [each for each in findings if each.kind in _UNREAD and (each.variable or each.layer) == HOTFIX]
+    if unread:
+        lines = dict.fromkeys(f"{each.key}: {each.hint}" for each in unread)
+        rules = json.dumps([{"key": key} for key in dict.fromkeys(each.key for each in unread)])
+        advice = f"Correct the keys. If the chart does read them, set the option ignore_findings: {rules}"
+        raise Failure("\n".join(["-e override has keys that would have no effect:", *lines, advice]))
 
 
 def with_exponents(

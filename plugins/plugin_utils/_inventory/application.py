@@ -20,14 +20,21 @@ from ...module_utils._ansible.selection import charts_by_release
 from ...module_utils._base.errors import Failure
 from ...module_utils._secrets.secrets import Secrets, declared_leaves
 from ...module_utils._stack.selectors import selects
-from .._compat import is_extra_var
+from .._compat import is_extra_var, position
 from .configuration import Configuration, Setting, configuration_values
 from .controller_files import controller_paths, role_uploads, sent_files, with_controller_files
-from .layers import inventory_layers
+from .layers import inventory_layers, layer_names
 from .lock_file import LockFile, LockFolders, lock_command
 from .own_roles import own_role
 from .secrets import host_secrets
-from .top_layer import entries_under, refuse_idle_sections, release_under, selected_in, selectors_in
+from .top_layer import (
+    entries_under,
+    refuse_idle_entries,
+    refuse_idle_sections,
+    release_under,
+    selected_in,
+    selectors_in,
+)
 from .variables import Variables
 
 Options = dict[str, Any]
@@ -181,6 +188,8 @@ class Application:
         variables = self._variables
         if self.state == "absent":
             return options
+        if self.is_stack:
+            self._refuse_idle_layers(options)
         in_file = self._generates_file
         if not (in_file or is_extra_var("override")):  # an inventory may skip its own, but -e asks for this very run
             return options
@@ -189,9 +198,24 @@ class Application:
             releases = entries_under(override, options["releases"], options.get("defaults") or {}, in_file)
             if is_extra_var("override"):
                 refuse_idle_sections(override, options)
+                releases = [with_notes(each, has_hotfix=True) for each in releases]
             return {**options, "releases": releases}
         own = {option: value for option, value in options.items() if option not in _OF_THE_STACK}
+        if is_extra_var("override"):
+            options = with_notes(options, has_hotfix=True)
         return with_notes(options, **release_under(override, own, in_file))
+
+    def _refuse_idle_layers(self, stack: Options) -> None:
+        """A layer from -e is meant for this very run. But values from -e @file may be a site's standing ones."""
+        for name, releases in self.configuration.releases_from_extra_vars().items():
+            refuse_idle_entries(name, releases, stack)
+        if not self._generates_file:
+            return
+        variables, known = self._variables, {"global", "global=", *(str(each["name"]) for each in stack["releases"])}
+        for name in layer_names(variables):
+            if name != "override" and is_extra_var(name) and not os.path.isabs(position(variables.raw[name])[0]):
+                sections = {key: values for key, values in variables.mapping(name).items() if key in known}
+                refuse_idle_sections(sections, stack, name)
 
     def entries(self, task: Options) -> list[Options]:
         """Return the releases of `task` that are deployed, each with all its own options and none of the run's."""

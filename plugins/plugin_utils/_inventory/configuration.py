@@ -7,11 +7,14 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
+
 from ...module_utils._base.errors import Failure
 from ...module_utils._model.edit_keys import REPLACE, split_key
 from ...module_utils._model.edits import Default, Edited, Setter, apply_edits
 from ...module_utils._model.merge import KeyPath
 from ...module_utils._model.origin import Origin
+from .._compat import is_extra_var
 from .option_checks import ENTRY_OPTIONS, SHARED_OPTIONS, problem_of
 from .option_layers import OPTIONS, RELEASES, OptionLayer, described, layered_names, options_layer, releases_layer
 from .release_names import refuse_doubtful_names
@@ -72,6 +75,20 @@ class Configuration:
                 if problem := problem_of(option, value, None if is_listed else ENTRY_OPTIONS):
                     raise Failure(f"{described(self._origin(layers, setter))}: {problem}")
         return [{**entry, "name": entry.get("name") or key} for key, entry in merged.values.items()]
+
+    def releases_from_extra_vars(self) -> dict[str, list[str]]:
+        """Returns the names of the releases that each layer from -e changes.
+
+        A layer is left out if its very purpose may be to keep a release out of the run.
+        """
+        merged, found = self._merged_releases.values, {}
+        for layer in self._release_layers:
+            if layer.variable == RELEASES or not is_extra_var(layer.variable):
+                continue
+            if not any(map(_may_deselect, layer.content.values())):
+                keys = (split_key(key)[0] for key in layer.content)
+                found[layer.variable] = [str(merged.get(key, {}).get("name") or key) for key in keys]
+        return found
 
     def place_of(self, option: str, index: int | None = None) -> str:
         """Says, for a message, who set the option for all releases, or for the release with this index."""
@@ -199,6 +216,11 @@ def configuration_values(variables: Variables) -> list[Options]:
             elif isinstance(value, (dict, list)):
                 found += value.values() if isinstance(value, dict) else value
     return [{split_key(key)[0]: item for key, item in each.items()} for each in found if isinstance(each, dict)]
+
+
+def _may_deselect(entry: Options) -> bool:
+    is_disabled = str(entry.get("enabled")).strip().lower() in BOOLEANS_FALSE
+    return is_disabled or any(split_key(option)[0] == "labels" for option in entry)
 
 
 def _values_in(layers: Iterable[tuple[str, Options]]) -> list[tuple[str, Options]]:

@@ -43,7 +43,7 @@ def entries_under(
     return [_entry_under(override, entry, defaults, in_file) for entry in entries]
 
 
-def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
+def refuse_idle_sections(override: Mapping[str, Any], stack: Options, variable: str = "override") -> None:
     """Fail if no section is for a release that this run deploys. `stack` holds the options of helm_stack.
 
     A site's whole configuration may come by -e too, so some sections may well be idle.
@@ -56,8 +56,21 @@ def refuse_idle_sections(override: Mapping[str, Any], stack: Options) -> None:
     sections = [name for name, section in override.items() if section]
     if sections and {*deployed, "global", "global="}.isdisjoint(sections):
         raise Failure(
-            f"-e override has the section {', '.join(sections)}, but that release is disabled, absent or left out by "
+            f"-e {variable} has the section {', '.join(sections)}, but that release is disabled, absent or left out by "
             "app_only, so nothing would get these values. Deploy the release in this run, or remove the section."
+        )
+
+
+def refuse_idle_entries(variable: str, names: Sequence[str], stack: Options) -> None:
+    """Fail if this run works on none of the releases that a layer of `app_releases` changes."""
+    defaults = stack.get("defaults") or {}
+    if not names or not all(_resolved(entry, defaults) for entry in stack["releases"]):
+        return
+    chosen = {str(each["name"]) for each in selected_in(stack["releases"], defaults, stack.get("only"))}
+    if chosen.isdisjoint(names):
+        raise Failure(
+            f"-e {variable} changes {', '.join(names)}, but that release is disabled or left out by app_only, so the "
+            "layer would have no effect. Select the release in this run, or remove the layer."
         )
 
 

@@ -1,5 +1,7 @@
 """The variable `override` reaches the chart, or the run fails."""
 
+import json
+
 import pytest
 
 from tests.support.sites import APPLICATION, failures, write
@@ -71,3 +73,31 @@ def test_override_from_the_command_line_wins_without_the_generated_file_and_keep
     assert site.seen() == dict.fromkeys(hosts, HOTFIX)
     site(hosts={"skipped": {"override": HOTFIX, "app_helm_options": {"values": OLD}}})
     assert site.seen()["skipped"] == OLD
+
+
+def test_a_hotfix_from_the_command_line_that_can_have_no_effect_is_refused(site):
+    template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}, data: {values: '%s'}}"
+    files = {"values.yaml": "image: {tag: old}", "templates/settings.yaml": template % "{{ quote .Values.image.tag }}"}
+    site.chart(files)
+    site.variables["app_releases"] = {name: {"chart": "app"} for name in ("db", "api", "web")}
+    ignoring = {"ignore_findings": [{"key": "image.tga"}]}
+    hosts = {
+        "entry": {"app_only": "db,web"},
+        "section": {"app_only": "api,web"},
+        "typo": {},
+        "ignored": {"app_helm_options": ignoring},
+    }
+    layers = {
+        "app_releases__90_hotfix": {"api": {"drift": "repair"}},
+        "override__90_hotfix": {"db": {"image": {"tag": "new"}}},
+        "override": {"web": {"image": {"tga": "new"}}},
+    }
+
+    messages = failures(site("-e", json.dumps(layers), hosts=hosts, fails=True))
+
+    assert messages.keys() == {"entry", "section", "typo"}
+    assert "-e app_releases__90_hotfix changes api, but that release is disabled or left out" in messages["entry"]
+    assert "-e override__90_hotfix has the section db, but" in messages["section"]
+    assert 'no effect:\nimage.tga: The chart does not know "tga" here' in messages["typo"]
+    assert 'ignore_findings: [{"key": "image.tga"}]' in messages["typo"]
+    assert site.seen() == {"db": "new", "api": "old", "web": "old"}
