@@ -474,7 +474,8 @@ plan:
     - Each entry of C(releases) has C(name), C(namespace), C(action), C(reasons), the starting C(revision) and
       C(status), C(chart_version) with C(from) and C(to), and the counts C(added) and C(changed). It also has the lists
       C(deletes), C(takes_over), C(hooks), C(crds), C(resizes), C(restarts), C(findings), C(drift), C(not_validated),
-      C(server_warnings), C(values) and C(diff). An entry of C(diff) has C(title) and C(text).
+      C(server_warnings), C(values) and C(diff). An entry of C(diff) has C(title) and C(text). C(new_objects) has the
+      C(group), C(kind), C(namespace) and C(name) of each object that joins the release, hooks and CRDs aside.
     - C(digests), at the top and in each release, holds what O(require_plan) compares. Each digest is an HMAC. Its key
       is the UID of the Namespace C(kube-system), or of a release's Namespace if you may not read C(kube-system). The
       plan does not hold the key, so only someone who knows that UID and all your other values could test a guess at a

@@ -24,6 +24,7 @@ from .._secrets.given import secret_paths
 from .context import Run, Tools
 from .outcome import Outcome
 from .recovery import Recovery
+from .rivals import naming_rivals
 from .stale_hooks import delete_stale_hooks
 from .steps.approve import approve
 from .steps.clear_failed import clear_failed
@@ -191,7 +192,8 @@ class Procedure:
                 )
         previous = self._revisions.history.last_applied if change.action == UPGRADE else None
         with self._recovering(self._revisions.history):
-            deploy(change, self._plan.verdicts, self._validation.client_side, tools, self._run.warn)
+            with naming_rivals(self._plan, self._run):
+                deploy(change, self._plan.verdicts, self._validation.client_side, tools, self._run.warn)
             self._changed = True
             self._finish_revision(previous)
 

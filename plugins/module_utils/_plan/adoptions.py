@@ -17,11 +17,15 @@ from .._model.manifest import Object, Ref, owner_of
 from .._model.record import Key
 
 
-def find_existing(change: Change, cluster: Cluster) -> dict[Ref, Object]:
+def joining_objects(change: Change, cluster: Cluster) -> list[tuple[Ref, Object]]:
+    """Return the objects that the release is to hold, and that its deployed revision lacks."""
     base, namespace = change.history.deployed, change.key.namespace
     own = cluster.by_ref(base.manifest, namespace) if base else {}
-    new = (pair for pair in cluster.identify(change.objects, namespace) if pair[0] not in own)
-    return {ref: live for ref, live in cluster.live(new).items() if live}
+    return [pair for pair in cluster.identify(change.objects, namespace) if pair[0] not in own]
+
+
+def find_existing(change: Change, cluster: Cluster) -> dict[Ref, Object]:
+    return {ref: live for ref, live in cluster.live(joining_objects(change, cluster)).items() if live}
 
 
 def taken_over(change: Change, existing: Mapping[Ref, Object], cluster: Cluster) -> dict[Ref, Object]:

@@ -12,10 +12,10 @@ from .._base.errors import Failure
 from .._base.text import diff_text
 from .._change.changes import Deploy
 from .._kube.cluster import NAMESPACE, Cluster, unless_forbidden
-from .._model.manifest import dig, hook_name, name_of, objects_of
+from .._model.manifest import dig, hook_name, is_crd, name_of, objects_of
 from .._model.policy import ReleasePolicy
 from .._model.stamp import Fingerprint
-from .._plan.adoptions import taken_over
+from .._plan.adoptions import joining_objects, taken_over
 from .._plan.plan import ReleasePlan
 from .review import Review
 
@@ -104,12 +104,13 @@ def saved_plan(reviews: Sequence[Review], summary: list[str], cluster: Cluster) 
         "format": FORMAT,
         "digests": {"namespace": digests.namespace, "cluster": digests.of("cluster")},
         "summary": summary,
-        "releases": [_release(each, digests) for each in reviews],
+        "releases": [_release(each, digests, cluster) for each in reviews],
     }
 
 
-def _release(review: Review, digests: Digests) -> dict[str, Any]:
+def _release(review: Review, digests: Digests, cluster: Cluster) -> dict[str, Any]:
     plan = review.plan
+    joining = joining_objects(plan.change, cluster) if plan.change.deploys else []
     return {
         **plan.key._asdict(),
         "action": plan.action,
@@ -118,6 +119,7 @@ def _release(review: Review, digests: Digests) -> dict[str, Any]:
         "chart_version": dict(zip(("from", "to"), review.versions)),
         "added": review.added,
         "changed": review.changed,
+        "new_objects": [ref._asdict() for ref, item in joining if ref.name and not is_crd(item)],
         "deletes": [each.ref.address for each in plan.deletes],
         "hooks": [{"kind": each.get("kind"), "name": hook_name(each)} for each in objects_of(plan.change.hooks)],
         "crds": [{"name": name_of(each.after)} for each in plan.change.crd_changes],

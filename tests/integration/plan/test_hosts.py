@@ -11,6 +11,8 @@ from tests.support.sites import failures, write
 pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.helm(4)
 
+CLUSTER_ROLE = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: {{ .Values.role }} }\n"
+
 
 def host(name, *inventory):
     others = [each for each in inventory or ("staging", "prod", "third") if each != name]
@@ -80,3 +82,32 @@ def test_every_plan_names_the_context_and_the_server_without_credentials(any_app
     assert any_app(require_plan=file)["changed"]
     with_login = any_app(kubeconfig=kubeconfig, save_plan=file)
     assert (with_login["plan"]["summary"][0], "s3same" in json.dumps(with_login)) == (line, False)
+
+
+def test_the_plans_of_two_hosts_that_claim_one_object_are_refused(site):
+    site.chart({"templates/role.yaml": CLUSTER_ROLE})
+    site.variables["app_kubernetes_namespace"] = f"{site.namespace}-{{{{ inventory_hostname }}}}"
+    roles = {"staging": site.namespace, "prod": site.namespace, "apart": f"{site.namespace}-apart"}
+    hosts = {name: {"override": {"role": role, "text": "{{ '{{' }} braces }}"}} for name, role in roles.items()}
+
+    messages = failures(site(plays="chartlayers.helm.plan", hosts=hosts, fails=True))
+
+    assert messages.keys() == {"staging", "prod"}
+    theirs = f"the host staging is on the same cluster, and its release {site.namespace}-staging/app"
+    assert f"{theirs} also claims ClusterRole {site.namespace}. " in messages["prod"]
+    assert [each.name for each in site.folder.glob("plans/*.json")] == ["apart.json"]
+    assert theirs in (site.folder / "plans/prod.md").read_text()
+
+
+def test_a_release_whose_object_another_created_during_the_run_names_that_owner(any_app):
+    any_app.add(hold=HOLD, role=f"{{{{ if .Values.role }}}}\n{CLUSTER_ROLE}{{{{ end }}}}")
+    values = {"role": any_app.namespace}
+    gate = any_app.options(name="gate", values={"hold": "pre-install"})
+    run = any_app.module.start("helm_stack", {"releases": [gate, any_app.options(values=values)], "parallel": 1})
+    any_app.await_hold()
+    any_app(name="quicker", values=values)
+    any_app.finish_job()
+    message = any_app.module.finish(run, fails=True)["msg"]
+    assert "someone else created its objects during this run." in message
+    assert f"ClusterRole {any_app.namespace} exists and belongs to release {any_app.namespace}/quicker" in message
+    any_app(name="quicker", state="absent")
