@@ -19,15 +19,17 @@ all:
       stack_version: 1
       # Each start adds its version to a file on the volume. A pod that serves keeps printing that file.
       stack_start: echo {{ stack_version }} >> /data/starts
-      stack_serve: echo > /dev/shm/up; while true; do echo $(cat /data/starts); sleep 2; done
+      stack_serve: touch /ready; while true; do echo $(cat /data/starts); sleep 2; done
       stack_web_serve: "{{ stack_serve }}"
       override:
         db: &pod
           image: "{{ lookup('env', 'SCENARIO_IMAGE') }}"
           volume: true
-          probe: test -e /dev/shm/up
+          probe: test -e /ready
           script: "{{ stack_start }}; {{ stack_serve }}"
         api: *pod
         web:
-          <<: *pod
+          image: "{{ lookup('env', 'SCENARIO_IMAGE') }}"
+          volume: true
+          probe: test -e /ready
           script: "{{ stack_start }}; {{ stack_web_serve }}"
