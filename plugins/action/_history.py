@@ -12,7 +12,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._output import show_report
-from ..plugin_utils._runs_table import runs_table
+from ..plugin_utils._runs_table import newest_runs_table, runs_table
 
 _PARTS = ("changes", "failures", "removed")
 
@@ -34,7 +34,8 @@ class ActionModule(Action):
     def _show(self) -> Result:
         raw = self.variables.raw
         results = {host: raw["hostvars"][host].get("app_helm_history", {}) for host in raw["ansible_play_hosts_all"]}
-        show_report("\n\n".join("\n".join(_lines(host, result)) for host, result in results.items()))
+        shows_all = bool(self._display.verbosity)
+        show_report("\n\n".join("\n".join(_lines(host, result, shows_all)) for host, result in results.items()))
         if unread := [host for host, result in results.items() if "runs" not in result]:
             raise Failure(f"The history of {', '.join(unread)} could not be read. The lines above say why.")
         return {}
@@ -57,11 +58,12 @@ def _selected(runs: list[Result], application: Application) -> list[Result]:
     return [{**run, "missing": 0, "more_removed": 0} for run in narrowed if any(run[part] for part in _PARTS)]
 
 
-def _lines(host: str, result: Mapping[str, Any]) -> Iterator[str]:
+def _lines(host: str, result: Mapping[str, Any], shows_all: bool) -> Iterator[str]:
     if "runs" not in result:
         yield f"{host}: {result.get('msg') or 'It gave no answer.'}"
         return
     yield one_line(f"{host}, on {result['destination']}:")
-    yield from runs_table(result["runs"]) if result["runs"] else ["No release has a revision."]
+    table = runs_table if shows_all else newest_runs_table
+    yield from table(result["runs"]) if result["runs"] else ["No release has a revision."]
     for each in result["unproved"]:
         yield f"{each['namespace']}/{each['name']} is left out, because it may be another environment's."

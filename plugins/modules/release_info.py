@@ -175,6 +175,7 @@ runs:
     outcome:
       description:
         - V(succeeded), V(failed), V(rolled back), V(running) or V(interrupted).
+        - It is V(running or interrupted) if the run has recorded no end, and nothing shows whether it still runs.
         - An item without an id can also have V(unfinished) or V(gates not passed).
       type: str
     changes:

@@ -19,7 +19,7 @@ extends_documentation_fragment:
 notes:
   - The order is the reverse of the order that the run recorded, whatever C(needs) says now.
   - If a release goes back but does not become ready, the other releases still go back, and the task fails. After any
-    other failure, the releases that came earlier in the run stay as they are.
+    other failure, the releases that it needed in the run stay as they are.
   - An entry of O(wait_for) is left out if it names an object that only the run's own revisions have. No tests run.
   - O(history_max) removes no revision here, because the run is known only by its revisions.
 options:
@@ -27,8 +27,10 @@ options:
     description:
       - The id of the run, as a deployment returns it and the playbook C(history) shows it.
       - V(last) is the last deployment, even if it failed or has been undone. It is never a rollback.
+      - A deployment that made no revision is not recorded, so V(last) passes over it. To undo only the deployment
+        of an earlier task, give the C(run) that the task returned.
     type: str
-    default: last
+    required: true
   name:
     description:
       - The name of the stack.
@@ -151,7 +153,7 @@ from ..module_utils._ansible.options import BINARY, CLUSTER, OPERATION, RELEASE,
 from ..module_utils._ansible.undo import undo_run
 
 OPTIONS: Spec = {
-    "undo": {"type": "str", "default": "last"},
+    "undo": {"type": "str", "required": True},
     "name": {**RELEASE["name"], "required": False},
     "instance": {"type": "str"},
     "namespace": RELEASE["namespace"],

@@ -14,6 +14,15 @@ Report = Mapping[str, Any]
 
 _HEADER = ("RUN", "TIME (UTC)", "USER", "OUTCOME", "RELEASE", "REVISION", "CHANGE", "RECORD")
 _WIDEST_ENTRY = 60
+_MOST_RUNS = 20
+
+
+def newest_runs_table(runs: Sequence[Report]) -> list[str]:
+    """A long table would push the newest run off the screen."""
+    lines = runs_table(runs[:_MOST_RUNS])
+    if len(runs) > _MOST_RUNS:
+        lines.append(f"These are the newest {_MOST_RUNS} of {len(runs)} runs. Add -v to see all.")
+    return lines
 
 
 def runs_table(runs: Sequence[Report]) -> list[str]:

@@ -47,7 +47,7 @@ def report_releases(task: Task) -> dict[str, Any]:
                 task.warn(f"Release {key} is left out: {error}")
         live = cluster.live(pair for pairs in objects.values() for pair in pairs)
         releases = [_report(histories[key], pairs, live, mirror, options) for key, pairs in sorted(objects.items())]
-        runs = with_running(past_runs(histories, objects.keys()), {key.namespace for key in objects}, cluster)
+        runs = with_running(past_runs(histories, objects.keys()), objects.keys(), cluster)
     return {"releases": releases, "runs": list(map(run_report, runs))}
 
 

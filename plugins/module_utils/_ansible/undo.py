@@ -36,7 +36,9 @@ _RETURNED = (
 def undo_run(task: Task) -> Result:
     options = {**{name: option.get("default") for name, option in RUN.items()}, **task.options}
     if not options["undo"].strip():
-        raise Failure("undo is empty. Give the id of a run, or last.")
+        raise Failure(
+            "undo is empty. Give the id of a run, or last. A deployment that returns no run made no revision."
+        )
     if not (options["name"] or options["releases"]):
         raise Failure("Neither name nor releases is set. Name the stack, or the release.")
     author, found = author_of(options, task.warn, UNDO), []

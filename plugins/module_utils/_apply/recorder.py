@@ -11,6 +11,7 @@ from .._base.threads import Memo
 from .._change.changes import Change, Deferred, Deploy, RollBack, Uninstall
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
+from .._model.merge import digest
 from .._model.record import History, Key, Record
 from .._model.run_note import (
     DEPLOYMENT,
@@ -20,6 +21,7 @@ from .._model.run_note import (
     WITNESS,
     Author,
     Origin,
+    Position,
     RunFacts,
     RunNote,
     maker_of,
@@ -42,7 +44,12 @@ class Recorder:
         self._author, self._plans, self._cluster, self._once = author, plans, cluster, Memo()
         self.id = secrets.choice(_LETTERS) + "".join(secrets.choice(_LETTERS + "23456789") for _ in range(7))
         self._started = int(cluster.api.now())
+        self._numbers = {key: number for number, key in enumerate(plans)}
         self.origins: dict[Key, Origin] = {}  # of each release for which the run has begun a revision
+
+    @property
+    def goal(self) -> str:
+        return digest(sorted((key, each.release.fingerprint) for key, each in self._plans.items()))
 
     def labels(
         self, change: Change, history: History, action: str, chart: str | None, target: int | None = None
@@ -50,8 +57,9 @@ class Recorder:
         """Returns the note for the revision that follows `history`, which was read under the release's lock."""
         origin = self.origins.setdefault(change.key, _origin(history))
         run, now = self._once("run", self._as_planned), int(self._cluster.api.now())
-        rank = len(change.release.needs)  # these include the indirect ones
-        return RunNote(run, history.next_revision, action, now, origin, rank, chart, target).labels()
+        needed = sum(1 << self._numbers[key] for key in change.release.needs if key in self._numbers)
+        position = Position(self._numbers[change.key], needed)
+        return RunNote(run, history.next_revision, action, now, origin, position, chart, target).labels()
 
     def finish(self, outcomes: Mapping[Key, Outcome]) -> str | None:
         """Returns the run's id, if a revision holds it. A run whose end cannot be noted looks as if it was killed."""
@@ -86,6 +94,7 @@ class Recorder:
             releases=sum(isinstance(each, (Deploy, Deferred, RollBack)) for each in changes),
             removed=tuple(removed[:_MOST_NAMED]),
             more_removed=len(removed[_MOST_NAMED:]),
+            goal=self.goal if self._author.rolls_back_all else None,
         )
 
     def _made(self, history: History) -> Iterator[tuple[Record, RunNote]]:

@@ -19,7 +19,7 @@ from .._model.claim_templates import REPLACING, Replacement, Sizes, with_sizes
 from .._model.manifest import Document, Object, Ref, join, parse
 from .._model.manifest_edits import edited
 from .._model.merge import KeyPath
-from .._model.record import PENDING, History, Key, Record
+from .._model.record import CONVERSION, PENDING, History, Key, Record
 from .._model.run_note import RunNote, note_labels
 from .._secrets.secret_keys import SecretKeys
 
@@ -133,7 +133,7 @@ class Revisions:
         changes = _rewrite(base, lambda item: _served_in_place(item, base, self._cluster))
         noted = {**dict.fromkeys(note_labels(base.labels)), **note(base)}
         renewed = base.edited({**noted, stamp.UNPROVEN: str(number) if base.unproven else None}, **changes)
-        renewed = renewed.with_status(base.status, f"Revision {base.revision} in the APIs now served")
+        renewed = renewed.with_status(base.status, CONVERSION.format(base.revision))
         self._save(renewed.as_revision(number))
         if base.status == "deployed":
             self._save(base.with_status("superseded", base.payload["info"].get("description", "")))

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from .._model.clock import seconds_at, timestamp_of
+from .._model.manifest import Object
+from .._model.record import Key
 from .cluster import Cluster, Kind, unless_forbidden
 
 LEASE = Kind("coordination.k8s.io/v1", "Lease", "leases", True)
+
+
+def lease_name(release: str) -> str:
+    return f"chartlayers-{release}"
 
 
 def expiry_of(spec: Mapping[str, Any]) -> float:
@@ -20,8 +26,18 @@ def run_of(spec: Mapping[str, Any]) -> str:
     return str(spec.get("holderIdentity") or "").rpartition(" ")[2]
 
 
-def live_holders(namespace: str, cluster: Cluster) -> set[str]:
+def lease_holders(releases: Collection[Key], cluster: Cluster) -> dict[str, bool]:
+    """Says of each run that has a Lease whether it is alive. A killed run leaves its Leases to run out."""
+    specs = []
+    for namespace in sorted({key.namespace for key in releases}):
+        with unless_forbidden():
+            specs += [each.get("spec") or {} for each in _leases(namespace, releases, cluster)]
+    return {run_of(each): expiry_of(each) >= cluster.api.now() for each in sorted(specs, key=expiry_of)}
+
+
+def _leases(namespace: str, releases: Collection[Key], cluster: Cluster) -> list[Object]:
+    """A deployment needs no right to list Leases, so its user may lack that."""
     with unless_forbidden():
-        specs = (each.get("spec") or {} for each in cluster.select(LEASE, namespace))
-        return {run_of(each) for each in specs if expiry_of(each) >= cluster.api.now()}
-    return set()
+        return cluster.select(LEASE, namespace)
+    found = (cluster.get(LEASE, namespace, lease_name(key.name)) for key in releases if key.namespace == namespace)
+    return [each for each in found if each]

@@ -16,7 +16,7 @@ from .._model.clock import timestamp_of
 from .._model.manifest import Object
 from .._model.record import Key
 from .api import Api, ApiFailure
-from .holders import LEASE, expiry_of, run_of
+from .holders import LEASE, expiry_of, lease_name, run_of
 
 
 class Timing(NamedTuple):
@@ -67,7 +67,7 @@ def _namespace_is_gone(error: ApiFailure) -> bool:
 class _Lease:
     def __init__(self, api: Api, namespace: str, release: str, timing: Timing) -> None:
         self._api, self._namespace, self._release = api, namespace, release
-        self._name, self._timing = f"chartlayers-{release}", timing
+        self._name, self._timing = lease_name(release), timing
         self._path = LEASE.path(namespace, self._name)
         self._identity = f"process {os.getpid()} on {socket.gethostname()}, run {api.runner.workspace.run_id}"
         self._deadline, self._lost = 0.0, False

@@ -21,6 +21,7 @@ from .manifest import Document, Object, dig, is_crd, name_of, objects_of, parse
 from .manifest_edits import unedited
 
 PENDING = ("pending-install", "pending-upgrade", "pending-rollback", "uninstalling")
+CONVERSION = "Revision {} in the APIs now served"  # describes the revision that restates another
 
 
 class Key(NamedTuple):
@@ -164,6 +165,12 @@ class Record:
         """Helm 3 notes a rollback's target in the description alone."""
         described = re.fullmatch("Rollback to ([0-9]+)", str(dig(self.payload, "info", "description")))
         return dig(self.payload, "info", "rollback_revision") or (int(described[1]) if described else None)
+
+    @property
+    def is_conversion(self) -> bool:
+        with suppress(Failure):
+            return bool(re.fullmatch(CONVERSION.format("[0-9]+"), str(dig(self.payload, "info", "description"))))
+        return False
 
     @property
     def was_failed(self) -> bool:

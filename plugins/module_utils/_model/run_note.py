@@ -54,6 +54,7 @@ class RunFacts(NamedTuple):
     ended: float | None = None
     failed: tuple[Key, ...] = ()  # the first of the releases that failed, with or without a revision
     is_rolled_back: bool = False  # it failed, and took back all that it had changed
+    goal: str | None = None  # a digest of all its releases' inputs, which a repeat of the run has too
 
 
 class Origin(NamedTuple):
@@ -64,13 +65,28 @@ class Origin(NamedTuple):
     chart: str | None = None  # of `revision`, as name-version
 
 
+class Position(NamedTuple):
+    """Says where a release stood in a run's order. Names would not fit: a release may need hundreds of others."""
+
+    number: int = 0  # among the run's releases
+    needed: int = 0  # has the bit of each release's number that came before it, however indirectly
+
+    @property
+    def rank(self) -> int:
+        """A release has a higher rank than each release that it needs."""
+        return bin(self.needed).count("1")
+
+    def needs(self, other: Position) -> bool:
+        return self.rank > other.rank and bool(self.needed >> other.number & 1)
+
+
 class RunNote(NamedTuple):
     run: RunFacts
     revision: int  # the only one that the note is true of, since Helm copies labels to later ones
     action: str  # install, upgrade, rollback, CONVERT or WITNESS
     at: float
     origin: Origin = Origin()
-    rank: int = 0  # a release has a higher one than each release that it needs
+    position: Position = Position()
     chart: str | None = None  # as name-version
     target: int | None = None  # of a rollback
     result: str | None = None  # None until the run has ended
@@ -87,6 +103,12 @@ class RunNote(NamedTuple):
 def note_labels(labels: Mapping[str, str], run: str | None = None) -> list[str]:
     """Returns the names of the labels that hold the note of that run, or any note."""
     return [x for x in labels if x.startswith(RUN) and run in (None, x.removeprefix(RUN).partition(".")[0])]
+
+
+def stray_labels(record: Record) -> list[str]:
+    """Returns the names of the labels that hold a note which is not true of the revision."""
+    true = {name for note in notes_on(record) for name in note_labels(record.labels, note.run.id)}
+    return [name for name in note_labels(record.labels) if name not in true]
 
 
 def notes_on(record: Record) -> Iterator[RunNote]:
@@ -119,7 +141,8 @@ def _unpacked(packed: str) -> RunNote:
     for name in ("removed", "failed"):
         run[name] = tuple(Key(*each) for each in run[name])
     origin = Origin(**_known(note["origin"], Origin._fields))
-    return RunNote(**{**_known(note, RunNote._fields), "run": RunFacts(**run), "origin": origin})
+    parts = {"run": RunFacts(**run), "origin": origin, "position": Position(*note["position"])}
+    return RunNote(**{**_known(note, RunNote._fields), **parts})
 
 
 def _known(stored: Mapping[str, Any], fields: tuple[str, ...]) -> dict[str, Any]:

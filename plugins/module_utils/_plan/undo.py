@@ -18,7 +18,7 @@ from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .._model.request import ReleaseRequest
 from .._model.run_note import DEPLOYMENT, FAILED
-from .._runs.past import INTERRUPTED, PastRun, ReleaseChange
+from .._runs.past import INTERRUPTED, UNDECIDED, PastRun, ReleaseChange
 from .._runs.read import Past, read_runs
 from .._runs.scope import stack_keys
 from .._runs.undo import chosen_run, target_of, way_back, why_it_stays
@@ -52,7 +52,7 @@ class Undo(NamedTuple):
 def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_preview: bool, warn: Warn) -> Undo:
     """Fails with every release that cannot go back."""
     past = read_runs(_own_entries(request, store), cluster, store)
-    runs = [each for each in past.runs if _is_own(each, past, request.host)]
+    runs = list(_own_runs(past, request.host))
     run = chosen_run(runs, request.run)
     if run.is_running and run.facts and run.facts.holder not in cluster.api.runner.workspace.found_dead:
         text = f"Run {run.id} still holds a Lease. Let it end, or stop it. A killed run's Lease ends in 30 seconds."
@@ -100,9 +100,18 @@ def _own_entries(request: UndoRequest, store: Store) -> Sequence[Key]:
     )
 
 
-def _is_own(run: PastRun, past: Past, host: str | None) -> bool:
-    """Another environment may share a release with this one. Its runs are not this host's to undo."""
-    return bool(run.facts and host and run.facts.author.host == host) or all(x.key in past.own for x in run.changes)
+def _own_runs(past: Past, host: str | None) -> Iterator[PastRun]:
+    """Another environment may share some releases with this one. Its runs are not this host's to undo.
+
+    Hosts that deploy the very same releases are one environment, and any of them may have made its last run.
+    """
+    unshared = {key for key in past.own if stamp.SHARED not in past.histories[key].marks}
+    for run in past.runs:
+        author, keys = run.facts.author.host if run.facts else None, {each.key for each in run.changes}
+        changed_only_shared = bool(keys and unshared) and keys.isdisjoint(unshared)
+        looks_foreign = not keys.issubset(past.own) or bool(host and author and changed_only_shared)
+        if (host and author == host) or not looks_foreign:
+            yield run
 
 
 def _entry_key(key: Key, history: History) -> Key:
@@ -154,11 +163,12 @@ def _dependants_first(
     releases: Sequence[ReleaseSpec], going: Sequence[ReleaseChange], entry_of: Mapping[Key, Key]
 ) -> list[ReleaseSpec]:
     """The order is the reverse of the run's own, since the needs in the inventory may have changed since."""
-    rank, ordered = {each.key: each.rank for each in going}, []
+    positions, ordered = {each.key: each.position for each in going}, []
     for each in releases:
-        needs, entry = {key for key in rank if rank[key] > rank[each.key]}, entry_of[each.key]
+        needs = {key for key, position in positions.items() if position.needs(positions[each.key])}
+        entry = entry_of[each.key]
         if each.policy.wait_for and each.key == _last_of_entry(entry, going, entry_of):
-            needs.update(key for key in rank if entry_of[key] == entry and key != each.key)
+            needs.update(key for key in positions if entry_of[key] == entry and key != each.key)
         ordered.append(replace(each, needs=frozenset(needs)))
     return ordered
 
@@ -218,5 +228,5 @@ def _remark_on_earlier(run: PastRun, runs: Sequence[PastRun]) -> Iterator[str]:
     """A run that follows an unfinished one changes only the releases that the earlier one did not get through."""
     position = next(index for index, each in enumerate(runs) if each is run)
     for earlier in runs[position + 1 : position + 2]:
-        if earlier.kind == DEPLOYMENT and earlier.outcome in (FAILED, INTERRUPTED):
-            yield f"Run {earlier.id} before it ended as {earlier.outcome}. To take back its changes too, undo it next."
+        if earlier.kind == DEPLOYMENT and earlier.outcome in (FAILED, INTERRUPTED, UNDECIDED):
+            yield f"Run {earlier.id} before it did not succeed. To take back its changes too, undo it next."

@@ -12,11 +12,24 @@ from .._base.errors import Failure
 from .._model import stamp
 from .._model.clock import seconds_at
 from .._model.record import PENDING, History, Key, Record
-from .._model.run_note import CONVERT, FAILED, NOT_PROVEN, OK, WITNESS, Origin, RunFacts, RunNote, note_labels, notes_on
+from .._model.run_note import (
+    CONVERT,
+    FAILED,
+    NOT_PROVEN,
+    OK,
+    WITNESS,
+    Origin,
+    Position,
+    RunFacts,
+    RunNote,
+    maker_of,
+    note_labels,
+    notes_on,
+)
 
 BY_HAND, UNRECORDED = "by hand", "unrecorded"  # further kinds of run; the second is ours, from before runs were noted
 SUCCEEDED, ROLLED_BACK, RUNNING, INTERRUPTED = "succeeded", "rolled back", "running", "interrupted"
-UNFINISHED = "unfinished"
+UNFINISHED, UNDECIDED = "unfinished", "running or interrupted"
 
 
 class Made(NamedTuple):
@@ -35,7 +48,7 @@ class ReleaseChange(NamedTuple):
     key: Key
     origin: Origin
     made: tuple[Made, ...]  # oldest first
-    rank: int = 0  # the higher ones are the dependants
+    position: Position = Position()
 
     @property
     def first_installed(self) -> bool:
@@ -54,7 +67,7 @@ class ReleaseChange(NamedTuple):
     def result(self) -> str:
         if self.last is not self.asked_for and self.last.result == OK:
             return ROLLED_BACK
-        return UNFINISHED if self.last.action == CONVERT else self.last.result
+        return UNFINISHED if self.last.action == CONVERT and maker_of(self.last.record) else self.last.result
 
 
 class PastRun(NamedTuple):
@@ -64,7 +77,7 @@ class PastRun(NamedTuple):
     time: float  # by the server's clock
     changes: tuple[ReleaseChange, ...]  # a release comes after those that it needs
     facts: RunFacts | None = None
-    is_running: bool = False
+    is_running: bool | None = None  # None if nothing tells
 
     @property
     def id(self) -> str | None:
@@ -80,7 +93,7 @@ class PastRun(NamedTuple):
         if self.facts is None:
             return SUCCEEDED if self.changes[0].result == OK else self.changes[0].result
         if self.facts.ended is None:
-            return RUNNING if self.is_running else INTERRUPTED
+            return {True: RUNNING, False: INTERRUPTED, None: UNDECIDED}[self.is_running]
         if not self.facts.failed:
             return SUCCEEDED
         return ROLLED_BACK if self.facts.is_rolled_back else FAILED
@@ -109,9 +122,29 @@ def past_runs(histories: Mapping[Key, History], own: Collection[Key]) -> list[Pa
     return [runs[name] for name in _in_order(runs, sequences)][::-1]
 
 
+def with_liveness(runs: Sequence[PastRun], holders: Mapping[str, bool]) -> Iterator[PastRun]:
+    """`runs` has the newest first. `holders` says of each run that has a Lease whether it still renews it.
+
+    Having no Lease proves nothing: a live run has none between two releases, or while it waits for an unchanged one.
+    """
+    later_hosts: set[str | None] = set()
+    later_keys: set[Key] = set()
+    for run in runs:
+        if run.facts is None:
+            yield run
+            continue
+        keys = {each.key for each in run.changes}
+        is_followed = run.facts.author.host in later_hosts or not keys.isdisjoint(later_keys)
+        yield run._replace(is_running=holders.get(run.facts.holder, False if is_followed else None))
+        later_hosts.add(run.facts.author.host)
+        later_keys.update(keys)
+
+
 def kind_without_note(record: Record) -> str:
     """Helm copies our labels to a revision made by hand, but they then name another revision."""
     if record.stamp and record.stamp.revision == record.revision and stamp.ACTION in record.labels:
+        return UNRECORDED
+    if record.is_conversion:
         return UNRECORDED
     # With a note that is not true of it, the revision has only inherited what a killed run left on its target.
     has_stray_note = note_labels(record.labels) and not any(notes_on(record))
@@ -128,8 +161,9 @@ def _from_notes(found: Sequence[tuple[Record, RunNote]]) -> PastRun:
     for key, pairs in by_release.items():
         made = (Made(x, note.action, note.chart, note.target, note.result or _result(x)) for x, note in pairs)
         first = pairs[0][1]
-        changes.append(ReleaseChange(key, first.origin, tuple(made), first.rank))
-    return PastRun(facts.author.kind, facts.started, tuple(sorted(changes, key=lambda x: (x.rank, x.key))), facts)
+        changes.append(ReleaseChange(key, first.origin, tuple(made), first.position))
+    changes.sort(key=lambda each: (each.position.rank, each.key))
+    return PastRun(facts.author.kind, facts.started, tuple(changes), facts)
 
 
 def _without_note(record: Record, previous: Record | None) -> PastRun:
@@ -138,6 +172,8 @@ def _without_note(record: Record, previous: Record | None) -> PastRun:
         target = record.rolled_back_to
     is_install = record.revision == 1 or (previous is not None and previous.status == "uninstalled")
     action = "install" if is_install else "upgrade"
+    if record.is_conversion:
+        action = CONVERT
     made = Made(record, "rollback" if target else action, record.chart_label, target, _result(record))
     origin = Origin() if is_install else Origin(record.revision - 1, None, _chart(previous))
     created = seconds_at(record.secret["metadata"]["creationTimestamp"])

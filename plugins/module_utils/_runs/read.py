@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from .._helm.store import Store
 from .._kube.cluster import SECRET, Cluster
-from .._kube.holders import live_holders
+from .._kube.holders import lease_holders
 from .._model import stamp
 from .._model.record import History, Key, Record, secret_name
 from .._model.run_note import maker_of
-from .past import PastRun, past_runs
+from .past import PastRun, past_runs, with_liveness
 
 _WORTH_LISTING = 20  # fewer payloads in a namespace are fetched one by one
 
@@ -30,15 +30,14 @@ def read_runs(releases: Collection[Key], cluster: Cluster, store: Store) -> Past
     own = {key for key, each in histories.items() if {key, _umbrella(key, each)} & given}
     for namespace in namespaces:
         histories.update(_with_payloads({x: histories[x] for x in own if x.namespace == namespace}, cluster, store))
-    return Past(with_running(past_runs(histories, own), namespaces, cluster), histories, own)
+    return Past(with_running(past_runs(histories, own), {*given, *own}, cluster), histories, own)
 
 
-def with_running(runs: Sequence[PastRun], namespaces: Collection[str], cluster: Cluster) -> list[PastRun]:
-    """A run that has not noted its end is still running if it holds a Lease."""
+def with_running(runs: Sequence[PastRun], releases: Collection[Key], cluster: Cluster) -> list[PastRun]:
+    """A run that has not noted its end is still running if it holds the Lease of one of the releases."""
     if all(each.facts is None or each.facts.ended is not None for each in runs):
         return list(runs)
-    holders = {holder for namespace in namespaces for holder in live_holders(namespace, cluster)}
-    return [each._replace(is_running=bool(each.facts and each.facts.holder in holders)) for each in runs]
+    return list(with_liveness(runs, lease_holders(releases, cluster)))
 
 
 def _umbrella(key: Key, history: History) -> Key:

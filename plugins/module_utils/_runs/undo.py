@@ -94,10 +94,12 @@ def _repeats(record: Record, other: Record | None) -> bool:
     return bool(other and record.repeats(other))
 
 
-def changes_at_stake(runs: Sequence[PastRun], own_id: str, dead_runs: Collection[str]) -> dict[Key, ReleaseChange]:
+def changes_at_stake(
+    runs: Sequence[PastRun], own_id: str, goal: str, dead_runs: Collection[str]
+) -> dict[Key, ReleaseChange]:
     """Returns what rollback_all_on_failure takes back: the run's changes, and those of the runs that it continues."""
     changes = {each.key: each for run in runs if run.id == own_id for each in run.changes}
-    for run in _continued([each for each in runs if each.id != own_id], dead_runs):
+    for run in _continued([each for each in runs if each.id != own_id], goal, dead_runs):
         for older in run.changes:
             if older.key not in changes:
                 changes[older.key] = older
@@ -106,13 +108,17 @@ def changes_at_stake(runs: Sequence[PastRun], own_id: str, dead_runs: Collection
     return changes
 
 
-def _continued(runs: Sequence[PastRun], dead_runs: Collection[str]) -> Iterator[PastRun]:
-    """A later run that succeeded without a revision has left no note, so only visibly unfinished work counts."""
+def _continued(runs: Sequence[PastRun], goal: str, dead_runs: Collection[str]) -> Iterator[PastRun]:
+    """A later run that succeeded without a revision has left no note, so only visibly unfinished work counts.
+
+    The releases that a run never reached are such work only for a repeat of it. Another `goal` may not want them.
+    """
     for run in runs:
         facts = run.facts
         if not (facts and facts.author.rolls_back_all and facts.ended is None):
             return
         is_unfinished = any(each.last.result != OK or each.last.target for each in run.changes)
-        if not is_unfinished or (run.is_running and facts.holder not in dead_runs):
+        is_repeated = bool(run.missing) and facts.goal == goal
+        if not (is_unfinished or is_repeated) or (run.is_running and facts.holder not in dead_runs):
             return
         yield run

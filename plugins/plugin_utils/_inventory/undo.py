@@ -12,7 +12,6 @@ from ...module_utils._ansible.extra_args import absorb_extra_args
 from ...module_utils._ansible.options import BINARY, CLUSTER
 from ...module_utils._ansible.undo import SHARED
 from ...module_utils._base.errors import Failure
-from ...module_utils._runs.undo import LAST
 from .._options import without_aliases
 from .application import Application, Options
 from .variables import Variables
@@ -24,14 +23,17 @@ _IMPLYING_WAIT = ("wait", "rollback_on_failure", "fail_fast", "test")
 
 def undo_options(variables: Variables) -> Options:
     application, run = Application(variables), variables.text("app_undo")
-    if run is None and "app_undo" in variables.raw:
-        raise Failure("app_undo is empty. Give the id of a run, or last.")
+    if run is None:
+        raise Failure(
+            "app_undo does not say which run to take back, so nothing was changed. Add -e app_undo=last for each "
+            "host's last deployment, or give an id that the playbook history shows. --limit chooses the hosts."
+        )
     shared, releases = application.without_charts()
     waits = _is_on(shared.get("rollback_all_on_failure"))
     defaults = {name: value for name, value in shared.items() if name != "only"}
     # A release that has left the inventory gets the task's options, but has no reason to wait for others' objects.
     task = {name: value for name, value in _conduct(defaults, waits).items() if name in SHARED and name != "wait_for"}
-    task.update({name: shared[name] for name in _OF_THE_TASK if name in shared}, undo=run or LAST)
+    task.update({name: shared[name] for name in _OF_THE_TASK if name in shared}, undo=run)
     entries = [_entry(each, defaults, waits) for each in releases]
     if application.is_stack:
         return {**task, "name": application.release_name, "only": application.only, "releases": entries}

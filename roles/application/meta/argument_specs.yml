@@ -71,7 +71,7 @@ argument_specs:
       app_undo:
         description:
           - The run that the playbook C(chartlayers.helm.rollback) takes back. Give an id that the playbook C(history)
-            shows, or V(last) for the last deployment. The default is V(last).
+            shows, or V(last) for the last deployment. That playbook does nothing without it.
         type: str
         version_added: 1.2.0
       app_data_path:

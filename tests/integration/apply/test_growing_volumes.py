@@ -194,3 +194,15 @@ def test_a_rollback_to_the_deployed_revision_finishes_a_killed_run(any_app, prox
     assert sizes(any_app) == [size, "2Gi", "2Gi"]
     assert_whole(any_app, before)
     assert not any_app.module("release_rollback", back)["changed"]
+
+
+@pytest.mark.helm(4)
+@pytest.mark.matrix_only(helm=4)
+def test_undoing_a_run_returns_to_the_old_image_and_keeps_the_grown_volumes(any_app):
+    app = any_app
+    before = install(app)
+    app(values={**LARGER, "image": "db:2"})
+    app.module("stack_rollback", {"name": "app", "namespace": app.namespace, "undo": "last"})
+    assert app.get("statefulset", "app")["spec"]["template"]["spec"]["containers"][0]["image"] == "db:1"
+    assert sizes(app) == ["2Gi"] * 3
+    assert_whole(app, before)

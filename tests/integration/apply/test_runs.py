@@ -122,3 +122,17 @@ def test_run_that_notes_its_end_does_not_fail_the_next_holder_of_the_lock(any_ap
     any_app.kubectl("label", "secret", "sh.helm.release.v1.app.v1", "by=hand")
     with pytest.raises(ApiFailure, match="has been modified"):
         revisions.label(revisions.latest, {"next": "again"})
+
+
+def test_rollback_does_not_inherit_the_note_that_a_killed_one_left_on_its_target(any_app, connect):
+    app = any_app
+    app()
+    app(values={"version": 2})
+    cluster = connect().cluster
+    target = Store(cluster).reread(Key(app.namespace, "app")).find(1)
+    first = maker_of(target)
+    killed = first._replace(run=first.run._replace(id="a", ended=None), revision=3, action="rollback", target=1)
+    replace_notes(target, (), killed, cluster)
+
+    back = app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 1})
+    assert [(each["id"], each["outcome"]) for each in runs_of(app)[2:]] == [(back["run"], "succeeded")]

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from tests.support.releases import DEPLOYMENT, HOLD, REFUSED, VOLUMES, kill, warnings, when
+from tests.support.proxy import ALWAYS
+from tests.support.releases import DEPLOYMENT, HOLD, REFUSED, VOLUMES, crd, eventually, kill, warnings, when, widget
 
 pytestmark = pytest.mark.helm(4)
 
@@ -50,7 +51,8 @@ def start(app, *releases, **options):
 
 
 def undo(app, check=False, diff=False, fails=False, **options):
-    return app.module("stack_rollback", {"name": app.namespace, **options}, check=check, diff=diff, fails=fails)
+    arguments = {"name": app.namespace, "undo": "last", **options}
+    return app.module("stack_rollback", arguments, check=check, diff=diff, fails=fails)
 
 
 def versions(app, names=NAMES):
@@ -185,8 +187,9 @@ def test_rollback_that_would_lose_a_claim_holds_only_the_releases_that_it_needs(
 
 
 @pytest.mark.matrix_only(helm=4)
-def test_undo_leaves_a_running_deployment_alone_and_takes_back_a_killed_one(any_app):
+def test_undo_leaves_a_running_deployment_alone_and_takes_back_a_killed_one(any_app, proxy):
     app, names = any_app, ("db", "api")
+    proxy.inject("GET", r"/leases(\?|$)", status=403, times=ALWAYS)  # a deployment needs no right to list them
     app.add(hold=HOLD)
     deploy(app, *chain(1, names))
     process = start(app, *chain(2, names, api={"hold": "post-upgrade"}))
@@ -223,3 +226,69 @@ def test_removals_come_last_and_one_that_has_begun_ends_the_chance_to_roll_back(
     result = deploy(app, old, db, parallel=1, fails=True, **ALL)
     assert standing(result) == {"old": "not removed", "db": "not rolled back, since a removal had begun"}
     assert versions(app, ["db"]) == [2]
+
+
+def test_release_that_cannot_go_back_holds_up_only_those_that_it_needed(any_app):
+    app = any_app
+    app.add(refused=REFUSED)
+    deploy(app, *chain(1, ["db", "api"], api={"refuse": "pre-rollback"}), *chain(1, ["mail"]))
+    deploy(app, *chain(2, ["db", "api"]), *chain(2, ["mail"]))
+    undo(app, fails=True)
+    assert versions(app, ["db", "api", "mail"]) == [2, 2, 1]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_last_is_not_the_run_of_an_environment_that_shares_a_release(any_app):
+    app = any_app
+
+    def on(host):
+        return {"_controller": {"hosts": {"own": [host]}}}
+
+    own = [{"name": "shared", "values": {"version": 1}}, *chain(1, ["web"])]
+    deploy(app, *own, **on("production"))
+    bad = deploy(app, own[0], *chain(2, ["web"]), **on("production"))["run"]
+    deploy(app, *chain(2, ["shared"]), **on("staging"))
+    assert undo(app, releases=own, namespace=app.namespace, **on("production"))["undone"] == bad
+    assert versions(app, ["shared", "web"]) == [2, 1]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_failing_repeat_takes_back_a_run_that_was_killed_between_two_releases(any_app):
+    app = any_app
+    app.add(refused=REFUSED)
+    db, gate, web = chain(1, ("db", "gate", "web"))
+    deploy(app, db, gate, web)
+    waiting = {**gate, "wait_for": [{"kind": "ConfigMap", "name": "go"}]}
+    new = [{**db, "values": {"version": 2}}, waiting, {**web, "values": {"refuse": "pre-upgrade"}}]
+    process = start(app, *new, **ALL)
+    eventually(lambda: versions(app, ["db"]) == [2] and not app.get("leases")["items"])
+    kill(process.pid)
+    process.communicate()
+    app.kubectl("create", "configmap", "go")
+    deploy(app, *new, fails=True, **ALL)
+    assert versions(app, ["db", "web"]) == [1, 1]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_patches_and_manifests_go_back_but_crds_and_namespace_labels_stay(any_app):
+    app = any_app
+
+    def deploy_version(version, served):
+        app.make_chart({"crds/widget.yaml": crd(app.group, served)})
+        patch = {"target": {"name": "chart"}, "patch": {"data": {"patched": version}}}
+        plain = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "plain"}, "data": {"version": version}}
+        chart = {"name": "chart", "chart": app.chart, "patches": [patch], "namespace_labels": {"team": version}}
+        deploy(app, chart, {"name": "plain", "manifests": [plain]}, defaults={"chart": None})
+
+    app.add(widget=widget(app.group))
+    deploy_version("old", ["v1"])
+    deploy_version("new", ["v2", "v1"])
+    remarks = "\n".join(undo(app)["remarks"])
+    assert [app.get("configmap", "chart")["data"]["patched"], app.get("configmap", "plain")["data"]["version"]] == [
+        "old",
+        "old",
+    ]
+    assert len(app.get("crd", f"widgets.{app.group}")["spec"]["versions"]) == 2
+    assert app.get("namespace", app.namespace)["metadata"]["labels"]["team"] == "new"
+    assert "keeps its CRDs" in remarks
+    assert "keeps the namespace_labels" in remarks

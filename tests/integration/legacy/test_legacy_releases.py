@@ -277,6 +277,15 @@ def test_a_release_that_outlived_its_apis_is_upgraded_in_place(
     assert live("deployment")["spec"]["replicas"] == 1
 
 
+@pytest.mark.matrix_only(helm=3)
+def test_undoing_an_upgrade_in_place_returns_to_the_converted_revision(outlived, install, web, live, namespace, module):
+    uid = live("deployment")["metadata"]["uid"]
+    install(web("1.1.0"), values={"replicas": 2}, history_max=1)
+    module("stack_rollback", {"name": "old", "namespace": namespace, "undo": "last"})
+    deployment = live("deployment")
+    assert (deployment["metadata"]["uid"], deployment["spec"]["replicas"]) == (uid, 1)
+
+
 def test_a_release_that_outlived_its_apis_is_uninstalled(helm, outlived, install, live, namespace):
     assert "convert_legacy" in install(None, fails=True, state="absent", convert_legacy=False)["msg"]
     assert live("deployment")

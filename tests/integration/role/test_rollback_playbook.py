@@ -8,11 +8,13 @@ import yaml
 from ansible_collections.chartlayers.helm.plugins.modules import stack_rollback
 from tests.support.releases import SETTINGS
 from tests.support.sites import write
+from tools.layout import KUBERNETES
 
 pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.helm(4)
 
 ROLLBACK = "chartlayers.helm.rollback"
+LAST = ("-e", "app_undo=last")
 
 
 def test_guide_for_an_incident_brings_the_old_version_back(pages, cluster):
@@ -52,7 +54,28 @@ def test_split_umbrella_goes_back_by_itself_and_by_the_playbook(site, vault, tmp
     site()
     shutil.rmtree(site.charts)
     write(tmp_path / "group_vars/all.yml", f"token: {vault.inline('vault-word')}\napp_record: {{a: '{{{{ token }}}}'}}")
-    assert "record.a holds a secret" in site(vault.option, "-e", "app_only=web", plays=ROLLBACK).output
+    assert "record.a holds a secret" in site(vault.option, *LAST, "-e", "app_only=web", plays=ROLLBACK).output
     assert versions() == [2, 1]
-    site(vault.option, plays=ROLLBACK)
+    site(vault.option, *LAST, plays=ROLLBACK)
     assert versions() == [1, 1]
+
+
+def test_playbook_takes_nothing_back_unless_it_is_told_which_run(any_app, site):
+    any_app(values={"version": 1})
+    any_app(values={"version": 2})
+    assert "Add -e app_undo=last" in site(plays=ROLLBACK, fails=True).output
+    assert any_app.seen() == {"version": 2}
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_playbook_works_over_ssh_with_become(any_helm, any_app, site, root, sshd):
+    any_app(values={"version": 1})
+    any_app(values={"version": 2})
+    site.variables.update(app_kubeconfig=site.cluster.kubeconfig, helm_bin_dir=any_helm.path.parent)
+    site.variables["app_helm_options"] = {"kubectl_path": KUBERNETES / "kubectl"}
+    site.playbook.env["LOGNAME"] = "ada"
+    target = {**sshd.host_vars(), "ansible_become": True, "ansible_become_method": "sudo"}
+    site(*LAST, plays=ROLLBACK, hosts={"ssh": target})
+    assert any_app.seen() == {"version": 1}
+    newest = any_app.module("release_info", {"namespace": any_app.namespace})["runs"][0]
+    assert (newest["type"], newest["user"], newest["host"]) == ("undo", "ada", "ssh")

@@ -12,12 +12,14 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._model.clock impo
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.record import History, Key, Record
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.run_note import (
     Author,
+    Position,
     RunFacts,
     RunNote,
     maker_of,
 )
-from ansible_collections.chartlayers.helm.plugins.module_utils._runs.past import past_runs
-from ansible_collections.chartlayers.helm.plugins.plugin_utils._runs_table import runs_table
+from ansible_collections.chartlayers.helm.plugins.module_utils._runs.past import past_runs, with_liveness
+from ansible_collections.chartlayers.helm.plugins.module_utils._runs.undo import changes_at_stake
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._runs_table import newest_runs_table, runs_table
 
 
 def note(run, revision, started=0, **facts):
@@ -46,6 +48,7 @@ def test_any_text_survives_in_valid_labels():
     author = Author(user="DOMAIN\\Åsa Ödman", record={"a b": "x\n\0\U0001f600\ud800" * 40, "": "null"})
     given = note("a", 3, author=author, removed=(Key("shop", "db"),))
     assert all(re.fullmatch(r"\w([\w.]{0,61}\w)?", value, re.ASCII) for value in given.labels().values())
+    given = given._replace(position=Position(700, 2**700 - 1))
     assert maker_of(record("app", 3, given.labels())) == given
 
 
@@ -78,12 +81,50 @@ def test_rollback_by_hand_does_not_take_the_note_that_a_killed_run_left_on_its_t
 
 def test_table_says_what_a_killed_run_did_not_finish():
     killed = note("a", 2, releases=3, removed=(Key("shop", "old"),))
-    runs = runs_in(record("db", 2, {**killed.labels(), stamp.UNPROVEN: "2"}))
+    runs = with_liveness(runs_in(record("db", 2, {**killed.labels(), stamp.UNPROVEN: "2"})), {"holder": False})
     assert [" ".join(line.split()) for line in runs_table(list(map(run_report, runs)))[1:]] == [
         "a 1970-01-01 00:00:00 ada interrupted db 2 upgrade app-1.0.0: gates not passed",
         "old - uninstall planned",
         "2 more - not started, or no longer stored",
     ]
+
+
+@pytest.mark.parametrize(
+    ("holders", "later", "outcome"),
+    [
+        ({"holder": True}, ("db", "own"), "running"),
+        ({"holder": False}, None, "interrupted"),
+        ({}, ("db", "other"), "interrupted"),
+        ({}, ("web", "own"), "interrupted"),
+        ({}, ("web", "other"), "running or interrupted"),
+        ({"another": False}, None, "running or interrupted"),
+    ],
+)
+def test_run_without_an_end_is_interrupted_only_if_something_shows_that(holders, later, outcome):
+    records = [record("db", 1, note("a", 1, author=Author(host="own")).labels())]
+    if later:
+        records.append(record(later[0], 2, note("b", 2, 5, ended=6, author=Author(host=later[1])).labels()))
+    assert list(with_liveness(runs_in(*records), holders))[-1].outcome == outcome
+
+
+@pytest.mark.parametrize(("goal", "planned", "names"), [("same", 2, ["db"]), ("other", 2, []), ("same", 1, [])])
+def test_failing_repeat_takes_back_a_run_that_was_killed_between_two_releases(goal, planned, names):
+    killed = note("a", 2, author=Author(rolls_back_all=True), goal="same", releases=planned)
+    assert [key.name for key in changes_at_stake(runs_in(record("db", 2, killed.labels())), "b", goal, ())] == names
+
+
+def test_conversion_by_an_earlier_version_is_not_called_made_by_hand():
+    converted = record("app", 2, {})
+    converted.__dict__["payload"] = {"info": {"description": "Revision 1 in the APIs now served"}}
+    (run,) = map(run_report, runs_in(converted))
+    assert (run["type"], run["outcome"], run["changes"][0]["action"]) == ("unrecorded", "succeeded", "convert")
+
+
+def test_long_history_is_cut_to_its_newest_runs():
+    runs = runs_in(*(record("db", n, note(f"r{n}", n, ended=1).labels()) for n in range(1, 31)))
+    _, *rows, rest = newest_runs_table(list(map(run_report, runs)))
+    assert [row.split()[0] for row in rows] == [f"r{n}" for n in range(30, 10, -1)]
+    assert "20 of 30 runs" in rest
 
 
 def test_secret_in_record_is_masked_before_a_long_text_is_cut():

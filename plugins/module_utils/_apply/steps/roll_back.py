@@ -15,6 +15,7 @@ from ..._legacy.stored import stored_objects
 from ..._model import stamp
 from ..._model.manifest import Document, Object, Ref, objects_of, owner_of
 from ..._model.record import Key
+from ..._model.run_note import stray_labels
 from ..._plan.plan import ReleasePlan
 from ..._plan.refusals import Validation
 from ..._plan.rollback import settled_claims
@@ -51,7 +52,8 @@ def roll_back(
     if is_asked_for:
         labels[stamp.ASKED_FOR] = str(revision)
     note = tools.recorder.labels(back, revisions.history, ROLLBACK, target.chart_label, target.revision)
-    revisions.label(target, {**labels, **revisions.claim("pending-rollback", revision), **note})
+    strays = dict.fromkeys(stray_labels(target))  # a killed run may have left its own note for this very revision
+    revisions.label(target, {**strays, **labels, **revisions.claim("pending-rollback", revision), **note})
     # Helm learns nothing of an object that the server refuses, and gets each claim as the cluster has settled it.
     sent = _only(back.written, lambda ref: ref not in validation.refused, namespace, cluster)
     settled = settled_claims(target, revisions.latest, cluster)
