@@ -151,6 +151,9 @@ def prove_ownership(
         [key for key in keys if not _is_among(key, found[key], disabled)]
         for keys in (ownership.unlisted, ownership.unproved)
     )
+    for key in _left_by_disabled(unlisted, found, disabled):
+        unlisted.remove(key)
+        warn(f"Release {key} is left alone, since its entry is disabled, although that names another namespace.")
     marks: dict[Key, Labels] = {}
     for key in (release.key for release in releases if release.inputs):
         before = found.get(key) or (store.history(key).marks if store.history(key).current else {})
@@ -162,6 +165,17 @@ def prove_ownership(
     if unproved and request.prune:
         warn(f'Stack "{name}" leaves {", ".join(map(str, unproved))} alone. Each {UNPROVED}')
     return marks, [ReleaseSpec(key, request.prune_policy, None, found[key]) for key in unlisted], unproved
+
+
+def _left_by_disabled(keys: Sequence[Key], found: Mapping[Key, Labels], disabled: Collection[Key]) -> list[Key]:
+    """A disabled entry whose namespace has changed has not moved yet. So its release is the one with its name."""
+
+    def entry_of(key: Key) -> Key:
+        return Key(key.namespace, found[key].get(stamp.UMBRELLA, key.name))
+
+    installed = {*found, *map(entry_of, found)}
+    names = {each.name for each in disabled if each not in installed}
+    return [key for key in keys if key.name in names or entry_of(key).name in names]
 
 
 def _chart_name(releases: Sequence[ReleaseSpec], store: Store, key: Key) -> str | None:

@@ -25,6 +25,17 @@ def test_disabled_release_is_not_deployed_pruned_or_removed(any_app):
     assert any_app.history("db") == ["deployed"]
 
 
+def test_disabled_release_stays_where_it_is_until_it_is_enabled_in_its_new_namespace(any_app):
+    stack = {"name": any_app.namespace, "prune": True}
+    any_app.stack({"name": "db"}, {"name": "web"}, **stack)
+    moved = {"name": "db", "namespace": f"{any_app.namespace}-new"}
+    result = any_app.stack({**moved, "enabled": False}, {"name": "web"}, **stack)
+    assert (result["changed"], any_app.history("db")) == (False, ["deployed"])
+    assert "its entry is disabled" in warnings(result)
+    any_app.stack(moved, {"name": "web"}, **stack)
+    assert any_app.history("db") == []
+
+
 def test_one_of_two_entries_of_a_name_may_be_enabled(any_app):
     variants = [{"name": "web", "values": {"size": size}, "enabled": size == "large"} for size in ("large", "small")]
     result = any_app.stack(*variants, {"name": "after", "needs": ["web"]})
