@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from .._model.chart import Chart
 from .._model.layers import Values
-from .._model.places import Place
-from .finding import Finding
+from .._model.places import Assignment, Place
+from .finding import OVERRULED, Finding
 from .leaves import winning_leaves
 from .misread import misread_values
 from .overriding import SPELLING_HINT, overriding_mistakes
@@ -41,11 +41,18 @@ def _untraced_versions(values: Values) -> Iterator[Finding]:
             yield leaf.finding("number_spelling", SPELLING_HINT)
 
 
+def _under_parents_global(key: str, winner: Assignment, own: Assignment) -> Iterator[Finding]:
+    if winner.descent and winner.value not in (None, own.value) and not isinstance(winner.value, dict):
+        hint = "The parent chart's global has this key too, and Helm lets that win. Set it under the top-level global."
+        yield Finding(OVERRULED, key, own.layer, own.line, hint)
+
+
 def _against_chart(here: Vocabulary) -> Iterator[Finding]:
     for key, assignments in here.place.assignments.items():
         written = [assignment for assignment in assignments if assignment.by_user and not assignment.descent]
         if not written:
             continue
+        yield from _under_parents_global(".".join((*here.place.path, key)), assignments[0], written[0])
         known = here.knows(key)
         if not known and (unknown := unknown_key(here, key, written)):
             yield from unknown

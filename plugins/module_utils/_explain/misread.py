@@ -17,6 +17,7 @@ from .._model.written import printed
 from .exponents import exponent_finding
 from .finding import Finding, without_ignored
 from .leaves import Leaf, winning_leaves
+from .signs import failed_edits
 from .writing import several_documents
 
 _EXACT_INTEGERS = 2**53  # Helm holds the numbers of a file as float64
@@ -63,7 +64,7 @@ def _refuse(findings: Iterable[Finding], ignored: Sequence[FindingRule]) -> None
 def misread_values(chart: Chart, values: Values) -> list[Finding]:
     defaults = Place.root(chart, Values(), 4)
     findings = (_judged(leaf, defaults) for leaf in winning_leaves(values))
-    return [each for each in findings if each]
+    return [*(each for each in findings if each), *failed_edits(values, defaults)]
 
 
 def _judged(leaf: Leaf, defaults: Place) -> Finding | None:

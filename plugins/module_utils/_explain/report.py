@@ -64,9 +64,10 @@ def with_variables(variables: Mapping[str, Sequence[Mapping[str, Any]]], release
     """Returns the values with a layer for each variable, in place of the file that was generated from them."""
     layers: list[Layer] = []
     for layer in values.layers:
-        parts = [Layer.inline(each["name"], each["values"]) for each in variables.get(layer.name, ())]
+        given = variables.get(layer.name, ())
+        parts = [Layer.inline(each["name"], each["values"]) for each in given]
         if layer.whole:
-            parts = [each.section(release) for each in parts]
+            parts = [each.section(release, [x["values"] for x in given[:index]]) for index, each in enumerate(parts)]
         layers += parts or [layer]
     return replace(values, layers=tuple(layers))
 

@@ -6,21 +6,33 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._base.yaml.reader import mark_of
-from .._model.layers import Layer, Values
+from .._model.layers import HOTFIX, Layer, Values
+from .._model.manifest import dig
 from .._model.merge import KeyPath, merge
 from .finding import OVERRULED, Finding
 from .nearest import Speller
 
+_SHARED_WINS = (
+    "The section global sets this too, and wins over a release's own global. Set it in the release's option values, "
+    "or edit a list with + and a map with =."
+)
+
 
 def lost_values(values: Values) -> Iterator[Finding]:
-    for index, layer in enumerate(values.layers):
+    for layer in (*values.layers, *values.unused):
         if layer.whole and values.stack:
             yield from (each.traced(values) for each in _unknown_sections(layer.whole, values.stack))
+    for index, layer in enumerate(values.layers):
+        for path, value, line in layer.own_globals:
+            if dig(values.readings[-1], *path) != value:
+                yield Finding(OVERRULED, ".".join(path), layer.name, line, _SHARED_WINS).traced(values)
         inline = [each for each in values.layers[index + 1 :] if not (each.path or each.whole)]
         if layer.is_generated:
             upper = merge(each.stream.documents[0] for each in inline)
             for path, line in _overruled(layer.stream.documents[0] or {}, upper):
                 if path in values.edited:  # the higher layer builds on this list
+                    continue
+                if any(each.name == HOTFIX and dig(each.stream.documents[0], *path) is not None for each in inline):
                     continue
                 hint = "The release's own option values sets this too, and wins. Remove it there to let this count."
                 yield Finding(OVERRULED, ".".join(path), layer.name, line, hint).traced(values)

@@ -5,16 +5,17 @@ from __future__ import annotations
 import codecs
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 from .._base.errors import Failure
-from .._base.yaml.reader import Located, Mark, Stream, mark_of, read_stream, walk
+from .._base.yaml.reader import Located, Mark, Stream, read_stream, walk
 from .._base.yaml.writer import write_document
 from .merge import KeyPath, merge
 from .origin import GENERATED, Origin, Origins
+from .sections import OwnGlobal, overruled_globals, section_of
 from .settings import Setting, in_helms_order
 from .stacked import apart, need_order, side_by_side
 from .written import Spelling
@@ -34,15 +35,20 @@ class Layer:
     whole: Layer | None = None  # the file of which this is one release's section
     secret: bool = False  # all its values are
     written: Layer | None = None  # the layer with `key+` and its kin, if this one has their results instead
+    own_globals: tuple[OwnGlobal, ...] = field(
+        default=(), repr=False
+    )  # of a section, that its file's `global` sets too
 
     @classmethod
     def inline(cls, name: str, values: Mapping[str, Any]) -> Layer:
         text = write_document(values).encode()
         return cls(name, text, source=read_stream(text, name))
 
-    def section(self, release: str) -> Layer:
-        """Returns what a subchart named like the release would get from this file. Its keys keep their lines."""
-        documents: list[dict[str, Any]] = []
+    def section(self, release: str, lower: Sequence[Mapping[str, Any]] = ()) -> Layer:
+        """Returns what a subchart named like the release would get from this file. Its keys keep their lines.
+
+        If this layer is one of those that a file is generated from, `lower` are the others below it.
+        """
         for document in self.parts(4):
             if any(f"{release}{sign}" in document for sign in "+-="):
                 raise Failure(
@@ -50,10 +56,15 @@ class Layer:
                 )
             if not isinstance(document.get(release) or {}, dict):
                 raise Failure(f'{self.name}: "{release}" is not a dictionary. Put that release\'s values under it.')
-            documents += filter(None, [document.get(release), _globals_of(document)])
+        documents: list[dict[str, Any]] = []
+        overruled: list[OwnGlobal] = []
+        for parts in map(apart, self.documents(4)):
+            for index, part in enumerate(parts):
+                documents += section_of(part, release, [*lower, *parts[:index]])
+            overruled += overruled_globals(parts, release)
         merged = side_by_side(documents) if need_order(documents) else reduce(_laid_with_lines, documents, {})
         text, source = write_document(merged).encode(), Stream([merged], [1], [])
-        return Layer(self.name, text, source=source, whole=self, secret=self.secret)
+        return Layer(self.name, text, source=source, whole=self, secret=self.secret, own_globals=tuple(overruled))
 
     def rewritten(self, parts: list[dict[str, Any]], helm_major: int) -> Layer:
         """Returns the layer with other maps in place of its `parts`. It still knows the lines that users see."""
@@ -133,12 +144,6 @@ class Layer:
         return [line for tag, line in self.stream.tags if tag in ("!vault", "!vault-encrypted")]
 
 
-def _globals_of(document: dict[str, Any]) -> Located:
-    found = Located({key: document[key] for key in ("global", "global=") if key in document})
-    found.marks = {key: mark for key in found if (mark := mark_of(document, key))}
-    return found
-
-
 def _laid_with_lines(lower: Any, upper: Any) -> Any:
     if not isinstance(lower, dict) or not isinstance(upper, dict):
         return upper
@@ -172,10 +177,12 @@ class Values:
     edits: Mapping[KeyPath, str] = field(default_factory=dict, repr=False)  # the place of each such key, with its sign
     replaced: tuple[KeyPath, ...] = ()  # the maps of `key=`, if defaults had to leave the chart's copy for them
     idle_removals: tuple[str, ...] = ()  # the place of each entry of `key-` that a reused list does not hold
+    unused: tuple[Layer, ...] = ()  # its sections of a stack's files, if the release takes no values
 
     def origin_of(self, name: str, line: int | None) -> Origin | None:
         """Returns what put this line into the layer of this name, if the layer was generated from variables."""
-        layer = next((each for each in self.layers if each.name == name), None) if name in self.origins else None
+        layers = (*self.layers, *self.unused) if name in self.origins else ()
+        layer = next((each for each in layers if each.name == name), None)
         return self.origins[name].get(layer.key_at(line)) if layer and line else None
 
     def sources_of_entries(self, path: KeyPath, value: Any) -> list[Source]:

@@ -11,13 +11,14 @@ from .._base.yaml.reader import Located
 from .._helm.client import Helm
 from .._model.chart import Chart
 from .._model.dependencies import major_for_reading
-from .._model.edit_keys import has_signs, split_key
+from .._model.edit_keys import has_signs, split_key, unsigned
 from .._model.edits import Default, Edited, Setter, apply_edits
 from .._model.layers import HOTFIX, REUSED, Layer, Source, Values
 from .._model.manifest import dig
 from .._model.merge import KeyPath, merge
 from .._model.places import Assignment, Place
 from .._model.release import ReleaseInputs
+from .._model.sections import divided
 from .._model.settings import in_helms_order
 from .replaced import nulls_for, without_replaced
 
@@ -59,7 +60,21 @@ def with_edits(
         replaced=() if chart is inputs.chart else tuple(maps),
         idle_removals=tuple(map(editing.place_of, edited.idle)),
     )
+    _refuse_overruled_globals(edited.edits, Place.root(chart, values, editing.helm_major), editing)
     return replace(inputs, chart=chart, values=values, written=(inputs.chart, inputs.values))
+
+
+def _refuse_overruled_globals(edits: Sequence[Setter], root: Place, editing: Editing) -> None:
+    """Helm lays a parent's globals over those of its subcharts, whichever layer set them."""
+    for edit in edits:
+        path = unsigned(edit.key)
+        assignments = root.at(path[:-1]).assignments.get(path[-1], []) if "global" in path[1:] else []
+        if assignments and assignments[0].descent and assignments[0].value not in (None, {}):
+            raise editing.refusal(
+                edit,
+                "The parent chart's global has this key too, and Helm lets that win over a subchart's own. "
+                "Move the edit to the top-level global, or remove the key there.",
+            )
 
 
 class Editing:
@@ -140,10 +155,13 @@ class Editing:
 
 def _hotfix_once(owners: Sequence[Layer], parts: Parts) -> Parts:
     """The variable `override` may stand both in the generated file and on top. Its edits count only on top."""
-    top = [part for layer, part in zip(owners, parts) if layer is owners[-1] and layer.name == HOTFIX]
+    if not owners or owners[-1].name != HOTFIX:
+        return parts
+    edits = [divided(part)[1] for part in parts]
+    top = [each for layer, each in zip(owners, edits) if each and layer is owners[-1]]
     copies = [n for n, x in enumerate(owners) if x is not owners[-1] and (x.is_generated or x.name == HOTFIX)]
-    copies = copies[-len(top) :]
-    if not top or [parts[index] for index in copies] != top:
+    copies = [index for index in copies if edits[index]][-len(top) :]
+    if not top or [edits[index] for index in copies] != top:
         return parts
     return [_without_signs(part) if index in copies else part for index, part in enumerate(parts)]
 

@@ -14,6 +14,7 @@ from ...module_utils._ansible.nested import stack_entry
 from ...module_utils._ansible.selection import selected
 from ...module_utils._base.errors import Failure
 from ...module_utils._model.record import Key
+from ...module_utils._model.sections import section_of
 from ...module_utils._model.settings import Address, Setting, assign
 from ...module_utils._model.stacked import apart, together
 from .._options import without_aliases
@@ -96,8 +97,7 @@ def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options,
     own = override.get(str(entry["name"])) or {}
     if not isinstance(own, dict):
         raise Failure(f'override: "{entry["name"]}" is not a dictionary. Put that release\'s values under it.')
-    shared = {key: override[key] for key in ("global", "global=") if key in override}
-    section = together([own, shared])
+    section = together(section_of(override, str(entry["name"])))
     resolved = _resolved(entry, defaults) if section else None
     if resolved is None or not resolved["enabled"] or resolved["state"] == "absent":
         return entry

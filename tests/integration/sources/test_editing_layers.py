@@ -37,6 +37,15 @@ def add_aliases(app):
     )
 
 
+@pytest.mark.helm(4)
+def test_a_replaced_global_stays_replaced_in_reused_values(any_app):
+    add_aliases(any_app)
+    (any_app.chart / "charts/sub/values.yaml").write_text(json.dumps({"global": {"g": {"sub": 1}}}))
+    for values in ({"global": {"g=": {"new": 1}}}, {"two": {"other": 1}}, {"two": {"other": 2}}):
+        any_app(values=values, reuse_values=True)
+        assert seen(any_app, "one")["global"] == {"g": {"new": 1}}
+
+
 def test_edits_over_reused_values_give_plain_values_and_a_second_run_is_ok(app):
     add_aliases(app)
     app(values={"env+": [B], "args": ["a"], "m": {"old": 1}})

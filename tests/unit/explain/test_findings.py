@@ -122,7 +122,7 @@ def test_a_mistake_is_found_once_with_its_line_and_a_hint(text, kind, key, line,
         "securityContext: {runAsGroup: 1, runAsUsers: 2}",
         "grafana.ini: {a: c}",
         "global: {cacert: x, zone: y, meantForAnotherChart: z}",
-        "db: {enabled: true, global: {registry: x}}\ntags: {backend: true}",
+        "db: {enabled: true, global: {storageTier: x}}\ntags: {backend: true}",
         "absent: {whatever: 1}",
         "shared: {port: &port 81}\nservice: {port: *port}",
         "base: &base {tag: a}\nimage: {<<: *base, tag: b}",
@@ -135,6 +135,10 @@ def test_a_mistake_is_found_once_with_its_line_and_a_hint(text, kind, key, line,
 )
 def test_sound_values_give_no_finding(text):
     assert findings(text) == []
+
+
+def test_a_subcharts_global_is_overruled_by_a_default_of_its_parent():
+    assert [each[:2] for each in findings("db: {global: {registry: x}}")] == [("overruled", "db.global.registry")]
 
 
 HELPERS = """\
