@@ -23,6 +23,7 @@ from .variables import Variables
 Options = dict[str, Any]
 
 _VERSION = "app_helm_chart_version"
+_MAPS = ("values", "labels", "namespace_labels")  # the options that `inherit` merges key by key
 
 
 class Claim(NamedTuple):
@@ -74,7 +75,11 @@ class Configuration:
                 is_listed = bool(layers[int(setter.layer)].indexes)  # the module's messages name the entry of a list
                 if problem := problem_of(option, value, None if is_listed else ENTRY_OPTIONS):
                     raise Failure(f"{described(self._origin(layers, setter))}: {problem}")
-        return [{**entry, "name": entry.get("name") or key} for key, entry in merged.values.items()]
+        releases = []
+        for key, entry in merged.values.items():
+            inherit = {"inherit": self._inherited(key)} if self._laid_over_defaults(key) else {}
+            releases.append({**entry, **inherit, "name": entry.get("name") or key})
+        return releases
 
     def releases_from_extra_vars(self) -> dict[str, list[str]]:
         """Returns the names of the releases that each layer from -e changes.
@@ -116,7 +121,7 @@ class Configuration:
     def layers_of_values(self, name: str | None) -> list[dict[str, Any]]:
         """Returns what each variable adds to the option `values` of the only release, or of the one with this name.
 
-        The list is empty unless a layer takes part, and also if several releases have the name.
+        The list is empty if only `app_helm_options` or only `app_releases` has values, or if releases share the name.
         """
         parts = _values_in((each.variable, each.content) for each in self._option_layers)
         if name is not None:
@@ -127,7 +132,7 @@ class Configuration:
             layers = self._release_layers[max(replacing, default=0) :]
             own = _values_in((x.variable, x.content.get(name) or x.content.get(key) or {}) for x in layers)
             parts = [*parts, *own] if "values" in self._inherited(name) or not own else own
-        if all(variable in (OPTIONS, RELEASES) for variable, _values in parts):
+        if len(parts) < 2 and all(variable in (OPTIONS, RELEASES) for variable, _values in parts):
             return []
         return [{"name": variable, "values": values} for variable, values in parts]
 
@@ -196,7 +201,24 @@ class Configuration:
         entries = (self.options, *(each.content.get(key) or {} for each in self._release_layers))
         parts = [{name: value for name, value in each.items() if name.startswith("inherit")} for each in entries]
         inherit = apply_edits(parts, lambda _setter: f'Release "{key}"').values.get("inherit") or []
-        return inherit if isinstance(inherit, list) else str(inherit).split(",")
+        listed = inherit if isinstance(inherit, list) else str(inherit).split(",")
+        return [*listed, *(option for option in self._laid_over_defaults(key) if option not in listed)]
+
+    def _laid_over_defaults(self, key: str) -> list[str]:
+        """Returns the maps that only layers give this release. What lies below those is the default of all releases."""
+        is_over: dict[str, bool] = {}
+        for layer in self._release_layers:
+            if f"{key}{REPLACE}" in layer.content:
+                is_over = {}
+            entry = layer.content.get(key) or layer.content.get(f"{key}{REPLACE}") or {}
+            for option in _MAPS:
+                if f"{option}{REPLACE}" in entry:
+                    is_over[option] = False
+                elif entry.get(option) is not None:
+                    is_over.setdefault(option, layer.variable != RELEASES)
+                elif option in entry:
+                    is_over.pop(option, None)
+        return [option for option in _MAPS if is_over.get(option) and self.options.get(option)]
 
 
 def configuration_values(variables: Variables) -> list[Options]:

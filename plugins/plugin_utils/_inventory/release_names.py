@@ -22,11 +22,12 @@ def refuse_doubtful_names(layers: Sequence[OptionLayer], own_release: str | None
 
     `own_release` names the release that the application would be without these variables.
     """
-    if layers and layers[0].variable != RELEASES and own_release in layers[0].content:
-        _refuse_stack_by_mistake(layers[0], own_release)
+    filled = [each for each in layers if each.content]
+    if own_release and filled and layers[0].variable != RELEASES:
+        _refuse_stack_by_mistake(filled, own_release)
     known: Counter[str] = Counter()
-    for layer in layers:
-        is_base = layer is layers[0] and (layer.variable == RELEASES or not is_extra_var(layer.variable))
+    for layer in filled:
+        is_base = layer is filled[0] and (layer.variable == RELEASES or not is_extra_var(layer.variable))
         if not layer.indexes:
             for key, entry in layer.content.items():
                 if problem := _problem(key, entry, known, is_base):
@@ -35,8 +36,15 @@ def refuse_doubtful_names(layers: Sequence[OptionLayer], own_release: str | None
         known = names if is_base else known | names
 
 
-def _refuse_stack_by_mistake(layer: OptionLayer, name: str) -> None:
-    """In a stack the release would get only its section of each layer, and so be deployed without its values."""
+def _refuse_stack_by_mistake(layers: Sequence[OptionLayer], name: str) -> None:
+    """A stack would no longer deploy the release, or would give it only its section of each layer of values."""
+    layer = next((each for each in layers if name in each.content), None)
+    if layer is None:
+        raise Failure(
+            f'{described(layers[0].origin(()))}: "{name}" is a single release, since {RELEASES} is not set, and this '
+            f'layer would make a stack without it. To deploy both, list "{name}" in {RELEASES} and move its values '
+            f'under "{name}:" in every layer. If there is no such release, write {RELEASES}: {{}}.'
+        )
     if not any(map(layer.content[name].get, _SOURCES)):
         raise Failure(
             f'{described(layer.origin((name,)))}: "{name}" is a single release, since {RELEASES} is not set. '

@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.controller import notes_in
+from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.nested import stack_entry
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.stacked import apart
 from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrets import Secrets
@@ -194,3 +195,37 @@ def test_manifests_do_not_get_the_override_files_that_a_stack_shares(tmp_path):
     )
     releases = Application(variables_of(tmp_path, text)[0]).releases([])
     assert [notes_in(each)["override_files"] for each in releases] == [["/shared.yaml"], []]
+
+
+@pytest.mark.parametrize(
+    ("base", "layer", "expected"),
+    [
+        ("{}", "{values: {b: 1}}", {"a": 1, "b": 1}),
+        ("{}", "{values=: {b: 1}}", {"b": 1}),
+        ("{values: {c: 1}}", "{values: {b: 1}}", {"b": 1, "c": 1}),
+        ("{values: {c: 1}}", "{wait: true}", {"c": 1}),
+    ],
+)
+def test_a_layers_map_is_laid_over_what_the_release_had_without_that_layer(base, layer, expected, tmp_path):
+    text = (
+        "app_helm_options: {values: {a: 1}, namespace_labels: {a: x}, needs: [db], inherit: [needs]}\n"
+        f"app_releases: {{web: {base}}}\napp_releases__20: {{web: {layer}}}\n"
+        "app_releases__30: {web: {namespace_labels: {b: x}, needs: [cache]}}\n"
+    )
+    merged = configuration(tmp_path, text)
+    entry = stack_entry(merged.releases[0], merged.options, "web")
+    assert (entry["values"], entry["namespace_labels"]) == (expected, {"a": "x", "b": "x"})
+    assert entry["needs"] == ["db", "cache"]
+
+
+def test_a_layer_that_adds_a_release_does_not_drop_the_single_release(tmp_path):
+    text = "app_name: shop\napp_releases__30: {monitoring: {manifests: [a.yaml]}}\n"
+    with pytest.raises(Failure, match="would make a stack without it"):
+        assert configuration(tmp_path, text).releases
+    assert [each["name"] for each in configuration(tmp_path, text + "app_releases: {}").releases] == ["monitoring"]
+
+
+def test_inherited_values_keep_the_names_of_both_variables(tmp_path):
+    text = "app_helm_options: {values: {a: 1}}\napp_releases: {web: {inherit: [values], values: {b: 1}}}\n"
+    layers = configuration(tmp_path, text).layers_of_values("web")
+    assert [each["name"] for each in layers] == ["app_helm_options", "app_releases"]
