@@ -66,7 +66,7 @@ from ..plugin_utils._plans.folder import required_plan
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:
-        host = Variables(self._templar, variables)
+        host = Variables(self._templar, variables, self._loader)
         answers: dict[str, Callable[[], Any]] = {
             "layers": lambda: list(inventory_layers(host).values()),
             "files": lambda: listed_files(host),

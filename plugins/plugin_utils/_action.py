@@ -35,7 +35,7 @@ class Action(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        self.variables = Variables(self._templar, task_vars or {})
+        self.variables = Variables(self._templar, task_vars or {}, self._loader)
         self._task_vars = task_vars or {}
         self._facts: Result = {}
         self._warnings: list[Any] = []

@@ -73,6 +73,13 @@ def loaded_files(loader: Any) -> list[str]:
     return [str(each) for each in getattr(loader, "_FILE_CACHE", ())]
 
 
+def files_without_positions(loader: Any) -> dict[str, dict[str, Any]]:
+    """Return the content of each JSON file of variables. Before ansible-core 2.19 its values do not know their file."""
+    if _internal("ansible._internal._datatag._tags", "Origin"):
+        return {}
+    return {str(path): data for path, data in getattr(loader, "_FILE_CACHE", {}).items() if type(data) is dict}
+
+
 def source_text(loader: Any, path: str) -> str:
     """Return a file's text, decrypted if it is a vault, or "" if Ansible cannot read it."""
     try:

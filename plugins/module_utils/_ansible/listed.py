@@ -46,5 +46,6 @@ def _entries(option: str, given: Sequence[Any]) -> tuple[Listed, ...]:
     for index, notes in enumerate(map(_notes, given)):
         label = f"{option}[{index}] ({notes['origin']})" if notes.get("origin") else f"{option}[{index}]"
         files = {path: SentFile(**each) for path, each in notes.get("files", {}).items()}
-        entries.append(Listed(notes["value"], label, bool(notes.get("shared")), files, notes.get("problem")))
+        shared, literal = bool(notes.get("shared")), notes.get("literal", "")
+        entries.append(Listed(notes["value"], label, shared, files, notes.get("problem"), literal))
     return tuple(entries)

@@ -17,3 +17,4 @@ class Listed:
     shared: bool = False  # it is among a stack's defaults
     files: Mapping[str, SentFile] = field(default_factory=dict, repr=False)  # what a path on the controller stands for
     problem: str | None = None  # why the controller could not read those
+    literal: str = field(default="", repr=False)  # the parts of a patch's text that no expression or vault has made

@@ -19,6 +19,7 @@ class Patch:
     body: dict[str, Any] | list[dict[str, Any]] = field(repr=False)  # a strategic merge, or JSON 6902 operations
     optional: bool = False  # it may match nothing
     shared: bool = False  # it is among a stack's defaults, so a match in any release will do
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)  # what parsing made of a secret in its text
 
     @cached_property
     def digest(self) -> str:

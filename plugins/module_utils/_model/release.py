@@ -56,6 +56,11 @@ class ReleaseInputs:
         return self.umbrella or self.chart
 
     @property
+    def secret_texts(self) -> frozenset[str]:
+        """Returns those of the values and of the patches."""
+        return self.values.secret_texts.union(*(each.secrets for each in self.patches))
+
+    @property
     def as_written(self) -> ReleaseInputs:
         if self.written is None:
             return self

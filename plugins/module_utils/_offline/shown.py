@@ -109,7 +109,7 @@ def _without_stand_ins(inputs: ReleaseInputs) -> list[Any]:
 
 def _untraced(release: ReleaseSpec, inputs: ReleaseInputs, keys: Collection[str]) -> set[str]:
     """Returns the secrets that stand where no stand-in takes their place, and those that can be no common word."""
-    texts = inputs.values.secret_texts
+    texts = inputs.secret_texts
     declared = {*texts, *map(str, declared_secrets(inputs.values).values())}
     written = [*(str(leaf) for _, leaf in scalars(_without_stand_ins(inputs))), *release.policy.helm.extra_args]
     found = {*Secrets(texts).found_in("\n".join(written)), *texts.intersection(map(str.strip, written))}

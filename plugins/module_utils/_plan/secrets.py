@@ -46,5 +46,5 @@ def without_secrets(messages: list[str], change: Change, cluster: Cluster, helm:
         secrets = secrets_of(change, cluster, helm).for_messages
     except Failure:  # the record that cannot be read may be the very error
         inputs = change.release.inputs
-        secrets = Secrets(given_secrets(inputs.values).texts if inputs else (), names=change.key)
+        secrets = Secrets(given_secrets(inputs.values).texts | inputs.secret_texts if inputs else (), names=change.key)
     return [secrets.mask_text(without_dumps(each)) for each in messages]

@@ -95,7 +95,7 @@ class ReleaseSecrets:
     def known(self) -> set[str]:
         old = (leaf for record in self._records for leaf in self._secrets_of(record).values())
         new = (*given_secrets(self._inputs.values).texts, *self._in_defaults[1].values()) if self._inputs else ()
-        known = set(map(str, (*old, *new)))
+        known = set(map(str, (*old, *new, *(self._inputs.secret_texts if self._inputs else ()))))
         lines = {line for record in self._records for line in recorded_lines(record)}
         plain = Secrets(known)
         return known | {line for line in lines if not plain.finds(line)}

@@ -26,7 +26,10 @@ from .sops import decrypted, refuse_ciphertext
 
 
 def read_inputs(sources: Sources, helm: Helm) -> ReleaseInputs:
-    steps: list[Callable[[], Any]] = [partial(read_patches, sources.patches), partial(_content, sources, helm)]
+    steps: list[Callable[[], Any]] = [
+        partial(read_patches, sources.patches, sources.given.secret_texts),
+        partial(_content, sources, helm),
+    ]
     patches, content = gather(steps)
     inputs: ReleaseInputs = content
     return with_edits(replace(inputs, patches=patches), helm, may_lack=lambda _path: sources.may_reuse)

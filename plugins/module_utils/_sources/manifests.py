@@ -26,6 +26,7 @@ from .._model.merge import scalars
 from .._model.release import ReleaseInputs
 from .._model.request import SentFile, Sources
 from .._model.urls import is_url, shown_url
+from .._secrets.in_objects import parsed_secrets
 from .bundled import bundle_index
 from .layers import read_layer
 from .sops import decrypted, refuse_ciphertext
@@ -34,7 +35,6 @@ from .strict_yaml import as_yaml, strict_documents
 _HOLDER = "objects"
 _API_VERSION = re.compile(r"([a-z0-9.-]+/)?[a-z0-9-]+")
 _SET_BY_THE_SERVER = ("resourceVersion", "uid", "managedFields")
-_NEVER_SECRET = ("apiVersion", "kind", "name", "namespace")
 
 
 class _Found(NamedTuple):
@@ -45,7 +45,11 @@ class _Found(NamedTuple):
 
 def read_manifests(entries: Sequence[Listed], sources: Sources, helm: Helm) -> ReleaseInputs:
     """The release gets no values, so that an edit of those that a stack shares does not upgrade it."""
-    _refuse_values(sources, helm)
+    sections = tuple(
+        read_layer(path, f"umbrella_files[{index}]", sources, helm).section(sources.section)
+        for index, path in enumerate(sources.umbrella_files)
+    )
+    _refuse_values(sections, sources, helm)
     if bundle := sources.chart.bundle:  # it says which images image_registry moves
         require_checksum(bundle_index(bundle, helm), Path(bundle), sources.chart.bundle_checksum)
     found = [each for part in gather(partial(_objects, x, sources, helm) for x in entries) for each in part]
@@ -56,19 +60,20 @@ def read_manifests(entries: Sequence[Listed], sources: Sources, helm: Helm) -> R
         )
     _refuse_repeats(found)
     secrets = {text for each in found if each.secret for text in _secret_texts(each.item)}
-    values = Values(secret_texts=sources.given.secret_texts | secrets)
+    given = sources.given
+    values = Values(
+        secret_texts=given.secret_texts | secrets, stack=given.stack, origins=given.origins, unused=sections
+    )
     places = [(each.item, each.place) for each in found]
     return ReleaseInputs(_chart([each.item for each in found]), values, places=places)
 
 
-def _refuse_values(sources: Sources, helm: Helm) -> None:
+def _refuse_values(sections: Sequence[Layer], sources: Sources, helm: Helm) -> None:
     """Globals pass, since they are written for every release, and the role adds one by itself."""
     layers = [Layer.inline(HOTFIX, sources.top_values)]
     for index, path in enumerate(sources.override_files):
         layers.append(read_layer(path, f"override_files[{index}]", sources, helm))
-    for index, path in enumerate(sources.umbrella_files):
-        layers.append(read_layer(path, f"umbrella_files[{index}]", sources, helm).section(sources.section))
-    for layer in layers:
+    for layer in (*layers, *sections):
         if keys := {key for part in layer.parts(4) for key in part} - {"global", "global="}:
             raise Failure(
                 f'{layer.name} gives this release the value "{min(keys)}", but manifests take no values. '
@@ -213,7 +218,5 @@ def _refuse_repeats(found: list[_Found]) -> None:
 
 def _secret_texts(item: Object) -> Iterator[str]:
     """The data of a Secret is masked anyway."""
-    for path, value in scalars(item):
-        is_data = item["kind"] == "Secret" and path[0] in ("data", "stringData")
-        if isinstance(value, str) and value.strip() and path[-1] not in _NEVER_SECRET and not is_data:
-            yield value.strip()
+    masked = ("data", "stringData") if item["kind"] == "Secret" else ()
+    return parsed_secrets((path, value) for path, value in scalars(item) if path[0] not in masked)

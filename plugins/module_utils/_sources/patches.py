@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,11 @@ from .._base.errors import Failure, gather
 from .._base.yaml.reader import walk
 from .._model.listed import Listed
 from .._model.manifest import dig, group_of
+from .._model.merge import KeyPath, scalars
 from .._model.object_patch import DIRECTIVE, Patch
 from .._model.patch_target import PATTERNS, SELECTORS, Target
+from .._secrets.in_objects import parsed_secrets
+from .._secrets.secrets import Secrets
 from .strict_yaml import strict_documents
 
 _KEYS = ("target", "patch", "optional")
@@ -25,23 +28,26 @@ _POINTER = re.compile(r"(/([^~/]|~[01])+)+")
 _ONLY_FOR_KUBECTL = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 
 
-def read_patches(entries: tuple[Listed, ...]) -> tuple[Patch, ...]:
-    return tuple(gather(partial(_labelled, each) for each in entries))
+def read_patches(entries: tuple[Listed, ...], secret_texts: Collection[str] = ()) -> tuple[Patch, ...]:
+    secrets = Secrets(secret_texts)
+    return tuple(gather(partial(_labelled, each, secrets) for each in entries))
 
 
-def _labelled(entry: Listed) -> Patch:
+def _labelled(entry: Listed, secrets: Secrets) -> Patch:
     try:
-        return _patch(entry)
+        return _patch(entry, secrets)
     except Failure as error:
         raise Failure(f"{entry.label}: {error}") from None
 
 
-def _patch(entry: Listed) -> Patch:
+def _patch(entry: Listed, secrets: Secrets) -> Patch:
     given = entry.value
     if not isinstance(given, Mapping):
         raise Failure("it is not a dictionary. Write it like {target: {kind: Deployment}, patch: {spec: ...}}.")
     if "path" in given:
-        raise Failure("""path is not supported. Write patch: "{{ lookup('file', 'my-patch.yaml') }}".""")
+        raise Failure(
+            """path is not supported. Write patch: "{{ lookup('file', inventory_dir ~ '/my-patch.yaml') }}"."""
+        )
     if unknown := sorted(map(str, given.keys() - set(_KEYS))):
         raise Failure(f"it has no key {', '.join(unknown)}. Its keys are: {', '.join(_KEYS)}.")
     if not isinstance(given.get("optional", False), bool):
@@ -50,12 +56,31 @@ def _patch(entry: Listed) -> Patch:
     if not (body and isinstance(body, (dict, list))):
         raise Failure("patch is empty, or a single value. Give a map to merge, or a list of JSON 6902 operations.")
     target = _target(given["target"]) if "target" in given else _own_target(body)
+    is_secret = isinstance(given["patch"], str) and _breaks_a_secret(given["patch"], body, secrets)
     if isinstance(body, dict):
         body = _merge_patch(body)
     else:
         for index, operation in enumerate(body):
             _check_operation(operation, f"patch[{index}]")
-    return Patch(entry.label, target, body, given.get("optional", False), entry.shared)
+    made = parsed_secrets(_values_in(body)) if is_secret else ()
+    hidden = frozenset(each for each in made if not all(line.strip() in entry.literal for line in each.split("\n")))
+    return Patch(entry.label, target, body, given.get("optional", False), entry.shared, hidden)
+
+
+def _breaks_a_secret(text: str, body: Any, secrets: Secrets) -> bool:
+    """A text that computes with a secret is itself one. YAML may also read only a part of a secret, or unescape it."""
+    values = "\0".join(str(leaf) for _, leaf in scalars(body))
+    return not all(0 < text.count(each) <= values.count(each) for each in secrets.found_in(text))
+
+
+def _values_in(body: Any) -> Iterator[tuple[KeyPath, Any]]:
+    """Yields each value that the patch puts into an object, with its path there."""
+    if isinstance(body, dict):
+        yield from ((path, leaf) for path, leaf in scalars(body) if path[-1] != DIRECTIVE)
+        return
+    for operation in body:
+        steps = ("0" if step == "-" else step for step in operation["path"].split("/")[1:])
+        yield from scalars(operation.get("value"), tuple(steps))
 
 
 def _parsed(text: str) -> Any:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from ...module_utils._base.errors import Failure
+from .references import References
 from .variables import Variables
 
 EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
@@ -23,6 +25,10 @@ class TemplateSources(NamedTuple):
     @property
     def expressions(self) -> list[str]:
         return [each for text in self.texts for each in EXPRESSION.findall(text)]
+
+    @property
+    def are_encrypted(self) -> bool:
+        return any(text.startswith("$ANSIBLE_VAULT;") for text in self.texts)
 
 
 def _as_stored(file: str) -> str:
@@ -45,3 +51,20 @@ def template_sources(file: Path, variables: Variables, read: Callable[[str], str
             else:
                 complete = False
     return TemplateSources(list(texts.values()), complete)
+
+
+def looked_up_sources(templates: Iterable[str], variables: Variables) -> TemplateSources:
+    """Return the files that these templates of variables render with the lookup `template`."""
+    try:
+        names = [name for each in templates if "template" in each for name in References(each).templates(variables.get)]
+    except Failure:
+        return TemplateSources([], False)
+    folders = [*map(Path, variables.raw.get("ansible_search_path") or ()), *variables.search_folders]
+    texts, complete = [], True
+    for name in names:
+        places = (folder / below / name for folder in folders for below in ("templates", ""))
+        file = next(filter(Path.is_file, places), None)
+        sources = template_sources(file, variables) if file else TemplateSources([], False)
+        texts += sources.texts
+        complete = complete and sources.complete
+    return TemplateSources(texts, complete)

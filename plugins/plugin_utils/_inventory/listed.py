@@ -18,6 +18,7 @@ from .._compat import position, task_source
 from .configuration import Configuration
 from .controller_files import Uploads, places_of, sent_files
 from .render import Renderer
+from .secrets import literal_parts_of_patches
 from .variables import Variables
 
 Options = Mapping[str, Any]
@@ -66,6 +67,8 @@ class ListedEntries:
         notes: dict[str, Any] = {"value": entry}
         if found := own or sources:
             notes["origin"] = found[-1].origin
+        if option == "patches" and isinstance(entry, dict) and isinstance(entry.get("patch"), str):
+            notes["literal"] = "\n".join(each for each in self._literal_parts if each in entry["patch"])
         if option == "manifests" and isinstance(entry, str) and _is_on_controller(entry):
             try:
                 notes["files"] = self._files(entry, release)
@@ -89,6 +92,10 @@ class ListedEntries:
             ".yaml, .yml, .json and .j2 files directly in it count. These places were searched: "
             + ", ".join(os.path.join(*place) for place in places)
         )
+
+    @cached_property
+    def _literal_parts(self) -> list[str]:
+        return literal_parts_of_patches(self._task, self._variables)
 
     @cached_property
     def _sources(self) -> list[_Source]:

@@ -12,6 +12,7 @@ from ...module_utils._model.merge import KeyPath
 
 _PARSER = jinja2.Environment(extensions=("jinja2.ext.do", "jinja2.ext.loopcontrols"))
 _FILE_LOOKUPS = ("file", "ansible.builtin.file")
+_TEMPLATE_LOOKUPS = ("template", "ansible.builtin.template")
 
 
 class References:
@@ -34,6 +35,12 @@ class References:
                 plugin, path = (_joined(each, variable) for each in call.args[:2])
                 if plugin in _FILE_LOOKUPS:
                     yield path
+
+    def templates(self, variable: Callable[[str], Any]) -> Iterator[str]:
+        """Yield the paths in each `lookup('template', path)`, as far as they are joined from texts and variables."""
+        for call in self._tree.find_all(nodes.Call):
+            if call.args and isinstance(call.args[0], nodes.Const) and call.args[0].value in _TEMPLATE_LOOKUPS:
+                yield from (_joined(each, variable) for each in call.args[1:])
 
 
 def _chains(node: nodes.Node) -> Iterator[KeyPath]:

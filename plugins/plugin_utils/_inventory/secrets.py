@@ -21,7 +21,7 @@ from ...module_utils._secrets.secrets import Secrets
 from .._compat import task_source, untemplated_hostvars
 from .._private_urls import with_private_urls
 from .configuration import configuration_values
-from .includes import EXPRESSION, template_sources
+from .includes import EXPRESSION, looked_up_sources, template_sources
 from .layers import layer_names
 from .option_layers import OPTIONS, RELEASES, layered_names
 from .variables import Variables
@@ -32,6 +32,7 @@ from .vault import (
     template_words,
     vault_texts,
     with_vault_stand_ins,
+    written_under,
 )
 
 _OPTIONS_WITH_VALUES = ("helm_extra_install_options", "app_kubeconfig", "app_bundle_options", "app_record")
@@ -40,7 +41,8 @@ _LOOKUPS = frozenset(("lookup", "query", "q"))
 # What these filters make of a secret no longer contains it.
 _ENCODING = {
     *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
-    *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split", "from_json", "from_yaml"),
+    *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split"),
+    *("from_json", "from_yaml", "from_yaml_all"),
 }
 _PLAIN_REFERENCE = re.compile(r"""\{\{-?\s*\w+(\.\w+|\[["'][\w.-]+["']\])*(\s*\|\s*(to_json|string))*\s*-?\}\}""")
 _SOPS_FILES = "*_vars/**/*.sops.*"
@@ -60,9 +62,9 @@ def host_secrets(variables: Variables, *written: Any) -> set[str]:
     names = (*layered_names(variables, OPTIONS, RELEASES), *_OPTIONS_WITH_VALUES, *layer_names(variables))
     roots = [*written, *map(raw.get, names)]
     texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in NOT_WRITTEN}], raw)}
-    sops = _sops_variables(variables)
-    texts.update(each for name in sops for each in _texts_of(raw[name], variables))
-    tracer = _Tracer(variables, sops)
+    decrypted = _decrypted_variables(variables)
+    texts.update(each for name in decrypted for each in _texts_of(raw[name], variables))
+    tracer = _Tracer(variables, decrypted, bool(texts))
     for template in {each for each in reachable(roots, raw) if template_words(each)}:
         texts.update(tracer.secrets_made_by(template))
     with suppress(Failure):  # the deployment will name what is wrong with this variable
@@ -96,27 +98,58 @@ def secrets_among(texts: frozenset[str], used: Any) -> list[str]:
     return sorted({*map(json.loads, whole), *Secrets(texts).found_in(everything)})
 
 
+def literal_parts_of_patches(task: Any, variables: Variables) -> list[str]:
+    """Return what stands between the expressions of patches. It stays readable if an expression makes a secret."""
+    decrypted = _decrypted_variables(variables)
+    raw = {name: value for name, value in variables.raw.items() if name not in decrypted}
+    roots = [task_source(task), *map(raw.get, layered_names(variables, OPTIONS, RELEASES))]
+    templates = (x for x in written_under("patch", roots, raw) if _is_template(x) and not is_from_vault(x))
+    return sorted({line.strip() for each in templates for line in EXPRESSION.sub("\n", each).split("\n")} - {""})
+
+
+def _is_template(raw: Any) -> bool:
+    return isinstance(raw, str) and bool(EXPRESSION.search(raw))
+
+
 def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     """Tell whether the template may hold secrets that `task_secrets` would not find in its result."""
     sources = template_sources(file, variables)
-    if not sources.complete or any(text.startswith("$ANSIBLE_VAULT;") for text in sources.texts):
+    raw = variables.raw
+    further = looked_up_sources(_templates_behind(sources.expressions, raw) - {*sources.expressions}, variables)
+    if not sources.complete or sources.are_encrypted or further.are_encrypted:
         return True
-    expressions, raw = sources.expressions, variables.raw
+    if not further.complete and host_secrets(variables):
+        return True
+    expressions = [*sources.expressions, *further.expressions]
     words = {word for each in reachable(expressions, raw) for word in template_words(each)}
-    sops = _sops_variables(variables)
-
-    def secrets_of(used: list[str]) -> set[str]:
-        names = sops.intersection(word for each in reachable(used, raw) for word in template_words(each))
-        return {*vault_texts(used, raw), *(text for name in names for text in _texts_of(raw[name], variables))}
-
-    computed = [each for each in expressions if not _PLAIN_REFERENCE.fullmatch(each)]
+    decrypted = _decrypted_variables(variables)
     # YAML may read only a part of a secret that stands unquoted, or make a map of it.
     values = "\n".join(str(leaf) for _, leaf in scalars(read_stream(rendered, f"What {file} renders").documents))
-    secrets = secrets_of(expressions)
+    secrets = _secrets_behind(expressions, variables, decrypted)
     broken = any(text in rendered and text not in values for text in secrets)
-    encodes = broken or secrets_of(computed) or (words & _ENCODING and secrets)
+    encodes = broken or _computes_with_a_secret(expressions, variables, decrypted) or (words & _ENCODING and secrets)
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
     return bool(encodes or reads or words & _DECRYPTING or _of_other_hosts(words, variables) != set())
+
+
+def _templates_behind(used: list[str], raw: Mapping[str, Any]) -> set[str]:
+    """Return these templates, and those of the variables that they mention."""
+    return {each for each in reachable(used, raw) if _is_template(each)}
+
+
+def _secrets_behind(used: list[str], variables: Variables, decrypted: set[str]) -> set[str]:
+    raw = variables.raw
+    names = decrypted.intersection(word for each in reachable(used, raw) for word in template_words(each))
+    return {*vault_texts(used, raw), *(text for name in names for text in _texts_of(raw[name], variables))}
+
+
+def _computes_with_a_secret(expressions: list[str], variables: Variables, decrypted: set[str]) -> bool:
+    """A file may only insert a variable, and leave the computing to that variable's own template."""
+    templates = _templates_behind(expressions, variables.raw)
+    if any(map(is_from_vault, templates - {*expressions})):  # the text around its expressions is secret
+        return True
+    computed = [x for each in templates for x in EXPRESSION.findall(each) if not _PLAIN_REFERENCE.fullmatch(x)]
+    return bool(_secrets_behind(computed, variables, decrypted))
 
 
 def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
@@ -131,10 +164,13 @@ def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
 class _Tracer:
     """Finds what a variable's template makes of secrets: a slice, an encoding, or whatever else Jinja can compute."""
 
-    def __init__(self, variables: Variables, sops: set[str]) -> None:
-        self._variables, self._sops = variables, sops
+    def __init__(self, variables: Variables, decrypted: set[str], has_secrets: bool) -> None:
+        self._variables, self._decrypted, self._has_secrets = variables, decrypted, has_secrets
 
     def secrets_made_by(self, template: str) -> set[str]:
+        return self._made_by_expressions(template) | self._made_by_files(template)
+
+    def _made_by_expressions(self, template: str) -> set[str]:
         variables, raw, words = self._variables, self._variables.raw, set(template_words(template))
         others = _of_other_hosts(words, variables)
         reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(template)
@@ -146,7 +182,7 @@ class _Tracer:
             return others  # its result contains each secret whole
         mentioned = words.union(*map(template_words, reachable([template], raw)))
         others |= _of_other_hosts(mentioned, variables) or set()
-        if not (others or mentioned & (self._sops | _DECRYPTING) or vault_texts([template], raw)):
+        if not (others or mentioned & (self._decrypted | _DECRYPTING) or vault_texts([template], raw)):
             return set()
         try:
             result = variables.render("value", template)
@@ -159,6 +195,20 @@ class _Tracer:
         leaves = (leaf for _, leaf in scalars(traced) if isinstance(leaf, str) or (leaf and is_long_number(leaf)))
         return {*others, *(str(leaf).strip() for leaf in leaves)} - {""}
 
+    def _made_by_files(self, template: str) -> set[str]:
+        """If a looked-up template does more with a secret than insert it, only its own words are not secret."""
+        variables = self._variables
+        files = looked_up_sources([template], variables)
+        if files.complete and not files.texts:
+            return set()
+        words = {word for each in reachable(files.expressions, variables.raw) for word in template_words(each)}
+        decrypts = files.are_encrypted or words & _DECRYPTING
+        may_compute = not files.complete and self._has_secrets
+        if not (decrypts or may_compute or _computes_with_a_secret(files.expressions, variables, self._decrypted)):
+            return set()
+        literal = "\n".join(EXPRESSION.sub("\n", text) for text in files.texts)
+        return {each for each in _texts_of(template, variables) if is_long_number(each) and each not in literal}
+
     def _differing(self, template: str, result: Any) -> list[Any] | None:
         """Return the scalars of `result` that stand-ins change, or None if the template does not work with those."""
         try:
@@ -170,7 +220,7 @@ class _Tracer:
 
     @cached_property
     def _with_stand_ins(self) -> Variables:
-        return self._variables.of(with_vault_stand_ins(self._variables.raw, self._sops))
+        return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
 
 
 def _texts_of(raw: Any, variables: Variables) -> Iterator[str]:
@@ -179,8 +229,11 @@ def _texts_of(raw: Any, variables: Variables) -> Iterator[str]:
         yield from (each for each in texts if each)
 
 
-def _sops_variables(variables: Variables) -> set[str]:
-    """SOPS encrypts values but not keys, so its files tell which variables its vars plugin has decrypted."""
+def _decrypted_variables(variables: Variables) -> set[str]:
+    """Return the variables that are secret as a whole.
+
+    SOPS encrypts values but not keys, so its files tell which variables its vars plugin has decrypted.
+    """
     files = (file for folder in variables.search_folders for file in folder.glob(_SOPS_FILES) if file.is_file())
     names = {name for file in files for name in _TOP_KEY.findall(file.read_text("utf-8-sig", "replace"))}
-    return {name for name in names if name in variables.raw}
+    return {name for name in names if name in variables.raw} | variables.from_json_vaults

@@ -14,21 +14,22 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
 from ...module_utils._base.errors import Failure
-from .._compat import source_file
+from .._compat import files_without_positions, source_file
 from .render import OMITTED, Renderer
+from .vault import names_in_encrypted
 
 ROLES = Path(__file__).resolve().parents[3] / "roles"
 _KINDS: dict[type, str] = {dict: "a dictionary", list: "a list", str: "a text"}
 
 
 class Variables:
-    def __init__(self, templar: Any, raw: Mapping[str, Any]) -> None:
-        self.raw = raw
+    def __init__(self, templar: Any, raw: Mapping[str, Any], loader: Any = None) -> None:
+        self.raw, self._loader = raw, loader
         self._templar = templar.copy_with_new_env(available_variables=raw)
         self._rendered: dict[str, Any] = {}
 
     def of(self, raw: Mapping[str, Any]) -> Variables:
-        return Variables(self._templar, raw)
+        return Variables(self._templar, raw, self._loader)
 
     def with_facts(self, facts: Mapping[str, Any]) -> Variables:
         """Return the variables as the next task will see them."""
@@ -52,6 +53,11 @@ class Variables:
         except Failure:
             return True
         return False
+
+    @property
+    def from_json_vaults(self) -> set[str]:
+        """Return the names of those variables from a vault whose values do not show it."""
+        return names_in_encrypted(files_without_positions(self._loader), self.raw)
 
     def get(self, name: str) -> Any:
         if name not in self._rendered:

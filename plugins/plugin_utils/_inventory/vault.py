@@ -33,6 +33,11 @@ def reachable(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[An
     return (raw for raw, _ in _with_keys(roots, variables))
 
 
+def written_under(key: str, roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[Any]:
+    """Yield what `reachable` does, starting only from the scalars that stand under this key."""
+    return reachable([raw for raw, above in _with_keys(roots, variables) if above == key], variables)
+
+
 def _with_keys(roots: Iterable[Any], variables: Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
     """Before ansible-core 2.19 a number does not know its file, but the key above it does."""
     pending: list[tuple[Any, Any]] = [(root, "") for root in roots]
@@ -56,6 +61,12 @@ def is_from_vault(raw: Any, key: Any = "") -> bool:
     if isinstance(raw, _NUMBERS):
         return is_long_number(raw) and _may_be_encrypted(source_file(raw) or source_file(key))
     return may_be_inline_vault(raw) or (isinstance(raw, str) and _may_be_encrypted(source_file(raw)))
+
+
+def names_in_encrypted(files: Mapping[str, Mapping[str, Any]], variables: Mapping[str, Any]) -> set[str]:
+    """Return the variables that have their value from one of these files, if that file is a vault."""
+    vaults = (content for path, content in files.items() if _may_be_encrypted(path))
+    return {name for each in vaults for name in each if name in variables and variables[name] == each[name]}
 
 
 def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:

@@ -86,8 +86,12 @@ def test_a_shared_patch_must_match_in_one_release_and_an_own_patch_in_its_entry(
 @pytest.mark.helm(4)
 def test_a_secret_stays_masked_after_its_patch_is_removed(any_app):
     any_app.add(web=DEPLOYMENT)
+    text = 'metadata: {annotations: {computed: "hunter2-md5", lines: "hunter2-a\\nhunter2-b"}}'
     patches = [of_container(args=["--word", "hunter2-hunter2"], workingDir="/plain")]
-    any_app(patches=patches, secret_values=["hunter2-hunter2"])
+    patches.append({"target": {"kind": "Deployment"}, "patch": text})
+    first = any_app(patches=patches, secret_values=["hunter2-hunter2", text], diff=True, diff_detail="full")
+    assert "hunter2" not in json.dumps(first["diff"])
+    assert any_app.get("deployment", "app")["metadata"]["annotations"]["computed"] == "hunter2-md5"
     assert any_app.container()["args"] == ["--word", "hunter2-hunter2"]
     shown = json.dumps(any_app(diff=True, check=True))
     assert "/plain" in shown

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.releases import crd, deleted, widget
+from tests.support.releases import crd, deleted, warnings, widget
 from tests.support.sites import APPLICATION, failures, write
 from tools.layout import KUBERNETES
 
@@ -37,6 +37,13 @@ def test_manifests_are_an_ordinary_release(app, tmp_path):
     assert (deleted(result), result["kept_crds"]) == (["Widget one"], [f"widgets.{app.group}"])
     assert app.uid("crd", f"widgets.{app.group}")
     assert app.get("configmap", "text")["data"] == {"text": TEXT, "more": "y"}
+
+
+@pytest.mark.helm(4)
+def test_a_stack_of_only_manifests_warns_of_values_that_no_release_gets(any_app, tmp_path):
+    file = write(tmp_path / "site.yaml", "global: {a: 1}\nargs: [--mine]\n")
+    plain = {"name": "plain", "manifests": [config_map("plain")], "umbrella_files": [file]}
+    assert "line 2: args: No release of the stack has this name" in warnings(any_app.stack(plain))
 
 
 @pytest.mark.helm(4)

@@ -61,6 +61,41 @@ def test_what_a_template_makes_of_a_vault_value_is_secret_and_nothing_else_is(ma
     assert made_secret(template) == expected
 
 
+def test_what_a_looked_up_template_computes_from_a_vault_value_is_secret(made_secret, tmp_path):
+    computing = write(tmp_path / "computing.j2", "a: {{ word | reverse }}\nb: readable")
+    inserting = write(tmp_path / "inserting.j2", "a: {{ word }}\nb: {{ host }}")
+    assert made_secret(f"{{{{ lookup('template', '{computing}') | from_yaml }}}}") == {"yrettab-esroh-tcerroc"}
+    assert made_secret(f"{{{{ lookup('template', '{computing}') }}}}") == {"a: yrettab-esroh-tcerroc\nb: readable"}
+    assert made_secret(f"{{{{ lookup('template', '{inserting}') }}}}") == set()
+
+
+def test_nothing_that_a_parsed_text_computes_from_a_vault_value_is_rendered(playbook, make_chart, vault, tmp_path):
+    text = """
+        data:
+          part: "{{ (login | from_json).word }}"
+          name: {{ word | reverse }}
+          plain: readable
+    """
+    head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\n"
+    chart = make_chart({"templates/map.yaml": head % "patched"})
+    write(tmp_path / "indirect.yaml.j2", head % "indirect" + 'data: {a: "{{ sliced }}"}')
+    looked_up = write(tmp_path / "looked-up.j2", head % "looked-up" + 'data: {a: "{{ word[:7] }}"}')
+    variables = {"app_name": "app", "app_data_path": str(tmp_path / "target"), "sliced": "{{ word[8:] }}"}
+    variables["app_render_dir"] = str(tmp_path / "rendered")
+    variables["app_releases"] = {
+        "text": {"chart": str(chart), "patches": [{"target": {"kind": "ConfigMap"}, "patch": text}]},
+        "files": {"manifests": [str(tmp_path / "indirect.yaml.j2")]},
+        "inline": {"manifests": [f"{{{{ lookup('template', '{looked_up}') | from_yaml }}}}"]},
+    }
+    write(tmp_path / "group_vars/all/plain.yml", json.dumps(variables))
+    secrets = {"word": "correct-horse-battery", "login": '{"word": "staple-gun"}'}
+    write(tmp_path / "group_vars/all/vault.yml", vault.file(json.dumps(secrets)))
+    run = playbook("chartlayers.helm.render", vault.option, inventory=LOCALHOST, env=validating(playbook.pairing))
+    shown = run.output + "".join(each.read_text() for each in (tmp_path / "rendered").rglob("*.yaml"))
+    words = ("staple", "yrettab", "battery", "correct", "readable", "name: indirect", "name: looked-up")
+    assert [word for word in words if word in shown] == ["readable", "name: indirect", "name: looked-up"]
+
+
 @pytest.mark.parametrize("listed", [["named-staple"], "named-staple"], ids=["list", "string"])
 def test_a_listed_text_and_a_slice_show_in_neither_the_diff_nor_explain(playbook, make_chart, vault, tmp_path, listed):
     layers = {

@@ -1,0 +1,33 @@
+"""Which values of a patch are secret if the patch is a text that YAML takes apart."""
+
+import pytest
+
+from ansible_collections.chartlayers.helm.plugins.module_utils._model.listed import Listed
+from ansible_collections.chartlayers.helm.plugins.module_utils._sources.patches import read_patches
+
+
+def secrets_of(text, known, literal=""):
+    entry = Listed({"target": {"kind": "Pod"}, "patch": text}, "patches[0]", literal=literal)
+    return read_patches((entry,), known)[0].secrets
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("data: {a: digest, name: user, pin: 98765, few: 2, switch: true}", {"digest", "user", "98765"}),
+        ("spec: {containers: [{name: main, image: made, $patch: replace}]}", {"made"}),
+        ("- {op: add, path: /spec/containers/0/env/-, value: {name: WORD, value: made}}", {"made"}),
+    ],
+)
+def test_every_value_of_a_secret_text_is_secret_but_the_names(text, expected):
+    assert secrets_of(text, [text]) == expected
+
+
+def test_what_the_inventory_spells_out_stays_readable():
+    text = "data: {a: digest, b: readable}"
+    assert secrets_of(text, [text], literal="data: {a:\n, b: readable}") == {"digest"}
+
+
+def test_a_secret_counts_if_yaml_reads_only_a_part_of_it():
+    assert secrets_of('data:\n  a: "horse #staple"\n  b: horse #staple', ["horse #staple"]) >= {"horse"}
+    assert secrets_of('data: {a: "horse #staple", b: other}', ["horse #staple"]) == set()
