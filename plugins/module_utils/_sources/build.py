@@ -18,7 +18,7 @@ from .._model.dependencies import range_of, satisfies
 from .._model.lock import LockRefusal
 from .._model.manifest import dig
 from .._model.request import ChartSource, RepositoryAccess
-from .._model.urls import host_of
+from .._model.urls import host_of, is_url
 from .._model.versions import in_range, is_range, parse_version
 from .load import MAX_BYTES, MAX_NESTING, free_folder, load_chart
 from .remote import pulled_chart
@@ -144,7 +144,7 @@ class _Builder:
             ),
             None,
         )
-        source = self._locate(chart, entry, path, packed is not None)
+        source = self._locate(chart, entry, path, above[0], packed is not None)
         if source is None:
             if packed:
                 return packed
@@ -155,7 +155,7 @@ class _Builder:
             raise Failure(f"{need}, but {source} is {built.name} {built.version}. Correct one of the two.")
         return packed if packed and packed.digest == built.digest else built
 
-    def _locate(self, chart: Chart, entry: Dependency, path: str, is_packed: bool) -> str | None:
+    def _locate(self, chart: Chart, entry: Dependency, path: str, top: str, is_packed: bool) -> str | None:
         """A local source beats its packed copy under charts/, or an edit would never be deployed."""
         name, repository = str(entry.get("name")), str(entry.get("repository") or "")
         if repository.startswith("file://"):
@@ -166,12 +166,17 @@ class _Builder:
         if is_packed:
             local = repository.startswith(_LOCAL)
             sources = [each for each in sources if local and each.is_folder and not each.vendored]
+        elif is_url(repository) and not repository.startswith(_LOCAL):
+            sources = [each for each in sources if not _is_download_of_another(each, top)]
         source = _best(sources, name, _locked(chart, entry), path) or _best(sources, name, range_of(entry), path)
         return source.path if source else None
 
     def _download(self, chart: Chart, entry: Dependency, need: str) -> Chart:
         name, repository = str(entry.get("name")), str(entry.get("repository") or "")
-        advice = f"{self._offer(name)} Put that chart, as a folder or a .tgz archive, anywhere under {self._tree}."
+        advice = (
+            f"{self._offer(name)} Put that chart, as a folder or a .tgz archive, anywhere under {self._tree} "
+            "except in the charts/ of another chart."
+        )
         if not repository or repository.startswith("file://"):
             raise Failure(f"{need}, which is missing. {advice}")
         alias = repository.removeprefix("@").removeprefix("alias:")
@@ -210,6 +215,12 @@ class _OfflineBuilder(_Builder):
                     return subchart
         # The built chart lacks the dependency. A chart that has only its name shows that the two differ in it.
         return named_chart(str(entry.get("name")))
+
+
+def _is_download_of_another(source: Source, top: str) -> bool:
+    """What "helm dependency update" fetched for one chart must not replace another chart's repository or pin."""
+    folder = os.path.realpath(os.path.dirname(source.path))
+    return source.vendored and not source.is_folder and not folder.startswith(top + os.sep)
 
 
 def _locked(chart: Chart, entry: Dependency) -> str:

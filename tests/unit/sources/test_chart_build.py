@@ -202,3 +202,16 @@ def test_a_remote_dependency_comes_from_the_tree_before_its_repository(build, tr
     assert re.search(rf"needs cache 1\.x.*{repository.url}.*Put that chart.* under {tree}", message)
     write(tree, {"downloads/any.tgz": (repository.folder / "cache-1.1.0.tgz").read_bytes()})
     assert versions(load_chart(build()["path"])) == ["cache 1.1.0"]
+
+
+def test_what_helm_fetched_for_one_chart_does_not_replace_the_download_of_another(tmp_path):
+    remote = [needs("lib", repository="https://charts.invalid")]
+    copy = {"charts/lib-1.1.0.tgz": packed(library("1.1.0")), **under("charts/sub", chart("sub", dependencies=remote))}
+    write(tmp_path / "tree/other", chart("other", dependencies=remote, files=copy))
+    write(tmp_path / "tree/shop", chart("shop", dependencies=remote))
+    download = load_chart(str(write(tmp_path / "lib", library("1.0.0"))))
+    with Helm("/nonexistent/helm") as client:
+        found = [
+            build_chart(str(tmp_path / "tree"), x, None, client, fetch=lambda _: download) for x in ("shop", "other")
+        ]
+    assert [set(versions(each)) for each in found] == [{"lib 1.0.0"}, {"lib 1.1.0", "sub 1.0.0"}]
