@@ -14,3 +14,4 @@ class Trait:
     POST_RENDERER_PLUGINS = (4, 0)  # a post-renderer is a plugin, which sees hooks and output that goes to a folder
     DRY_RUN_ASKS_CLUSTER = (4, 0)  # `template` learns the cluster's version and APIs without --validate
     STRICT_REPO_UPDATE = (4, 0)  # `repo update` fails if one repository does
+    UPDATES_UNLISTED = (4, 2)  # it updates an object that exists and that no revision lists, where others fail

@@ -15,6 +15,7 @@ from .._deletion.passwords import regenerated_passwords
 from .._deletion.protection import forbidden, loss, refusal
 from .._helm.client import Helm
 from .._helm.store import Store
+from .._helm.traits import Trait
 from .._kube.cluster import CRD, NAMESPACE, Cluster, unless_forbidden
 from .._model.claim_templates import Replacement, unfinished_replacement
 from .._model.manifest import Document, Object, Ref, dig, group_of, is_crd, is_custom, name_of, objects_of
@@ -32,6 +33,7 @@ from .refusals import Validation
 from .resizes import Resize, find_resizes
 from .rollback import refused_objects, refused_rollback
 from .secrets import without_secrets
+from .twice import created_twice
 
 
 class Checker:
@@ -68,6 +70,8 @@ class Checker:
                 resized = {each.ref for each in resizes}
                 validation, problems = ask_server(change, to_come, cluster, self._helm, self._warn, resized=resized)
                 problems += self._oversized_record(change)
+                method = change.method(self._helm.has(Trait.SERVER_SIDE_APPLY) and not validation.client_side)
+                problems += created_twice(change, existing, method, cluster, self._helm)
             problems += missing_images(change, self._helm)
         about_labels, refusals = ask_about_labels(change, cluster, self._warn)
         problems += refusals
