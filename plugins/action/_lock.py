@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 import stat
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -14,9 +13,10 @@ from ..module_utils._ansible.controller import with_notes
 from ..module_utils._base.errors import Failure, combined
 from ..module_utils._base.text import table
 from ..module_utils._files.files import replace_file, writing_in
-from ..module_utils._model.lock import HIDDEN, Pins
+from ..module_utils._model.lock import Pins
 from ..module_utils._model.lock_file import Section, entries_named, lock_text
 from ..module_utils._secrets.secrets import Secrets
+from ..module_utils._secrets.urls import hidden_url
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._briefing import for_target
 from ..plugin_utils._compat import is_extra_var, variables_of_hosts
@@ -157,23 +157,13 @@ def _without_secrets(release: Result, secrets: Secrets) -> Result:
         return {**release, "error": secrets.mask_text(release["error"])}
 
     def hidden(item: Result) -> Result:
-        return {**item, "chart": _hidden_url(item["chart"], secrets)}
+        return {**item, "chart": hidden_url(item["chart"], secrets)}
 
     if "versions" in release:
         return {**release, "versions": list(map(hidden, release["versions"]))}
     if "chart" in release.get("pins", {}):  # a dependency's URL stands in Chart.yaml anyway
         return {**release, "pins": hidden(release["pins"])}
     return release
-
-
-def _hidden_url(place: str, secrets: Secrets) -> str:
-    """A secret may be a part of the URL, or all of it. The chart's name always stays."""
-    scheme, separator, rest = place.partition("://")
-    if not separator:
-        return place
-    *steps, name = rest.split("/")
-    within = {step for text in secrets.texts if "/" in text for step in re.split("[/@?]", text)} - {""}
-    return "/".join([f"{scheme}:/", *(HIDDEN if x in within or secrets.finds(x) else x for x in steps), name])
 
 
 def _raise_errors(releases: Sequence[Result]) -> None:

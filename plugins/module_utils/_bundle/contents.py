@@ -23,6 +23,8 @@ from .._model.merge import digest
 from .._model.request import ChartSource, ReleaseRequest
 from .._model.urls import is_url
 from .._secrets.given import given_secrets
+from .._secrets.secrets import Secrets
+from .._secrets.urls import hidden_url
 from .._sources.bundled import find_chart, is_absolute
 from .._sources.charts import read_chart
 from .._sources.inputs import read_inputs
@@ -44,6 +46,7 @@ class _Needs(NamedTuple):
     chart: Chart | None  # None for manifests, which the site has as it has its values
     images: set[str]
     is_path: bool
+    secrets: Secrets
 
 
 def contents_of(
@@ -101,10 +104,10 @@ def _needs(
         if request.sources.manifests is not None:
             if any(is_url(str(each.value)) for each in request.sources.manifests):
                 warn(f"Release {key} takes manifests by URL. A bundle holds none, so the site must reach that URL.")
-            return _Needs(source, None, images, False)
+            return _Needs(source, None, images, False, Secrets())
         published = read_chart(source, helm)
         chart = helm.once(("whole schemas", published), lambda: with_whole_schemas(published, helm, warn))
-        return _Needs(source, chart, images, _is_path(source, helm))
+        return _Needs(source, chart, images, _is_path(source, helm), Secrets(inputs.values.secret_texts))
     except Exception as error:
         raise Failure(f"Release {key}: {as_failure(error)}") from None
 
@@ -128,14 +131,16 @@ def _charts(needs: Sequence[_Needs]) -> dict[BundledChart, bytes]:
     wanted = [(each.source, each.chart, each.is_path) for each in needs if each.chart]
     archives = {chart.digest: packed(chart) for _, chart, _ in reversed(wanted)}
     paths = {(source.place, chart.digest) for source, chart, is_path in wanted if is_path}
+    secrets = Secrets(text for each in needs for text in each.secrets.texts)
     entries = []
     for source, chart, is_path in wanted:
         place = source.place
         fixed = is_path or (is_url(source.reference or "") and source.names_version)
         others = [path for path, content in paths if content != chart.digest]
-        label = _shortest_end(place, others) if is_absolute(place) else place
+        label = _shortest_end(place, others) if is_absolute(place) else hidden_url(place, secrets)
         checksum = digest_of(archives[chart.digest])
-        downloads = tuple(sorted(pin for pin in source.archives.pins if pin.digest != checksum))
+        pins = (pin for pin in source.archives.pins if pin.digest != checksum)
+        downloads = tuple(sorted(pin._replace(chart=hidden_url(pin.chart, secrets)) for pin in pins))
         entries.append(BundledChart(chart.name, chart.version, checksum, label, fixed, downloads))
     for entry, (source, _, _) in zip(entries, wanted):
         if (found := find_chart(entries, source)).digest != entry.digest:

@@ -12,6 +12,12 @@ DEVEL = ">0.0.0-0"  # the range that Helm's --devel stands for
 HIDDEN = "*"  # stands in a pin for a part of the URL that is secret
 
 
+def is_same_place(written: str, place: str) -> bool:
+    """A hidden part of the URL matches any, so a new token needs no new lock or bundle. The chart's name must match."""
+    own, given = written.split("/"), place.split("/")
+    return len(own) == len(given) and own[-1] == given[-1] and all(x in (y, HIDDEN) for x, y in zip(own, given))
+
+
 class LockRefusal(Failure):
     """The lock file does not allow a chart. Another way of downloading the chart would not help."""
 
@@ -26,9 +32,7 @@ class Pin(NamedTuple):
         return self.chart.rpartition("/")[2]
 
     def is_from(self, place: str) -> bool:
-        """A hidden part of the URL matches any, so a new token needs no new lock. The chart's name must be the same."""
-        own, given = self.chart.split("/"), place.split("/")
-        return len(own) == len(given) and own[-1] == given[-1] and all(x in (y, HIDDEN) for x, y in zip(own, given))
+        return is_same_place(self.chart, place)
 
 
 class Pins(NamedTuple):

@@ -14,7 +14,7 @@ from .._helm.client import Helm
 from .._model.bundle import PUBLISHED_SCHEMA, SCHEMA, BundledChart, BundleIndex, digest_of
 from .._model.chart import Chart
 from .._model.images import ImageName, ImagePolicy
-from .._model.lock import Pin, ReleaseLock
+from .._model.lock import Pin, ReleaseLock, is_same_place
 from .._model.request import ChartSource
 from .._model.urls import is_url
 from .._model.versions import in_range, parse_version
@@ -34,6 +34,7 @@ def find_chart(charts: Sequence[BundledChart], source: ChartSource) -> BundledCh
     found = [
         x for x in charts if x.source == place or (x.fixed and is_absolute(place) and place.endswith(f"/{x.source}"))
     ]
+    found = found or [each for each in charts if is_same_place(each.source, place)]
     found = [each for each in found if len(each.source) == max(len(other.source) for other in found)]
     found = found or [each for each in charts if each.name == place]
     is_name = "/" not in (source.reference or "")  # as in Helm, a path or a URL outranks the version
