@@ -64,7 +64,8 @@ class ActionModule(Action):
         explained = application.explained([])
         secrets.update(text for each in explained for text in each["secret_values"])
         layers = notes_in(explained[0]).get("variables", {}) if explained else {}
-        entries = ask_about_host(self, secrets, variables=layers)["entries"]
+        inline = {each["name"]: notes_in(each).get("layers_of_values", ()) for each in explained}
+        entries = ask_about_host(self, secrets, variables=layers, layers_of_values=inline)["entries"]
         releases = {
             str(name): [Cell(RELEASE, "", False, setting.origin.variable, "off")]
             for name, setting in application.switched_off()

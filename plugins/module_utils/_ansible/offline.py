@@ -19,7 +19,7 @@ from .._model.release import ReleaseSpec
 from .._model.request import ReleaseRequest, StackRequest
 from .._offline.apis import Apis
 from .._offline.cluster import AssumedCluster, assume
-from .._offline.described import described
+from .._offline.described import described, without_held
 from .._offline.first_install import first_install
 from .._offline.shown import Shown
 from .._plan.resolve import Stack, StackEntry, resolve
@@ -62,7 +62,8 @@ def render(task: Task) -> dict[str, Any]:
         return {"changed": False, NOTES: answer}
 
     def final_values(shown: Shown) -> Any:
-        return explain(lambda: shown.inputs, False, False, (), helm, lambda values: values)["final_values"]
+        seen = explain(lambda: shown.inputs, False, False, (), helm, lambda values: values)["final_values"]
+        return without_held(seen, shown.from_secrets)
 
     values = in_parallel(final_values, releases, parallel)
     results = [
@@ -90,7 +91,9 @@ def _described(task: Task, resolved: Resolved) -> list[dict[str, Any]]:
         if inputs is None:
             return []
         sources = entry.request.sources
-        by_variable = partial(with_variables, notes_in(task.options)["variables"], sources.section)
+        notes = notes_in(task.options)
+        inline = notes["layers_of_values"].get(entry.request.key.name, ())
+        by_variable = partial(with_variables, {**notes["variables"], "values": inline}, sources.section)
         is_locked = bool(sources.chart.lock and sources.chart.lock.pins.chart)
         about = {"index": index, **entry.request.key._asdict(), "is_locked": is_locked}
         return [{**about, **described(inputs, entry.split, by_variable, task.helm)}]

@@ -16,11 +16,11 @@ from .._secrets.masked_pair import is_digest
 from .._secrets.secrecy import SHORTEST, holds_secret, inline_secrets, is_long_number
 from .._secrets.secrets import Secrets
 from .._secrets.stand_ins import counterparts
+from .._secrets.stored import NO_WORD
 from .chance import LATER
 
 REDACTED = "redacted"  # unlike a row of stars, this word is a valid name, a valid label and valid base64
 NUMBER = 1  # it is valid as a port and as a count
-NO_WORD = 12  # a shorter secret may be a word that objects hold anyway, such as "secret" or "admin"
 WORD = re.compile(r"[^\W_]+")
 _PIECE = re.compile(r"[^\s:=@/_.-]+[\s:=@/_.-]?|[\s:=@/_.-]")
 _PEM = re.compile(r"-----BEGIN [A-Z0-9 ]+-----.*?-----END [A-Z0-9 ]+-----", re.DOTALL)
@@ -31,15 +31,13 @@ _TYPE = (("apiVersion",), ("kind",))
 
 
 class Redactor:
-    def __init__(
-        self, traced: Secrets, untraced: Secrets, given: str, public: Callable[[], Container[str]], hides_digests: bool
-    ) -> None:
+    def __init__(self, traced: Secrets, untraced: Secrets, given: str, public: Callable[[], Container[str]]) -> None:
         """A twin shows where the `traced` secrets went. The `untraced` ones are searched for everywhere.
 
         `given` is the text of the user's values. `public` returns the words that may show where there is no twin.
         """
         self._traced, self._untraced, self._given = traced, untraced, given
-        self._public, self._hides_digests = public, hides_digests
+        self._public = public
 
     def shown(self, item: Object, twin: Object | None) -> Object:
         if item.get("kind") != "Secret":
@@ -85,13 +83,15 @@ class Redactor:
         return shown
 
     def _is_secret_by_key(self, parent: Object, key: str) -> bool:
-        if self._hides_digests and is_digest(key, parent[key]):
+        if is_digest(key, parent[key]):
             return True
         return len(parent[key]) >= SHORTEST and holds_secret(parent, key) and self._is_given(parent[key])
 
     def _is_given(self, text: str) -> bool:
         """What the chart itself says is no secret, and nor is a switch or the name of a variable."""
-        return text.lower() not in ("true", "false") and not text.startswith("$") and text in self._given
+        if text.lower() in ("true", "false") or text.startswith("$"):
+            return False
+        return text in self._given or self._only_public(text) != text  # the chart may have encoded a given value
 
     def _text(self, text: str, twin: str | None, by_key: bool) -> str:
         if twin is None:

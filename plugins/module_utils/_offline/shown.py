@@ -21,9 +21,10 @@ from .._secrets.given import declared_secrets
 from .._secrets.release import ReleaseSecrets
 from .._secrets.secrets import Secrets
 from .._secrets.stand_ins import stand_in, twins
+from .._secrets.stored import NO_WORD
 from .chance import chart_with_other_luck, may_use_chance, values_with_other_luck
 from .cluster import AssumedCluster
-from .redactor import NO_WORD, REDACTED, WORD, Redactor
+from .redactor import REDACTED, WORD, Redactor
 from .view import View
 
 
@@ -32,6 +33,7 @@ class Shown(NamedTuple):
     inputs: ReleaseInputs
     objects: list[tuple[str, Object]]  # each with the template that rendered it
     notes: list[str]  # on where a deployment may differ
+    from_secrets: Secrets  # what its Secrets hold, which its values must not show either
 
 
 def shown_release(change: Deploy, cluster: AssumedCluster, helm: Helm) -> Shown:
@@ -50,7 +52,7 @@ def shown_release(change: Deploy, cluster: AssumedCluster, helm: Helm) -> Shown:
         repeated = lookups
     else:
         pairs, repeated = list(twins(documents, other)), view.lookups
-    redactor = _redactor(release, inputs, documents, secrets, cluster)
+    redactor = _redactor(release, inputs, secrets, cluster)
     sources = (each.source for each in documents for _ in each.objects)
     objects = [(source, redactor.shown(item, twin or None)) for source, (item, twin) in zip(sources, pairs)]
     notes = {_lookup_note(each, each in repeated, view) for each in lookups}
@@ -59,7 +61,9 @@ def shown_release(change: Deploy, cluster: AssumedCluster, helm: Helm) -> Shown:
             "Its chart does not render with stand-ins for the secrets and the random values, so every word is "
             "redacted that neither the chart nor a harmless value holds."
         )
-    return Shown(release, inputs, objects, sorted({*notes, *_other_notes(change, cluster)}))
+    return Shown(
+        release, inputs, objects, sorted({*notes, *_other_notes(change, cluster)}), Secrets(secrets.from_secrets)
+    )
 
 
 def _stored(change: Deploy) -> list[Document]:
@@ -78,11 +82,7 @@ def _render_with_other_luck(change: Deploy, cluster: AssumedCluster, helm: Helm,
 
 
 def _redactor(
-    release: ReleaseSpec,
-    inputs: ReleaseInputs,
-    documents: list[Document],
-    secrets: ReleaseSecrets,
-    cluster: AssumedCluster,
+    release: ReleaseSpec, inputs: ReleaseInputs, secrets: ReleaseSecrets, cluster: AssumedCluster
 ) -> Redactor:
     known = secrets.known
     given = [*inputs.values.readings, *_without_stand_ins(inputs)]
@@ -96,10 +96,8 @@ def _redactor(
         return {*_words_of_chart(inputs), *WORD.findall("\n".join(texts))}
 
     untraced = known if secrets.untraced else _untraced(release, inputs, keys)
-    # A chart hashes its Secret to restart the pods, and a short secret can be guessed from that.
-    hides_digests = bool(secrets.untraced) or any(each.get("kind") == "Secret" for each in objects_of(documents))
     traced, text = Secrets({*known, *map(stand_in, known)}), "\n".join(text for _, text in leaves)
-    return Redactor(traced, Secrets(untraced, names=release.key), text, public, hides_digests)
+    return Redactor(traced, Secrets({*untraced, *secrets.from_secrets}, names=release.key), text, public)
 
 
 def _without_stand_ins(inputs: ReleaseInputs) -> list[Any]:

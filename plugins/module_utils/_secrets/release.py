@@ -18,15 +18,13 @@ from .._model.record import Record
 from .._model.release import ReleaseSpec
 from .given import declared_secrets, given_secrets
 from .in_objects import recorded_lines
-from .secrecy import secret_data, secret_leaves, secrets_in
+from .secrecy import secret_leaves, secrets_in
 from .secret_keys import SecretKeys
 from .secrets import Secrets, declared_leaves
 from .stand_ins import fragments, stand_in, twins, with_stand_ins
-from .stored import reaching_a_secret, secret_values
+from .stored import NO_WORD, held_by_secrets, hidden_everywhere, secret_values
 
 _Leaves = Mapping[KeyPath, Any]
-# A Secret also holds words such as "admin" or "production". Masking those everywhere would garble a diff.
-_SHORTEST_IN_A_DIFF = 12
 _ALL_MASKED = "every value in its diff is masked"
 _READABLE = ("apiVersion", "kind", "name", "image")  # a message about a failure is of little use without these
 
@@ -62,8 +60,12 @@ class ReleaseSecrets:
         known = {*self.known, *(self._stored_fragments if self._rendered else ())}
         plain = Secrets(known)
         spelt = (each for each in self._fragments if not plain.finds(each))
-        held = (each for each in self._held if len(each) >= _SHORTEST_IN_A_DIFF and "\n" not in each)
-        return Secrets({*known, *map(stand_in, known), *spelt, *held}, names=self._names)
+        return Secrets({*known, *map(stand_in, known), *spelt, *self.from_secrets}, names=self._names)
+
+    @cached_property
+    def from_secrets(self) -> set[str]:
+        """These texts stand in the release's Secrets, and are hidden outside them too."""
+        return hidden_everywhere(self._held, self._names)
 
     @cached_property
     def for_messages(self) -> Secrets:
@@ -81,10 +83,9 @@ class ReleaseSecrets:
 
     @cached_property
     def _held(self) -> set[str]:
-        """This is the data of the release's Secrets, and each value that is a part of it."""
         values = [each.payload.get("config") for each in self._records]
         values += self._inputs.values.readings if self._inputs else []
-        return {*secret_data(self._objects), *map(str, reaching_a_secret(values, self._objects).values())}
+        return held_by_secrets(values, self._objects)
 
     @cached_property
     def _objects(self) -> list[Object]:
@@ -170,7 +171,7 @@ class ReleaseSecrets:
 def _long_texts(objects: list[Object]) -> set[str]:
     """Where no render can trace the secrets, any of these may be a spelling of one."""
     texts = (leaf for path, leaf in scalars(objects) if isinstance(leaf, str) and path[-1] not in _READABLE)
-    return {text for text in texts if len(text) >= _SHORTEST_IN_A_DIFF}
+    return {text for text in texts if len(text) >= NO_WORD}
 
 
 def _all_defaults(chart: Chart) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import math
 import re
 import string
 from collections.abc import Collection, Iterator
@@ -27,12 +28,23 @@ _TOKENS = [re.compile(rf"[\w{more}]{{{_LONG_ENOUGH},}}") for more in ("", "+/%-"
 
 def stand_in(secret: Any) -> Any:
     if not isinstance(secret, str):
-        return type(secret)(secret + 1)
+        return _other_number(secret)
     with suppress(ValueError):  # the chart may decode it
         decoded = base64.b64decode(secret, validate=True).decode("ascii")
         if all(letter in string.printable for letter in decoded):
             return base64.b64encode(_shifted(decoded).encode()).decode()
     return _shifted(secret)
+
+
+def _other_number(number: Any) -> Any:
+    """Every digit differs, since a chart may print any part. The length stays, and a port stays below 65536."""
+    if not math.isfinite(number) or (isinstance(number, int) and abs(number) < 10):
+        return type(number)(number + 1)
+    digits, mark, exponent = str(number).partition("e")
+    sign, digits = ("-", digits[1:]) if digits.startswith("-") else ("", digits)
+    first = int(digits[0])
+    other = f"{sign}{first - 1 if first > 1 else first + 1}{digits[1:].translate(_NEXT)}{mark}{exponent}"
+    return int(other) if isinstance(number, int) else float(other)
 
 
 def _shifted(text: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from .._model.manifest import Object, objects_of
@@ -12,6 +12,8 @@ from .._model.record import Record
 from .secrecy import secret_data, secret_leaves
 from .secret_keys import SecretKeys
 from .secrets import Secrets, declared_leaves
+
+NO_WORD = 12  # a shorter secret may be a word that objects hold anyway, such as "admin" or "production"
 
 
 def stored_secrets(record: Record, keys: Collection[str], texts: Collection[str]) -> Secrets:
@@ -31,6 +33,17 @@ def recorded_secrets(record: Record) -> dict[KeyPath, Any]:
 def secret_values(record: Record) -> dict[KeyPath, Any]:
     """Return the stored values that are recorded as secret, or that look secret."""
     return {**recorded_secrets(record), **dict(secret_leaves(record.payload.get("config") or {}))}
+
+
+def held_by_secrets(values: Any, objects: list[Object]) -> set[str]:
+    """Return the data of the Secrets among the objects, and each value that is a part of it."""
+    return {*secret_data(objects), *map(str, reaching_a_secret(values, objects).values())}
+
+
+def hidden_everywhere(held: Iterable[str], names: Iterable[str]) -> set[str]:
+    """Return those `held` texts that neither a plan, a render nor a comparison may show, even outside the Secret."""
+    named = " ".join(names)
+    return {each for each in held if len(each) >= NO_WORD and "\n" not in each and each not in named}
 
 
 def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:

@@ -16,9 +16,12 @@ def test_releases_versions_options_and_values_are_compared_but_no_secret_shows(
     for version in ("1.0.0", "2.0.0"):
         write(tmp_path / f"charts/{version}/Chart.yaml", f"{{apiVersion: v2, name: app, version: {version}}}")
         write(tmp_path / f"charts/{version}/values.yaml", "size: 1\n")
+        secret = "{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {conn: '{{ .Values.conn }}'}}"
+        write(tmp_path / f"charts/{version}/templates/secret.yaml", secret)
 
     def host(password, **releases):
-        return {"override": {"web": {"password": password, "env": [{"name": "A", "value": "same"}]}}, **releases}
+        values = {"password": password, "conn": f"db/{password[::-1]}", "env": [{"name": "A", "value": "same"}]}
+        return {"override": {"web": values}, **releases}
 
     hosts = {
         "one": host("first-secret"),
@@ -30,6 +33,9 @@ def test_releases_versions_options_and_values_are_compared_but_no_secret_shows(
         "ansible_host": "127.0.0.1",
         "ansible_port": closed_port,
         "app_name": "shop",
+        "app_helm_options": {
+            "patches": [{"target": {"kind": "Secret"}, "patch": {"type": "{{ inventory_hostname }}"}}]
+        },
         "app_helm_charts_install_directory": tmp_path / "charts",
         "app_releases": [{"name": name, "chart": "app", "version": "1.0.0"} for name in ("db", "web")],
     }
@@ -46,10 +52,14 @@ def test_releases_versions_options_and_values_are_compared_but_no_secret_shows(
         ("web", "chart", ""): [("app-1.0.0", 1), ("app-2.0.0", 2), ("app-1.0.0", 1)],
         ("web", "option", "version"): [("1.0.0", 1), ("2.0.0", 2), ("1.0.0", 1)],
         ("web", "option", "wait"): [None, (True, 1), None],
+        ("web", "option", "patches.0"): [("********", 1), ("********", 2), ("********", 3)],
+        ("db", "option", "patches.0"): [("********", 1), ("********", 2)],
+        ("web", "value", "conn"): [("********", 1), ("********", 1), ("********", 2)],
         ("web", "value", "password"): [("********", 1), ("********", 1), ("********", 2)],
         ("web", "value", "size"): [(1, 1), (1, 1), (3, 2)],
     }
     assert "app-2.0.0 (app_releases__own)" in run.output
+    assert "3 (app_releases__own)" in run.output
     assert "-secret" not in run.output + str(run.results)
 
 

@@ -223,3 +223,22 @@ spec: {template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, im
     deployment = objects_in(result)["Deployment"]
     assert deployment["apiVersion"] == "apps/v1"
     assert deployment["spec"]["template"]["spec"]["containers"][0]["image"].startswith("mirror.example.com/")
+
+
+@pytest.mark.helm(4)
+def test_what_a_plan_hides_is_redacted_and_no_digit_of_a_secret_number_shows(module, make_chart):
+    hidden = {
+        "conn": ".Values.conn",
+        "sum": ".Values.conn | sha256sum",
+        "checksum": ".Values.plain | sha1sum",
+        "token": ".Values.plain | b32enc",
+        "pin": ".Values.pin",
+        "start": ".Values.pin | int | toString | trunc 7",
+    }
+    secret = "{apiVersion: v1, kind: Secret, metadata: {name: shop}, stringData: {conn: {{ .Values.conn }} }}"
+    files = {"templates/a.yaml": config_map("shop", plain=".Values.plain", **hidden), "templates/b.yaml": secret}
+    values = {"conn": "FromTheEnvironment", "pin": 73914682, "plain": "a harmless text"}
+    release = {"name": "shop", "chart": make_chart(files), "values": values, "secret_keys": ["pin"]}
+    result = module("render_info", {"releases": [release]})
+    assert objects_in(result)["ConfigMap"]["data"] == {**dict.fromkeys(hidden, "redacted"), "plain": values["plain"]}
+    assert result["releases"][0]["final_values"] == {**values, "conn": "********", "pin": "********"}
