@@ -5,7 +5,8 @@ import json
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.repeated_keys import repeats_a_key
-from tests.support.releases import HOLD, eventually
+from tests.support.proxy import NOT_HELM
+from tests.support.releases import HOLD, eventually, kill
 
 WORKLOAD = """apiVersion: apps/v1
 kind: Deployment
@@ -16,6 +17,7 @@ spec:
     metadata: {labels: {app: web}}
     spec: {containers: [{name: web, image: {{ quote .Values.image }}, env: {{ toJson .Values.env }} }]}
 """
+SERVICE = "apiVersion: v1\nkind: Service\nmetadata: {name: app}\nspec: {ports: {{ toJson .Values.ports }}}\n"
 USER = {"name": "USER", "value": "a"}
 
 
@@ -61,13 +63,33 @@ def test_the_variables_are_right_while_helm_still_waits_and_after_a_rollback(any
 
 @pytest.mark.helm(3)
 def test_a_port_that_an_earlier_patch_lost_comes_with_the_next_upgrade(any_app):
-    service = "apiVersion: v1\nkind: Service\nmetadata: {name: app}\nspec: {ports: {{ toJson .Values.ports }}}\n"
     ports = [{"name": name.lower(), "port": 443, "protocol": name} for name in ("TCP", "UDP")]
-    any_app.add(service=service)
+    any_app.add(service=SERVICE)
     any_app(values={"ports": ports})
     any_app.patch("service", "app", {"spec": {"ports": ports[:1]}})
     any_app(values={"ports": ports, "a": 1})
     assert [each["protocol"] for each in any_app.get("service", "app")["spec"]["ports"]] == ["TCP", "UDP"]
+
+
+@pytest.mark.helm(3)
+def test_the_next_run_mends_the_ports_of_a_rollback_that_was_killed_after_helm(any_app, proxy):
+    def names():
+        return sorted(each["name"] for each in any_app.get("service", "app")["spec"]["ports"])
+
+    ports = [{"name": "web", "port": 80}, *({"name": x.lower(), "port": 443, "protocol": x} for x in ("TCP", "UDP"))]
+    any_app.add(service=SERVICE)
+    any_app(values={"ports": ports[:2]})
+    any_app(values={"ports": ports})
+    undo = {"name": "app", "namespace": any_app.namespace, "undo": "last"}
+    mending = proxy.inject("PUT", "/services/app(?!.*dryRun)", status=500, delay=60, agent=NOT_HELM)
+    run = any_app.module.start("stack_rollback", undo)
+    eventually(lambda: mending.hits)
+    kill(run.pid)
+    run.communicate()
+    assert names() != ["tcp", "web"]
+    assert any_app.module("stack_rollback", undo)["changed"]
+    assert (names(), len(any_app.history())) == (["tcp", "web"], 3)
+    assert not any_app.module("stack_rollback", undo)["changed"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ from ..._model.fields import Field, value_at
 from ..._model.manifest import Object, Ref
 from ..._model.prediction import Method, Prediction, predict
 from ..._model.record import History, Record
+from ..._model.repeated_keys import confused_lists
 from ..context import Tools
+from ..mend_lists import finish_mending
 from .repair import restore
 
 _ATTEMPTS = 5  # a controller may write the status between our reading and our writing
@@ -42,8 +44,10 @@ def finish_reconciling(tools: Tools, warn: Warn) -> bool:
     """
     if tools.revisions.latest.is_reconciled:
         return False
-    previous = History(tools.revisions.reread().records[:-1]).last_applied
-    return _remove_leftovers(_predictions(previous, tools), [REPLICAS], tools, warn)
+    earlier = tools.revisions.reread().records[:-1]
+    previous = History(earlier).last_applied
+    mended = finish_mending([each for each in earlier if previous and each.revision >= previous.revision], tools)
+    return _remove_leftovers(_predictions(previous, tools), [REPLICAS], tools, warn) or mended
 
 
 def _predictions(previous: Record | None, tools: Tools) -> list[Prediction]:
@@ -65,7 +69,7 @@ def _remove_leftovers(predictions: Sequence[Prediction], spared: Sequence[Field]
             if ("data", key) not in stale and value_at(live, ("data", key)):
                 warn(f"Release {new.key}: {ref} keeps {key}, since someone changed it.")
         removed |= remove_fields(ref, live, stale, {}, tools.cluster, tools.writer)
-    if dropping:
+    if dropping or any(any(confused_lists(each.base, each.wanted)) for each in predictions):
         tools.revisions.label(new, {stamp.RECONCILED: str(new.revision)})
     return removed
 
