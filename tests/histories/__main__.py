@@ -39,7 +39,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="histories-", dir="/dev/shm" if in_memory else None) as folder:
         tempfile.tempdir = folder  # An interrupted worker cannot remove its own folder.
         product.load(options.collection, Path(folder))
-        histories = histories or [draw(seed, options.steps, layering=product.takes("patches")) for seed in seeds]
+        layering, undoing = product.takes("patches"), product.has("stack_rollback")
+        histories = histories or [draw(seed, options.steps, layering, undoing) for seed in seeds]
         if not product.protects_by_default():
             print("This collection has no allow_deletes, so data counts as protected only on request.", flush=True)
         provision.sops()  # The workers must not install their tools all at once.

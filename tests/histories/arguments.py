@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from . import charts, labels, layers, manifests, patches
 from .history import CONFIG, GATES, Release, Step
-from .options import LAYERING, OPTIONS, REUSE
+from .options import LAYERING, OPTIONS, REUSE, UNDOING
 from .state import leaves
 
 Arguments = dict[str, Any]
@@ -57,6 +57,10 @@ def task(step: Step, target: Target, named: Sequence[str] = ()) -> Task:
     run["parallel"] = 2 if step.has("parallel") else 1
     if step.has("secret_values"):
         run["secret_values"] = [layers.secret(step, "motto")]
+    if step.has("rollback_all"):
+        run["rollback_all_on_failure"] = True
+    if step.has("record"):
+        run["record"] = record(step)
     if not step.stack:
         return Task("helm_install", {**_over(shared, _entry(step.releases[0], step, target)), **permission, **run})
     entries = [{**_entry(release, step, target), **_in_stack(release, step, target)} for release in step.releases]
@@ -83,7 +87,35 @@ def rollback_task(step: Step, target: Target, revision: int, named: Sequence[str
         arguments["secret_values"] = [layers.secret(step, "motto")]
     if step.salt % 4 == 1 and not target.older:  # so that Helm also meets what the dry run would foresee
         arguments["server_validation"] = False
+    if step.has("record"):
+        arguments["record"] = record(step)
     return Task("release_rollback", arguments)
+
+
+def undo_task(step: Step, target: Target, run: str, by_name: bool, named: Sequence[str] = ()) -> Task:
+    """With `by_name`, the task lists no releases. The playbook takes the inventory of `task` in place of this."""
+    as_deployed = task(step, target, named).arguments
+    of_the_run = ("parallel", "diff_detail", "record", "secret_values", "instance", "only")
+    arguments = {name: as_deployed[name] for name in of_the_run if name in as_deployed}
+    arguments |= {**_shared(step, target), "undo": run, "allow_deletes": allowed_deletes(step, named)}
+    arguments.pop("wait_for_jobs", None)
+    if step.stack:
+        arguments["name"] = as_deployed["name"]
+    if not by_name:
+        arguments["releases"] = [
+            {**_entry(each, step, target), **_gates(each, step), **_in_stack(each, step, target)}
+            for each in step.releases
+        ]
+    elif not step.stack:
+        arguments |= {"name": as_deployed["name"], "namespace": as_deployed["namespace"]}
+        arguments |= _gates(step.releases[0], step)
+    if step.salt % 4 == 1:
+        arguments["server_validation"] = False
+    return Task("stack_rollback", arguments)
+
+
+def record(step: Step) -> dict[str, str]:
+    return {"commit": f"{step.salt:07}", "why": step.note or step.action} if step.has("record") else {}
 
 
 def with_plan(task: Task, step: Step, plan: Path, saves: bool) -> Arguments:
@@ -137,7 +169,7 @@ def _shared(step: Step, target: Target) -> Arguments:
     # The server closes the tester's connection when that has been idle for 90 seconds.
     shared: Arguments = {"timeout": "60s"}
     for option in step.options:
-        shared |= (OPTIONS | LAYERING)[option].arguments
+        shared |= (OPTIONS | LAYERING | UNDOING)[option].arguments
     if step.has("patches"):
         shared["patches"] = patches.for_all(step)
     if step.has("namespace_labels"):

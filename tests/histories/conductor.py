@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from .history import Step
+from .history import UNDO, Step
 
 _SCRIPT = """#!/bin/sh
 helm=%s folder=%s
@@ -29,14 +29,15 @@ case "$* " in
 *) exec "$helm" "$@" ;;
 esac
 stop() { mkfifo "$folder/stops/$1" && read -r _ < "$folder/stops/$1"; }
-stop "$2,before,$PPID,$$"
+stop "$2,before,$PPID,$$,$1"
 "$helm" "$@"
 status=$?
-stop "$2,after,$PPID,$$"
+stop "$2,after,$PPID,$$,$1"
 exit $status
 """
 # A kill comes at the stop of this number, or while the command that follows it runs.
 _KILLS = ((1, False), (1, True), (1, True), (2, False), (2, False), (3, False), (3, True), (4, False))
+_EARLY_KILLS = _KILLS[:-2]  # An undo often has only one command.
 # If no second release has reached its stop in so many seconds, the first one goes on alone.
 _PATIENCE = 1.5
 
@@ -47,6 +48,7 @@ class _Stop(NamedTuple):
     module: int  # The process ids of the module and of the script.
     script: int
     pipe: int
+    command: str
 
 
 def install(helm: Path, folder: Path) -> None:
@@ -63,7 +65,11 @@ class Conductor:
         self._folder, self._pending = folder, pending
         self._rng = random.Random(step.salt if step else 0)
         self._orders = bool(step and step.has("parallel"))
-        self._kill_at, self._amid = self._rng.choice(_KILLS) if step and step.has("kill") else (0, False)
+        # Most kills of an all-or-none run that is to fail wait for its way back.
+        fails = bool(step and step.has("rollback_all") and any(map(step.failure, step.active)))
+        self._counts_rollbacks = fails and self._rng.random() < 0.75
+        kills = _EARLY_KILLS if self._counts_rollbacks or (step and step.action == UNDO) else _KILLS
+        self._kill_at, self._amid = self._rng.choice(kills) if step and step.has("kill") else (0, False)
         self._waiting: list[_Stop] = []
         self._running: set[int] = set()
         self._latest = ""  # The release whose command ran last.
@@ -101,9 +107,12 @@ class Conductor:
             os.close(stop.pipe)
 
     def _arrive(self, stop: _Stop) -> None:
-        self._stops, self._last_event = self._stops + 1, time.monotonic()
+        self._last_event = time.monotonic()
         self._waiting.append(stop)
         self._running.discard(stop.script)
+        if self._counts_rollbacks and stop.command != "rollback":
+            return
+        self._stops += 1
         if self._doomed or (self._stops == self._kill_at and not self._amid):
             self._kill(stop.module)
         elif self._stops == self._kill_at:
@@ -141,8 +150,8 @@ def _reached(path: Path) -> _Stop | None:
             return None
         raise
     path.unlink()
-    release, moment, module, script = path.name.split(",")
-    return _Stop(release, moment, int(module), int(script), pipe)
+    release, moment, module, script, command = path.name.split(",")
+    return _Stop(release, moment, int(module), int(script), pipe, command)
 
 
 def _is_alive(process: int) -> bool:

@@ -14,6 +14,7 @@ from typing import TypeVar
 from .draw_charts import ChartEditor
 from .draw_layering import with_layering
 from .draw_options import OptionPicker
+from .draw_undo import with_undoing
 from .history import ENVIRONMENTS, GATES, REFUSALS, SHARED, SPARE, UMBRELLA, WIDGETS, History, Release, Step
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ _NAMES = ("web", "api", "db", "jobs", "cache", "auth")
 _THEMES = ("mixed", "mixed", "mixed", "single", "crowd")
 
 
-def draw(seed: int, length: int, layering: bool = True) -> History:
+def draw(seed: int, length: int, layering: bool = True, undoing: bool = True) -> History:
     helm, through_role = 3 + seed % 2, seed % 12 in (2, 9)
     rng = random.Random(seed)
     author = _Author(rng, _THEMES[seed // 2 % len(_THEMES)], OptionPicker(rng, helm, through_role))
@@ -34,7 +35,8 @@ def draw(seed: int, length: int, layering: bool = True) -> History:
             steps.append(step)
             author.remember(step)
     grown = _with_growth(steps, random.Random(f"growth {seed}"))
-    return History(seed, helm, tuple(with_layering(grown, seed) if layering else grown)[:length])
+    layered = with_layering(grown, seed) if layering else grown
+    return History(seed, helm, tuple(with_undoing(layered, seed) if undoing else layered)[:length])
 
 
 def _with_growth(steps: Iterable[Step], rng: random.Random) -> Iterator[Step]:

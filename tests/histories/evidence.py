@@ -2,16 +2,48 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
-from .history import Ref, Release, Step
+from .history import Ref, Release, Step, whole
 from .layers import Reused
-from .state import State, goes_with
+from .state import Revision, State, goes_with
 
 Sides = tuple[Optional[frozenset[str]], Optional[frozenset[str]]]  # An object's content before and after, if it exists.
+ADVICE = re.compile(r"allow_deletes: (\[.*\])")
+
+
+class Standing(NamedTuple):
+    revision: Revision
+    state: State | None  # The cluster while that revision was the release's latest, if the tester saw it.
+
+
+class Credit(NamedTuple):
+    """Says who made a revision."""
+
+    type: str
+    id: str | None
+    record: Mapping[str, str]
+    killed: bool = False
+
+
+@dataclass
+class PastRun:
+    """A deployment, as the tester saw it. The releases of a split each have their own key here."""
+
+    step: Step
+    id: str | None  # A killed run gave none.
+    before: State
+    made: Mapping[str, Sequence[Revision]]
+    # Where each release may return to. There are several if its last good revision is in doubt, and None means nowhere.
+    targets: Mapping[str, Sequence[Standing | None]]
+    was_killed: bool = False
+    returns: set[str] = field(default_factory=set)  # The UIDs of the revisions that steps made to undo it.
+    is_undisturbed: bool = True  # Since then, only undos have written to the cluster.
+    is_regrouped: bool = False  # Since then, a task with other releases has run, and may have taken some of these.
 
 
 @dataclass
@@ -25,6 +57,9 @@ class Act:
     dry_runs: list[tuple[str, State]] = field(default_factory=list)  # The state after each refusal and saved plan.
     revision: int = 0  # The target of a rollback.
     allowed: list[str] = field(default_factory=list)  # `named`, as the cluster spells it.
+    undoes: PastRun | None = None
+    run: str = ""  # How an undo names that run,
+    by_name: bool = False  # and whether it lists no releases.
 
 
 @dataclass
@@ -52,6 +87,9 @@ class Evidence:
     reusable: Mapping[str, Sequence[Reused | None]] = field(default_factory=dict)
     rejected: frozenset[tuple[str, int]] = frozenset()
     labelled_before: Collection[str] = ()  # An earlier step wanted the same namespace_labels for these releases.
+    undone: PastRun | None = None  # The run that an undo takes back, or this one if it failed with rollback_all.
+    makers: Mapping[str, Credit | None] = field(default_factory=dict)  # By the UID of the revision's record.
+    credits: Mapping[tuple[str, int], Sequence[Credit]] | None = None  # What the collection says, if it was asked.
 
     @property
     def result(self) -> dict[str, Any]:
@@ -90,11 +128,12 @@ class Evidence:
         if self.did_its_work:
             return list(self.step.active)
         made = {release: self.after.added_since(self.before, release.key) for release in self.step.active}
-        return [
-            each
-            for each in made
-            if made[each] and made[each][-1].status == "deployed" and not made[each][-1].is_rollback
-        ]
+        return [x for x in made if made[x] and made[x][-1].status == "deployed" and not self.went_back(x.key)]
+
+    def went_back(self, key: str) -> bool:
+        """Tells whether the step ended in a rollback of the release, or of any release of the split umbrella."""
+        parts = (each for each in self.after.releases if whole(each) == key)
+        return any(last.is_rollback for each in parts for last in self.after.added_since(self.before, each)[-1:])
 
 
 def is_among(ref: Ref, patterns: Iterable[str]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .evidence import Evidence
-from .history import whole
+from .history import UNDO, whole
 from .layers import Reused
 from .state import Revision
 
@@ -23,7 +23,7 @@ class Gates:
 
     def brief(self, seen: Evidence) -> None:
         releases = seen.before.releases
-        candidates = {key: list(self._candidates(revisions)) for key, revisions in releases.items()}
+        candidates = {key: list(self.candidates(revisions)) for key, revisions in releases.items()}
         seen.last_good = {key: [each.number for each in found if each] for key, found in candidates.items()}
         seen.reusable = {key: self._reusable(found) for key, found in candidates.items()}
         seen.rejected = frozenset(
@@ -45,10 +45,10 @@ class Gates:
             for revision in added if key in seen.before.releases else added[-1:]:
                 if verdict := _verdict(seen, key, revision):
                     self._verdicts[revision.uid] = verdict
-            if seen.did_its_work and key in seen.step.keys:
+            if seen.did_its_work and seen.step.action != UNDO and key in seen.step.keys:
                 self._verdicts[head.uid] = _GOOD
 
-    def _candidates(self, revisions: Sequence[Revision]) -> Iterator[Revision | None]:
+    def candidates(self, revisions: Sequence[Revision]) -> Iterator[Revision | None]:
         """Yields the revisions that may be the last good one, newest first, and None if there may be none."""
         for revision in reversed(revisions):
             verdict = self._verdicts.get(revision.uid)

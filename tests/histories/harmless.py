@@ -14,9 +14,7 @@ _REASONS = {
     "It only decides whether a check before the first write refuses the run.": (
         "strict_values ignore_findings skip_schema_validation check_images registries"
     ),
-    "It only adds strings to the note that every run leaves on its revisions.": "record",
     "It writes only Helm's cache on the target.": "update_repo_cache",
-    "It is not harmless, but is not drawn yet. test_undoing_runs.py tests it.": "rollback_all_on_failure",
     "It is accepted for kubernetes.core, and changes nothing.": "replace",
     "It only says how soon fail_fast gives up on a pod, and no pod runs here.": "fail_fast_after",
     "It only narrows the objects that wait judges, and the tester draws both verdicts.": "wait_ignore",
@@ -26,7 +24,6 @@ HARMLESS_OPTIONS = {option: reason for reason, options in _REASONS.items() for o
 
 HARMLESS_MODULES = {
     "_start_installed": "It starts the other modules, in every step through the role.",
-    "stack_rollback": "It is not harmless, but is not drawn yet. test_undoing_runs.py tests it.",
     **dict.fromkeys(
         ("_history", "images_info", "release_info", "render_info", "values_info", "_lock"), "It only reads."
     ),

@@ -38,6 +38,7 @@ SPARE = "spare"  # Charts declare this namespace, but no release lives in it.
 NAMESPACES = ("prod", "staging", *SHARED, SPARE)
 UMBRELLA = "suite"  # A release of this name is split.
 MANIFESTS = "manifests"  # Our modules get a release with this trait as manifests, and plain Helm as a chart of them.
+UNDO = "undo"  # This action takes back a whole deployment.
 TAG = "tester.test/"  # The tester's own labels and annotations start so.
 CUT = "cut"  # This tag is on an object that a patch deletes, so it must never reach the cluster.
 
@@ -150,7 +151,7 @@ class Step:
     releases: tuple[Release, ...] = ()
     stack: str = ""  # An environment. Without one, the step is a helm_install task.
     options: tuple[str, ...] = ()  # Names from options.OPTIONS.
-    back: int = 0  # A rollback goes so many revisions back.
+    back: int = 0  # A rollback goes so many revisions back. An undo passes over so many deployments.
     target: str = ""  # A hand edit's object is written "namespace/kind/name".
     idle: str = ""  # The options "enabled" and "only" leave this release out.
     values: int = 0  # The content of the layers follows from this number.
@@ -161,7 +162,12 @@ class Step:
 
     @property
     def by_module(self) -> bool:
-        return self.action in ("deploy", "absent", "rollback")
+        return self.action in ("deploy", "absent", "rollback", UNDO)
+
+    @property
+    def rolls_back(self) -> bool:
+        """Whether a failure of this deployment is followed by a rollback."""
+        return self.has("rollback_on_failure", "rollback_all")
 
     @property
     def home(self) -> str:

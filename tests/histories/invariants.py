@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from . import labels, layers, manifests, patches
+from . import labels, layers, manifests, patches, undo_invariants
 from .arguments import selected_subcharts
 from .charts import EDITION, claim_of
 from .evidence import Evidence, is_among
@@ -111,7 +111,7 @@ def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
         for item in release.items
         if item.subchart not in ("", *selected_subcharts(release, seen.step))
     }
-    undone = seen.step.has("reuse_values") or (not seen.succeeded and seen.step.has("rollback_on_failure"))
+    undone = seen.step.has("reuse_values") or (not seen.succeeded and seen.step.rolls_back)
     for ref in (ref for ref in seen.deleted if ref in wanted):
         # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
         # So do the reused defaults of a chart in which the object was dormant.
@@ -307,17 +307,19 @@ def the_rendered_objects_were_transformed(seen: Evidence) -> Iterator[str]:
         # Reused defaults and unselected subcharts can leave a workload as an earlier step made it.
         workloads = () if step.has("reuse_values", "only_subcharts") else release.manifest
         for ref in sorted(ref for ref in workloads if ref.kind in (WORKLOAD, DATABASE)):
+            if ref in seen.after.objects and seen.went_back(whole(seen.after.objects[ref].owner)):
+                continue  # An undo has returned it to another release.
             for image in seen.after.contents.get(ref, ()):
                 if image.startswith(f"image={REGISTRY}/") != step.has("image_registry"):
                     yield f"{ref} has {image}"
 
 
 def a_rollback_returns_to_a_good_revision(seen: Evidence) -> Iterator[str]:
-    """A user may name a revision that failed its gates, but is then warned."""
+    """A user may name a revision that failed its gates, but is then warned. An undo has its own invariant."""
     for key in sorted(seen.after.releases):
         for target in filter(None, (each.rolled_back_to for each in seen.after.added_since(seen.before, key))):
             good = seen.last_good.get(key, [])
-            if seen.step.action == "deploy" and target not in good:
+            if seen.step.action == "deploy" and not seen.undone and target not in good:
                 yield f"{key} went back to revision {target}, and the last good one is {good[0] if good else 'none'}"
             warned = re.search(rf"[Rr]evision {target}\b", str(seen.result.get("warnings")))
             if seen.step.action == "rollback" and seen.succeeded and (key, target) in seen.rejected and not warned:
@@ -397,6 +399,12 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     the_chart_saw_its_revision,
     the_rendered_objects_were_transformed,
     a_rollback_returns_to_a_good_revision,
+    undo_invariants.an_undo_restores_values_and_objects,
+    undo_invariants.an_undo_keeps_data,
+    undo_invariants.an_undo_touches_only_what_the_run_changed,
+    undo_invariants.an_undo_refuses_with_cause_and_writes_nothing,
+    undo_invariants.a_failed_all_or_none_run_prunes_nothing,
+    undo_invariants.each_revision_is_credited_to_its_maker,
     a_planted_failure_fails_the_run,
     a_planted_secret_is_in_no_output,
     a_repeat_is_ok,

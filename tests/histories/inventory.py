@@ -32,6 +32,7 @@ _VARIABLES = {
     "releases": "app_releases",
     "only": "app_only",
     "allow_deletes": "app_allow_deletes",
+    "record": "app_record",
     "profile": "app_helm_profile",
     "split": "app_helm_split",
     "namespace": "app_kubernetes_namespace",

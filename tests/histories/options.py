@@ -7,14 +7,15 @@ from itertools import combinations, product
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from .history import Step
+from .history import UNDO, Step
 
 REGISTRY = "mirror.test/site"
 REUSE = ("reuse_values", "reset_then_reuse_values", "keep_values")
 _DEPLOY = ("deploy",)
 _REMOVE = ("deploy", "absent")
-_OPERATE = ("deploy", "rollback")
-_ALL = ("deploy", "absent", "rollback")
+_OPERATE = ("deploy", "rollback", UNDO)
+_ALL = ("deploy", "absent", "rollback", UNDO)
+_WHOLE = (*_REMOVE, UNDO)  # These act on a whole stack.
 
 
 class Option(NamedTuple):
@@ -28,7 +29,7 @@ class Option(NamedTuple):
 
 OPTIONS = {
     # These say how the step is run.
-    "role": Option(actions=_REMOVE, seeds=0, steps=0.7),  # The seed's number decides.
+    "role": Option(actions=_WHOLE, seeds=0, steps=0.7),  # The seed's number decides.
     "ignore_errors": Option(actions=_REMOVE, needs="role", seeds=0.9),
     "broken_input": Option(seeds=0.25, steps=0.2),
     "check": Option(actions=_ALL, seeds=0.4, steps=0.25),
@@ -83,12 +84,12 @@ OPTIONS = {
     "ignore_drift": Option({"drift_ignore": [{"kind": "ConfigMap", "name": "a"}]}),
     # These are for stacks and split umbrellas.
     "prune": Option(needs="stack", seeds=1, steps=0.8),
-    "parallel": Option(actions=_REMOVE, needs="several", seeds=0.6, steps=0.8),
+    "parallel": Option(actions=_WHOLE, needs="several", seeds=0.6, steps=0.8),
     "needs": Option(actions=_REMOVE, needs="several", seeds=0.55),
     "enabled": Option(actions=_REMOVE, needs="several", seeds=0.6, steps=0.4),
-    "only": Option(actions=_REMOVE, needs="several", seeds=0.6, steps=0.4),
+    "only": Option(actions=_WHOLE, needs="several", seeds=0.6, steps=0.4),
     "defaults": Option(actions=_REMOVE, needs="stack", seeds=0.5, steps=0.9),
-    "instance": Option(actions=_REMOVE, needs="stack", seeds=0.4, steps=1),
+    "instance": Option(actions=_WHOLE, needs="stack", seeds=0.4, steps=1),
     "split_order": Option(needs="split", seeds=0.9),
     "only_subcharts": Option(needs="split", seeds=0.9, steps=0.4),
 }
@@ -98,6 +99,11 @@ LAYERING = {
     "option_layers": Option(actions=_REMOVE, needs="role", seeds=0.9, steps=0.8),
     "patches": Option(seeds=0.4, steps=0.8),
     "namespace_labels": Option(seeds=0.4, steps=0.8),
+}
+# draw_undo.py draws these, which version 1.1.0 lacks too.
+UNDOING = {
+    "rollback_all": Option(seeds=0.4, steps=0.6),
+    "record": Option(actions=_ALL, seeds=0.5, steps=0.8),
 }
 # A step has these by its releases. In the pairs they count as options.
 SHAPES = ("stack", "split", "manifests")
@@ -124,4 +130,4 @@ def pairs(names: set[str]) -> set[frozenset[str]]:
 
 
 def possible_pairs() -> set[frozenset[str]]:
-    return pairs({*OPTIONS, *LAYERING, *SHAPES}) - CANNOT_MEET.keys()
+    return pairs({*OPTIONS, *LAYERING, *UNDOING, *SHAPES}) - CANNOT_MEET.keys()

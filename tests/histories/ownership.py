@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .history import Step, whole
+from dataclasses import replace
+
+from .history import UNDO, Step, whole
 from .state import State
 
 
@@ -35,6 +37,8 @@ class Ownership:
     def record(self, step: Step, succeeded: bool, after: State) -> None:
         if "check" in step.options:
             return
+        if step.action == UNDO:  # it says nothing of what the stack lists
+            step = replace(step, stack="")
         for key in list(self._certain):
             unsure = self._moved(key, step) or step.keys != step.listed
             if key in step.keys or (step.stack in self._owners[key] and unsure):

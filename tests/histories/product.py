@@ -35,7 +35,7 @@ def load(collection: Path, folder: Path) -> None:
         shutil.copytree(collection / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(collection / "galaxy.yml", copy)
     sys.path.insert(0, str(folder))
-    for name in filter(has, ("helm_install", "helm_stack", "release_rollback")):
+    for name in filter(has, ("helm_install", "helm_stack", "release_rollback", "stack_rollback", "_history")):
         _module(name)
 
 

@@ -24,6 +24,7 @@ def trace(outcome: Outcome) -> Iterator[str]:
         yield f"  {number}. {taken.step}: {taken.outcome}{', twin astray' if taken.twin_astray else ''}"
         yield from (f"       refused until allow_deletes had {name}" for name in taken.named)
         yield from ["       killed"] if taken.killed else []
+        yield from [f"       releases rolled back: {taken.returned}"] if taken.returned else []
         yield from (f"       deleted {name}" for name in taken.deleted)
         yield from (f"       {' '.join(error.split())[:400]}" for error in taken.errors)
 
@@ -35,7 +36,11 @@ def summary(outcomes: Iterable[Outcome]) -> str:
         step = taken.step
         failures = {f"a failure at '{release.fails}'" for release in step.releases if release.fails}
         cuts = ["a patch that deletes"] if any(release.cut for release in step.active) else []
-        for name in (step.note or step.action, *(f"with {each}" for each in (*features(step), *failures, *cuts))):
+        returns = (
+            [f"releases taken back {'at once' if step.has('rollback_all') else 'by an undo'}"] if taken.returned else []
+        )
+        marks = (*features(step), *failures, *cuts, *returns)
+        for name in (step.note or step.action, *(f"with {each}" for each in marks)):
             groups[name].append(taken)
     rows = [
         (

@@ -15,7 +15,7 @@ from tools.pairings import Pairing
 from . import product
 from .product import Reply
 
-_DEPLOYING = ("helm_install", "helm_stack")
+_DEPLOYING = ("helm_install", "helm_stack", "_rollback")
 
 
 def run(

@@ -13,11 +13,12 @@ import yaml
 
 from . import charts, labels, product, twin, user
 from .api import Api
-from .arguments import allowed_deletes
+from .arguments import allowed_deletes, record
 from .evidence import Act, Evidence, Sides
 from .gates import Gates
 from .history import WIDGETS, History, Ref, Step
 from .invariants import Breach, breaches
+from .ledger import Ledger
 from .ownership import Ownership
 from .stage import set_stage
 from .state import content
@@ -36,6 +37,7 @@ class Taken(NamedTuple):
     wrote: bool = False
     killed: bool = False
     named: tuple[str, ...] = ()  # A refusal named this data, and the step was run again with allow_deletes.
+    returned: int = 0  # An undo of either kind began to roll back so many releases.
 
 
 @dataclass
@@ -66,11 +68,19 @@ def _unmasked(body: object) -> frozenset[str] | None:
     return frozenset(each for each in content(body) if "********" not in each) if body else None
 
 
+def _went_back(seen: Evidence, key: str) -> bool:
+    return any(each.is_rollback for each in seen.after.added_since(seen.before, key))
+
+
 class _Run:
     def __init__(self, history: History, api: Api, kubeconfig: Path, folder: Path) -> None:
-        self.stage = set_stage(history, api, kubeconfig, folder)
-        self._charts = {release.version: release for step in history.steps for release in step.releases}
         self._ownership, self._gates = Ownership(), Gates()
+        self.stage = set_stage(history, api, kubeconfig, folder, Ledger(self._gates))
+        self._charts = {release.version: release for step in history.steps for release in step.releases}
+        # Reading the runs costs as much as a small step, so it is done once, after the last step that makes revisions.
+        recorded = any(step.has("record") for step in history.steps)
+        revising = [x for x in history.steps if x.releases and x.action not in ("absent", "helm uninstall")]
+        self._reads_runs_after = revising[-1:] if recorded else []
         self._brought: dict[str, frozenset[str]] = {}  # The CRD's fields, by the release for which we applied them.
         self._left_pending: set[str] = set()  # Plain Helm left these releases so on our side.
         self._labelled: list[tuple[str, dict[str, str]]] = []  # Each release, with each set of labels that it has had.
@@ -89,6 +99,9 @@ class _Run:
             seen.repeat = user.repeat(step, stage, act), stage.ours.state
         if self._worth_trying_on_helm_3(seen):
             seen.on_helm_3 = user.on_helm_3(step, stage, act)
+        if any(step is each for each in self._reads_runs_after):
+            seen.credits = user.credits_of(stage)
+        stage.ledger.record(seen, record(step), stage.ours.state)
         self._remember(seen)
         taken = Taken(
             step,
@@ -99,6 +112,7 @@ class _Run:
             bool(seen.after.written_since(before)),
             act.killed,
             tuple(act.named),
+            sum(seen.undone is not None and _went_back(seen, key) for key in seen.after.releases),
         )
         return taken, breaches(seen)
 

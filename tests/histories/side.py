@@ -47,6 +47,7 @@ _COLLECTIONS = {
 }
 KEPT_BY_HAND = "kept-by-hand"  # This label tells a person's mark from one that the collection made.
 _STORAGE_CLASSES, _EXPANDABLE = "/apis/storage.k8s.io/v1/storageclasses", "histories-expandable"
+_RECORD = "helm.sh/release.v1"
 _OWNER = ("meta.helm.sh/release-namespace", "meta.helm.sh/release-name")
 
 
@@ -56,6 +57,7 @@ class Side:
         self.prefix, self.state = prefix, State()
         self._api, self._kinds = api, [SECRET, *sorted(kinds - {SECRET, NAMESPACE, CRD})]
         self._first_uids: dict[str, str] = {}
+        self._unpacked: dict[str, Revision] = {}
         if DATABASE in kinds:
             expandable = {"metadata": {"name": _EXPANDABLE}, "provisioner": "test/none", "allowVolumeExpansion": True}
             with suppress(RuntimeError):  # another history has made it
@@ -158,8 +160,9 @@ class Side:
         releases: dict[str, list[Revision]] = {}
         probes: dict[str, dict[str, str]] = {}
         for ref, body in found:
-            if body.get("type") == "helm.sh/release.v1":
-                releases.setdefault(f"{ref.namespace}/{body['metadata']['labels']['name']}", []).append(_revision(body))
+            if body.get("type") == _RECORD:
+                key = f"{ref.namespace}/{body['metadata']['labels']['name']}"
+                releases.setdefault(key, []).append(self._revision(body))
             elif ref.name.endswith(charts.PROBE):
                 probes[f"{ref.namespace}/{ref.name.removesuffix(charts.PROBE)}"] = body["data"]
             elif ref.kind not in (LEASE, SERVICE) and not ref.name.endswith(AWKWARD):
@@ -174,7 +177,15 @@ class Side:
             tuple(each for ref, body in found if ref == WIDGETS for each in body["status"]["storedVersions"]),
             {ref: _size(body) for ref, body in found if ref.kind in (VOLUME, DATABASE)},
             {ref: _tags(body["metadata"]) for ref, body in found},
+            {ref: _looks(ref, body) for ref, body in found if body.get("type") != _RECORD},
         )
+
+    def _revision(self, record: Any) -> Revision:
+        """Most records are as they were at the last look, and need not be unpacked again."""
+        version = record["metadata"]["resourceVersion"]
+        if version not in self._unpacked:
+            self._unpacked[version] = _revision(record)
+        return self._unpacked[version]
 
     def _live(self, ref: Ref, body: Any) -> Live:
         annotations = body["metadata"].get("annotations", {})
@@ -205,6 +216,12 @@ def _tags(metadata: Any) -> dict[str, str]:
     return {name.removeprefix(TAG): value for name, value in both.items() if name.startswith(TAG)}
 
 
+def _looks(ref: Ref, body: Any) -> frozenset[str]:
+    """An edit by hand is no part of it. Nor are a resource's fields, which come and go with those of the CRD."""
+    own = () if ref.kind == RESOURCE else (*content(body), *leaves(body.get("data") or {}))
+    return frozenset(each for each in (*own, *leaves(_tags(body["metadata"]))) if each.partition("=")[0] != "note")
+
+
 def _established(crd: Any) -> bool:
     conditions = crd["status"].get("conditions") or ()
     return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
@@ -222,4 +239,6 @@ def _revision(record: Any) -> Revision:
         release.get("apply_method") == "ssa",
         release["info"].get("description", ""),
         release.get("config") or {},
+        release.get("manifest", ""),
+        any("pre-rollback" in hook["events"] for hook in release.get("hooks") or ()),
     )

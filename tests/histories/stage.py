@@ -16,6 +16,7 @@ from . import conductor, product
 from .api import Api
 from .arguments import Target
 from .history import CONFIG, DATABASE, KINDS, LEASE, SERVICE, VOLUME, WORKLOAD, History, Item
+from .ledger import Ledger
 from .plain import PlainHelm
 from .side import Side
 
@@ -30,9 +31,10 @@ class Stage:
     target: Target
     programs: Path  # The conductor's folder, whose script the collection takes for Helm.
     environment: Mapping[str, str]  # The collection's.
+    ledger: Ledger
 
 
-def set_stage(history: History, api: Api, kubeconfig: Path, folder: Path) -> Stage:
+def set_stage(history: History, api: Api, kubeconfig: Path, folder: Path, ledger: Ledger) -> Stage:
     pairing = next(each for each in pairings.selected() if each.major == history.helm)
     # A short-lived Go program is cheapest with one thread and no garbage collection.
     plain = {**isolation.environment(folder, pairing.helm, kubeconfig), "GOGC": "off", "GOMAXPROCS": "1"}
@@ -44,7 +46,7 @@ def set_stage(history: History, api: Api, kubeconfig: Path, folder: Path) -> Sta
     target = Target(ours.prefix, folder, post_renderer, sops.encrypt, str(sops.path), not product.protects_by_default())
     environment = {**plain, **sops.key, "PATH": f"{programs}{os.pathsep}{plain['PATH']}"}
     helms = (PlainHelm(side, history.helm, plain, folder) for side in (ours, twin))
-    return Stage(ours, twin, next(helms), next(helms), pairing, target, programs, environment)
+    return Stage(ours, twin, next(helms), next(helms), pairing, target, programs, environment, ledger)
 
 
 def _kinds(history: History) -> set[str]:

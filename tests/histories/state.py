@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from .history import CRD, NAMESPACE, RESOURCE, Ref, whole
+import yaml
+
+from .history import CRD, NAMESPACE, RESOURCE, WIDGETS, Ref, whole
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Revision(NamedTuple):
     server_side: bool = False
     description: str = ""
     config: Mapping[str, Any] = MappingProxyType({})  # The values that Helm was given.
+    manifest: str = ""
+    one_way: bool = False  # A rollback to this revision fails in a hook.
 
     @property
     def rolled_back_to(self) -> int | None:
@@ -49,6 +54,7 @@ class State:
     stored_versions: tuple[str, ...] = ()  # The CRD's.
     sizes: Mapping[Ref, int] = field(default_factory=dict)  # In Gi, of each claim and each StatefulSet's template.
     tags: Mapping[Ref, Mapping[str, str]] = field(default_factory=dict)  # The tester's own labels and annotations.
+    looks: Mapping[Ref, frozenset[str]] = field(default_factory=dict)  # What an undo must restore of each object.
 
     def lost_since(self, before: State) -> set[Ref]:
         """Returns the objects that are gone or have a new UID."""
@@ -89,6 +95,23 @@ def goes_with(ref: Ref, deleted: Iterable[Ref]) -> bool:
         (other.kind == NAMESPACE and other.name == ref.namespace) or (other.kind == CRD and ref.kind == RESOURCE)
         for other in deleted
     )
+
+
+def stored_objects(key: str, revision: Revision) -> dict[Ref, Any]:
+    """Returns the objects in a revision of that release. No hook is among them."""
+    found = {}
+    for body in _documents(revision.manifest):
+        kind, name = body["kind"], body["metadata"]["name"]
+        if kind == NAMESPACE:
+            found[Ref(kind, "", name.partition("-")[2])] = body
+        else:
+            found[WIDGETS if kind == CRD else Ref(kind, key.partition("/")[0], name)] = body
+    return found
+
+
+@lru_cache(maxsize=64)
+def _documents(manifest: str) -> list[Any]:
+    return list(filter(None, yaml.load_all(manifest, yaml.CSafeLoader)))
 
 
 def leaves(value: Any, path: str = "") -> Iterator[str]:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from . import charts, labels, layers
 from .evidence import Act
-from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, WIDGETS, Item, Ref, Step
+from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, UNDO, WIDGETS, Item, Ref, Step
 from .plain import Done, flags_of
 from .side import KEPT_BY_HAND, Side
 from .stage import Stage
-from .user import run_task
+from .user import credits_of, run_task
 
 _EDITS: dict[str, object] = {
     SECRET: {"data": {"note": "bWluZQ=="}},
@@ -21,7 +21,25 @@ _EDITS: dict[str, object] = {
 
 def roll_back(step: Step, stage: Stage) -> Act | None:
     revisions = stage.ours.state.releases.get(step.releases[0].key, ())
-    return run_task(step, stage, revisions[-1 - step.back].number) if len(revisions) > step.back else None
+    return run_task(step, stage, Act(revision=revisions[-1 - step.back].number)) if len(revisions) > step.back else None
+
+
+def undo(step: Step, stage: Stage) -> Act | None:
+    """A killed run gave no id, so the user looks that up in the history."""
+    run = stage.ledger.to_undo(step)
+    if not run:
+        return None
+    name = "last" if stage.ledger.is_last(run) and step.salt % 3 else run.id
+    if not name:
+        found, releases = credits_of(stage), stage.ours.state.releases
+        stored = ((key, x.number) for key in run.made for x in releases.get(key, ()) if x.uid == run.made[key][0].uid)
+        name = next((credit.id for each in stored for credit in found.get(each, ())), None)
+    if step.stack:
+        can_be_named = step.has("instance") and run.step.has("instance") and not step.has("only")
+    else:
+        can_be_named = not stage.ledger.was_stacked(step.releases[0].key)
+    act = Act(undoes=run, run=name or "", by_name=can_be_named and step.salt % 2 == 0)
+    return run_task(step, stage, act) if name else None
 
 
 def helm_upgrade(step: Step, stage: Stage) -> Act:
@@ -74,6 +92,7 @@ ACTIONS: dict[str, Callable[[Step, Stage], Act | None]] = {
     "deploy": run_task,
     "absent": run_task,
     "rollback": roll_back,
+    UNDO: undo,
     "helm upgrade": helm_upgrade,
     "helm rollback": helm_rollback,
     "helm uninstall": helm_uninstall,

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from .arguments import selected_subcharts
 from .charts import EDITIONS, needs_client_side
 from .evidence import Evidence
-from .history import CRD, GATES, KINDS, RESOURCE, WIDGETS, Ref, Release, whole
+from .history import CRD, GATES, KINDS, RESOURCE, UNDO, WIDGETS, Ref, Release, whole
 from .options import REUSE
 from .plain import Done, PlainHelm, flags_of
 from .state import State
@@ -146,6 +146,8 @@ def _imitate(seen: Evidence, release: Release, helm: PlainHelm, charts: Mapping[
     if step.action in ("rollback", "helm rollback"):
         version = seen.before.releases[key][-1 - step.back].chart_version
         return charts[version], _roll_back(helm, key, version, flags_of(step))
+    if step.action == UNDO:
+        return _follow_back(seen, release, helm, charts, flags_of(step))
     if step.action in ("absent", "helm uninstall") or key not in step.keys:
         return release, helm.uninstall(key)
     revisions = helm.side.state.releases.get(key, ())
@@ -153,13 +155,23 @@ def _imitate(seen: Evidence, release: Release, helm: PlainHelm, charts: Mapping[
     fresh = [flag for flag in flags_of(step) if flag != "--reuse-values"]
     done = helm.upgrade(release, True, fresh if seen.last_good.get(key) == [] else flags_of(step))
     revised = helm.side.state.releases.get(key, ())[-1:] != revisions[-1:]
-    if revised and step.has("rollback_on_failure") and (done.error or release.fails in GATES):
+    if step.has("rollback_all") and seen.went_back(key):
+        _follow_back(seen, release, helm, charts, fresh)
+    elif revised and step.rolls_back and (done.error or release.fails in GATES):
         # This is what --atomic does, but for uninstalling a first install. Only we know which gates were passed.
         ours = [each.chart_version for each in seen.after.added_since(seen.before, key) if each.is_rollback]
         good = [each.chart_version for each in revisions if each.status in ("deployed", "superseded")]
         for version in (ours or good)[-1:]:
             _roll_back(helm, key, version, fresh)
     return release, done
+
+
+def _follow_back(
+    seen: Evidence, release: Release, helm: PlainHelm, charts: Mapping[str, Release], flags: list[str]
+) -> tuple[Release, Done]:
+    """The twin goes to the chart that an undo gave our release. The undo's own invariant judges that choice."""
+    version = seen.after.releases[release.key][-1].chart_version
+    return charts[version], _roll_back(helm, release.key, version, flags)
 
 
 def _roll_back(helm: PlainHelm, key: str, version: str, flags: list[str]) -> Done:

@@ -3,37 +3,37 @@
 from __future__ import annotations
 
 import json
-import re
 import time
 from dataclasses import replace
+from functools import partial
 
 from tools import pairings
 
 from . import arguments, inventory, product, role
 from .arguments import Task
 from .conductor import Conductor
-from .evidence import Act
-from .history import Step
+from .evidence import ADVICE, Act, Credit
+from .history import UNDO, Step, whole
 from .product import Reply, Result
 from .stage import Stage
 
-_ADVICE = re.compile(r"allow_deletes: (\[.*\])")
 _MOST_REFUSALS = 3
 
 
-def run_task(step: Step, stage: Stage, revision: int = 0) -> Act:
+def run_task(step: Step, stage: Stage, act: Act | None = None) -> Act:
     """After a refusal that prints a line for allow_deletes, the user adds that line and runs the task again."""
-    act = Act(revision=revision)
+    act, before = act or Act(), stage.ours.state
     for _ in range(_MOST_REFUSALS + 1):
         if step.has("saved_plan"):
             _run(step, stage, act, saves=True)
             act.dry_runs.append(("saving the plan", stage.ours.state))
         if not (step.has("saved_plan") and act.result.get("failed")):
             _run(step, stage, act)
-        advice = _ADVICE.findall(str(act.result.get("msg"))) if act.result.get("failed") else []
+        advice = ADVICE.findall(str(act.result.get("msg"))) if act.result.get("failed") else []
         given = set(arguments.allowed_deletes(step, act.named))
         named = sorted({name for line in advice for name in json.loads(line)} - given)
-        if not named:
+        # Advice that follows a failure is for the way back, and no refusal.
+        if not named or (step.has("rollback_all") and stage.ours.state.revised_since(before)):
             break
         act.dry_runs.append(("a refusal", stage.ours.state))
         act.named += named
@@ -42,9 +42,9 @@ def run_task(step: Step, stage: Stage, revision: int = 0) -> Act:
 
 
 def repeat(step: Step, stage: Stage, first: Act) -> Result:
-    """Runs the same task again, with the same plan. Its output is added to the first one's."""
-    again = Act(named=first.allowed, revision=first.revision)
-    _run(_without(step, "kill", "parallel"), stage, again)
+    """Runs the same task again, with the same plan and another record. Its output is added to the first one's."""
+    again = Act(named=first.allowed, revision=first.revision, run=first.run, by_name=first.by_name)
+    _run(replace(_without(step, "kill", "parallel"), note="a repeat"), stage, again)
     first.output += again.output
     return again.result
 
@@ -56,6 +56,24 @@ def on_helm_3(step: Step, stage: Stage, first: Act) -> Result:
     reply = _run_module(Task(module, {**options, "binary_path": str(helm)}), plain, stage, _Bystander(plain, stage))
     stage.ours.settle()
     return reply.result
+
+
+def credits_of(stage: Stage) -> dict[tuple[str, int], list[Credit]]:
+    """Returns the runs that the playbook `history` would show for each revision."""
+    keys = (key.split("/") for key in sorted(set(map(whole, stage.ours.state.releases))))
+    releases = [{"namespace": stage.ours.namespace(namespace), "name": name} for namespace, name in keys]
+    if not releases:
+        return {}
+    result = product.run("_history", {"releases": releases}, stage.environment, lambda: None).result
+    if result.get("failed"):
+        raise RuntimeError(f"The history could not be read: {result}")
+    found: dict[tuple[str, int], list[Credit]] = {}
+    for run in result["runs"]:
+        for change in run["changes"]:
+            key = f"{change['namespace']}/{change['name']}".removeprefix(f"{stage.ours.prefix}-")
+            for number in change["revisions"]:
+                found.setdefault((key, number), []).append(Credit(run["type"], run["id"], run["record"]))
+    return found
 
 
 class _Bystander:
@@ -79,10 +97,12 @@ class _Bystander:
 def _run(step: Step, stage: Stage, act: Act, saves: bool = False) -> None:
     if step.action == "rollback":
         task = arguments.rollback_task(step, stage.target, act.revision, act.named)
+    elif step.action == UNDO and not step.has("role"):
+        task = arguments.undo_task(step, stage.target, act.run, act.by_name, act.named)
     else:
         task = arguments.task(step, stage.target, act.named)
     bystander = _Bystander(step, stage, conducts=not saves)
-    run = _run_role if step.has("role") else _run_module
+    run = partial(_run_role, undo=act.run) if step.has("role") else _run_module
     with bystander.conductor as conductor:
         reply = run(task, step, stage, bystander, saves)
     stage.ours.settle()
@@ -99,12 +119,15 @@ def _run_module(task: Task, step: Step, stage: Stage, bystander: _Bystander, sav
     return product.run(task.module, options, stage.environment, bystander)
 
 
-def _run_role(task: Task, step: Step, stage: Stage, bystander: _Bystander, saves: bool = False) -> Reply:
+def _run_role(
+    task: Task, step: Step, stage: Stage, bystander: _Bystander, saves: bool = False, undo: str = ""
+) -> Reply:
     folder, words = inventory.write(step, task, stage.target, stage.pairing.python)
     if saves:
         words.append("chartlayers.helm.plan")
     else:
-        words += ["play.yml", *(["--diff"] if step.diff else []), *(["--check"] if step.has("check") else [])]
+        words += ["chartlayers.helm.rollback", "-e", f"app_undo={undo}"] if undo else ["play.yml"]
+        words += [*(["--diff"] if step.diff else []), *(["--check"] if step.has("check") else [])]
         words += ["-e", "app_require_plan=true"] if step.has("saved_plan") else []
     return role.run(stage.pairing, folder, words, stage.environment, bystander)
 

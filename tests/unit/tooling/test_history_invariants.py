@@ -9,7 +9,7 @@ import pytest
 from tests.histories import edits, layers, manifests, twin
 from tests.histories.charts import EDITION
 from tests.histories.draw import draw
-from tests.histories.evidence import Act, Evidence
+from tests.histories.evidence import Act, Credit, Evidence, PastRun, Standing
 from tests.histories.gates import Gates
 from tests.histories.history import (
     CONFIG,
@@ -26,6 +26,7 @@ from tests.histories.history import (
     Step,
 )
 from tests.histories.invariants import INVARIANTS, breaches
+from tests.histories.ledger import Ledger
 from tests.histories.ownership import Ownership
 from tests.histories.plain import Done
 from tests.histories.shrink import shrink
@@ -104,6 +105,41 @@ def evidence(after=UPGRADED, result=None, probe=None, **changes):
     after = replace(after, probes={WEB: {"site": json.dumps(layers.defaults(release)["site"]), **(probe or {})}})
     seen = Evidence(UPGRADE, BEFORE, after, BEFORE, after, Act(result or {}), after.lost_since(BEFORE))
     return replace(seen, **changes)
+
+
+def stored(*refs):
+    return "\n---\n".join(json.dumps({"kind": ref.kind, "metadata": {"name": ref.name}}) for ref in refs)
+
+
+OLD = Revision(1, "r1", "deployed", "1", config={"tag": "old"}, manifest=stored(SETTINGS, LOGIN))
+NEW = Revision(2, "r2", "deployed", "2", config={"tag": "new"}, manifest=stored(SETTINGS, LOGIN, PODS))
+BACK = OLD._replace(number=3, uid="r3", description="Rollback to 1")
+OLD_LOOKS = {SETTINGS: frozenset({"tag=old"}), LOGIN: frozenset({"word=old"})}
+STOOD = replace(BEFORE, releases={WEB: (OLD,), API: FIRST}, looks=OLD_LOOKS, contents={LOGIN: frozenset({"word"})})
+RAN = replace(STOOD, releases={WEB: (OLD, NEW), API: FIRST})
+RETURNED = replace(STOOD, releases={WEB: (OLD, NEW, BACK), API: FIRST})
+BY_HAND = replace(STOOD, releases={WEB: (OLD, NEW, Revision(3, "r3", "deployed", "3")), API: FIRST})
+UNDO, ALL_OR_NONE = Step("undo", (Release(WEB), Release(API))), deploying(fails="test", options=("rollback_all",))
+OURS = Credit("deployment", "abc", {"commit": "1"})
+
+
+def undone(after=RETURNED, result=None, before=RAN, step=UNDO, target=OLD, **changes):
+    """The run took the release from OLD to NEW."""
+    run = PastRun(UPGRADE, "abc", STOOD, {WEB: [NEW]}, {WEB: [Standing(target, STOOD) if target else None]})
+    seen = Evidence(step, before, after, State(), State(), Act(result or {}), undone=run)
+    return replace(seen, **changes)
+
+
+def returned_as(**changes):
+    return undone(replace(RETURNED, releases={WEB: (OLD, NEW, BACK._replace(**changes)), API: FIRST}))
+
+
+def looking(looks, **changes):
+    return undone(replace(RETURNED, looks=looks, **changes))
+
+
+def credited(maker, *found):
+    return evidence(makers={"r2": maker}, credits={(WEB, 2): list(found)})
 
 
 PATCHED = {"step": deploying("config/a", options=("patches",)), "probe": {"patched": "object-0"}}
@@ -229,6 +265,57 @@ BREACHES = [
         "a_rollback_returns_to_a_good_revision",
         evidence(WENT_BACK, step=Step("rollback", (Release(WEB),), back=1), rejected=frozenset({(WEB, 1)})),
     ),
+    *(
+        ("an_undo_restores_values_and_objects", seen)
+        for seen in (
+            undone(RAN),
+            returned_as(config={"tag": "new"}),
+            returned_as(chart_version="0"),
+            looking({**OLD_LOOKS, SETTINGS: frozenset({"tag=new"})}),
+            looking({**OLD_LOOKS, LOGIN: frozenset({"word=new"})}),
+            looking({LOGIN: OLD_LOOKS[LOGIN]}),
+            looking({**OLD_LOOKS, PODS: frozenset()}),
+            undone(altered(SETTINGS, RETURNED, owner=API)),
+            undone(target=None),
+            undone(
+                replace(RAN, releases={WEB: (OLD, NEW._replace(status="failed")), API: FIRST}),
+                FAILED,
+                STOOD,
+                ALL_OR_NONE,
+            ),
+            replace(returned_as(config={}), act=Act(FAILED, killed=True)),
+        )
+    ),
+    ("an_undo_keeps_data", undone(replace(RETURNED, objects=without(WIDGET).objects))),
+    (
+        "an_undo_touches_only_what_the_run_changed",
+        undone(replace(RETURNED, releases={**RETURNED.releases, API: SECOND})),
+    ),
+    ("an_undo_touches_only_what_the_run_changed", undone(replace(RETURNED, releases={WEB: (OLD, NEW, BACK)}))),
+    *(
+        ("an_undo_refuses_with_cause_and_writes_nothing", seen)
+        for seen in (
+            undone(RETURNED, FAILED, RETURNED),
+            undone(replace(RETURNED, releases={WEB: (OLD, BACK._replace(uid="r4")), API: FIRST}), before=BY_HAND),
+            undone(replace(RAN, resource_versions={DISK: "2"}), FAILED, target=OLD._replace(uid="gone")),
+        )
+    ),
+    ("a_repeat_is_ok", undone(repeat=({"changed": True}, RETURNED))),
+    (
+        "a_failed_all_or_none_run_prunes_nothing",
+        undone(replace(RETURNED, releases={WEB: (OLD, NEW, BACK)}), FAILED, STOOD, ALL_OR_NONE, may_prune={API}),
+    ),
+    *(
+        ("each_revision_is_credited_to_its_maker", seen)
+        for seen in (
+            credited(OURS),
+            credited(OURS, OURS, OURS),
+            credited(OURS, OURS._replace(id="another")),
+            credited(OURS, OURS._replace(record={})),
+            credited(Credit("by hand", None, {}), OURS),
+            credited(OURS._replace(id=None, killed=True), Credit("by hand", None, {})),
+        )
+    ),
     ("a_planted_failure_fails_the_run", evidence(step=deploying(fails="test"))),
     *(
         ("a_planted_secret_is_in_no_output", evidence(act=Act(output=text)))
@@ -262,6 +349,16 @@ ALLOWED = {
     "an explicit removal": evidence(without(DISK), step=Step("absent", (Release(WEB),))),
     "a killed run gives no result": evidence(BEFORE, act=Act({"failed": True, "crashed": ""}, killed=True)),
     "a rollback to the last good revision": evidence(WENT_BACK, FAILED, last_good={WEB: [1]}),
+    "an undo": undone(),
+    "an undo that was killed before it began": undone(RAN, act=Act(FAILED, killed=True)),
+    "an undo refuses after an upgrade by hand": undone(BY_HAND, FAILED, BY_HAND),
+    "an undo fails in a rollback hook": undone(RAN, FAILED, target=OLD._replace(one_way=True)),
+    "a first install stays": undone(RAN, target=None),
+    "a Secret keeps a key that the run added": looking(
+        {**OLD_LOOKS, LOGIN: frozenset({"word=old", "key=new"})}, contents={LOGIN: frozenset({"word", "key"})}
+    ),
+    "a failed run goes back at once": undone(RETURNED, FAILED, STOOD, ALL_OR_NONE),
+    "a killed run has any id": credited(OURS._replace(id=None, killed=True), OURS),
     "manifests as written": of_manifests(),
     "a patched object": tagged(SETTINGS, {"patched": "object-0"}, **PATCHED),
     "a patched hook": tagged(SETTINGS, {"patched": "hook-0"}, **PATCHED_HOOK),
@@ -346,6 +443,26 @@ def test_a_revision_is_good_by_its_gates_and_not_by_its_status(fails, act, last_
     assert later.last_good[WEB] == last_good
 
 
+def test_the_ledger_knows_where_a_run_began_and_when_it_is_the_last():
+    gates = Gates()
+    ledger = Ledger(gates)
+
+    def take(step, before, after, act):
+        seen = Evidence(step, before, after, State(), State(), act)
+        ledger.record(seen, {}, after)
+        gates.record(seen)
+        return seen
+
+    take(UPGRADE, State(), STOOD, Act({"run": "first"}))
+    take(UPGRADE, STOOD, RAN, Act({"run": "second"}))
+    seen = take(Step("helm upgrade", (Release(WEB),)), RAN, BY_HAND, Act())
+    run = ledger.to_undo(UNDO)
+    assert (run.id, run.made, run.targets[WEB]) == ("second", {WEB: [NEW]}, [Standing(OLD, STOOD)])
+    assert ledger.is_last(run)
+    assert ledger.to_undo(replace(UNDO, back=1)).id == "first"
+    assert [seen.makers[uid][:2] for uid in ("r2", "r3")] == [("deployment", "second"), ("by hand", None)]
+
+
 def test_the_expected_values_are_those_of_the_highest_layer_that_sets_a_key():
     step = deploying(options=("hotfix", "profile", "role", "values"))
     found = layers.of(step, step.releases[0])
@@ -371,8 +488,10 @@ def test_the_testers_own_edits_set_then_remove_and_then_add():
 
 def test_a_seed_keeps_its_steps_for_a_collection_without_patches():
     for seed in range(20):
-        older = [(step.action, step.keys, step.salt) for step in draw(seed, 8, layering=False).steps]
-        same = [step for step in draw(seed, 8).steps if "label" not in step.action + step.note]
+        older = [(step.action, step.keys, step.salt) for step in draw(seed, 8, layering=False, undoing=False).steps]
+        same = [
+            step for step in draw(seed, 8).steps if "label" not in step.action + step.note and step.action != "undo"
+        ]
         assert [(step.action, step.keys, step.salt) for step in same] == older[: len(same)]
 
 

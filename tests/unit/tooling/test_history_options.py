@@ -14,7 +14,7 @@ from tests.histories.options import features, pairs, possible_pairs
 from tests.histories.run import Outcome, Taken
 from tools.layout import ROOT
 
-DRAWN_MODULES = ("helm_install", "helm_stack", "release_rollback")
+DRAWN_MODULES = ("helm_install", "helm_stack", "release_rollback", "stack_rollback")
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,8 @@ def drawn(histories, tmp_path_factory):
     for step in (step for history in histories[:100] for step in history.steps if step.by_module):
         if step.action == "rollback":
             task = arguments.rollback_task(step, target, 1, ["Secret/named-by-a-refusal"])
+        elif step.action == "undo":
+            task = arguments.undo_task(step, target, "last", by_name=step.salt % 2 == 0)
         else:
             task = arguments.task(step, target)
         for saves in (True, False):
@@ -71,6 +73,15 @@ def test_the_first_360_seeds_make_every_possible_pair_of_options_meet_and_no_oth
 def test_one_seed_in_six_goes_through_the_role_on_either_helm(histories):
     helms = [history.helm for history in histories if any(step.has("role") for step in history.steps)]
     assert (helms.count(3), helms.count(4)) == (30, 30)
+
+
+def test_both_kinds_of_undo_are_drawn_with_and_without_a_kill_and_through_the_role(histories):
+    steps = [step for history in histories for step in history.steps]
+    undos = [step for step in steps if step.action == "undo"]
+    failures = [step for step in steps if step.has("rollback_all") and any(map(step.failure, step.active))]
+    for kind in (undos, failures):
+        assert len({(step.has("kill"), step.has("role"), len(step.active) > 1) for step in kind}) == 8
+    assert {len(history.steps) for history in histories} == {8}
 
 
 def test_the_report_counts_only_the_pairs_of_steps_that_were_taken():
