@@ -24,6 +24,7 @@ def target(request, cluster, pairing):
     return {**request.getfixturevalue("sshd").host_vars(), **become}, programs
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_progress_is_live_and_ends_with_a_table(app, playbook, target):
     variables, programs = target
     releases = [app.options(name="a"), app.options(name="b", needs=["a"], wait_for=[{"kind": "Secret", "name": "go"}])]

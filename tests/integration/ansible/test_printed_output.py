@@ -39,6 +39,7 @@ def sections(run):
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_deployment_ends_with_what_changed_where_and_to_which_revision(app, playbook):
     install = {"chartlayers.helm.helm_install": app.options()}
     stack = {"chartlayers.helm.helm_stack": {"releases": [app.options(), app.options(name="other")]}}
@@ -63,6 +64,7 @@ def test_a_deployment_ends_with_what_changed_where_and_to_which_revision(app, pl
     assert f"] app {app.namespace} " not in shown["stack"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_failure_fits_one_screen_and_a_result_that_can_be_read_stays_whole(app, playbook, tmp_path):
     app.add(refused=MISNAMED)
     write(app.chart / "templates/NOTES.txt", NOTES)
@@ -101,6 +103,7 @@ def test_the_role_ends_with_the_table_and_the_cause_of_a_failure(site):
     assert ("Not_A_Name" in last, "Thank you" in run.output) == (True, False)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_the_playbook_plan_prints_the_plan_once_and_changes_nothing_or_gives_one_error(helm, site):
     site.chart({"templates/misnamed.yaml": MISNAMED})
     run = site(plays=PLAN, hosts={"good": {}, "bad": {"override": {"refused": True}}}, fails=True)
@@ -111,6 +114,7 @@ def test_the_playbook_plan_prints_the_plan_once_and_changes_nothing_or_gives_one
     assert "Not_A_Name" in (site.folder / "plans/bad.md").read_text()
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_finding_in_an_inventory_layer_names_the_variable_and_its_line(helm, site, tmp_path):
     site.chart({"values.yaml": "{image: {tag: a}, replicas: 1, motto: b}", "templates/settings.yaml": READS})
     file = write(tmp_path / "group_vars/all.yml", MISSPELT)

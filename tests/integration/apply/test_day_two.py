@@ -22,6 +22,7 @@ def info(app, **options):
     return app.module("release_info", {"namespace": app.namespace, **options})["releases"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_rollback_is_previewed_keeps_data_is_idempotent_and_is_not_undone_in_silence(app):
     app.add(volumes=VOLUMES, extra=EXTRA, secret=when(".Values.extra", SECRET))
     second = {"extra": True, "volumes": ["data"], "password": "second-word"}
@@ -46,6 +47,7 @@ def test_a_rollback_is_previewed_keeps_data_is_idempotent_and_is_not_undone_in_s
     assert (app.seen(), app.uid("pvc", "data")) == (second, kept[0])
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_rollback_over_a_revision_that_never_arrived_removes_fields_but_no_secret_key(app):
     secret = SECRET.replace("stringData: {", "stringData: { {{ if .Values.env }}key: k, {{ end }}")
     app.add(web=DEPLOYMENT, secret=secret, refused=REFUSED)

@@ -12,6 +12,7 @@ FAILING = {"values": {"refuse": "post-upgrade"}, "rollback_on_failure": True, "f
 NOTE = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}\n"
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_revision_that_missed_its_gate_is_not_good_although_its_rollback_failed(app, proxy):
     app.add(refused=REFUSED)
     app(values={"good": True})

@@ -49,6 +49,7 @@ def versions(app):
     return [x["metadata"]["resourceVersion"] for kind in ("sts", "pvc", "secrets") for x in app.get(kind)["items"]]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_claims_grow_as_planned_and_no_rollback_shrinks_them(app, tmp_path):
     before, plan = install(app), tmp_path / "plan.json"
     untouched = versions(app)
@@ -79,6 +80,7 @@ def test_claims_grow_as_planned_and_no_rollback_shrinks_them(app, tmp_path):
     assert_whole(app, before)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_replicas_and_fields_of_others_outlast_the_replacement(app):
     app.add(autoscaler=AUTOSCALER)
     before = install(app)

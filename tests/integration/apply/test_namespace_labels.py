@@ -77,6 +77,7 @@ def test_every_release_of_a_namespace_finds_the_labels_before_its_objects(any_ap
     assert labels(app).items() >= {ENFORCE: "privileged", "team": "shop"}.items()
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_chart_may_hold_the_namespace_and_hand_a_label_over(app):
     app.add(own=OWN_NAMESPACE.replace("}}}", "}}, labels: {{ toJson .Values.labels }}}"))
     app(values={"labels": {"team": "chart"}}, namespace_labels={"tier": "front"})

@@ -58,6 +58,7 @@ def test_killed_first_install_keeps_its_volumes_and_gets_its_hooks(app, environm
     assert not app(values=values)["changed"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_upgrade_whose_helm_is_killed_resumes_past_its_leftover_hook(app):
     app(values={"volumes": ["data"]})
     values = {"volumes": ["data", "more"], "hold": "post-upgrade"}
@@ -74,6 +75,7 @@ def test_upgrade_whose_helm_is_killed_resumes_past_its_leftover_hook(app):
     assert (app.history(), uids(app, "data", "more")) == (["superseded", "failed", "deployed"], before)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_what_only_a_killed_upgrade_had_goes_away_but_its_volume(app):
     app(values={"volumes": ["data"]})
     app.add(extra="{{ if .Values.hold }}\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n{{ end }}")
@@ -86,6 +88,7 @@ def test_what_only_a_killed_upgrade_had_goes_away_but_its_volume(app):
     assert "more is not deleted, since it is left from a failed revision" in "".join(result["warnings"])
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_killed_rollback_is_recovered(app):
     good = {"volumes": ["data"], "hold": "post-rollback"}
     app(values=good)
@@ -98,6 +101,7 @@ def test_killed_rollback_is_recovered(app):
 
 
 @pytest.mark.parametrize("state", ["absent", "present"])
+@pytest.mark.matrix_only(helm=4)
 def test_killed_uninstall_is_finished_or_undone(app, state):
     values = {"volumes": ["data"], "hold": "pre-delete"}
     app(values=values)
@@ -113,6 +117,7 @@ def test_killed_uninstall_is_finished_or_undone(app, state):
         assert (app.history()[-1], uids(app, "data")) == ("deployed", before)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_run_after_an_api_outage_converges(helm, module, make_chart, own_cluster, namespace, tmp_path):
     app = App(module, make_chart, own_cluster, namespace, helm)
     app.add(volumes=VOLUMES, secret=SECRET, hold=HOLD)
@@ -177,6 +182,7 @@ def test_rollback_on_failure_returns_to_the_last_good_revision(app):
         app.kubectl("delete", "job", "hold")
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_failed_first_install_is_not_uninstalled_and_still_gets_its_hooks(app):
     result = app(values={"volumes": ["data"]}, rollback_on_failure=True, timeout=1, fails=True)
     assert "no good revision to return to" in result["msg"]
@@ -186,6 +192,7 @@ def test_failed_first_install_is_not_uninstalled_and_still_gets_its_hooks(app):
     assert app.get("configmap", "post-install")
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_uninstall_after_a_failed_upgrade_removes_the_objects_of_both_revisions_but_their_data(app):
     app(values={"volumes": ["data"]})
     before = uids(app, "data")

@@ -36,6 +36,7 @@ def test_a_variable_that_is_set_twice_is_deployed(app, first):
 OVERRIDE, OTHER = {"name": "USER", "value": "b"}, {"name": "OTHER", "value": "c"}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_the_live_variables_are_the_rendered_ones_as_a_repeat_comes_and_goes(app):
     app.add(workload=WORKLOAD)
     app(values={"image": "web:1", "env": [USER, OTHER, OVERRIDE]})

@@ -25,6 +25,7 @@ def results(run):
     return {each["name"]: each["result"] for each in run["changes"]}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_revisions_made_by_hand_never_inherit_a_run(app):
     app.add(refused=REFUSED)
     first = app(record=RECORD, _controller={"user": "ada@example.com"})

@@ -21,6 +21,7 @@ def images_in(app):
     return {each["metadata"]["name"]: each["template"]["spec"]["containers"][0]["image"] for each in items}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_same_entries_take_every_chart_from_the_bundle(app, gap, chart_repository, make_chart, tmp_path):
     repository, other = chart_repository(auth=True), chart_repository()
     for version in ("1.0.0", "1.1.0", "2.0.0"):
@@ -90,6 +91,7 @@ def test_bundle_that_is_older_than_the_charts_on_the_target_is_refused(any_app, 
     assert any_app.history() == ["deployed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_image_registry_moves_every_image_and_plain_rollback_works(app):
     app.add(pods=PODS)
     given = {"web": "nginx:1", "pre-install": "quay.example:5000/a/b@sha256:" + "a" * 64, "test": "x/y", "own": "auto"}
@@ -166,6 +168,7 @@ def test_images_in_arguments_are_bundled_moved_and_checked(any_app, gap):
     assert not any_app(**options)["changed"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_what_a_schema_refers_to_travels_and_still_judges_the_values(app, gap, chart_repository):
     server = chart_repository()
     write(server.folder / "v1/all.json", json.dumps({"definitions": {"port": {"$ref": "../port.json"}}}))
@@ -199,6 +202,7 @@ def test_the_build_says_why_a_part_of_a_schema_cannot_travel(any_app, gap, chart
         assert re.search(f'(?s)schema of chart "db" .*{cause}.*skip_schema_validation', told)
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_playbook_bundles_for_hosts_that_it_cannot_reach(helm, site, gap, closed_port, vault, tmp_path):
     images = {host: gap.publish(f"{host}:1") for host in ("east", "west")}
     site.chart({"templates/pods.yaml": PODS})

@@ -84,6 +84,7 @@ def test_number_moved_from_values_to_set_is_a_change(app):
 
 
 @pytest.mark.parametrize("by_hand", [("upgrade", "--set", "a=9"), ("rollback", "1")], ids=lambda words: words[0])
+@pytest.mark.matrix_only(helm=4)
 def test_upgrade_or_rollback_by_hand_is_undone(app, by_hand):
     app(values={"a": 1})
     app(values={"a": 2})
@@ -93,6 +94,7 @@ def test_upgrade_or_rollback_by_hand_is_undone(app, by_hand):
     assert "revision 3 came from a rollback or from an upgrade by hand" in result["reasons"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_failed_release_is_deployed_again(app):
     app.add(deployment=DEPLOYMENT)
     app()
@@ -129,6 +131,7 @@ def test_record_has_a_format_and_no_secret(any_app):
     assert "correct-horse" not in json.dumps(metadata)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_release_uninstalled_with_its_history_is_installed_again(app):
     app.add(hook=hook("pre-install"))
     app()
@@ -140,6 +143,7 @@ def test_release_uninstalled_with_its_history_is_installed_again(app):
     assert not app()["changed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_namespace_that_the_chart_declares_outlives_the_release(app):
     app.add(namespace="apiVersion: v1\nkind: Namespace\nmetadata: {name: {{ .Release.Namespace }}}\n")
     app()
@@ -157,6 +161,7 @@ def test_newline_that_saves_a_last_line_from_helm_4_is_deployed(app, tmp_path):
     assert app.seen().keys() == {"first", "last"}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_post_renderer_shapes_the_preview_and_the_release_once(app, tmp_path):
     plugin = tmp_path / "plugins" / "rename"
     plugin.mkdir(parents=True)

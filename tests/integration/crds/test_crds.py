@@ -51,6 +51,7 @@ def test_conditions_are_respected_and_disable_hooks_keeps_crd_install(app):
     assert app.get("configmap", "pre-upgrade") is None
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_chart_with_a_templated_crd_stays_an_ordinary_release(app):
     literal = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: literal}\ndata:\n  a: |\n    {{ `{{ x }}` }}\n"
     gated = f'{{{{ if .Capabilities.APIVersions.Has "{app.group}/v1" }}}}\n{widget(app.group)}{{{{ end }}}}'
@@ -107,6 +108,7 @@ def test_large_crd_that_two_releases_ship(app):
 
 
 @pytest.mark.parametrize("how", ["upgrade", "uninstall", "rollback", "prune"])
+@pytest.mark.matrix_only(helm=4)
 def test_templated_crd_of_a_plain_helm_release_survives(app, how):
     app.add(crd="{{ if not .Values.without }}\n" + crd(app.group) + "{{ end }}", hold=HOLD)
     app.helm("install", "app", app.chart, "--create-namespace")
@@ -125,6 +127,7 @@ def test_templated_crd_of_a_plain_helm_release_survives(app, how):
     assert (result["kept_crds"], widget_uid(app)) == ([f"widgets.{app.group}"], uid)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_rollback_keeps_a_crd_that_the_failed_revision_brought(app):
     app()
     app.add(crd=crd(app.group), deployment=DEPLOYMENT)

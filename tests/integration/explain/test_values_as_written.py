@@ -36,6 +36,7 @@ def places(message):
     return [line.partition(": ")[0] for line in message.splitlines() if line.endswith("_spelling]")]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_the_role_refuses_what_ansible_has_respelt_and_names_the_line(helm, site, tmp_path):
     site.chart({"values.yaml": DEFAULTS})
     site.variables["app_data_path"] = f"{site.data}/{{{{ inventory_hostname }}}}"
@@ -101,6 +102,7 @@ PLAY = """\
 """
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_task_is_refused_whichever_source_ansible_read_the_value_from(app, playbook, vault, tmp_path):
     app.make_chart({"values.yaml": DEFAULTS})
     play = write(tmp_path / "play.yml", PLAY.replace("OPTIONS", json.dumps(app.options(), default=str)))

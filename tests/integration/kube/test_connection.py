@@ -282,6 +282,7 @@ cp -r "$0" /var/run/secrets/kubernetes.io/serviceaccount && exec "$@"
 """
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_each_way_to_log_in_finds_the_release_that_plain_helm_finds(app, admin, nowhere, environment, tmp_path):
     app()
     token, plugin = write(tmp_path / "kube" / "token", admin.token), write(tmp_path / "kube" / "login", PLUGIN)

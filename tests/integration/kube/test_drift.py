@@ -107,6 +107,7 @@ def test_the_clusters_own_work_is_not_drift(app):
     assert (result["changed"], result["drift"], result.get("warnings")) == (False, [], None)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_upgrade_after_edits_by_hand_wins_and_removes_what_left_the_values(app):
     app.make_chart({"crds/widget.yaml": crd(app.group)})
     app.add(deployment=DEPLOYMENT, widget=widget(app.group))
@@ -176,6 +177,7 @@ def test_empty_value_that_a_person_fills_is_drift_and_one_that_a_controller_fill
     assert ("ingress" in app.get("networkpolicy", "app")["spec"], app()["drift"]) == (False, [])
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_upgrade_spares_what_controllers_own_unless_it_changes_that(app):
     others = SELF_CHANGING.replace("caBundle: Cg==", 'caBundle: ""').split("rules: [{")
     app.add(empty=EMPTY, deployment=DEPLOYMENT, others=others[0] + "rules: []\n" + others[1].partition("\n")[2])
@@ -214,6 +216,7 @@ def test_volume_that_is_being_deleted_is_drift_that_cannot_be_repaired(any_app):
     assert ("cannot be undone" in refused["msg"], refused["changed"]) == (True, False)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_upgrade_overwrites_an_edit_to_a_custom_resource_in_a_group_of_kubernetes(app):
     group = f"{app.namespace}.k8s.io"
     app.make_chart({"crds/a.yaml": crd(group, annotations="{api-approved.kubernetes.io: unapproved}")})

@@ -5,6 +5,7 @@ import pytest
 from tests.support.releases import DEPLOYMENT, HOLD, crd, eventually, helm_under, kill, widget
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_everything_works_inside_one_namespace(app):
     app.add(deployment=DEPLOYMENT, hold=HOLD)
     limited = {"kubeconfig": app.cluster.limited_kubeconfig(app.namespace)}

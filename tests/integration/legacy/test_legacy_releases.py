@@ -257,6 +257,7 @@ def test_all_that_cannot_be_converted_is_named_before_any_change(helm, install, 
     assert live("crd", f"widgets.{namespace}.example.com") is None
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_release_that_outlived_its_apis_is_upgraded_in_place(
     helm, outlived, install, web, live, stored, namespace, module
 ):

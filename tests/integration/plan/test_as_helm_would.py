@@ -84,6 +84,7 @@ def give_default_class(app):
     app.patch("pvc", "data", {"spec": {"storageClassName": "standard"}}, "--field-manager=kube-controller-manager")
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_old_values_deploy_after_a_failed_revision_named_an_immutable_field(app, proxy):
     app.add(claim=CLAIM, refused=REFUSED)
     app()
@@ -96,6 +97,7 @@ def test_old_values_deploy_after_a_failed_revision_named_an_immutable_field(app,
     assert (app.history()[-1], app.uid("pvc", "data"), claim(app), busy.hits) == ("deployed", uid, ("1Gi", None), 1)
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_hook_may_be_of_a_kind_that_an_earlier_job_defines(app):
     app.add(hold=HOLD, widget=widget(app.group, annotations="{helm.sh/hook: post-install}"))
     assert "Neither the cluster nor an earlier release provides Widget" in app(check=True, fails=True)["msg"]
@@ -171,6 +173,7 @@ def test_a_policys_parameters_may_come_in_the_same_chart(any_app):
     assert (app.history(), app.get("deployment", "app")["spec"]["replicas"]) == (["superseded", "deployed"], 1)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_claim_whose_template_leaves_the_class_empty_keeps_the_default_class(app):
     app.add(claim=CLAIM)
     app(values={"class": ""})
@@ -183,6 +186,7 @@ def test_a_claim_whose_template_leaves_the_class_empty_keeps_the_default_class(a
     assert (app.get("pvc", "data")["spec"]["storageClassName"], claim(app)) == ("standard", ("1Gi", None))
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_number_in_string_data_is_refused_before_any_write(app):
     app.add(secret="apiVersion: v1\nkind: Secret\nmetadata: {name: keys}\nstringData: {pin: {{ .Values.pin }}}\n")
     app(values={"pin": "word"})
@@ -230,6 +234,7 @@ def test_helm_4_installs_a_resource_with_an_empty_field_into_a_new_namespace(any
     assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_grown_claim_keeps_its_size_while_the_rest_goes_back(app):
     app.add(claim=CLAIM, storage=CLASS, refused=REFUSED)
     first = {"class": app.namespace, "labels": {"tier": "old"}}
@@ -259,6 +264,7 @@ def test_a_grown_claim_keeps_its_size_when_another_release_takes_it_over(any_app
     assert (claim(any_app), any_app(**renamed)["changed"]) == (("2Gi", "new"), False)
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_rollback_that_the_server_would_refuse_writes_nothing_or_leaves_that_object(app):
     app.add(job=JOB, refused=REFUSED)
     app()
@@ -288,6 +294,7 @@ def test_a_rollback_names_the_hook_whose_later_settings_stay(any_app):
     assert app.get("configmap", "pre-upgrade")["data"] == {"level": "high"}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_the_servers_warnings_are_in_the_plan_and_the_result_without_secrets(app, tmp_path):
     app.cluster.kubectl("create", "namespace", app.namespace)
     app.kubectl("label", "namespace", app.namespace, "pod-security.kubernetes.io/enforce=restricted")

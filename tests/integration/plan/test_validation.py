@@ -83,6 +83,7 @@ def test_a_first_install_is_checked_against_the_schema_before_its_namespace_exis
     assert app.cluster.get("statefulset", "db", "default") is None
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_record_that_would_not_fit_names_the_largest_file_and_a_true_changed(app):
     app.make_chart({"fits.txt": noise(500_000)})
     app()
@@ -111,6 +112,7 @@ def test_a_hook_that_may_delete_the_object_lets_an_immutable_change_pass(any_app
     assert "cannot change" in any_app(values=shared, disable_hooks=True, check=True, fails=True)["msg"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_resource_is_checked_once_its_crd_is_written_and_before_helm_starts(app):
     strict = crd(app.group).replace(
         "x-kubernetes-preserve-unknown-fields: true",
@@ -159,6 +161,7 @@ def test_a_key_that_leaves_string_data_leaves_the_secret_unless_someone_changed_
     assert ("goes" in after, "rotated" in after, "keeps rotated" in warnings(result)) == (False, True, True)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_ports_that_differ_only_in_protocol_come_and_go(app):
     entries = "{{ range .Values.ports }}{containerPort: {{ .port }}, protocol: {{ .protocol }}},{{ end }}"
     unnamed = f"          ports: [{entries}]\n"
@@ -224,6 +227,7 @@ def test_an_answer_that_is_no_verdict_quotes_no_secret(any_app, proxy):
     assert reasons(preview) == {"ConfigMap app": "the server says: bad ********"}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_port_that_gains_a_name_and_a_twin_keeps_its_node_port(app):
     app.add(service=SERVICE.replace("spec: {", "spec: {type: NodePort, "))
     app(values={"ports": [{"port": 53}]})

@@ -48,6 +48,7 @@ def umbrella(app, persistence):
     )
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_reuse_values_by_hand_keeps_the_defaults_of_a_subchart(app):
     app.add(crd=crd(app.group))
     umbrella(app, "true")
@@ -61,6 +62,7 @@ def test_reuse_values_by_hand_keeps_the_defaults_of_a_subchart(app):
 
 
 @pytest.mark.parametrize("enabled", [True, False])
+@pytest.mark.matrix_only(helm=3)
 def test_helm_reports_the_values_and_dependencies_of_a_plain_install(app, enabled):
     app.add(crd=when('eq .Release.Name "app"', crd(app.group)))
     umbrella(app, "false")
@@ -75,6 +77,7 @@ def test_helm_reports_the_values_and_dependencies_of_a_plain_install(app, enable
 
 
 @pytest.mark.parametrize("options", [{}, {"image_registry": "mirror.example.com"}], ids=["plain", "generated"])
+@pytest.mark.matrix_only(helm=3)
 def test_the_revision_is_true_wherever_a_template_comes_from(app, options):
     named = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '%s-{{ .Release.Revision }}', annotations: %s}\n"
     app.make_chart(

@@ -36,6 +36,7 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: app}, minRe
 A, B, THEIRS = {"name": "a", "port": 1}, {"name": "b", "port": 2}, {"name": "theirs", "port": 9}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_an_entry_added_to_a_custom_resource_outlasts_repairs_and_upgrades(app):
     kind = f"widgets.{app.group}"
     app.make_chart({"crds/widget.yaml": crd(app.group), "templates/widget.yaml": ROUTES % app.group})
@@ -54,6 +55,7 @@ def test_an_entry_added_to_a_custom_resource_outlasts_repairs_and_upgrades(app):
     assert app.get(kind, "one")["spec"]["routes"] == [A]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_an_entry_added_to_a_built_in_list_outlasts_a_repair_and_an_upgrade_shows_that_it_goes(app):
     def subjects():
         return [each["name"] for each in app.get("rolebinding", "app")["subjects"]]
@@ -92,6 +94,7 @@ def test_a_repair_restores_a_random_value_that_the_chart_does_not_look_up(any_ap
     assert any_app.get("secret", "db")["data"] == before
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_replicas_stay_when_they_leave_the_chart_for_an_autoscaler(app):
     def replicas():
         return app.get("deployment", "app")["spec"]["replicas"]

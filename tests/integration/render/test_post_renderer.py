@@ -31,6 +31,7 @@ def post_renderer(app, folder, script):
     return {"post_renderer": "patch", "env": {"HELM_PLUGINS": plugin.parent}}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_an_edit_of_a_file_that_it_reads_is_an_upgrade_and_a_random_value_is_none(app, tmp_path):
     patch = tmp_path / "patch.sed"
     options = post_renderer(app, tmp_path, f"sed -f {patch}")
@@ -90,6 +91,7 @@ def test_helm_4_takes_a_program_by_its_path_or_its_name_and_shows_it_no_hooks(an
     assert not any_app(**options, env=env)["changed"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_output_without_objects_is_refused_before_any_write(app, tmp_path):
     script = tmp_path / "script"
     script.write_text("cat")

@@ -107,6 +107,7 @@ def test_a_section_for_no_release_and_an_overruled_variable_are_findings_even_if
     assert 'Did you mean "api"?' in site(plays="chartlayers.helm.explain", hosts={"dropped": hosts["dropped"]}).output
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, tmp_path):
     secrets = {name: f"{name}-horse" for name in ("other", "unvault", "file", "fact", "encoded", "sops", "named")}
     site.chart({})

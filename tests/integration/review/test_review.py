@@ -126,6 +126,7 @@ def test_a_chart_that_refuses_stand_ins_has_all_its_values_masked(any_app):
     assert (leaks(result, OLD), "every value in its diff is masked" in warnings(result)) == ([], True)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_no_error_quotes_a_secret(app):
     app.add(job=JOB)
     app(values={"db": {"word": OLD}}, secret_keys=["db.word"])

@@ -31,6 +31,7 @@ def modules_run(run):
     return re.findall(r"Using module file .*/(\w+)\.py", run.output)
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_helm_gets_the_files_in_order_and_a_local_run_packs_no_module(helm, site, tmp_path):
     data = tmp_path / "a b, 'c' \"é\" $HOME"
     log = tmp_path / "calls.jsonl"
@@ -418,6 +419,7 @@ def test_the_role_keeps_its_facts_on_the_host_under_delegate_facts(site, tmp_pat
     assert site.seen() == {"first": {"of": "first"}, "second": {"of": "second"}}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_the_playbooks_have_the_roles_defaults_although_role_variables_are_private(helm, site):
     plays = [{"import_playbook": f"chartlayers.helm.{name}"} for name in ("plan", "status", "explain", "bundle")]
     plays[-1]["vars"] = {"app_bundle": site.folder / "bundle", "app_bundle_options": {"crane_path": provision.crane()}}

@@ -25,6 +25,7 @@ def hosts_at(run, task):
     return {each["host"]: str(each["msg"]) for each in run.results if each["task"] == task}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_no_step_runs_after_a_failed_one_and_the_play_goes_on(helm, site, tmp_path):
     own_role(tmp_path, "broken", {"fail": {}}, {"name": "Too late", "debug": {}})
     own_role(tmp_path, "post", {"name": "Post", "debug": {}})
@@ -50,6 +51,7 @@ def test_no_step_runs_after_a_failed_one_and_the_play_goes_on(helm, site, tmp_pa
     assert (list(hosts_at(run, "Post")), hosts_at(run, "Too late")) == (["sound"], {})
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_an_earlier_use_of_the_role_does_not_pass_for_a_failed_one(helm, site, tmp_path):
     own_role(tmp_path, "broken", {"fail": {}})
     own_role(tmp_path, "post", {"name": "Post", "debug": {}})
@@ -70,6 +72,7 @@ def test_an_earlier_use_of_the_role_does_not_pass_for_a_failed_one(helm, site, t
     assert (site.seen(), hosts_at(run, "Post")) == ({"app": {"kept": True}}, {})
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_host_that_was_out_of_reach_for_one_step_gets_no_deployment(helm, site, tmp_path, closed_port):
     away = {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": closed_port}
     own_role(tmp_path, "away", {"ping": {}, "vars": away})

@@ -153,6 +153,7 @@ def test_no_vault_value_shows_over_ssh_when_it_is_deployed_replaced_or_beside_an
     ]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_task_without_the_role_shows_no_vault_value_also_with_async(helm, site, vault, tmp_path):
     site.chart({"templates/settings.yaml": PLAIN, "values.yaml": "size: 0\nword: a"})
     write(tmp_path / "group_vars/all/vault.yml", vault.file("from_file: in-a-file"))

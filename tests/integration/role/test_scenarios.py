@@ -42,7 +42,9 @@ def test_scenario_converges_is_idempotent_and_passes_its_checks(name, cluster, s
 
 
 @on(HELM_4)
-@pytest.mark.parametrize("scenario", ["ssh_become", "without_role"])
+@pytest.mark.parametrize(
+    "scenario", ["ssh_become", pytest.param("without_role", marks=pytest.mark.matrix_only(helm=4))]
+)
 def test_an_unprivileged_user_deploys_over_ssh(scenario, root, sshd, cluster, settings, pairing):
     program("sudo", "sudo")
     # pytest's folders are private, and so may the checkout be.

@@ -35,6 +35,7 @@ def test_override_wins_over_a_single_releases_options_or_the_run_fails(site, tmp
     assert 'override sets "image", but a --set option replaces' in failures(run)["set"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_override_wins_over_a_stacks_values_or_the_run_fails(helm, site):
     site.variables["app_helm_options"] = {"values": OLD}
     releases = [

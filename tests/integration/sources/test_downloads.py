@@ -108,6 +108,7 @@ def test_client_certificate_serves_charts_and_dependencies(app, chart_repository
     assert app.seen("parent")["a"] == 1
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_stored_login_serves_by_name_and_by_url(app, chart_repository, make_chart):
     repository = chart_repository(auth=True)
     repository.publish(app.chart)

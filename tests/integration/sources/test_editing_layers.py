@@ -46,6 +46,7 @@ def test_a_replaced_global_stays_replaced_in_reused_values(any_app):
         assert seen(any_app, "one")["global"] == {"g": {"new": 1}}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_edits_over_reused_values_give_plain_values_and_a_second_run_is_ok(app):
     add_aliases(app)
     app(values={"env+": [B], "args": ["a"], "m": {"old": 1}})

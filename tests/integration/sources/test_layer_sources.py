@@ -83,6 +83,7 @@ def test_ciphertext_is_never_deployed(any_app, sops, tmp_path):
     assert any_app.seen() == for_an_operator
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_role_renders_templates_once_on_the_controller(helm, site, vault, chart_repository, tmp_path):
     write(site.charts / "site.yaml.j2", "host: {{ inventory_hostname }}\ntpl: {{ meant_for_helm | to_json }}\n")
     write(tmp_path / "values" / "token.yaml.j2", '{"digest": "{{ hidden | hash("sha1") }}"}')

@@ -17,6 +17,7 @@ def config_map(name, **data):
     return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_manifests_are_an_ordinary_release(app, tmp_path):
     folder = tmp_path / "manifests"
     write(folder / "widgets.yaml", f"{widget(app.group)}---\n{crd(app.group)}")

@@ -26,6 +26,7 @@ def test_one_environment_never_prunes_another_and_each_prunes_its_own(any_app):
     assert app.cluster.get("configmap", "web", f"{app.namespace}-prod")
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_release_with_a_task_of_its_own_has_left_the_stack_also_after_a_rollback(app):
     stack = {"name": app.namespace, "prune": True}
     app.stack({"name": "stays"}, {"name": "upgraded"}, {"name": "same"}, **stack)

@@ -63,6 +63,7 @@ def test_entry_adds_to_the_defaults_only_when_asked(any_app, tmp_path):
     assert any_app.seen("replaces") == {"b": "own", "map": {"own": 1}}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_role_selects_inherits_and_needs_nothing_of_a_disabled_release(helm, site, tmp_path):
     write(tmp_path / "common.yaml.j2", "name: {{ app_release.name }}\n")
     own = write(tmp_path / "own.yaml", "own: 1\n")

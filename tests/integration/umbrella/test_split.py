@@ -59,6 +59,7 @@ def changed(result):
     return [each["name"] for each in result["releases"] if each["changed"]]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_each_enabled_subchart_is_a_release_with_the_objects_of_the_whole(shop, tmp_path):
     site = write(tmp_path, {"site.yaml": "global: {zone: b}\ndb: {user: null}\nfront-end: {size: 2}\n"}) / "site.yaml"
     assert changed(shop(override_files=[site], check=True)) == RELEASES

@@ -42,6 +42,7 @@ def test_no_function_imports_a_file_of_ours():
     assert late == []
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_options_arrive_as_written_with_and_without_pipelining(helm, playbook, tmp_path):
     (tmp_path / "json.py").write_text("raise SystemExit('The playbook has a file with the name of a library.')")
     tasks = [
@@ -78,6 +79,7 @@ def test_the_tasks_python_keeps_bytecode_only_in_a_private_cache(playbook, pairi
     assert f"override_list.cpython-{pairing.python_version.replace('.', '')}.pyc" in {path.name for path in bytecode}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_module_builds_the_same_chart_installed_and_packed(helm, playbook, make_chart, tmp_path):
     source = make_chart({"values.yaml": "size: 1\n"}, name="charts/app").parent
     (source / "app/Chart.yaml").write_text("{apiVersion: v2, name: app, version: 1.0.0}")

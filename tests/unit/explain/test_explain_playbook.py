@@ -58,6 +58,7 @@ def vault_options(site, pairing, environment):
     return [option]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_table_names_files_and_variables_hides_secrets_and_changes_nothing(helm, playbook, site, vault_options):
     run = playbook(EXPLAIN, "-vvv", *vault_options)
 

@@ -129,6 +129,7 @@ def test_named_templates_have_the_winner_that_they_have_in_the_umbrella(client):
         ".Values",
     ],
 )
+@pytest.mark.matrix_only(helm=4)
 def test_the_parent_reads_from_subcharts_what_it_reads_in_the_umbrella(client, pipeline):
     address = define("db.address", "{{ .Chart.Name }}-{{ .Chart.Version }}:{{ .Values.port }}")
     db = chart(
