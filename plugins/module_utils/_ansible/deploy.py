@@ -82,8 +82,13 @@ def _update_repo_cache(task: Task, charts: Sequence[ChartSource]) -> None:
         update_stored_indexes(charts[0].access, task.helm, task.warn)
 
 
-def converge(task: Task, resolved: Callable[[Cluster, Store], Stack], author: Author) -> tuple[Result, Outcomes]:
-    """Plans and applies the releases that `resolved` returns."""
+def converge(
+    task: Task,
+    resolved: Callable[[Cluster, Store], Stack],
+    author: Author,
+    afterwards: Callable[[Outcomes, Cluster, Store], None] = lambda *_: None,
+) -> tuple[Result, Outcomes]:
+    """Plans and applies the releases that `resolved` returns. `afterwards` is called in a preview too."""
     options, helm, warn = task.options, task.helm, task.warn
     parallel = cpu_count() if options["parallel"] is None else checked_parallel(options["parallel"])
     destination = plan_destination(options)
@@ -116,6 +121,7 @@ def converge(task: Task, resolved: Callable[[Cluster, Store], Stack], author: Au
             carry_out = execute_all_or_none if options["rollback_all_on_failure"] else execute
             outcomes = carry_out(plan, run, parallel)
             run_id = recorder.finish(outcomes)
+        afterwards(outcomes, cluster, store)
         if not previews:
             keep_archives(stack, outcomes, cluster, store)
         outcomes = _with_health(outcomes, cluster)

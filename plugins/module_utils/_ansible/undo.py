@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from .._apply.give_back import give_back
 from .._base.errors import Failure, gather
 from .._base.text import one_line
 from .._helm.store import Store
@@ -13,6 +14,7 @@ from .._kube.cluster import Cluster
 from .._model.record import Key
 from .._model.request import ReleaseRequest
 from .._model.run_note import UNDO
+from .._plan.give_back import still_taken
 from .._plan.resolve import Stack
 from .._plan.undo import Undo, UndoRequest, resolve_undo
 from .._review.review import prepared
@@ -22,7 +24,7 @@ from .nested import stack_entry
 from .options import OPERATION, RUN
 from .recording import author_of
 from .requests import release_request
-from .results import Result, unless_failed
+from .results import Outcomes, Result, unless_failed
 from .run_report import run_report
 from .selection import selected
 
@@ -48,11 +50,18 @@ def undo_run(task: Task) -> Result:
         found.append(resolve_undo(request, cluster, store, task.check_mode, task.warn))
         return found[0].stack
 
-    stack, outcomes = converge(task._replace(options=options), resolved, author)
+    given_back: list[str] = []
+
+    def afterwards(outcomes: Outcomes, cluster: Cluster, store: Store) -> None:
+        given_back.extend(_give_back(found[0], outcomes, task, cluster, store))
+
+    stack, outcomes = converge(task._replace(options=options), resolved, author, afterwards)
     (undo,) = found
-    lines = [_heading(undo, any(each.changed or each.error for each in outcomes.values())), *undo.remarks]
-    result = {name: stack[name] for name in ("changed", "cluster", "run")}
+    has_work = bool(given_back) or any(each.changed or each.error for each in outcomes.values())
+    lines = [_heading(undo, has_work), *undo.remarks, *given_back]
+    result = {name: stack[name] for name in ("cluster", "run")}
     result.update(
+        changed=stack["changed"] or bool(given_back),
         undone=undo.run.id,
         remarks=undo.remarks,
         releases=[{name: each[name] for name in _RETURNED if name in each} for each in stack["releases"]],
@@ -61,6 +70,23 @@ def undo_run(task: Task) -> Result:
     if stack.get("diff"):
         result["diff"] = [prepared("Run", [*lines, ""]).entry, *stack["diff"]]
     return unless_failed(result, outcomes)
+
+
+def _give_back(undo: Undo, outcomes: Outcomes, task: Task, cluster: Cluster, store: Store) -> Iterator[str]:
+    """Yields a sentence for each object. A release that could not go back still runs with what it took."""
+    for taking, timeout in undo.takings.items():
+        taker = outcomes.get(taking.taker)
+        if taker and (taker.blocker or (taker.error and not taker.is_unready)):
+            continue
+        try:
+            if task.check_mode:
+                refs = [each.ref for each in still_taken(taking, store.reread(taking.giver), cluster, store)]
+            else:
+                refs = list(give_back(taking, timeout, cluster, store, task.warn))
+        except Failure as error:  # the giver may be another team's, and the rollbacks must still be reported
+            task.warn(f"Release {taking.taker}: what it took from {taking.giver} is not given back: {error}")
+            continue
+        yield from (f"{ref} returns to release {taking.giver}." for ref in refs)
 
 
 def _request(task: Task, host: str | None, default_namespace: str) -> UndoRequest:

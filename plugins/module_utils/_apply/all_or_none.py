@@ -6,18 +6,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from .._base.errors import Failure, as_failure
+from .._base.text import first_few
 from .._change.changes import Uninstall
 from .._change.decide import REPAIR
 from .._helm.store import Store
 from .._model.record import Key
 from .._model.release import ReleaseSpec
 from .._plan.all_or_none import removals_last
+from .._plan.give_back import takings
 from .._plan.plan import Plan
 from .._runs.past import ReleaseChange
 from .._runs.read import read_runs
 from .._runs.undo import changes_at_stake, target_of, way_back, why_it_stays
 from .context import Run
 from .executor import execute
+from .give_back import give_back
 from .outcome import Outcome
 
 Outcomes = dict[Key, Outcome]
@@ -73,7 +76,28 @@ def _take_back(outcomes: Outcomes, run: Run, parallel: int) -> Outcomes:
             return replace(outcome, standing=f"stays, since {why_it_stays(changes[key])}")
         return _left(outcome, "repaired" if outcome.plan.action == REPAIR else "no new revision")
 
-    return {key: settled(key, each) for key, each in outcomes.items()}
+    done = {key: settled(key, each) for key, each in outcomes.items()}
+    # A release that could not go back still runs with what it took.
+    since = {key: x.rolled_back_to for key, x in done.items() if x.rolled_back_to}
+    since.update((key, each.origin.revision) for key, each in changes.items() if key not in targets)
+    since.update((key, done[key].history.position[0]) for key in run.recorder.took_from if key not in changes)
+    return _with_objects_given_back(done, since, run)
+
+
+def _with_objects_given_back(outcomes: Outcomes, since: Mapping[Key, int], run: Run) -> Outcomes:
+    done = dict(outcomes)
+    for key, revision in since.items():
+        timeout = done[key].plan.release.policy.helm.timeout
+        for taking in takings(key, done[key].history, revision, run.recorder.took_from.get(key, ())):
+            try:
+                refs = list(give_back(taking, timeout, run.cluster, run.store, run.warn))
+            except Failure as error:
+                done[key] = _with_error(done[key], f"What it took from {taking.giver} was not given back: {error}")
+                continue
+            if refs:
+                standing = f"{done[key].standing}; gave {first_few(refs)} back to {taking.giver.name}"
+                done[key] = replace(done[key], standing=standing)
+    return done
 
 
 def _returning(release: ReleaseSpec, target: int, changes: Mapping[Key, ReleaseChange], run: Run) -> ReleaseSpec:

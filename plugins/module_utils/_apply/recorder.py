@@ -46,6 +46,7 @@ class Recorder:
         self._started = int(cluster.api.now())
         self._numbers = {key: number for number, key in enumerate(plans)}
         self.origins: dict[Key, Origin] = {}  # of each release for which the run has begun a revision
+        self.took_from: dict[Key, set[Key]] = {}  # for each release, those whose objects it has taken over
 
     @property
     def goal(self) -> str:
@@ -59,7 +60,8 @@ class Recorder:
         run, now = self._once("run", self._as_planned), int(self._cluster.api.now())
         needed = sum(1 << self._numbers[key] for key in change.release.needs if key in self._numbers)
         position = Position(self._numbers[change.key], needed)
-        return RunNote(run, history.next_revision, action, now, origin, position, chart, target).labels()
+        note = RunNote(run, history.next_revision, action, now, origin, position, chart, target)
+        return note._replace(took_from=tuple(sorted(self.took_from.get(change.key, ()))[:_MOST_NAMED])).labels()
 
     def finish(self, outcomes: Mapping[Key, Outcome]) -> str | None:
         """Returns the run's id, if a revision holds it. A run whose end cannot be noted looks as if it was killed."""

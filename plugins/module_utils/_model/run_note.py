@@ -90,6 +90,7 @@ class RunNote(NamedTuple):
     chart: str | None = None  # as name-version
     target: int | None = None  # of a rollback
     result: str | None = None  # None until the run has ended
+    took_from: tuple[Key, ...] = ()  # the releases whose objects this one took over
 
     def labels(self) -> dict[str, str]:
         run = {**self.run._asdict(), "author": self.run.author._asdict()}
@@ -142,7 +143,8 @@ def _unpacked(packed: str) -> RunNote:
         run[name] = tuple(Key(*each) for each in run[name])
     origin = Origin(**_known(note["origin"], Origin._fields))
     parts = {"run": RunFacts(**run), "origin": origin, "position": Position(*note["position"])}
-    return RunNote(**{**_known(note, RunNote._fields), **parts})
+    took_from = tuple(Key(*each) for each in note.get("took_from", ()))
+    return RunNote(**{**_known(note, RunNote._fields), **parts, "took_from": took_from})
 
 
 def _known(stored: Mapping[str, Any], fields: tuple[str, ...]) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from .._runs.read import Past, read_runs
 from .._runs.scope import stack_keys
 from .._runs.undo import chosen_run, target_of, way_back, why_it_stays
 from .._stack.selectors import selects
+from .give_back import Taking, takings
 from .resolve import Stack, StackEntry
 
 _LEAVE_OUT = (
@@ -47,6 +48,7 @@ class Undo(NamedTuple):
     run: PastRun
     stack: Stack
     remarks: list[str]  # on what does not go back
+    takings: Mapping[Taking, float]  # each with the timeout of its taker
 
 
 def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_preview: bool, warn: Warn) -> Undo:
@@ -82,7 +84,13 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
     ordered = _dependants_first(_without_waits_for_the_new(releases, going, histories), going, entry_of)
     entries = (StackEntry(replace(requests[entry_of[x.key]], key=x.key), releases=(x,)) for x in ordered)
     remarks = [*_remarks(run, chosen, targets, histories), *_remark_on_earlier(run, runs)]
-    return Undo(run, Stack(tuple(entries), (), tuple(ordered), (), undoes=run.id), remarks)
+    taken = {
+        taking: requests[entry_of[x.key]].policy.helm.timeout
+        for x in chosen
+        if x.key in past.own
+        for taking in takings(x.key, past.histories[x.key], targets.get(x.key, x.origin.revision))
+    }
+    return Undo(run, Stack(tuple(entries), (), tuple(ordered), (), undoes=run.id), remarks, taken)
 
 
 def _own_entries(request: UndoRequest, store: Store) -> Sequence[Key]:

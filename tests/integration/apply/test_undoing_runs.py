@@ -292,3 +292,28 @@ def test_patches_and_manifests_go_back_but_crds_and_namespace_labels_stay(any_ap
     assert app.get("namespace", app.namespace)["metadata"]["labels"]["team"] == "new"
     assert "keeps its CRDs" in remarks
     assert "keeps the namespace_labels" in remarks
+
+
+def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app):
+    moved = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: moved}\ndata: {{ toJson .Values.data }}\n"
+    app.add(refused=REFUSED, moved=when(".Values.data", moved), claim=when(".Values.data", CLAIM % "data"))
+    deploy(app, {"name": "old", "values": {"data": {"v": "1"}}}, *chain(1, ["api", "web"]))
+    uids = app.uid("configmap", "moved"), app.uid("pvc", "data")
+    time.sleep(1)  # the server's timestamps are whole seconds
+
+    def assert_back():
+        claims_owner = app.get("pvc", "data")["metadata"]["annotations"]["meta.helm.sh/release-name"]
+        assert (owner(app, "moved"), claims_owner, app.get("configmap", "moved")["data"]) == ("old", "old", {"v": "1"})
+        assert (app.uid("configmap", "moved"), app.uid("pvc", "data")) == uids
+
+    taking, defaults = {"data": {"v": "2", "added": "2"}}, {"take_ownership": True, **NO_PODS}
+    new = chain(2, ["api", "web"], api=taking, web={"refuse": "pre-upgrade"})
+    result = deploy(app, *new, defaults=defaults, prune=True, fails=True, **ALL)
+    assert standing(result)["api"].endswith("back to old")
+    assert_back()
+
+    deploy(app, {"name": "renamed", "values": taking}, defaults=defaults)
+    assert (undo(app, check=True)["changed"], owner(app, "moved")) == (True, "renamed")
+    assert undo(app)["changed"]
+    assert_back()
+    assert not undo(app)["changed"]
