@@ -69,6 +69,8 @@ class Recorder:
         removed = [key for key, each in outcomes.items() if _is_removed(each)]
         if not made and not removed:
             return None
+        if made and self._cluster.api.runner.is_stopped and any(each.error for each in outcomes.values()):
+            return self._interrupted(made)
         run = self._once("run", self._as_planned)._replace(
             releases=len({record.key for record, _ in made}),
             removed=tuple(removed[:_MOST_NAMED]),
@@ -82,6 +84,13 @@ class Recorder:
         with suppress(Failure):
             for record, note in made:
                 self._complete(record, note._replace(run=run, result=_result(record)))
+        return self.id
+
+    def _interrupted(self, made: Sequence[tuple[Record, RunNote]]) -> str:
+        """A run that outlives its playbook can start nothing, not even a rollback. Its errors are no verdict."""
+        with suppress(Failure):
+            for record, note in made:
+                self._complete(record, note._replace(run=note.run._replace(was_stopped=True)))
         return self.id
 
     def _as_planned(self) -> RunFacts:

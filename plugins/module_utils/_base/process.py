@@ -147,6 +147,10 @@ class Runner:
             self._current.reset(outer)
             scope.cancel("The work on this release has ended.")
 
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped is not None
+
     def fail_if_cancelled(self) -> None:
         """A run that is only stopped passes, because it still has to tidy up."""
         if reason := self._current.get().cancelled:

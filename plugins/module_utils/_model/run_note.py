@@ -55,6 +55,7 @@ class RunFacts(NamedTuple):
     failed: tuple[Key, ...] = ()  # the first of the releases that failed, with or without a revision
     is_rolled_back: bool = False  # it failed, and took back all that it had changed
     goal: str | None = None  # a digest of all its releases' inputs, which a repeat of the run has too
+    was_stopped: bool = False  # its playbook ended before its work did, so it never has `ended`
 
 
 class Origin(NamedTuple):

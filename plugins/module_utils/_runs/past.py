@@ -135,7 +135,8 @@ def with_liveness(runs: Sequence[PastRun], holders: Mapping[str, bool]) -> Itera
             continue
         keys = {each.key for each in run.changes}
         is_followed = run.facts.author.host in later_hosts or not keys.isdisjoint(later_keys)
-        yield run._replace(is_running=holders.get(run.facts.holder, False if is_followed else None))
+        is_over = is_followed or run.facts.was_stopped
+        yield run._replace(is_running=holders.get(run.facts.holder, False if is_over else None))
         later_hosts.add(run.facts.author.host)
         later_keys.update(keys)
 
@@ -152,7 +153,7 @@ def kind_without_note(record: Record) -> str:
 
 
 def _from_notes(found: Sequence[tuple[Record, RunNote]]) -> PastRun:
-    facts = max((note.run for _, note in found), key=lambda run: run.ended is not None)
+    facts = max((note.run for _, note in found), key=lambda run: run.ended is not None or run.was_stopped)
     by_release: dict[Key, list[tuple[Record, RunNote]]] = defaultdict(list)
     for record, note in found:
         if note.action != WITNESS:

@@ -317,3 +317,18 @@ def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app):
     assert undo(app)["changed"]
     assert_back()
     assert not undo(app)["changed"]
+
+
+def test_run_that_outlives_its_playbook_is_interrupted_and_a_failing_repeat_takes_it_back(app):
+    names = ("db", "api")
+    deploy(app, *chain(1, names))
+    db, api = chain(2, names)
+    api["wait_for"] = [{"kind": "ConfigMap", "name": "never"}]
+    process = start(app, db, api, _controller={"progress_id": "a"}, **ALL)
+    eventually(lambda: app.get("secret", "sh.helm.release.v1.api.v1")["metadata"]["labels"]["status"] == "superseded")
+    process.stdout.close()  # as when Ansible is killed
+    process.wait(timeout=60)
+    assert app.module("release_info", {"namespace": app.namespace})["runs"][0]["outcome"] == "interrupted"
+    assert versions(app, names) == [2, 2]
+    deploy(app, db, {**api, "timeout": "2s"}, fails=True, **ALL)
+    assert versions(app, names) == [1, 1]
