@@ -101,7 +101,7 @@ def _request(task: Task, host: str | None, default_namespace: str) -> UndoReques
         others = {
             key: stack_entry(key._asdict(), defaults, "The task") for key in sorted(recorded) if key not in listed
         }
-        pairs = [(key, {**each, "enabled": True, "state": "present"}) for key, each in {**listed, **others}.items()]
+        pairs = [(key, {**each, "state": "present"}) for key, each in {**listed, **others}.items()]
         chosen = selected(pairs, options["only"])
         return {key: release_request(each, default_namespace, files, on) for (key, each), on in zip(pairs, chosen)}
 
@@ -112,6 +112,7 @@ def _request(task: Task, host: str | None, default_namespace: str) -> UndoReques
         host=host,
         namespace=options["namespace"] or default_namespace,
         listed=[key for key, each in listed.items() if each["enabled"]],
+        disabled={key for key, each in listed.items() if not each["enabled"]},
         has_only=any(each["only"] is not None for each in (options, *entries)),
         requests=requests,
     )

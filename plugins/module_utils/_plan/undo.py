@@ -39,6 +39,7 @@ class UndoRequest(NamedTuple):
     host: str | None  # of the inventory
     namespace: str  # of that release
     listed: Sequence[Key]
+    disabled: Collection[Key]
     has_only: bool
     # Takes the entries that the records show, and returns a request for each of those and of the listed ones.
     requests: Callable[[Collection[Key]], Mapping[Key, ReleaseRequest]]
@@ -83,7 +84,8 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
 
     ordered = _dependants_first(_without_waits_for_the_new(releases, going, histories), going, entry_of)
     entries = (StackEntry(replace(requests[entry_of[x.key]], key=x.key), releases=(x,)) for x in ordered)
-    remarks = [*_remarks(run, chosen, targets, histories), *_remark_on_earlier(run, runs)]
+    disabled = {key for key, entry in entry_of.items() if entry in request.disabled}
+    remarks = [*_remarks(run, chosen, disabled, targets, histories), *_remark_on_earlier(run, runs)]
     taken = {
         taking: requests[entry_of[x.key]].policy.helm.timeout
         for x in chosen
@@ -205,11 +207,17 @@ def _names(records: Sequence[Record | None]) -> set[tuple[str, str]]:
 
 
 def _remarks(
-    run: PastRun, chosen: Sequence[ReleaseChange], targets: Mapping[Key, int], histories: Mapping[Key, History]
+    run: PastRun,
+    chosen: Sequence[ReleaseChange],
+    disabled: Collection[Key],
+    targets: Mapping[Key, int],
+    histories: Mapping[Key, History],
 ) -> Iterator[str]:
     selected = {each.key for each in chosen}
     for each in run.changes:
-        if each.key not in selected:
+        if each.key in disabled:
+            yield f"{each.key} stays, since it is not enabled."
+        elif each.key not in selected:
             yield f"{each.key} stays, since only leaves it out."
         elif each.key not in targets:
             yield f"{each.key} stays, since {why_it_stays(each)}."

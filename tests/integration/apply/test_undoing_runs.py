@@ -332,3 +332,13 @@ def test_run_that_outlives_its_playbook_is_interrupted_and_a_failing_repeat_take
     assert versions(app, names) == [2, 2]
     deploy(app, db, {**api, "timeout": "2s"}, fails=True, **ALL)
     assert versions(app, names) == [1, 1]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_undo_leaves_a_disabled_release_alone(any_app):
+    app, names = any_app, ("db", "api")
+    deploy(app, *chain(1, names))
+    deploy(app, *chain(2, names))
+    result = undo(app, namespace=app.namespace, releases=[{"name": "db"}, {"name": "api", "enabled": False}])
+    assert result["remarks"] == [f"{app.namespace}/api stays, since it is not enabled."]
+    assert versions(app, names) == [1, 2]
