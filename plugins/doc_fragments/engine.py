@@ -82,7 +82,8 @@ options:
         C(history) and M(chartlayers.helm.release_info) show them.
       - A different O(record) causes no revision, and a saved plan still holds.
       - It takes at most 10 entries, with keys of up to 63 characters. Each value must be a string, so put numbers in
-        quotes. A value is cut to 200 characters, and a vault value in it is stored masked. Both give a warning.
+        quotes. A value is cut to 200 characters, and a vault value or what looks like a secret is stored masked. Both
+        give a warning.
     type: dict
     version_added: 1.2.0
   rollback_all_on_failure:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._base.errors import Failure, Warn
 from .._model.run_note import DEPLOYMENT, Author
+from .._secrets.secrecy import masked
 from .._secrets.secrets import Secrets
 from .controller import notes_in
 
@@ -33,9 +34,9 @@ def _checked(record: Mapping[str, Any], secrets: Secrets, warn: Warn) -> dict[st
                 f"record.{name} is not a string, and as a number a commit such as 0123456 has lost its spelling. "
                 "Put it in quotes, or end its template with | string."
             )
-        text = secrets.mask_text(given)
+        text = masked({name: secrets.mask_text(given)})[name]
         if text != given:
-            warn(f"record.{name} holds a secret, which is stored masked. Take it out of record.")
+            warn(f"record.{name} holds a secret, or looks as if it did, and is stored masked. Remove or rename it.")
         if len(text) > _LONGEST_TEXT:
             warn(f"record.{name} is cut to its first {_LONGEST_TEXT} characters.")
         checked[secrets.mask_text(name)] = text[:_LONGEST_TEXT]

@@ -29,7 +29,7 @@ def test_split_umbrella_over_ssh_has_one_run_of_the_controllers_user(any_helm, s
         app_kubeconfig=site.cluster.kubeconfig, helm_bin_dir=any_helm.path.parent, app_helm_split=True
     )
     site.variables["app_helm_options"] = {"kubectl_path": KUBERNETES / "kubectl", "record": {"team": "blue"}}
-    record = '{token: "a {{ token }}", commit: "1234e56", text: !unsafe "{{ 1 + 1 }}\\nend"}'
+    record = '{note: "a {{ token }}", commit: "1234e56", text: !unsafe "{{ 1 + 1 }}\\nend"}'
     write(tmp_path / "group_vars/all.yml", f"token: {vault.inline('vault-word')}\napp_record: {record}")
     target = {**sshd.host_vars(), "app_data_path": site.data / "ssh"}
     play = {
@@ -40,7 +40,7 @@ def test_split_umbrella_over_ssh_has_one_run_of_the_controllers_user(any_helm, s
     }
     site.playbook.env["LOGNAME"] = "ada"
     deployed = site(vault.option, plays=[play], hosts={"ssh": target})
-    assert "record.token holds a secret" in deployed.output
+    assert "record.note holds a secret" in deployed.output
 
     shutil.rmtree(site.charts)
     others = {"empty": {"app_kubernetes_namespace": "nothing"}, "lost": {"app_kube_context": "nowhere"}}
@@ -48,7 +48,7 @@ def test_split_umbrella_over_ssh_has_one_run_of_the_controllers_user(any_helm, s
     table = f"""ssh, on ...
         RUN TIME (UTC) USER OUTCOME RELEASE REVISION CHANGE RECORD
         {deployed.result("helm_install")["run"]} ... ada as ... succeeded app 1 install app-1.0.0 team=blue
-        app-web 1 install app-1.0.0 token=a ...
+        app-web 1 install app-1.0.0 note=a ...
         commit=1234e56
         text={{{{ 1 + 1 }}}}\\nend
         empty, on ...

@@ -146,3 +146,11 @@ def test_secret_in_record_is_masked_before_a_long_text_is_cut():
 def test_record_that_cannot_be_stored_as_written_is_refused(given, message):
     with pytest.raises(Failure, match=message):
         author_of({"record": given}, print)
+
+
+def test_what_looks_secret_in_a_record_is_masked_as_in_values():
+    warnings = []
+    given = {"token": "plain-word", "url": "https://ci:plain-word@git.invalid/r", "commit": "4f2a9c1"}
+    stored = author_of({"record": given}, warnings.append).record
+    assert stored == {"token": "********", "url": "https://ci:********@git.invalid/r", "commit": "4f2a9c1"}
+    assert len(warnings) == 2
