@@ -165,7 +165,9 @@ def _is_still_undoable(key: str, run: PastRun, state: State) -> bool:
     if head.uid in (run.made[key][-1].uid, *run.returns):
         return head.status != "uninstalling"
     is_back = bool(targets) and all(_is_alike(head, each) for each in targets)
-    return head.status == "deployed" and (is_back or _is_alike(head, run.made[key][-1]))
+    left = run.made[key][-1]
+    may_have_been_undone = any(each.is_rollback and each.number > left.number for each in revisions[:-1])
+    return head.status == "deployed" and (is_back or (_is_alike(head, left) and not may_have_been_undone))
 
 
 def _has_an_obstacle(run: PastRun, seen: Evidence) -> bool:

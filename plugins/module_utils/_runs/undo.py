@@ -10,7 +10,7 @@ from .._model.clock import seconds_at
 from .._model.policy import ReleasePolicy
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec, Undoing
-from .._model.run_note import CONVERT, DEPLOYMENT, OK, maker_of
+from .._model.run_note import CONVERT, DEPLOYMENT, OK, UNDO, maker_of
 from .past import UNRECORDED, PastRun, ReleaseChange
 
 LAST = "last"
@@ -71,8 +71,8 @@ def way_back(
     if latest is None:
         raise Failure("It has been uninstalled since the run.")
     maker = maker_of(latest)
-    is_on_its_way = latest.rolled_back_to == target or bool(maker and maker.target == target)
-    if not (is_on_its_way or _repeats(latest, stored) or _is_as_the_run_left_it(latest, change, history)):
+    is_on_its_way = _returns_to(target, latest)
+    if not (is_on_its_way or _repeats(latest, stored) or _is_as_the_run_left_it(latest, change, target, history)):
         whose = f"run {maker.run.id}" if maker else "an upgrade or a rollback by hand"
         raise Failure(f"It has changed since the run: revision {latest.revision} came from {whose}.")
     if stored is None and not (is_on_its_way and latest.status == "deployed"):
@@ -84,9 +84,17 @@ def way_back(
     return ReleaseSpec(change.key, replace(policy, test=False), None, revision=target, undoing=undoing)
 
 
-def _is_as_the_run_left_it(latest: Record, change: ReleaseChange, history: History) -> bool:
-    """It is so again once the later runs have been undone."""
-    left = change.last.record.revision
+def _returns_to(target: int, record: Record) -> bool:
+    maker = maker_of(record)
+    return record.rolled_back_to == target or bool(maker and maker.target == target)
+
+
+def _is_as_the_run_left_it(latest: Record, change: ReleaseChange, target: int, history: History) -> bool:
+    """It is so again once the later runs have been undone, but not if someone has reversed the undo of this one."""
+    left, maker = change.last.record.revision, maker_of(latest)
+    was_undone = any(_returns_to(target, each) for each in history.records if each.revision > left)
+    if was_undone and not (maker and maker.run.author.kind == UNDO):
+        return False
     return latest.revision == left or (latest.status == "deployed" and _repeats(latest, history.find(left)))
 
 

@@ -342,3 +342,14 @@ def test_undo_leaves_a_disabled_release_alone(any_app):
     result = undo(app, namespace=app.namespace, releases=[{"name": "db"}, {"name": "api", "enabled": False}])
     assert result["remarks"] == [f"{app.namespace}/api stays, since it is not enabled."]
     assert versions(app, names) == [1, 2]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_undo_refuses_a_release_that_was_brought_forward_again_by_hand(any_app):
+    app = any_app
+    deploy(app, *chain(1, ["db"]))
+    deploy(app, *chain(2, ["db"]))
+    undo(app)
+    app.helm("rollback", "db", "2")
+    assert "revision 4 came from an upgrade or a rollback by hand" in undo(app, fails=True)["msg"]
+    assert versions(app, ["db"]) == [2]
