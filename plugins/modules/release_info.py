@@ -184,7 +184,7 @@ runs:
         - C(from_revision) and C(from_chart) say where the release stood before. The revision is 0 for a first install.
         - C(revisions) lists the stored revisions that the run made. C(to_chart) is the chart that the run deployed, and
           C(rollback_to) the target if the last of them is a rollback.
-        - C(result) is V(ok), V(failed), V(rolled back), V(gates not passed) or V(unfinished).
+        - C(result) is V(ok), V(failed), V(rolled back), V(gates not passed), V(gates passed later) or V(unfinished).
       type: list
       elements: dict
     failures:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from .._base.errors import Failure
 from .._base.threads import Memo
 from .._change.changes import Change, Deferred, Deploy, RollBack, Uninstall
+from .._change.decide import NONE
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
 from .._model.merge import digest
@@ -77,6 +78,7 @@ class Recorder:
             more_removed=len(removed[_MOST_NAMED:]),
             ended=int(self._cluster.api.now()),
             failed=tuple(key for key, each in outcomes.items() if each.error)[:_MOST_NAMED],
+            skipped=sum(bool(each.blocker) and each.plan.action != NONE for each in outcomes.values()),
             is_rolled_back=not removed and self._author.kind == DEPLOYMENT and _are_taken_back(made),
         )
         if not made:

@@ -56,6 +56,7 @@ class RunFacts(NamedTuple):
     is_rolled_back: bool = False  # it failed, and took back all that it had changed
     goal: str | None = None  # a digest of all its releases' inputs, which a repeat of the run has too
     was_stopped: bool = False  # its playbook ended before its work did, so it never has `ended`
+    skipped: int = 0  # how many releases that were to change never started, after a failure
 
 
 class Origin(NamedTuple):

@@ -244,5 +244,9 @@ def _remark_on_earlier(run: PastRun, runs: Sequence[PastRun]) -> Iterator[str]:
     """A run that follows an unfinished one changes only the releases that the earlier one did not get through."""
     position = next(index for index, each in enumerate(runs) if each is run)
     for earlier in runs[position + 1 : position + 2]:
-        if earlier.kind == DEPLOYMENT and earlier.outcome in (FAILED, INTERRUPTED, UNDECIDED):
+        if (
+            earlier.kind == DEPLOYMENT
+            and earlier.outcome in (FAILED, INTERRUPTED, UNDECIDED)
+            and not earlier.is_complete
+        ):
             yield f"Run {earlier.id} before it did not succeed. To take back its changes too, undo it next."

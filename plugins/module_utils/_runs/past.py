@@ -30,6 +30,7 @@ from .._model.run_note import (
 BY_HAND, UNRECORDED = "by hand", "unrecorded"  # further kinds of run; the second is ours, from before runs were noted
 SUCCEEDED, ROLLED_BACK, RUNNING, INTERRUPTED = "succeeded", "rolled back", "running", "interrupted"
 UNFINISHED, UNDECIDED = "unfinished", "running or interrupted"
+PROVEN_LATER = "gates passed later"  # the result of a revision that a later run saw pass its gates
 
 
 class Made(NamedTuple):
@@ -65,7 +66,7 @@ class ReleaseChange(NamedTuple):
 
     @property
     def result(self) -> str:
-        if self.last is not self.asked_for and self.last.result == OK:
+        if self.last is not self.asked_for and self.last.result in (OK, PROVEN_LATER):
             return ROLLED_BACK
         return UNFINISHED if self.last.action == CONVERT and maker_of(self.last.record) else self.last.result
 
@@ -87,6 +88,14 @@ class PastRun(NamedTuple):
     def missing(self) -> int:
         """Counts the releases whose revisions are gone, or that a run which has not ended did not get to."""
         return max(self.facts.releases - len(self.changes), 0) if self.facts else 0
+
+    @property
+    def is_complete(self) -> bool:
+        """Says whether all that the run set out to do was done and has passed its gates, if only in a repeat."""
+        good = {each.key for each in self.changes if each.result in (OK, PROVEN_LATER)}
+        if self.missing or len(good) < len(self.changes):
+            return False
+        return not self.facts or (not self.facts.skipped and good.issuperset(self.facts.failed))
 
     @property
     def outcome(self) -> str:
@@ -160,7 +169,7 @@ def _from_notes(found: Sequence[tuple[Record, RunNote]]) -> PastRun:
             by_release[record.key].append((record, note))
     changes = []
     for key, pairs in by_release.items():
-        made = (Made(x, note.action, note.chart, note.target, note.result or _result(x)) for x, note in pairs)
+        made = (Made(x, note.action, note.chart, note.target, _noted_result(note, x)) for x, note in pairs)
         first = pairs[0][1]
         changes.append(ReleaseChange(key, first.origin, tuple(made), first.position))
     changes.sort(key=lambda each: (each.position.rank, each.key))
@@ -185,6 +194,13 @@ def _chart(record: Record | None) -> str | None:
     if record is None:
         return None
     return next((note.chart for note in notes_on(record) if note.chart), None) or record.chart_label
+
+
+def _noted_result(note: RunNote, record: Record) -> str:
+    """A run that passes the gates of an existing revision leaves no note, but takes the revision's label away."""
+    if note.result == NOT_PROVEN and record.is_good:
+        return PROVEN_LATER
+    return note.result or _result(record)
 
 
 def _result(record: Record) -> str:

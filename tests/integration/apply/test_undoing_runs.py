@@ -353,3 +353,17 @@ def test_undo_refuses_a_release_that_was_brought_forward_again_by_hand(any_app):
     app.helm("rollback", "db", "2")
     assert "revision 4 came from an upgrade or a rollback by hand" in undo(app, fails=True)["msg"]
     assert versions(app, ["db"]) == [2]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_run_whose_gates_a_repeat_has_passed_is_not_offered_for_undoing(any_app):
+    app = any_app
+    deploy(app, *chain(1, ["db"]))
+    gated = {"wait_for": [{"kind": "ConfigMap", "name": "go"}], "timeout": "2s"}
+    deploy(app, *chain(2, ["db"]), defaults=gated, fails=True)
+    app.kubectl("create", "configmap", "go")
+    deploy(app, *chain(2, ["db"]), defaults=gated)
+    run = app.module("release_info", {"namespace": app.namespace})["runs"][0]
+    assert (run["outcome"], run["changes"][0]["result"]) == ("failed", "gates passed later")
+    deploy(app, *chain(3, ["db"]))
+    assert (undo(app)["remarks"], versions(app, ["db"])) == ([], [2])
