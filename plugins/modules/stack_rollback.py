@@ -29,6 +29,7 @@ options:
       - V(last) is the last deployment, even if it failed or has been undone. It is never a rollback.
       - A deployment that made no revision is not recorded, so V(last) passes over it. To undo only the deployment
         of an earlier task, give the C(run) that the task returned.
+      - V(last) is refused if an enabled entry of O(releases) is not installed, since its runs are no longer recorded.
     type: str
     required: true
   name:

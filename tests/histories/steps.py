@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from . import charts, labels, layers
 from .evidence import Act
-from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, UNDO, WIDGETS, Item, Ref, Step
+from .history import CONFIG, NAMESPACE, RESOURCE, SECRET, UNDO, WIDGETS, Item, Ref, Step, whole
 from .plain import Done, flags_of
 from .side import KEPT_BY_HAND, Side
 from .stage import Stage
@@ -29,7 +29,9 @@ def undo(step: Step, stage: Stage) -> Act | None:
     run = stage.ledger.to_undo(step)
     if not run:
         return None
-    name = "last" if stage.ledger.is_last(run) and step.salt % 3 else run.id
+    installed = set(map(whole, stage.ours.state.releases))
+    are_installed = all(each.key in installed for each in step.releases)  # otherwise "last" is refused
+    name = "last" if stage.ledger.is_last(run) and are_installed and step.salt % 3 else run.id
     if not name:
         found, releases = credits_of(stage), stage.ours.state.releases
         stored = ((key, x.number) for key in run.made for x in releases.get(key, ()) if x.uid == run.made[key][0].uid)

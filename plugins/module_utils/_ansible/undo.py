@@ -112,6 +112,7 @@ def _request(task: Task, host: str | None, default_namespace: str) -> UndoReques
         host=host,
         namespace=options["namespace"] or default_namespace,
         listed=[key for key, each in listed.items() if each["enabled"]],
+        wanted=[key for key, each in listed.items() if each["enabled"] and each["state"] != "absent"],
         disabled={key for key, each in listed.items() if not each["enabled"]},
         has_only=any(each["only"] is not None for each in (options, *entries)),
         requests=requests,

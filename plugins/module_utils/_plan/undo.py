@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .._base.errors import Failure, Warn, combined
+from .._base.text import first_few
 from .._base.threads import in_parallel
 from .._helm.store import Store
 from .._kube.cluster import Cluster
@@ -21,7 +22,7 @@ from .._model.run_note import DEPLOYMENT, FAILED
 from .._runs.past import INTERRUPTED, UNDECIDED, PastRun, ReleaseChange
 from .._runs.read import Past, read_runs
 from .._runs.scope import stack_keys
-from .._runs.undo import chosen_run, target_of, way_back, why_it_stays
+from .._runs.undo import LAST, chosen_run, target_of, way_back, why_it_stays
 from .._stack.selectors import selects
 from .give_back import Taking, takings
 from .resolve import Stack, StackEntry
@@ -39,6 +40,7 @@ class UndoRequest(NamedTuple):
     host: str | None  # of the inventory
     namespace: str  # of that release
     listed: Sequence[Key]
+    wanted: Collection[Key]  # those of the listed entries that are to be installed
     disabled: Collection[Key]
     has_only: bool
     # Takes the entries that the records show, and returns a request for each of those and of the listed ones.
@@ -57,6 +59,8 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
     past = read_runs(_own_entries(request, store), cluster, store)
     runs = list(_own_runs(past, request.host))
     run = chosen_run(runs, request.run)
+    if request.run == LAST:
+        _require_all_records(request.wanted, past, run)
     if run.is_running and run.facts and run.facts.holder not in cluster.api.runner.workspace.found_dead:
         text = f"Run {run.id} still holds a Lease. Let it end, or stop it. A killed run's Lease ends in 30 seconds."
         if not is_preview:
@@ -93,6 +97,17 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
         for taking in takings(x.key, past.histories[x.key], targets.get(x.key, x.origin.revision))
     }
     return Undo(run, Stack(tuple(entries), (), tuple(ordered), (), undoes=run.id), remarks, taken)
+
+
+def _require_all_records(wanted: Collection[Key], past: Past, newest: PastRun) -> None:
+    """An uninstall deletes a release's records, and with them each run that changed only that release."""
+    recorded = {*past.own, *(_entry_key(key, past.histories[key]) for key in past.own)}
+    if gone := sorted(set(wanted).difference(recorded, newest.facts.removed if newest.facts else ())):
+        raise Failure(
+            f"The last deployment cannot be known, since it may have changed only what is not installed now: "
+            f"{first_few(gone)}. Nothing was changed. Give the id of a run in place of last. The newest deployment "
+            f"that is still recorded is {newest.id}, and the playbook history shows what it changed."
+        )
 
 
 def _own_entries(request: UndoRequest, store: Store) -> Sequence[Key]:

@@ -42,7 +42,8 @@ def undo_options(variables: Variables) -> Options:
 
 def _entry(own: Options, defaults: Options, waits: bool) -> Options:
     given = {**defaults, **own}
-    entry = {**_conduct(given, waits), **{name: given.get(name) for name in ("name", "enabled", "labels", "only")}}
+    entry = _conduct(given, waits)
+    entry.update({name: given.get(name) for name in ("name", "enabled", "state", "labels", "only")})
     if "labels" in check_type_list(given.get("inherit") or []):
         entry["labels"] = {**(defaults.get("labels") or {}), **(own.get("labels") or {})}
     entry["chart"] = os.path.basename(str(given.get("chart")).partition("?")[0].rstrip("/"))  # `only` selects by it

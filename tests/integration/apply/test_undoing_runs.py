@@ -367,3 +367,19 @@ def test_run_whose_gates_a_repeat_has_passed_is_not_offered_for_undoing(any_app)
     assert (run["outcome"], run["changes"][0]["result"]) == ("failed", "gates passed later")
     deploy(app, *chain(3, ["db"]))
     assert (undo(app)["remarks"], versions(app, ["db"])) == ([], [2])
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_last_is_refused_while_a_listed_release_is_not_installed(any_app):
+    app, names = any_app, ("db", "api")
+    deploy(app, *chain(1, names))
+    healthy = deploy(app, *chain(2, names), only=["db"])["run"]
+    deploy(app, *chain(2, names))
+    app.helm("uninstall", "api")
+    listed = {"namespace": app.namespace, "releases": chain(2, names)}
+    assert f"still recorded is {healthy}" in undo(app, fails=True, **listed)["msg"]
+    assert versions(app, ["db"]) == [2]
+    absent = [{"name": "db"}, {"name": "api", "state": "absent"}]
+    assert undo(app, check=True, namespace=app.namespace, releases=absent)["undone"] == healthy
+    undo(app, undo=healthy, **listed)
+    assert versions(app, ["db"]) == [1]
