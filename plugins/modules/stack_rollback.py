@@ -20,7 +20,8 @@ notes:
   - The order is the reverse of the order that the run recorded, whatever C(needs) says now.
   - If a release goes back but does not become ready, the other releases still go back, and the task fails. After any
     other failure, the releases that it needed in the run stay as they are.
-  - An entry of O(wait_for) is left out if it names an object that only the run's own revisions have. No tests run.
+  - O(wait_for) and O(fail_fast) are ignored, as they are when C(rollback_all_on_failure) takes a run back. They were
+    written for the version that is being undone. No tests run.
   - O(history_max) removes no revision here, because the run is known only by its revisions.
 options:
   undo:

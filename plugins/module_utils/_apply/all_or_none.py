@@ -101,9 +101,7 @@ def _with_objects_given_back(outcomes: Outcomes, since: Mapping[Key, int], run: 
 
 
 def _returning(release: ReleaseSpec, target: int, changes: Mapping[Key, ReleaseChange], run: Run) -> ReleaseSpec:
-    """wait_for describes the new version, and the failed version's pods must not make fail_fast give up on the old."""
-    policy = replace(release.policy, wait_for=(), fail_fast_after=None)
-    history = run.store.reread(release.key)
+    history, policy = run.store.reread(release.key), release.policy
     return replace(way_back(changes[release.key], target, history, policy, changes, True), hosts=release.hosts)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .._base.errors import Failure, Warn, combined
@@ -13,9 +12,8 @@ from .._base.threads import in_parallel
 from .._helm.store import Store
 from .._kube.cluster import Cluster
 from .._model import stamp
-from .._model.manifest import name_of, objects_of
-from .._model.policy import ReleasePolicy, WaitCondition
-from .._model.record import History, Key, Record
+from .._model.policy import ReleasePolicy
+from .._model.record import History, Key
 from .._model.release import ReleaseSpec
 from .._model.request import ReleaseRequest
 from .._model.run_note import DEPLOYMENT, FAILED
@@ -79,14 +77,14 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
         try:
             if each.key not in past.own:
                 raise Failure("It is no longer one of this stack's releases.")
-            policy = _policy(each.key, requests[entry_of[each.key]], going, entry_of)
+            policy = _policy(each.key, requests[entry_of[each.key]])
             releases.append(way_back(each, targets[each.key], histories[each.key], policy, givers))
         except Failure as error:
             problems.append(f"Release {each.key}: {error}")
     if problems:
         raise Failure(f"Run {run.id} cannot be undone.\n{combined(problems)}\n{_LEAVE_OUT}")
 
-    ordered = _dependants_first(_without_waits_for_the_new(releases, going, histories), going, entry_of)
+    ordered = _dependants_first(releases, going)
     entries = (StackEntry(replace(requests[entry_of[x.key]], key=x.key), releases=(x,)) for x in ordered)
     disabled = {key for key, entry in entry_of.items() if entry in request.disabled}
     remarks = [*_remarks(run, chosen, disabled, targets, histories), *_remark_on_earlier(run, runs)]
@@ -170,55 +168,17 @@ def _lost_revisions(run: PastRun) -> list[str]:
     return [f"It is no longer recorded on {run.missing} of its releases. {cause}"]
 
 
-def _policy(
-    key: Key, request: ReleaseRequest, going: Sequence[ReleaseChange], entry_of: Mapping[Key, Key]
-) -> ReleasePolicy:
-    """An umbrella's own wait_for may name an object of any of its releases, so the last to go back waits for it."""
-    policy = request.split.policies.get(_subchart(key, request.key)) or replace(request.policy, wait_for=())
-    if key == _last_of_entry(request.key, going, entry_of):
-        return replace(policy, wait_for=(*policy.wait_for, *request.policy.wait_for))
-    return policy
+def _policy(key: Key, request: ReleaseRequest) -> ReleasePolicy:
+    return request.split.policies.get(_subchart(key, request.key)) or request.policy
 
 
-def _last_of_entry(entry: Key, going: Sequence[ReleaseChange], entry_of: Mapping[Key, Key]) -> Key:
-    return next(each.key for each in reversed(going) if entry_of[each.key] == entry)
-
-
-def _dependants_first(
-    releases: Sequence[ReleaseSpec], going: Sequence[ReleaseChange], entry_of: Mapping[Key, Key]
-) -> list[ReleaseSpec]:
+def _dependants_first(releases: Sequence[ReleaseSpec], going: Sequence[ReleaseChange]) -> list[ReleaseSpec]:
     """The order is the reverse of the run's own, since the needs in the inventory may have changed since."""
-    positions, ordered = {each.key: each.position for each in going}, []
-    for each in releases:
-        needs = {key for key, position in positions.items() if position.needs(positions[each.key])}
-        entry = entry_of[each.key]
-        if each.policy.wait_for and each.key == _last_of_entry(entry, going, entry_of):
-            needs.update(key for key in positions if entry_of[key] == entry and key != each.key)
-        ordered.append(replace(each, needs=frozenset(needs)))
-    return ordered
-
-
-def _without_waits_for_the_new(
-    releases: Sequence[ReleaseSpec], going: Sequence[ReleaseChange], histories: Mapping[Key, History]
-) -> list[ReleaseSpec]:
-    """The inventory may well be that of the run, and wait for an object that only the run's revisions have."""
-    if not any(each.policy.wait_for for each in releases):
-        return list(releases)
-    old = _names([histories[each.key].find(each.revision) for each in releases])
-    new = _names([histories[each.key].find(x.record.revision) for each in going for x in each.made])
-
-    def is_among(condition: WaitCondition, names: Collection[tuple[str, str]]) -> bool:
-        return any(condition.kind.lower() == kind and fnmatchcase(name, condition.name) for kind, name in names)
-
-    def lasting(policy: ReleasePolicy) -> ReleasePolicy:
-        return replace(policy, wait_for=tuple(x for x in policy.wait_for if is_among(x, old) or not is_among(x, new)))
-
-    return [replace(each, policy=lasting(each.policy)) for each in releases]
-
-
-def _names(records: Sequence[Record | None]) -> set[tuple[str, str]]:
-    objects = (item for record in records if record for item in objects_of(record.manifest))
-    return {(str(item.get("kind")).lower(), name_of(item)) for item in objects}
+    positions = {each.key: each.position for each in going}
+    return [
+        replace(each, needs=frozenset(key for key in positions if positions[key].needs(positions[each.key])))
+        for each in releases
+    ]
 
 
 def _remarks(

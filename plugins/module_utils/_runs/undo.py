@@ -81,7 +81,9 @@ def way_back(
     began = seconds_at(first.secret["metadata"]["creationTimestamp"])
     undoing = Undoing(first.revision, began, latest.revision, frozenset(givers), is_automatic)
     # The tests of the old revision have passed before, and would only delay the releases that are next.
-    return ReleaseSpec(change.key, replace(policy, test=False), None, revision=target, undoing=undoing)
+    # wait_for describes the new version, whose pods must not make fail_fast give up on the old one either.
+    policy = replace(policy, test=False, wait_for=(), fail_fast_after=None)
+    return ReleaseSpec(change.key, policy, None, revision=target, undoing=undoing)
 
 
 def _returns_to(target: int, record: Record) -> bool:

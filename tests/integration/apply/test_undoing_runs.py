@@ -383,3 +383,13 @@ def test_last_is_refused_while_a_listed_release_is_not_installed(any_app):
     assert undo(app, check=True, namespace=app.namespace, releases=absent)["undone"] == healthy
     undo(app, undo=healthy, **listed)
     assert versions(app, ["db"]) == [1]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_undo_does_not_hold_the_old_version_to_the_gate_of_the_new_one(any_app):
+    app = any_app
+    deploy(app, *chain(1, ["db"]))
+    gated = [{**chain(2, ["db"])[0], "wait_for": [{"kind": "ConfigMap", "name": "never"}], "timeout": "2s"}]
+    deploy(app, *gated, fails=True)
+    undo(app, namespace=app.namespace, releases=gated)
+    assert versions(app, ["db"]) == [1]
