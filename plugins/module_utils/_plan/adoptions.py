@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from .._base.errors import Failure
 from .._base.text import first_few
-from .._change.changes import Change, Changes
+from .._change.changes import Change, Changes, Deferred
 from .._helm.store import Store
-from .._kube.cluster import Cluster
+from .._kube.cluster import CLAIM, Cluster
 from .._legacy.stored import stored_objects
 from .._model import stamp
 from .._model.drift_rules import is_expected
@@ -59,10 +59,13 @@ def refused_adoptions(
         else:
             foreign.setdefault(owner, []).append(ref)
     for owner, refs in foreign.items():
-        yield _refusal(owner, refs, store)
+        giver = changes.get(owner)
+        is_known = giver is not None and not isinstance(giver, Deferred)
+        kept = dict(cluster.identify(giver.objects, owner.namespace)) if giver else {}
+        yield _refusal(owner, refs, is_known and kept.keys().isdisjoint(refs), store)
 
 
-def _refusal(owner: Key, refs: Sequence[Ref], store: Store) -> str:
+def _refusal(owner: Key, refs: Sequence[Ref], is_given_up: bool, store: Store) -> str:
     whose = f"release {owner}" if owner.name else "no release"
     if len(refs) == 1:
         found, them = f"{refs[0]} exists and belongs to {whose}.", "it"
@@ -70,8 +73,15 @@ def _refusal(owner: Key, refs: Sequence[Ref], store: Store) -> str:
         found, them = f"{len(refs)} objects exist and belong to {whose}: {first_few(refs)}.", "them"
     if not owner.name:
         return f"{found} Set take_ownership to adopt {them}, or rename {them} in the chart."
+    if is_given_up:
+        return f"{found} That release gives {them} up in this run. Set take_ownership to move {them}."
     if not _may_be_installed(owner, store):
         return f"{found} That release is not installed. Set take_ownership to adopt {them}."
+    if any(ref.kind == CLAIM.name for ref in refs):
+        return (
+            f"{found} If this release is to have that data, and {owner} is to lose it, set take_ownership. Otherwise "
+            f"rename {them} in this release, as with the value fullnameOverride, which gives it a new, empty claim."
+        )
     return (
         f"{found} Rename {them} in this release, as with the value fullnameOverride, or install the chart from only "
         f"one host. Set take_ownership only if {owner} is to lose {them}."

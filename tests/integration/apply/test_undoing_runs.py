@@ -393,3 +393,20 @@ def test_undo_does_not_hold_the_old_version_to_the_gate_of_the_new_one(any_app):
     deploy(app, *gated, fails=True)
     undo(app, namespace=app.namespace, releases=gated)
     assert versions(app, ["db"]) == [1]
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_release_that_was_renamed_away_is_told_to_take_its_claim_back(any_app):
+    app, old, new = any_app, {"name": "old", "values": {"claim": True}}, {"name": "new"}
+    app.add(claim=when(".Values.claim", CLAIM % "data"))
+    deploy(app, old, new)
+    uid = app.uid("pvc", "data")
+    time.sleep(1)  # the server's timestamps are whole seconds
+    deploy(app, {**old, **new, "take_ownership": True}, prune=True)
+    undo(app)
+    message = deploy(app, old, new, fails=True)["msg"]
+    assert message.endswith("gives it up in this run. Set take_ownership to move it.")
+    assert "a new, empty claim" in deploy(app, old, fails=True)["msg"]
+    deploy(app, {**old, "take_ownership": True}, new)
+    claim = app.get("pvc", "data")["metadata"]
+    assert (claim["uid"], claim["annotations"]["meta.helm.sh/release-name"]) == (uid, "old")
