@@ -88,10 +88,11 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
     entries = (StackEntry(replace(requests[entry_of[x.key]], key=x.key), releases=(x,)) for x in ordered)
     disabled = {key for key, entry in entry_of.items() if entry in request.disabled}
     remarks = [*_remarks(run, chosen, disabled, targets, histories), *_remark_on_earlier(run, runs)]
+    # A release that stays gives back what it took too, unless it has changed since.
     taken = {
         taking: requests[entry_of[x.key]].policy.helm.timeout
         for x in chosen
-        if x.key in past.own
+        if x.key in targets or (x.key in past.own and past.histories[x.key].position[0] == x.last.record.revision)
         for taking in takings(x.key, past.histories[x.key], targets.get(x.key, x.origin.revision))
     }
     return Undo(run, Stack(tuple(entries), (), tuple(ordered), (), undoes=run.id), remarks, taken)
