@@ -10,7 +10,6 @@ description:
   - Reads the runs of a release, a split umbrella or a stack from Helm's records. It needs no chart.
   - Do not use it in a playbook. It may change in any release.
 version_added: 1.2.0
-author: The chartlayers.helm contributors
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.cluster

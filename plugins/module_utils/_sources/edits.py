@@ -47,7 +47,7 @@ def with_edits(
             problem = "= would drop every default of this subchart. Put it after the keys of the maps to replace."
             raise editing.refusal(edited.whole[path], problem)
     maps = {path: dig(final, *path) for path in (*whole, *replaced) if isinstance(dig(final, *path), dict)}
-    chart = without_replaced(editing.root, maps)
+    chart = without_replaced(inputs.chart, editing.root, maps)
     root = Place.root(chart, Values(), editing.helm_major)
     for path, kept in whole.items():
         index = int(edited.whole[path].layer)

@@ -20,8 +20,7 @@ from .._model.places import Place
 Maps = Mapping[KeyPath, Mapping[str, Any]]  # the final content of each replaced map
 
 
-def without_replaced(root: Place, maps: Maps) -> Chart:
-    assert root.chart
+def without_replaced(chart: Chart, root: Place, maps: Maps) -> Chart:
     everywhere = dict(maps)
     for path, kept in maps.items():
         if "global" in path:
@@ -29,7 +28,7 @@ def without_replaced(root: Place, maps: Maps) -> Chart:
             owner = root.at(path[:start])
             everywhere.update({(*each.path, *path[start:]): kept for each in owner.family})
     shared = {*root.subcharts, "global"} if root.subcharts else set()
-    return _stripped(root.chart, everywhere, {path for path in maps if path[0] not in shared})
+    return _stripped(chart, everywhere, {path for path in maps if path[0] not in shared})
 
 
 def nulls_for(place: Place, kept: Mapping[str, Any]) -> dict[str, Any]:
