@@ -48,6 +48,7 @@ def test_async_returns_the_whole_result(app, playbook):
     assert (result["action"], result["revision"], app.seen()) == ("install", 1, {"a": 1})
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_values_stay_out_of_verbose_output_and_syslog(app, playbook, tmp_path):
     app.add(secret=SECRET, settings="")
     # Ansible falls back to this module when there is no journal.

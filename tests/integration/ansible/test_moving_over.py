@@ -48,6 +48,7 @@ def test_result_has_their_dictionary_and_helms_lines(any_app):
     assert 'no context "typo"' in any_app(context="typo", fails=True)["stderr"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_post_renderer_on_a_chart_with_crds(app, tmp_path):
     app.make_chart({"crds/widgets.yaml": crd(app.group), "templates/one.yaml": widget(app.group)})
     program = write(tmp_path / "plugins" / "resize" / "run", '#!/bin/sh\nexec sed "s/size: 1/size: $1/"\n')

@@ -148,6 +148,7 @@ def test_the_reason_for_a_prune_is_that_the_release_has_left(any_app):
 
 
 @pytest.mark.helm(3)
+@pytest.mark.matrix_only(helm=3)
 def test_the_reason_tells_our_own_rollbacks_from_one_by_hand(any_app):
     app = any_app
     app.add(refused=REFUSED)
@@ -162,6 +163,7 @@ def test_the_reason_tells_our_own_rollbacks_from_one_by_hand(any_app):
 
 
 @pytest.mark.helm(4)
+@pytest.mark.matrix_only(helm=4)
 def test_a_cluster_scoped_resource_has_no_namespace_although_its_crd_is_yet_to_come(any_app):
     app = any_app
     operator = app.make_chart({"crds/a.yaml": crd(app.group).replace("Namespaced", "Cluster")}, name="operator")

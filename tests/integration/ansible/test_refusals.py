@@ -52,6 +52,7 @@ def test_bad_override_file(any_app, tmp_path, text, expected):
 
 
 @pytest.mark.parametrize(("options", "expected"), BAD_OPTIONS, ids=[expected for _, expected in BAD_OPTIONS])
+@pytest.mark.matrix_only(helm=3)
 def test_bad_option(any_app, options, expected):
     template = SETTINGS.replace("toJson .Values", ".Values.replicaCount")
     any_app.make_chart({"values.yaml": "replicaCount: 1\n", "templates/settings.yaml": template})
@@ -85,6 +86,7 @@ def test_cluster_that_is_unreachable_or_not_named(any_app, tmp_path):
     assert "There is no kubeconfig" in refusal(any_app, env={"KUBECONFIG": tmp_path / "none"})
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_chart_that_does_not_render_or_uses_an_unknown_kind(app):
     app.add(extra='{{ required "give a host" .Values.host }}')
     assert "give a host" in refusal(app)
@@ -107,6 +109,7 @@ def test_schema_violation_names_the_layer(app, tmp_path):
     assert "site.yaml, line 2: port" in refusal(app, override_files=[tmp_path / "site.yaml"])
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_object_of_someone_else_is_not_taken(app):
     app.cluster.kubectl("create", "namespace", app.namespace)
     app.kubectl("create", "configmap", "app")

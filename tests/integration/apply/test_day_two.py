@@ -76,6 +76,7 @@ def test_a_rollback_tells_of_edits_that_it_overwrites_or_leaves(any_app):
 
 
 @pytest.mark.helm(3)
+@pytest.mark.matrix_only(helm=3)
 def test_a_rollback_that_cannot_be_made_is_refused_before_any_write(any_app):
     assert "is not installed" in roll_back(any_app, 1, fails=True)["msg"]
     any_app.add(extra=EXTRA)
@@ -101,6 +102,7 @@ def test_a_rollback_waits_for_the_lock_and_then_starts_from_what_it_finds(any_ap
 
 
 @pytest.mark.helm(4)
+@pytest.mark.matrix_only(helm=4)
 def test_only_a_rollback_that_someone_asked_for_is_warned_of(any_app):
     any_app(values={"a": 1})
     any_app(values={"a": 2}, wait_for=[{"kind": "Secret", "name": "never"}], timeout=2, atomic=True, fails=True)

@@ -98,6 +98,7 @@ def test_replicas_and_fields_of_others_outlast_the_replacement(app):
 
 
 @pytest.mark.helm(4)
+@pytest.mark.matrix_only(helm=4)
 def test_what_cannot_grow_is_refused_before_any_write(any_app):
     app = any_app
     install(app, expands=False)
@@ -176,6 +177,7 @@ def test_a_killed_run_converges_with_the_old_values(app, proxy, moment):
 
 
 @pytest.mark.helm(3)
+@pytest.mark.matrix_only(helm=3)
 def test_an_uninstall_after_a_kill_takes_what_the_stateful_set_owned(any_app, proxy):
     install(any_app)
     kill_at(any_app, proxy, *CREATION)
@@ -188,6 +190,7 @@ def test_an_uninstall_after_a_kill_takes_what_the_stateful_set_owned(any_app, pr
 
 @pytest.mark.helm(4)
 @pytest.mark.parametrize(("moment", "size"), [("before the creation", "1Gi"), ("after the creation", "2Gi")])
+@pytest.mark.matrix_only(helm=4)
 def test_a_rollback_to_the_deployed_revision_finishes_a_killed_run(any_app, proxy, moment, size):
     before = install(any_app)
     kill_at(any_app, proxy, *MOMENTS[moment][0])

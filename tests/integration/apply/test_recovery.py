@@ -40,6 +40,7 @@ def kill_run(process):
     eventually(lambda: not alive(helm), seconds=10)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_killed_first_install_keeps_its_volumes_and_gets_its_hooks(app, environment):
     values = {"volumes": ["data"], "password": "correct-horse"}
     run = app.start(values=values, wait=True)

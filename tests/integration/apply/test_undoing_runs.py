@@ -84,6 +84,7 @@ def finished_after_hold(app, process, fails):
     return app.module.finish(process, fails)
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_undo_goes_dependants_first_and_finishes_after_a_kill(app):
     app.add(hold=HOLD, volumes=VOLUMES, maps=MAPS)
     deploy(app, *chain(1, db={"maps": ["moved"]}, api={"hold": "pre-rollback"}), {"name": "old"})
@@ -112,6 +113,7 @@ def test_undo_goes_dependants_first_and_finishes_after_a_kill(app):
     assert f"rollback to revision 1, which took back run {run}" in warnings(deploy(app, *new, check=True))
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_failed_run_takes_itself_back_and_a_kill_loses_nothing_of_that(app):
     app.add(hold=HOLD, refused=REFUSED, volumes=VOLUMES, maps=MAPS)
     deploy(app, *chain(1, db={"maps": ["moved"]}, api={"hold": "pre-rollback"}), {"name": "old"})

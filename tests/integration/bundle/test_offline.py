@@ -134,6 +134,7 @@ def test_check_images_lists_all_that_are_missing_before_any_write(any_app, gap):
     assert "cannot be looked up" in any_app.stack(releases[1], defaults=defaults, fails=True)["msg"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_images_in_arguments_are_bundled_moved_and_checked(any_app, gap):
     web, helper, late = map(gap.publish, ("web:1", "helper:1", "late:stable"))
     absent, secret = f"{gap.source.address}/absent:1", f"{gap.source.address}/hush:1"

@@ -70,6 +70,7 @@ def test_its_generated_charts_are_ok_and_its_saved_plans_still_hold(app, old, tm
     assert app.seen() == {"word": "second"}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_revisions_that_it_edited_are_safe_after_the_next_change(app, old):
     app.add(namespace=OWN_NAMESPACE, crd=crd(app.group))
     app(env=old)

@@ -75,6 +75,7 @@ def test_any_changed_input_is_deployed_with_its_reason(app):
     assert app(disable_hooks=True)["reasons"] == ["the options changed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_number_moved_from_values_to_set_is_a_change(app):
     app.add(deployment=DEPLOYMENT)
     app(values={"env": {"COUNT": 10000000}})
@@ -103,6 +104,7 @@ def test_failed_release_is_deployed_again(app):
     assert app(values={"a": 1})["reasons"] == ["revision 2 is failed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_equal_release_of_plain_helm_is_adopted_without_a_revision(app):
     facts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: 'r{{ .Release.Revision }}-{{ .Release.IsUpgrade }}'}\n"
     app.add(deployment=DEPLOYMENT, facts=facts, hook=hook("post-install"))
@@ -116,6 +118,7 @@ def test_equal_release_of_plain_helm_is_adopted_without_a_revision(app):
     assert app.history() == ["superseded", "deployed"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_different_release_of_plain_helm_is_upgraded(app):
     app.helm("install", "app", app.chart, "--create-namespace", "--set", "a=1")
     assert "values differ" in app(check=True)["reasons"][0]
@@ -152,6 +155,7 @@ def test_namespace_that_the_chart_declares_outlives_the_release(app):
     assert app.cluster.get("namespace", app.namespace)["status"]["phase"] == "Active"
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_newline_that_saves_a_last_line_from_helm_4_is_deployed(app, tmp_path):
     site = tmp_path / "site.yaml"
     site.write_text("first: 1\nlast: ".ljust(9 + 4096, "x"))
@@ -203,6 +207,7 @@ def test_adoption_needs_no_revision_for_a_block_scalar_in_a_hook_or_a_source_lin
     assert (app()["changed"], app.history()) == (False, ["deployed"])
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_notes_survive_a_crd_that_comes_from_a_file(app):
     files = {"widgets.yaml": crd(app.group), "templates/NOTES.txt": "Read me, {{ .Release.Name }}."}
     app.make_chart({**files, "templates/crd.yaml": '{{ .Files.Get "widgets.yaml" }}'})

@@ -38,6 +38,7 @@ def test_crd_comes_before_the_objects_and_hooks_that_use_it(app, place):
     assert (widget_uid(app), app.get(f"widgets.{app.group}", "one")) == (uid, None)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_conditions_are_respected_and_disable_hooks_keeps_crd_install(app):
     hooked = crd(app.group, annotations='{"helm.sh/hook": "crd-install"}')
     files = {"charts/sub/Chart.yaml": SUBCHART, "charts/sub/crds/crd.yaml": crd(app.group, kind="Gadget")}
@@ -87,6 +88,7 @@ def test_crds_are_upgraded_unless_a_stored_version_would_go(app):
     assert (versions, len(app.history())) == (["v1", "v2"], 4)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_upgrade_moves_resources_off_a_version_that_is_no_longer_served(app):
     app.add(crd=crd(app.group), one=widget(app.group))
     app()

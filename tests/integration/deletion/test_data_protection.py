@@ -101,6 +101,7 @@ def test_renamed_claim_is_refused_until_the_printed_line_allows_it(app):
     assert deleted(app(state="absent")) == ["ConfigMap app", "PersistentVolumeClaim app-data"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_what_the_new_revision_still_refers_to_stays(app):
     claim = CLAIM.replace("NAME", "data").replace("spec: {", "spec: {volumeName: {{ .Release.Namespace }}, ")
     app.add(user=USER, own=when("not .Values.existing", "---\n".join([SECRET, claim, DISK, NOTE])))
@@ -119,6 +120,7 @@ def test_prune_leaves_the_claim_that_another_release_mounts(any_app):
     assert (app.history("old"), bool(app.uid("pvc", "data"))) == ([], True)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_claim_that_is_a_hook_is_not_replaced(app):
     keep = ", helm.sh/resource-policy: keep"
     scratch = hooked(
@@ -147,6 +149,7 @@ def test_rollback_does_not_run_a_hook_that_would_replace_a_claim(any_app):
 
 
 @pytest.mark.parametrize("events", ["pre-install", "pre-upgrade", "post-upgrade"])
+@pytest.mark.matrix_only(helm=3)
 def test_object_that_becomes_a_hook_is_there_afterwards(app, events):
     app.add(note=NOTE)
     app()
@@ -306,6 +309,7 @@ spec: {maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, 
     assert line(back) == ["PersistentVolumeClaim/data-app-1"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_claim_that_changes_hands_survives_a_rollback_beside_its_former_owner(app):
     app.add(
         volumes=VOLUMES,

@@ -166,6 +166,7 @@ def test_a_long_number_over_a_string_is_refused_only_if_the_chart_prints_its_exp
     assert any_app.seen()["image"] == {"tag": 20310304}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_second_document_is_deployed_or_refused_but_never_dropped(app, tmp_path):
     site = write(tmp_path / "site.yaml", "a: 1\n---\nb: 2\n")
     result = app(override_files=[site], fails=app.real_helm.major == 3)

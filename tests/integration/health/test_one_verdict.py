@@ -58,6 +58,7 @@ def helms_history(app):
     return [(x["status"], x["description"]) for x in json.loads(app.helm("history", "app", "-o", "json").stdout)]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_hooks_follow_our_verdict_where_helm_would_wait_for_ever(app):
     """No claim is ever bound here. Each hook runs once, in the order of its weight, and only after the workload."""
     first = hook("post-install").replace("post-install}", "post-install, helm.sh/hook-weight: '-1'}")
@@ -77,6 +78,7 @@ def test_hooks_follow_our_verdict_where_helm_would_wait_for_ever(app):
     assert helms_history(app) == [("deployed", "Install complete")]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_timeout_of_helms_wait_fails_neither_an_upgrade_nor_a_rollback_that_we_call_ready(app):
     app.add(volumes=VOLUMES, back=hook("post-rollback"), on=hook("post-upgrade"))
     app(values={"volumes": ["spare-1"]})

@@ -9,6 +9,7 @@ pytest_plugins = ["tests.support.sites"]
 pytestmark = pytest.mark.helm(3)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_status_shows_a_missing_subchart_a_forbidden_namespace_and_failed_tests(any_app, site, tmp_path):
     subcharts = [chart(name, show={"a": "1"}) for name in ("db", "web", "old")]
     dependencies = [needs("db"), needs("web"), needs("old", condition="old.enabled")]

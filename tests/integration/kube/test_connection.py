@@ -63,6 +63,7 @@ def nowhere(closed_port):
     return {"server": f"https://127.0.0.1:{closed_port}"}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_kubeconfig_that_is_rewritten_during_a_run_does_not_move_it(app, admin, nowhere, make_chart, tmp_path):
     path = admin.write(tmp_path / "config")
     held = make_chart({"templates/hold.yaml": HOLD}, name="held")
@@ -76,6 +77,7 @@ def test_kubeconfig_that_is_rewritten_during_a_run_does_not_move_it(app, admin, 
     assert app.seen() == {"a": 1}
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_relative_and_merged_kubeconfigs_resolve_as_in_helm(app, admin, nowhere, tmp_path):
     near = app.module.folder / "near"
     cluster = {"server": admin.server, "certificate-authority": "ca.crt"}

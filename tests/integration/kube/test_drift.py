@@ -82,6 +82,7 @@ def test_edits_and_deletions_are_reported_then_repaired(app):
     assert app.container()["image"] == "web:3", "plain Helm meets no conflict with the repair"
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_waived_drift_is_neither_reported_nor_repaired(app):
     app.add(deployment=DEPLOYMENT, secret=SECRET)
     app()

@@ -204,6 +204,7 @@ def test_hooked_crds_follow_their_condition_and_keep_every_field(helm, install, 
     assert not install(chart, values={"store": True})["changed"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_chart_may_declare_the_namespace_that_is_created_for_it(helm, install, web, live, namespace):
     chart = web(namespace={**old("v1", "Namespace"), "metadata": {"name": namespace, "labels": {"team": "blue"}}})
     install(chart)
@@ -287,6 +288,7 @@ def test_undoing_an_upgrade_in_place_returns_to_the_converted_revision(outlived,
     assert (deployment["metadata"]["uid"], deployment["spec"]["replicas"]) == (uid, 1)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_release_that_outlived_its_apis_is_uninstalled(helm, outlived, install, live, namespace):
     assert "convert_legacy" in install(None, fails=True, state="absent", convert_legacy=False)["msg"]
     assert live("deployment")

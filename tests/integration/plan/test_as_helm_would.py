@@ -111,6 +111,7 @@ def test_a_hook_may_be_of_a_kind_that_an_earlier_job_defines(app):
     assert app.get(f"widgets.{app.group}", "one")
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_a_deployment_that_kubectl_made_is_adopted_with_another_strategy(app):
     app.cluster.kubectl("create", "namespace", app.namespace)
     app.kubectl("create", "deployment", "web", "--image=web")

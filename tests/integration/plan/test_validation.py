@@ -57,6 +57,7 @@ def noise(size):
     return base64.b64encode(random.Random(0).randbytes(size))
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_what_the_server_would_refuse_stops_the_preview_and_the_run_before_any_write(app):
     app.add(workloads=WORKLOADS, early=hook("pre-upgrade"))
     app()
@@ -74,6 +75,7 @@ def test_what_the_server_would_refuse_stops_the_preview_and_the_run_before_any_w
     assert (app.history(), app.get("configmap", "pre-upgrade"), app.seen()) == (["deployed"], None, {})
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_first_install_is_checked_against_the_schema_before_its_namespace_exists(app):
     app.add(workloads=WORKLOADS)
     assert "containerPort: Invalid value: 99999" in app(values={"port": 99999}, fails=True)["msg"]
@@ -151,6 +153,7 @@ def test_a_server_that_cannot_tell_is_not_said_to_refuse(any_app, proxy):
     assert ("gave no answer" in message, "refuses" in message) == (True, False)
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_key_that_leaves_string_data_leaves_the_secret_unless_someone_changed_it(app):
     app.add(secret="apiVersion: v1\nkind: Secret\nmetadata: {name: keys}\nstringData: {{ toJson .Values.keys }}\n")
     app(values={"keys": {"stays": "a", "goes": "b", "empty": "", "rotated": "c"}})
@@ -176,6 +179,7 @@ def test_ports_that_differ_only_in_protocol_come_and_go(app):
         assert sorted((x["containerPort"], x["protocol"]) for x in app.container()["ports"]) == wanted
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_hooks_with_generated_names_deploy_and_each_is_shown(app):
     unnamed = hook("pre-install").replace("name: pre-install", "generateName: job-")
     # By default Helm first deletes the hook's earlier object, for which it needs a name.

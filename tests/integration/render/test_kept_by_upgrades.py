@@ -73,6 +73,7 @@ def test_an_entry_added_to_a_built_in_list_outlasts_a_repair_and_an_upgrade_show
 
 @pytest.mark.helm(4)
 @pytest.mark.parametrize("values", [{"word": KEPT_PASSWORD}, {}], ids=["in the values", "in a file"])
+@pytest.mark.matrix_only(helm=4)
 def test_a_repair_leaves_a_rotated_password_that_the_chart_looks_up(any_app, values):
     any_app.make_chart({"templates/db.yaml": DATABASE, "word.txt": "" if values else KEPT_PASSWORD})
     any_app(values=values)

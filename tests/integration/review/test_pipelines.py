@@ -19,6 +19,7 @@ pytest_plugins = ["tests.support.sites"]
 PLAN = "chartlayers.helm.plan"
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_the_example_pipeline_applies_its_plan_from_another_checkout(any_helm, playbook, cluster, namespace, tmp_path):
     jobs = yaml.safe_load((ROOT / "examples/pipeline/workflow.yml").read_text())["jobs"]
     steps = (step.get("run", "") for name in ("plan", "apply") for step in jobs[name]["steps"])
@@ -37,6 +38,7 @@ def test_the_example_pipeline_applies_its_plan_from_another_checkout(any_helm, p
     assert cluster.get("deployment", "hello", namespace)["spec"]["replicas"] == 3
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_each_host_gets_its_files_and_fails_on_what_it_lists(site, tmp_path):
     site.chart({"templates/web.yaml": DEPLOYMENT, "templates/volumes.yaml": VOLUMES})
     site.variables.update(override={"volumes": ["data"]}, app_allow_deletes=["PersistentVolumeClaim/data"])
@@ -89,6 +91,7 @@ class CallbackModule(CallbackBase):
     assert json.loads(run.communicate()[0])["changed"] == 1
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_section_for_no_release_and_an_overruled_variable_are_findings_even_if_nothing_changes(site):
     site.chart({"values.yaml": "size: 0"})
     site.variables["app_releases"] = [{"name": "api", "chart": "app", "values": {"size": 1}}]

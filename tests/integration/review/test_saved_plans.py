@@ -67,6 +67,7 @@ def test_each_thing_that_moved_is_named_and_nothing_is_written(any_app, plan):
 
 
 @pytest.mark.parametrize("rollback_on_failure", [False, True])
+@pytest.mark.matrix_only(helm=3)
 def test_a_plan_that_failed_halfway_is_finished_by_the_next_run(any_app, plan, rollback_on_failure):
     app = any_app
     app.add(refused=REFUSED.replace("nowhere", f"{app.namespace}-late"))

@@ -41,6 +41,7 @@ def test_a_dotted_name_on_the_command_line_is_refused(helm, site):
     assert site.cluster.get("namespace", site.namespace) is None
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_app_hosts_in_the_inventory_fails_and_beside_import_playbook_works(helm, site):
     inventory = {"prod": site.inventory()["infrastructure"]}
     inventory["prod"]["vars"]["app_hosts"] = "prod"

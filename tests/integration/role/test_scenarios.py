@@ -75,6 +75,7 @@ def test_an_unprivileged_user_deploys_over_ssh(scenario, root, sshd, cluster, se
 
 
 @on(HELM_4)
+@pytest.mark.matrix_only(helm=4)
 def test_a_split_umbrella_is_built_and_deployed_with_no_network(settings):
     unshare = [program("unshare", "util-linux"), "--map-root-user", "--net"]
     if subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode:
@@ -111,11 +112,13 @@ def test_three_clusters_are_deployed_canary_first(kubeconfigs, settings):
 
 
 @on(HELM_4)
+@pytest.mark.matrix_only(helm=4)
 def test_a_plan_is_applied_and_then_refused_after_each_kind_of_change(three_clusters, settings):
     run_scenario(molecule("plan"), {**settings, "SCENARIO_OTHER_KUBECONFIG": str(three_clusters["east"].kubeconfig)})
 
 
 @on(HELM_4)
+@pytest.mark.matrix_only(helm=4)
 def test_the_clusters_example_runs_under_ansible_runner(three_clusters, kubeconfigs, settings, pairing, tmp_path):
     project, namespace = tmp_path / "project", settings["SCENARIO_NAMESPACE"]
     shutil.copytree(ROOT / "examples" / "clusters", project)

@@ -68,6 +68,7 @@ def test_control_characters_of_a_chart_or_a_key_stay_text(any_app, tmp_path):
     assert "No release changes." in printed[-1]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_many_secret_keys_are_remembered_exactly_through_helm_by_hand(app):
     secret, plain = ({f"k{number}": f"{kind}-{number}" for number in range(100)} for kind in ("hush", "open"))
     expected = {"a": dict.fromkeys(secret, MASK), "b": plain}

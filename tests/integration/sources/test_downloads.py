@@ -68,6 +68,7 @@ def test_devel_takes_the_prerelease(app, chart_repository):
     assert app.seen() == plain_helm_takes(app, "app", "--repo", repository.url, "--devel") == {"edition": "2.0.0-rc.1"}
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_signature_is_verified_in_a_repository_and_on_disk(app, chart_repository, environment, tmp_path):
     def gpg(*arguments):
         command = [program("gpg", "gnupg"), "--batch", "--passphrase=", "--pinentry-mode=loopback", *arguments]
@@ -94,6 +95,7 @@ def test_signature_is_verified_in_a_repository_and_on_disk(app, chart_repository
     assert "cannot be verified" in app(extra_args=["--verify"], fails=True)["msg"]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_client_certificate_serves_charts_and_dependencies(app, chart_repository, make_chart):
     repository = chart_repository(tls="mutual")
     repository.publish(app.make_chart({"values.yaml": "a: 1\n"}))

@@ -16,6 +16,7 @@ pytest_plugins = ["tests.support.sites", "tests.support.sops"]
 pytestmark = pytest.mark.helm(3)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_relative_path_and_url_give_what_plain_helm_gives(app, chart_repository):
     server = chart_repository(auth=True)
     write(server.folder / "remote.yaml", "a: remote\nb: remote\n")

@@ -8,6 +8,7 @@ from tests.support.umbrellas import write
 pytestmark = pytest.mark.helm(4)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_inputs_that_change_while_a_release_waits_do_not_reach_helm(app, tmp_path):
     manifest = "version: v1\ntype: {values: values.yaml}\n"
 

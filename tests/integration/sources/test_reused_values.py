@@ -19,6 +19,7 @@ WAYS = {
 }
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_each_way_gives_what_plain_helm_gives(app, tmp_path):
     app.make_chart({"values.yaml": "default: old\n"})
     first = write(tmp_path / "first.json", json.dumps(FIRST))

@@ -36,6 +36,7 @@ def test_unpinned_repository_chart_follows_new_versions(app, chart_repository):
     assert "cannot be pulled" in app(chart="shelf/app", fails=True)["msg"]
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_private_repository_gets_its_password_outside_argv(app, chart_repository, spy):
     repository = chart_repository(auth=True, tls=True)
     repository.publish(app.chart)
@@ -48,6 +49,7 @@ def test_private_repository_gets_its_password_outside_argv(app, chart_repository
     assert "s3same" not in spy.with_suffix(".log").read_text()
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_private_registry_gets_its_password_outside_argv(app, registry, spy):
     secure = registry(secure=True)
     access = {"chart": secure.publish(app.chart), "repo_ca_file": secure.ca_file, "binary_path": spy}

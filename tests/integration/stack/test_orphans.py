@@ -91,6 +91,7 @@ def test_environments_that_were_given_one_instance_do_not_prune_each_other(any_a
     assert deploy("trial", instance="staging")["unproved"] == [left]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_what_a_moved_stack_left_is_in_every_plan_and_in_the_status(site, tmp_path):
     site.variables.update(app_helm_release_name=site.namespace, app_helm_options={"prune": True})
     site.variables["app_releases"] = [{"name": "web", "chart": "app"}]

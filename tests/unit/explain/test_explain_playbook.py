@@ -131,6 +131,7 @@ def test_a_broken_file_is_named_and_nothing_is_left(playbook, site, environment)
     assert list(Path(environment["TMPDIR"]).glob("chartlayers-*")) == []
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_app_only_selects_a_release_or_a_subchart_and_variables_with_bare_names_have_no_effect(playbook, site):
     shared = {"ansible_connection": "local", "key": "image", "show_secrets": True, "overrides": {"db": {"size": 1}}}
     stack = {"app_releases": [{"name": name, "chart": "shop"} for name in ("web", "db")]}

@@ -21,6 +21,7 @@ MISREAD_BY_HELM_4 = ("encoding", "file-end")  # Helm gets such a file written an
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.matrix_only(helm=3)
 def test_final_values_are_what_the_recorded_chart_saw(case, helm, make_chart, tmp_path):
     chart = make_chart({"values.yaml": case["chart_values"]})
     if case["subchart_values"] is not None:

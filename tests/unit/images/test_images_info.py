@@ -53,6 +53,7 @@ def test_images_are_found_where_kubernetes_or_an_operator_would_pull_them(found,
 
 
 @pytest.mark.parametrize("split", [False, True])
+@pytest.mark.matrix_only(helm=4)
 def test_the_list_follows_the_layers_and_includes_hooks_and_upgrades(helm, module, tmp_path, split):
     templates = {
         "templates/pod.yaml": template("web:{{ .Values.tag }}"),

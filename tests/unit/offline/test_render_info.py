@@ -126,6 +126,7 @@ def test_patches_and_manifests_count_and_lose_their_secrets(module, make_chart):
     assert [objects_in(result, each)["ConfigMap"]["data"] for each in (0, 1)] == [expected, expected]
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_a_chart_sees_the_assumed_cluster_and_what_its_needs_bring(helm, module, make_chart, closed_port):
     hook = config_map("hook", a='"b"').replace("name: hook", "name: hook, annotations: {helm.sh/hook: pre-install}")
     login = "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: open-sesame}}"

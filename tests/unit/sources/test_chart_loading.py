@@ -56,6 +56,7 @@ def test_a_folder_gives_the_files_that_helm_packages(any_helm, tmp_path, rules):
     assert {path for path, _ in load_chart(str(folder)).paths()} == expected
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_random_rules_ignore_and_refuse_what_helm_does(helm, tmp_path):
     names = ["a", "b", "ab", "ba", "-", "]", "[", "!", "^", "#a", "*", "é", "a b", "d/a", "d/b", "d/e/a", "dxa"]
     terms = [

@@ -162,6 +162,7 @@ def overriding(name, pipeline):
     return chart(name, values=values, show={"image": pipeline}, files=files)
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_an_override_wins_however_its_name_is_computed(client):
     names = {f"s{index}": pipeline for index, pipeline in enumerate(COMPUTED.values())}
     subcharts = [overriding(name, pipeline.replace(".Chart.Name", '(lower "WEB")')) for name, pipeline in names.items()]
@@ -172,6 +173,7 @@ def test_an_override_wins_however_its_name_is_computed(client):
 
 
 @pytest.mark.parametrize("text", ['include "escaped" .', r'cat "{{" "include \"db.name\" ." "}}"'])
+@pytest.mark.matrix_only(helm=3)
 def test_a_template_is_borrowed_for_a_call_whose_braces_the_chart_adds(client, text):
     escaped = define("escaped", '{{ "{{" }} include "db.name" . {{ "}}" }}') if "escaped" in text else ""
     web = chart("web", show={"seen": f"tpl ({text}) ."}, files={"templates/_a.tpl": escaped})
