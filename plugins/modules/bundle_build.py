@@ -112,13 +112,12 @@ size:
 """
 
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.located import reader_of
-from ..module_utils._ansible.nested import stack_entry
+from ..module_utils._ansible.nested import stack_entries
 from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CRANE, REGISTRIES, RUN, Spec
 from ..module_utils._ansible.progress import Progress
 from ..module_utils._ansible.requests import (
@@ -128,7 +127,7 @@ from ..module_utils._ansible.requests import (
     registries_of,
     release_requests,
 )
-from ..module_utils._base.errors import Failure, gather
+from ..module_utils._base.errors import Failure
 from ..module_utils._bundle.build import Builder
 from ..module_utils._bundle.contents import contents_of
 from ..module_utils._bundle.crane import Crane
@@ -164,10 +163,7 @@ def build_bundle(task: Task) -> dict[str, Any]:
     dest, parallel = absolute_path(options["dest"]), checked_parallel(options["parallel"])
     folder, progress = BundleFolder(dest), Progress(options, helm.runner)
     base = _base(task.input_path(options["base"]), folder) if options["base"] else None
-    entries = gather(
-        partial(stack_entry, entry, options["defaults"] or {}, f"releases[{index}]")
-        for index, entry in enumerate(options["releases"])
-    )
+    entries = stack_entries(options["releases"], options["defaults"] or {})
     # The same entries serve the site, where they name the bundle.
     requests = release_requests(
         [{**x, "bundle": None, "bundle_checksum": None} for x in entries],

@@ -155,41 +155,24 @@ stderr:
   version_added: 1.2.0
 """
 
-from functools import partial
 from typing import Any
 
 from ..module_utils._ansible.deploy import deploy
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.extra_args import absorb_extra_args
-from ..module_utils._ansible.nested import stack_entry
-from ..module_utils._ansible.options import BINARY, CLUSTER, RUN, Spec
+from ..module_utils._ansible.nested import stack_entries, stack_entry
+from ..module_utils._ansible.options import BINARY, CLUSTER, RUN, STACK, Spec
 from ..module_utils._ansible.requests import policy_of
 from ..module_utils._ansible.results import unless_failed
-from ..module_utils._base.errors import gather
 from ..module_utils._model.request import StackRequest
 
-OPTIONS: Spec = {
-    "releases": {"type": "list", "elements": "dict", "required": True},
-    "defaults": {"type": "dict"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "only": {"type": "list", "elements": "str"},
-    "name": {"type": "str"},
-    "instance": {"type": "str"},
-    "prune": {"type": "bool", "default": False},
-    **RUN,
-    **BINARY,
-    **CLUSTER,
-}
+OPTIONS: Spec = {**STACK, **RUN, **BINARY, **CLUSTER}
 
 
 def deploy_stack(task: Task) -> dict[str, Any]:
     options = task.options
     defaults = stack_entry({"name": "any"}, options["defaults"] or {}, "defaults")
-    forced = {"state": "absent"} if options["state"] == "absent" else {}
-    entries = gather(
-        partial(stack_entry, {**entry, **forced}, options["defaults"] or {}, f"releases[{index}]")
-        for index, entry in enumerate(options["releases"])
-    )
+    entries = stack_entries(options["releases"], options["defaults"] or {}, options["state"])
     request = StackRequest(
         name=options["name"],
         instance=options["instance"],

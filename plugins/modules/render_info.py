@@ -127,21 +127,9 @@ kube_version:
 from ..module_utils._ansible.controller import NOTES
 from ..module_utils._ansible.entry import run_module
 from ..module_utils._ansible.offline import render
-from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CLUSTER, RUN, Spec
+from ..module_utils._ansible.options import ASSUMED_CLUSTER, BINARY, CLUSTER, RUN, STACK, Spec
 
-OPTIONS: Spec = {
-    "releases": {"type": "list", "elements": "dict", "required": True},
-    "defaults": {"type": "dict"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "only": {"type": "list", "elements": "str"},
-    "name": {"type": "str"},
-    "instance": {"type": "str"},
-    "prune": {"type": "bool", "default": False},
-    **ASSUMED_CLUSTER,
-    **RUN,
-    **BINARY,
-    **CLUSTER,
-}
+OPTIONS: Spec = {**STACK, **ASSUMED_CLUSTER, **RUN, **BINARY, **CLUSTER}
 
 
 def main() -> None:

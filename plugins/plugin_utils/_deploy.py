@@ -1,4 +1,4 @@
-"""Provides the action of helm_install, helm_stack and release_rollback."""
+"""Provides the actions of the modules that deploy or roll back."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ._briefing import briefing
 from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import Application
 from ._inventory.secrets import listed_secrets
+from ._inventory.top_layer import selectors_in
 from ._options import options_of
 from ._progress import run_with_progress
 from ._report import report, without_unread_details
@@ -62,3 +63,13 @@ def _user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):
         return f"uid {os.getuid()}"
+
+
+class StackAction(DeployAction):
+    """Runs a module whose `only` may be one string of selectors."""
+
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        if isinstance(options.get("only"), str):
+            options["only"] = selectors_in(options["only"])
+        return options

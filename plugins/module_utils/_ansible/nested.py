@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from .._base.errors import Failure
+from .._base.errors import Failure, gather
 from .._model.merge import merge
 from .._model.request import ChartSource
 from .._model.stacked import together
@@ -17,6 +18,17 @@ from .listed import ONLY_FOR_A_CHART, with_shared_marked
 from .options import POLICY, RELEASE, STACKED, Spec
 
 _ENTRY: Spec = {**RELEASE, **STACKED}
+
+
+def stack_entries(
+    releases: Iterable[Mapping[str, Any]], defaults: Mapping[str, Any], state: str = "present"
+) -> list[dict[str, Any]]:
+    """Checks every entry, and reports their problems together. A stack that is absent makes each entry absent."""
+    forced = {"state": "absent"} if state == "absent" else {}
+    return gather(
+        partial(stack_entry, {**entry, **forced}, defaults, f"releases[{index}]")
+        for index, entry in enumerate(releases)
+    )
 
 
 def stack_entry(given: Mapping[str, Any], defaults: Mapping[str, Any], where: str) -> dict[str, Any]:

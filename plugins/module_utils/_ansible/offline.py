@@ -28,7 +28,7 @@ from .._stack.selectors import selects
 from .controller import NOTES, notes_in
 from .entry import Task
 from .located import located
-from .nested import stack_entry
+from .nested import stack_entries
 from .requests import Options, checked_parallel, release_requests
 
 T = TypeVar("T")
@@ -140,11 +140,8 @@ def _disabled(entry: Options) -> Options:
 def resolve_offline(task: Task, given: Options, cluster: AssumedCluster) -> Resolved:
     """A release renders differently after those that it needs, so they are resolved too, whatever `only` says."""
     helm, options = task.helm, located(dict(given), task.helm)
-    secrets, forced = options["secret_values"] or (), {"state": "absent"} if options["state"] == "absent" else {}
-    entries = gather(
-        partial(stack_entry, {**entry, **forced}, options["defaults"] or {}, f"releases[{index}]")
-        for index, entry in enumerate(options["releases"])
-    )
+    secrets = options["secret_values"] or ()
+    entries = stack_entries(options["releases"], options["defaults"] or {}, options["state"])
 
     def requests_for(only: Sequence[str] | None) -> tuple[ReleaseRequest, ...]:
         return release_requests(entries, cluster.kubeconfig.namespace, only, secrets, helm.files)

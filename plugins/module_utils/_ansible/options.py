@@ -192,6 +192,17 @@ STACKED: Spec = {
     },
 }
 
+# What helm_stack and render_info take for the whole stack.
+STACK: Spec = {
+    "releases": {"type": "list", "elements": "dict", "required": True},
+    "defaults": {"type": "dict"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "only": {"type": "list", "elements": "str"},
+    "name": {"type": "str"},
+    "instance": {"type": "str"},
+    "prune": {"type": "bool", "default": False},
+}
+
 RUN: Spec = {
     "parallel": {"type": "int"},
     "save_plan": {"type": "str"},

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from .._apply.give_back import give_back
-from .._base.errors import Failure, gather
+from .._base.errors import Failure
 from .._base.text import one_line
 from .._helm.store import Store
 from .._kube.cluster import Cluster
@@ -20,7 +19,7 @@ from .._plan.undo import Undo, UndoRequest, resolve_undo
 from .._review.review import prepared
 from .deploy import converge
 from .entry import Task
-from .nested import stack_entry
+from .nested import stack_entries, stack_entry
 from .options import OPERATION, RUN
 from .recording import author_of
 from .requests import release_request
@@ -91,8 +90,8 @@ def _give_back(undo: Undo, outcomes: Outcomes, task: Task, cluster: Cluster, sto
 
 def _request(task: Task, host: str | None, default_namespace: str) -> UndoRequest:
     options, files = task.options, task.helm.files
-    defaults, given = {name: options[name] for name in SHARED}, enumerate(options["releases"] or ())
-    entries = gather(partial(stack_entry, each, defaults, f"releases[{index}]") for index, each in given)
+    defaults = {name: options[name] for name in SHARED}
+    entries = stack_entries(options["releases"] or (), defaults)
     # A disabled entry may name another environment's release, and gives way to an enabled one of its name.
     keyed = [(release_request(each, default_namespace, files, False).key, each) for each in entries]
     listed = dict(sorted(keyed, key=lambda pair: pair[1]["enabled"]))

@@ -16,9 +16,8 @@ from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_cr
 def delete_stale_hooks(hooks: Sequence[Document], change: Change, cluster: Cluster, writer: ClusterWriter) -> None:
     if not change.release.policy.helm.disable_hooks:
         attempts = change.history.unfinished
-        if isinstance(
-            change, RollBack
-        ):  # an upgrade since an interrupted rollback has not touched the rollback's hooks
+        # An upgrade since an interrupted rollback has not touched the rollback's hooks.
+        if isinstance(change, RollBack):
             attempts = [x for x in change.history.records if x.revision > change.target.revision and not x.is_good]
         earlier = objects_of(x for each in attempts for x in each.hooks)
         delete_blocking_hooks(hooks, earlier, change, cluster, writer)
