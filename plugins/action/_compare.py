@@ -17,6 +17,7 @@ from ..module_utils._secrets.secrets import Secrets
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.configuration import Setting
+from ..plugin_utils._inventory.explained import explained_releases, switched_off
 from ..plugin_utils._inventory.secrets import host_secrets
 from ..plugin_utils._journal import private_file, write_private
 from ..plugin_utils._offline.differences import CHART, OPTION, RELEASE, VALUE, Cell, differences, lay_out
@@ -61,14 +62,14 @@ class ActionModule(Action):
 
     def _releases(self) -> dict[str, list[Cell]]:
         application, secrets = Application(self.variables), host_secrets(self.variables)
-        explained = application.explained([])
+        explained = explained_releases(application, [])
         secrets.update(text for each in explained for text in each["secret_values"])
         layers = notes_in(explained[0]).get("variables", {}) if explained else {}
         inline = {each["name"]: notes_in(each).get("layers_of_values", ()) for each in explained}
-        entries = ask_about_host(self, secrets, variables=layers, layers_of_values=inline)["entries"]
+        entries = ask_about_host(self, application, secrets, variables=layers, layers_of_values=inline)["entries"]
         releases = {
             str(name): [Cell(RELEASE, "", False, setting.origin.variable, "off")]
-            for name, setting in application.switched_off()
+            for name, setting in switched_off(application)
         }
         counts = Counter(each["name"] for each in entries)
         for entry in entries:

@@ -6,6 +6,8 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._secrets.secrets import Secrets
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.configuration import Setting
+from ..plugin_utils._inventory.explained import switched_off
 from ..plugin_utils._inventory.secrets import host_secrets
 from ..plugin_utils._options_table import options_table, set_by, shown_settings
 from ..plugin_utils._output import show_report
@@ -21,9 +23,9 @@ class ActionModule(Action):
             raise Failure("app_state is absent, so there are no values to explain. Add -e app_state=present.")
         results = self.variables.raw["application_explained"].get("results", ())
         secrets, releases = Secrets(host_secrets(self.variables)), []
-        for result, settings in zip(results, application.explained_settings(), strict=True):
+        for result, settings in zip(results, _settings(application), strict=True):
             releases.append(self._show(result, shown_settings(settings, secrets), application))
-        for name, setting in application.switched_off():
+        for name, setting in switched_off(application):
             [entry] = shown_settings([setting], secrets)
             title = f"Release {name} on {self.variables.raw['inventory_hostname']}"
             reason = f"{set_by(entry)} sets {entry['key']} to {str(entry['value']).lower()}"
@@ -42,6 +44,15 @@ class ActionModule(Action):
         options = narrowed(options, key)
         show_report(f"{report}\n{options_table(options)}" if options else report)
         return {"name": name, "origins": origins, "findings": findings, "options": options}
+
+
+def _settings(application: Application) -> list[list[Setting]]:
+    """Return who set the options of each release that `explained_releases` lists."""
+    configuration = application.configuration
+    if not application.is_stack:
+        return [configuration.settings()]
+    chosen = {id(each) for each in application.selected_releases() if application.is_deployed(each)}
+    return [configuration.settings(index) for index, each in enumerate(application.releases) if id(each) in chosen]
 
 
 def _of_selected_subcharts(result: Result, application: Application) -> Result:

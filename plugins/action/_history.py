@@ -10,6 +10,7 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._base.text import one_line
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.outlines import outline
 from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._output import show_report
 from ..plugin_utils._runs_table import newest_runs_table, runs_table
@@ -26,7 +27,7 @@ class ActionModule(Action):
     def _read(self) -> Result:
         check_spelling("application", self._task, self.variables, self._display.warning)
         application = Application(self.variables)
-        options = with_notes(application.outline(), host=self.variables.raw["inventory_hostname"])
+        options = with_notes(outline(application), host=self.variables.raw["inventory_hostname"])
         result = self.run_module("chartlayers.helm._history", options)
         runs = result["runs"] if application.only is None else _selected(result["runs"], application)
         return {"runs": runs, "destination": result["destination"], "unproved": result["unproved"]}
@@ -44,7 +45,7 @@ class ActionModule(Action):
 def _selected(runs: list[Result], application: Application) -> list[Result]:
     """Returns what the runs did to the releases that a deployment would work on."""
     if application.is_stack:
-        names = {name for name, _ in application.places()}
+        names = {str(each["name"]) for each in application.selected_releases()}
     else:
         own = application.release_name
         found = sorted({own, *(each["name"] for run in runs for part in _PARTS for each in run[part])})

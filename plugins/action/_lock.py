@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils._ansible.controller import with_notes
+from ..module_utils._ansible.options import BINARY
 from ..module_utils._base.errors import Failure, combined
 from ..module_utils._base.text import table
 from ..module_utils._files.files import replace_file, writing_in
@@ -21,6 +22,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._briefing import for_target
 from ..plugin_utils._compat import is_extra_var, variables_of_hosts
 from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.chart_location import located
 from ..plugin_utils._inventory.lock_file import LockFile, LockFolders, lock_command, shown
 from ..plugin_utils._inventory.secrets import host_secrets
 from ..plugin_utils._journal import Journal
@@ -28,6 +30,12 @@ from ..plugin_utils._offline.options import with_own_programs
 from ..plugin_utils._output import show_report
 
 _VERSIONS = ("chart", "range", "locked", "wanted", "newest")
+# These say which releases a run works on, and where their charts come from.
+_ABOUT_CHARTS = (
+    *("name", "namespace", "state", "enabled", "labels", "inherit", "extra_args"),
+    *("chart", "version", "chart_tree", "dependency_update", "repo_url", "repo_username", "repo_password"),
+    *("repo_ca_file", "repo_cert_file", "repo_key_file", "pass_credentials", "insecure_skip_tls_verify", "plain_http"),
+)
 
 
 class ActionModule(Action):
@@ -47,7 +55,7 @@ class ActionModule(Action):
             raise Failure("app_lock_from is empty, so the newest versions would be locked. Name a host.")
         if origin == self._folders.host:
             return {"skipped": True, "msg": "The other hosts copy this host's pins."}
-        charts = self._application.charts()
+        charts = _charts(self._application)
         if origin:
             charts["releases"] = self._with_pins_of(origin, own, charts["releases"])
         releases = self._ask("promote" if origin else "resolve", charts)
@@ -127,7 +135,7 @@ class ActionModule(Action):
         return result
 
     def _outdated(self) -> Result:
-        charts, lock = self._application.charts(), self._folders.open()
+        charts, lock = _charts(self._application), self._folders.open()
         if lock:
             charts["releases"] = [
                 lock.pinned(x, self._application.name, str(x["name"]), "") for x in charts["releases"]
@@ -149,6 +157,21 @@ class ActionModule(Action):
         answer = self.run_module("chartlayers.helm._lock", with_notes(options, written=written))
         secrets = Secrets(host_secrets(self.variables))
         return [_without_secrets(each, secrets) for each in answer["releases"]]
+
+
+def _charts(application: Application) -> Result:
+    """Return the options by which the module finds the charts. They hold no values."""
+
+    def about_charts(options: Result) -> Result:
+        return {option: value for option, value in options.items() if option in _ABOUT_CHARTS}
+
+    shared = application.shared
+    releases = application.releases if application.is_stack else [{**shared, "name": application.release_name}]
+    return {
+        **{option: shared[option] for option in BINARY if option in shared},
+        "releases": [located(application, about_charts(each)) for each in releases],
+        **({"defaults": about_charts(shared), "only": application.only} if application.is_stack else {}),
+    }
 
 
 def _without_secrets(release: Result, secrets: Secrets) -> Result:

@@ -25,13 +25,14 @@ class ActionModule(Action):
             folder.mark_incomplete()
             require_controller(self)
             return {}
-        answer, application = ask_about_host(self, as_text=True), str(Application(self.variables).name)
+        application = Application(self.variables)
+        answer = ask_about_host(self, application, as_text=True)
         releases = {folder.file_of(each["namespace"], each["name"]): each for each in answer["releases"]}
         texts = {file: _text(each, answer["kube_version"]) for file, each in releases.items()}
         absent = [folder.file_of(*key) for key in answer["absent"]]
-        results = folder.update(application, texts, absent, answer["is_whole"])
+        results = folder.update(application.name, texts, absent, answer["is_whole"])
         self._show(folder, results, releases)
-        self._warn_of_what_stays(folder, application)
+        self._warn_of_what_stays(folder, application.name)
         files = {str(folder.shown / file): result for file, result in results.items()}
         return {"changed": any(each != UNCHANGED for each in results.values()), "files": files}
 

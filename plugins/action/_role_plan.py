@@ -8,11 +8,12 @@ from pathlib import Path
 from ..module_utils._ansible.controller import NOTES, with_notes
 from ..module_utils._base.errors import Failure
 from ..plugin_utils._action import Action, Result
-from ..plugin_utils._inventory.application import Application, list_variable, listed_files
+from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.host_files import warn_of_files_on_host
 from ..plugin_utils._inventory.layers import layer_names
 from ..plugin_utils._inventory.lock_file import LockFolders
 from ..plugin_utils._inventory.machine import FACT, host_folder
+from ..plugin_utils._inventory.override_files import list_variable, listed_files
 from ..plugin_utils._inventory.own_roles import own_roles
 from ..plugin_utils._inventory.reach import is_out_of_reach
 from ..plugin_utils._inventory.spelling import check_spelling

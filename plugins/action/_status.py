@@ -10,6 +10,7 @@ from ..module_utils._base.text import table
 from ..module_utils._stack.ownership import ORPHAN, UNPROVED
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.outlines import distinct_places, places
 from ..plugin_utils._inventory.spelling import check_spelling
 from ..plugin_utils._output import show_report
 
@@ -39,18 +40,18 @@ class ActionModule(Action):
     def _pick(self) -> Result:
         check_spelling("application", self._task, self.variables, self._display.warning)
         application, releases = Application(self.variables), []
-        places = application.distinct_places()
+        asked = distinct_places(application)
         reached, found, left = (self.variables.raw[f"application_{name}"] for name in ("reached", "found", "left"))
         reads = found.get("results") or [found]
         for result in (reached, *reads, left):  # no_log keeps these from the screen
             self._warnings += result.get("warnings", ())
         if _error(reached) or all(map(_error, reads)):
             raise Failure(_error(reached) or _error(reads[0]))
-        errors = [f"namespace {x['namespace']} cannot be read: {_error(y)}" for x, y in zip(places, reads) if _error(y)]
+        errors = [f"namespace {x['namespace']} cannot be read: {_error(y)}" for x, y in zip(asked, reads) if _error(y)]
         if _error(left):
             errors.append(f"the releases that have left the stack cannot be found: {_error(left)}")
-        for name, options in application.places():
-            read = reads[places.index(options)]
+        for name, options in places(application):
+            read = reads[asked.index(options)]
             for release, own in _own_releases(name, read.get("releases", ()), application).items():
                 missing = {"name": release, "namespace": options["namespace"], "unhealthy": [], "drift": []}
                 shown = own or {**missing, "status": "unknown" if _error(read) else "absent"}

@@ -12,8 +12,7 @@ from ..module_utils._model.merge import merge
 from ..module_utils._secrets.secrecy import secrets_in
 from ..module_utils._secrets.secrets import declared_leaves
 from ..plugin_utils._action import Action, Result
-from ..plugin_utils._inventory.application import secret_keys
-from ..plugin_utils._inventory.layers import offered_key
+from ..plugin_utils._inventory.layers import offered_key, secret_keys
 from ..plugin_utils._inventory.origins import origins_of
 from ..plugin_utils._inventory.render import Renderer
 from ..plugin_utils._inventory.secrets import secrets_among, task_secrets

@@ -57,8 +57,12 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._base.errors import Failure
 from ..plugin_utils._bundles import bundle_of_play
-from ..plugin_utils._inventory.application import Application, listed_files
+from ..plugin_utils._inventory.application import Application
+from ..plugin_utils._inventory.deployment import further_options, stack_releases
+from ..plugin_utils._inventory.explained import explained_releases
 from ..plugin_utils._inventory.layers import inventory_layers
+from ..plugin_utils._inventory.outlines import distinct_places, idle_stack
+from ..plugin_utils._inventory.override_files import listed_files
 from ..plugin_utils._inventory.variables import Variables
 from ..plugin_utils._offline.options import options_of_host
 from ..plugin_utils._plans.folder import required_plan
@@ -70,13 +74,13 @@ class LookupModule(LookupBase):  # type: ignore[misc]
         answers: dict[str, Callable[[], Any]] = {
             "layers": lambda: list(inventory_layers(host).values()),
             "files": lambda: listed_files(host),
-            "options": lambda: Application(host).further_options(),
-            "releases": lambda: Application(host).releases(options.get("files") or []),
+            "options": lambda: further_options(Application(host)),
+            "releases": lambda: stack_releases(Application(host), options.get("files") or []),
             "plan": lambda: required_plan(host),
-            "deployed": lambda: Application(host).explained(options.get("files") or []),
-            "rendered": lambda: options_of_host(host, options.get("files")),
-            "namespaces": lambda: Application(host).distinct_places(),
-            "outline": lambda: Application(host).idle_stack(),
+            "deployed": lambda: explained_releases(Application(host), options.get("files") or []),
+            "rendered": lambda: options_of_host(Application(host), options.get("files")),
+            "namespaces": lambda: distinct_places(Application(host)),
+            "outline": lambda: idle_stack(Application(host)),
             "bundle": lambda: bundle_of_play(host),
         }
         try:

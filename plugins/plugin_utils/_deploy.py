@@ -14,7 +14,8 @@ from ._briefing import briefing
 from ._foreign_defaults import refuse_foreign_cluster
 from ._inventory.application import Application
 from ._inventory.secrets import listed_secrets
-from ._inventory.top_layer import selectors_in
+from ._inventory.selection import with_selectors
+from ._inventory.top_layer import under_override
 from ._options import options_of
 from ._progress import run_with_progress
 from ._report import report, without_unread_details
@@ -30,7 +31,7 @@ class DeployAction(Action):
         options = self.options()
         if self.variables.raw.get("ansible_role_name") == "chartlayers.helm.application":
             # module_defaults may have added values that the role could not see.
-            options = Application(self.variables).under_override(options)
+            options = under_override(Application(self.variables), options)
         refuse_foreign_cluster(self._task, options, self._templar, self._connection.transport == "local")
         options, secrets = briefing(self, with_notes(options, hosts=self._inventory_hosts(), user=_user()))
         if secrets:
@@ -69,7 +70,4 @@ class StackAction(DeployAction):
     """Runs a module whose `only` may be one string of selectors."""
 
     def options(self) -> dict[str, Any]:
-        options = super().options()
-        if isinstance(options.get("only"), str):
-            options["only"] = selectors_in(options["only"])
-        return options
+        return with_selectors(super().options())

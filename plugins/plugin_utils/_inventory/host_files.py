@@ -10,7 +10,9 @@ from typing import Any
 from ...module_utils._ansible.controller import notes_in
 from ...module_utils._base.errors import Warn
 from ...module_utils._base.user_files import is_within
-from .application import Application, listed_files
+from .application import Application
+from .deployment import task_options
+from .override_files import listed_files
 from .variables import Variables
 
 _WITH_PATHS = ("chart", "chart_tree", "profile", "bundle", "post_renderer", "override_files", "umbrella_files")
@@ -18,7 +20,7 @@ _SET_FILE = re.compile(r"=(/[^,]+)")
 
 
 def warn_of_files_on_host(variables: Variables, warn: Warn) -> None:
-    options = Application(variables).task([])
+    options = task_options(Application(variables), [])
     entries = [options, options.get("defaults") or {}, *(options.get("releases") or ())]
     named = [*_paths(listed_files(variables)), *(path for each in entries for path in _paths_of_release(each))]
     ours = [variables.target_path(name) for name in ("app_helm_charts_infra_directory", "app_helm_override_file")]

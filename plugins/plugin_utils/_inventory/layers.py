@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_list
+
 from ...module_utils._base.errors import Failure, gather
 from ...module_utils._model.origin import Origins
+from .configuration import configuration_values
 from .variables import Variables
 
 _CERTIFICATE, _CERTIFICATE_KEY = "override_ca_certificate", ("global", "cacert")
@@ -27,6 +31,15 @@ def layer_names(variables: Variables) -> list[str]:
     names: Mapping[str, Any] = variables.raw
     prefixed = [name for name in names if prefix and name.startswith(prefix) and name not in (*_SETTINGS, *_TOP)]
     return ["".join(name) for name in (*sorted(prefixed), *_TOP) if name in names]
+
+
+def secret_keys(variables: Variables) -> list[str]:
+    """Return the releases' secret_keys as the generated file spells them. In a stack, each release has a section."""
+    with suppress(TypeError):  # the deployment will name what is wrong with this option
+        owners = configuration_values(variables)
+        keys = [str(key) for each in owners for key in check_type_list(each.get("secret_keys") or [])]
+        return [*keys, *(f"*.{key}" for key in keys)] if len(owners) > 1 else keys
+    return []
 
 
 def offered_key(origins: Origins, variables: Variables) -> tuple[str, ...] | None:

@@ -14,12 +14,12 @@ from ansible.module_utils.common.yaml import SafeLoader
 from ...module_utils._base.errors import Failure, Warn
 from ...module_utils._explain.nearest import Speller
 from .._compat import role_parameters
-from .application import list_variable
 from .configuration import Configuration, configuration_values
 from .controller_files import controller_paths, role_uploads, with_controller_files
 from .includes import template_sources
 from .layers import layer_names
 from .option_layers import OPTIONS, RELEASES, layered_names
+from .override_files import list_variable
 from .variables import ROLES, Variables
 from .vault import reachable, template_words
 

@@ -2,26 +2,46 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
-from itertools import compress
 from typing import Any
-
-from ansible.module_utils.common.validation import check_type_list
 
 from ...module_utils._ansible.controller import with_notes
 from ...module_utils._ansible.extra_args import absorb_extra_args
 from ...module_utils._ansible.nested import stack_entry
-from ...module_utils._ansible.selection import selected
 from ...module_utils._base.errors import Failure
-from ...module_utils._model.record import Key
 from ...module_utils._model.sections import section_of
 from ...module_utils._model.settings import Address, Setting, assign
 from ...module_utils._model.stacked import apart, together
-from .._options import without_aliases
+from .._compat import is_extra_var, position
+from .application import Application
+from .configuration import Options
+from .layers import layer_names
+from .role_options import OF_THE_STACK
+from .selection import selected_in
 
-Options = dict[str, Any]
 
-_SELECTING = ("name", "namespace", "chart", "labels", "inherit", "enabled")
+def under_override(application: Application, options: Options) -> Options:
+    """Return the options of helm_install or helm_stack, changed so that the variable `override` wins."""
+    variables = application.variables
+    if application.state == "absent":
+        return options
+    if application.is_stack:
+        _refuse_idle_layers(application, options)
+    in_file = application.generates_file
+    if not (in_file or is_extra_var("override")):  # an inventory may skip its own, but -e asks for this very run
+        return options
+    override = variables.mapping("override")
+    if application.is_stack:
+        releases = entries_under(override, options["releases"], options.get("defaults") or {}, in_file)
+        if is_extra_var("override"):
+            refuse_idle_sections(override, options)
+            releases = [with_notes(each, has_hotfix=True) for each in releases]
+        return {**options, "releases": releases}
+    own = {option: value for option, value in options.items() if option not in OF_THE_STACK}
+    if is_extra_var("override"):
+        options = with_notes(options, has_hotfix=True)
+    return with_notes(options, **release_under(override, own, in_file))
 
 
 def release_under(override: Mapping[str, Any], options: Options, in_file: bool = True) -> Options:
@@ -75,22 +95,17 @@ def refuse_idle_entries(variable: str, names: Sequence[str], stack: Options) -> 
         )
 
 
-def selected_in(releases: Sequence[Options], defaults: Options, only: Any) -> list[Options]:
-    """Return the entries that a deployment of the stack would work on. Their other options may be wrong."""
-
-    def selecting(options: Options) -> Options:
-        return {option: value for option, value in without_aliases(options).items() if option in _SELECTING}
-
-    entries = [stack_entry(selecting(each), selecting(defaults), "app_releases") for each in releases]
-    pairs = [(Key(each["namespace"] or "", each["name"]), each) for each in entries]
-    return list(compress(releases, selected(pairs, selectors_in(only))))
-
-
-def selectors_in(only: Any) -> list[str] | None:
-    """Split at its commas, as Ansible splits a text, a=b,c=d would select far more."""
-    if isinstance(only, str) and "=" in only:
-        return [only]
-    return None if only is None else list(map(str, check_type_list(only)))
+def _refuse_idle_layers(application: Application, stack: Options) -> None:
+    """A layer from -e is meant for this very run. But values from -e @file may be a site's standing ones."""
+    for name, releases in application.configuration.releases_from_extra_vars().items():
+        refuse_idle_entries(name, releases, stack)
+    if not application.generates_file:
+        return
+    variables, known = application.variables, {"global", "global=", *(str(each["name"]) for each in stack["releases"])}
+    for name in layer_names(variables):
+        if name != "override" and is_extra_var(name) and not os.path.isabs(position(variables.raw[name])[0]):
+            sections = {key: values for key, values in variables.mapping(name).items() if key in known}
+            refuse_idle_sections(sections, stack, name)
 
 
 def _entry_under(override: Mapping[str, Any], entry: Options, defaults: Options, in_file: bool) -> Options:

@@ -13,7 +13,8 @@ from ...module_utils._ansible.options import BINARY, CLUSTER
 from ...module_utils._ansible.undo import SHARED
 from ...module_utils._base.errors import Failure
 from .._options import without_aliases
-from .application import Application, Options
+from .application import Application
+from .configuration import Options
 from .variables import Variables
 
 _OF_THE_TASK = ("instance", "parallel", "diff_detail", "record", "secret_values", *BINARY, *CLUSTER)
@@ -28,7 +29,7 @@ def undo_options(variables: Variables) -> Options:
             "app_undo does not say which run to take back, so nothing was changed. Add -e app_undo=last for each "
             "host's last deployment, or give an id that the playbook history shows. --limit chooses the hosts."
         )
-    shared, releases = application.without_charts()
+    shared, releases = application.shared, application.releases
     waits = _is_on(shared.get("rollback_all_on_failure"))
     defaults = {name: value for name, value in shared.items() if name != "only"}
     # A release that has left the inventory gets the task's options, but has no reason to wait for others' objects.

@@ -8,6 +8,7 @@ from typing import Any
 from ...module_utils._ansible.controller import notes_in, with_notes
 from ...module_utils._base.errors import Failure
 from .._action import Action
+from .._inventory.application import Application
 from .._inventory.own_roles import own_role
 from .._inventory.reach import is_out_of_reach
 from .._inventory.secrets import listed_secrets
@@ -23,10 +24,12 @@ def require_controller(action: Action) -> None:
         )
 
 
-def ask_about_host(action: Action, secrets: Collection[str] = (), **notes: Any) -> Mapping[str, Any]:
+def ask_about_host(
+    action: Action, application: Application, secrets: Collection[str] = (), **notes: Any
+) -> Mapping[str, Any]:
     """Return the module's private answer to these notes. The role's preview has run."""
     variables, host = action.variables, action.variables.raw["inventory_hostname"]
-    options = options_of_host(variables)
+    options = options_of_host(application)
     if options.get("state") != "absent":
         _check_own_roles(action, host)
     if is_out_of_reach(action._task, variables):

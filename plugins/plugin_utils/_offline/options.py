@@ -14,18 +14,18 @@ from ...module_utils._base.errors import Failure
 from .._action import Action
 from .._briefing import briefing
 from .._inventory.application import Application
+from .._inventory.deployment import task_options
 from .._inventory.secrets import listed_secrets
-from .._inventory.top_layer import selectors_in
-from .._inventory.variables import Variables
+from .._inventory.selection import with_selectors
 
 MODULE = "chartlayers.helm.render_info"
 _OF_THE_RUN = {*RUN, *BINARY, *CLUSTER, *ASSUMED_CLUSTER} - {NOTES}
 _UNUSED = {*CLUSTER, "save_plan", "require_plan"} - {"kubectl_path"}  # these hold credentials, or are large
 
 
-def options_of_host(variables: Variables, files: Sequence[str] | None = None) -> dict[str, Any]:
+def options_of_host(application: Application, files: Sequence[str] | None = None) -> dict[str, Any]:
     """Return what the role would deploy, with the cluster to assume. The role's preview has listed the `files`."""
-    application = Application(variables)
+    variables = application.variables
     if files is None and application.state == "present":
         files = variables.render("files", variables.raw.get("ansible_facts", {}).get("app_helm_final_override_files"))
         if files is None:
@@ -36,7 +36,7 @@ def options_of_host(variables: Variables, files: Sequence[str] | None = None) ->
         apis = check_type_list(variables.get("app_api_versions") or [])
     except TypeError:
         raise Failure("app_api_versions is not a list. Write it like [monitoring.coreos.com/v1].") from None
-    options = {**application.task(files or []), "api_versions": [str(each).strip() for each in apis]}
+    options = {**task_options(application, files or []), "api_versions": [str(each).strip() for each in apis]}
     if version := variables.text("app_kube_version"):
         options["kube_version"] = version
     return options
@@ -55,6 +55,4 @@ def briefed(action: Action, given: Mapping[str, Any]) -> dict[str, Any]:
     if "releases" not in options and options.get("name"):
         release = {name: value for name, value in options.items() if name not in _OF_THE_RUN}
         return {**{name: options[name] for name in options.keys() & {*_OF_THE_RUN, NOTES}}, "releases": [release]}
-    if isinstance(options.get("only"), str):
-        options["only"] = selectors_in(options["only"])
-    return options
+    return with_selectors(options)

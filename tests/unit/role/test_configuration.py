@@ -7,8 +7,13 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.nested i
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.stacked import apart
 from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrets import Secrets
-from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.application import Application, secret_keys
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.application import Application
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.configuration import Configuration
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.deployment import (
+    common_options,
+    stack_releases,
+)
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.layers import secret_keys
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import host_secrets
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.written import WrittenValues
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._options_table import shown_settings
@@ -43,7 +48,7 @@ def test_options_merge_and_a_null_gives_one_back_to_the_role(tmp_path):
         "app_helm_options__10: {namespace: null, rollback_on_failure: false, namespace_labels: {c: d}, split: false}\n"
         "app_helm_chart: /chart\n"
     )
-    options = Application(variables_of(tmp_path, text)[0]).options()
+    options = common_options(Application(variables_of(tmp_path, text)[0]))
     wanted = {"namespace": "shop", "rollback_on_failure": False, "namespace_labels": {"a": "b", "c": "d"}, "wait": True}
     assert options.items() >= wanted.items()
 
@@ -193,7 +198,7 @@ def test_manifests_do_not_get_the_override_files_that_a_stack_shares(tmp_path):
         "app_helm_charts_infra_directory: /charts\napp_helm_charts_install_directory: /none\n"
         "app_releases: {web: {chart: /web}, plain: {manifests: [/objects]}}\n"
     )
-    releases = Application(variables_of(tmp_path, text)[0]).releases([])
+    releases = stack_releases(Application(variables_of(tmp_path, text)[0]), [])
     assert [notes_in(each)["override_files"] for each in releases] == [["/shared.yaml"], []]
 
 
