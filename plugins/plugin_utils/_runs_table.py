@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from ..module_utils._base.text import table
+from ..module_utils._base.text import shortened, table
 from ..module_utils._model.run_note import OK
 from ..module_utils._runs.past import ROLLED_BACK
 
@@ -34,7 +34,7 @@ def runs_table(runs: Sequence[Report]) -> list[str]:
 def _rows(run: Report, with_namespace: bool) -> Iterator[tuple[str, ...]]:
     first = (run["id"] or run["type"], run["started"][:19].replace("T", " "), _user(run), run["outcome"])
     notes = [f"undoes {run['undoes']}"] if run["undoes"] else []
-    notes += (_shortened(f"{name}={text}") for name, text in run["record"].items())
+    notes += (shortened(f"{name}={text}", _WIDEST_ENTRY) for name, text in run["record"].items())
     for index, (cells, note) in enumerate(zip_longest(_releases(run, with_namespace), notes)):
         yield (*(("", "", "", "") if index else first), *(cells or ("", "", "")), note or "")
 
@@ -42,10 +42,6 @@ def _rows(run: Report, with_namespace: bool) -> Iterator[tuple[str, ...]]:
 def _user(run: Report) -> str:
     user = run["user"] or "-"
     return f"{user} as {run['cluster_user']}" if run["cluster_user"] not in (None, user) else user
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _WIDEST_ENTRY else f"{text[: _WIDEST_ENTRY - 3]}..."
 
 
 def _releases(run: Report, with_namespace: bool) -> Iterator[tuple[str, str, str]]:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..module_utils._base.text import one_line
+from ..module_utils._base.text import one_line, shortened
 
 Entry = dict[str, Any]
 
@@ -74,7 +74,7 @@ def _row(origin: Entry, names: dict[str, str], width: int | None) -> tuple[str, 
 def _text(value: Any, width: int | None) -> str:
     """JSON, so that "1" differs from 1 and a value stays on its line."""
     text = json.dumps(value, ensure_ascii=False)
-    return text if width is None or len(text) <= width else f"{text[: width - 3]}..."
+    return text if width is None else shortened(text, width)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -46,6 +46,10 @@ def first_few(items: Sequence[object], shown: int = 5) -> str:
     return f"{listed} and {len(items) - shown} more" if len(items) > shown else listed
 
 
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     rows = [list(map(one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows)]

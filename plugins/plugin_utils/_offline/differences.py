@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...module_utils._base.text import table
+from ...module_utils._base.text import shortened, table
 from ...module_utils._secrets.secrecy import MASK
 
 RELEASE, CHART, OPTION, VALUE = KINDS = ("release", "chart", "option", "value")
@@ -106,4 +106,4 @@ def _text(cell: Cell) -> str:
     if cell.kind == RELEASE:
         return "deployed" if cell.value else "not deployed"
     text = cell.value if cell.kind == CHART or cell.value == MASK else json.dumps(cell.value, ensure_ascii=False)
-    return text if len(text) <= _WIDTH else f"{text[: _WIDTH - 3]}..."
+    return shortened(text, _WIDTH)
