@@ -9,7 +9,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._ansible.controller import with_notes
 from ..module_utils._ansible.options import BINARY
 from ..module_utils._base.errors import Failure, combined
 from ..module_utils._base.text import table
@@ -19,13 +18,12 @@ from ..module_utils._model.lock_file import Section, entries_named, lock_text
 from ..module_utils._secrets.secrets import Secrets
 from ..module_utils._secrets.urls import hidden_url
 from ..plugin_utils._action import Action, Result
-from ..plugin_utils._briefing import for_target
+from ..plugin_utils._briefing import with_written
 from ..plugin_utils._compat import is_extra_var, variables_of_hosts
 from ..plugin_utils._inventory.application import Application
 from ..plugin_utils._inventory.chart_location import located
 from ..plugin_utils._inventory.lock_file import LockFile, LockFolders, lock_command, shown
 from ..plugin_utils._inventory.secrets import host_secrets
-from ..plugin_utils._journal import Journal
 from ..plugin_utils._offline.options import with_own_programs
 from ..plugin_utils._output import show_report
 
@@ -149,12 +147,10 @@ class ActionModule(Action):
         return {"charts": found}
 
     def _ask(self, question: str, charts: Result) -> list[Result]:
-        options, journal = {**charts, "question": question}, Journal(self)
+        options = {**charts, "question": question}
         if self._connection.transport == "local":
             options = with_own_programs(options)
-        journal.note_reading()
-        written = for_target(self, journal.entries(), journal.about(options))
-        answer = self.run_module("chartlayers.helm._lock", with_notes(options, written=written))
+        answer = self.run_module("chartlayers.helm._lock", with_written(self, options))
         secrets = Secrets(host_secrets(self.variables))
         return [_without_secrets(each, secrets) for each in answer["releases"]]
 

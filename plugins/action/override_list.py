@@ -19,7 +19,7 @@ from ..plugin_utils._inventory.origins import variable_behind
 from ..plugin_utils._inventory.render import Renderer
 from ..plugin_utils._inventory.secrets import secrets_among, task_secrets
 from ..plugin_utils._inventory.written import WrittenValues
-from ..plugin_utils._journal import Journal, Written
+from ..plugin_utils._journal import Journal, Written, named_in
 from ..plugin_utils._output import show_report
 from ..plugin_utils._private_urls import with_placeholders
 
@@ -33,9 +33,10 @@ class ActionModule(Action):
         if isinstance(given, (list, str)):
             options["files"] = self._entries(check_type_list(given), label, journal)
         # A generated file that no entry may stand for cannot change the list, so it is not held to its witness here.
-        listed = journal.about({"files": options.get("files")})
-        unlisted = [each for each in journal.about(options) if each.witness and each not in listed]
-        seen = [each for each in journal.entries() if each.pending or each not in unlisted]
+        entries = journal.entries()
+        listed = named_in({"files": options.get("files")}, entries)
+        unlisted = [each for each in named_in(options, entries) if each.witness and each not in listed]
+        seen = [each for each in entries if each.pending or each not in unlisted]
         written = for_target(self, seen, seen, names_only=True)
         result = self.run_module("chartlayers.helm.override_list", with_notes(options, label=label, written=written))
         if result.pop(NOTES)["generated_missing"] and self._task.check_mode:

@@ -11,7 +11,7 @@ from ._inventory.controller_files import plain_file
 from ._inventory.listed import ListedEntries
 from ._inventory.secrets import deployment_secrets
 from ._inventory.written import WrittenValues
-from ._journal import Journal, Written
+from ._journal import Journal, Written, named_in
 from ._upload import send
 
 
@@ -22,10 +22,9 @@ class Briefing(NamedTuple):
 
 def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     task, variables = action._task, action.variables
-    journal = Journal(action)
-    entries = journal.about(given)
-    journal.note_reading()
-    uploads = {each.path: each.source for each in journal.entries() if each.source}
+    all_entries = Journal(action).note_reading()
+    entries = named_in(given, all_entries)
+    uploads = {each.path: each.source for each in all_entries if each.source}
     given = ListedEntries(task, variables, uploads).for_task(given)
     files = [each for each in entries if not each.on_controller]
     sent = {each.path: each.rendered or plain_file(each.path) for each in entries if each.on_controller}
@@ -36,11 +35,17 @@ def briefing(action: Action, given: Mapping[str, Any]) -> Briefing:
     options = with_notes(
         WrittenValues(task, variables, action._loader, spellings).for_task(given),
         sent_files=sent,
-        written=for_target(action, journal.entries(), files),
+        written=for_target(action, all_entries, files),
         origins={each.path: each.origins for each in files if each.origins},
         offered_keys={each.path: each.offered_key for each in files if each.offered_key},
     )
     return Briefing(options, sorted(secrets))
+
+
+def with_written(action: Action, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options for a module that reads charts, but no values."""
+    entries = Journal(action).note_reading()
+    return with_notes(options, written=for_target(action, entries, named_in(options, entries)))
 
 
 def for_target(

@@ -70,10 +70,12 @@ class Journal:
             kind = _WRITTEN
         write_private(self._mine / f"{digest(written.path)}.{kind}", json.dumps(vars(written)))
 
-    def note_reading(self) -> None:
-        """Only the target knows which files a task opens, so every upload so far counts as read."""
-        for written in self.entries():
+    def note_reading(self) -> list[Written]:
+        """Return the entries, which all count as read from now on. Only the target knows which files a task opens."""
+        entries = self.entries()
+        for written in entries:
             private_file(["read", written.path, written.source]).touch()
+        return entries
 
     def was_read(self, written: Written) -> bool:
         return private_file(["read", written.path, written.source]).exists()
@@ -93,11 +95,11 @@ class Journal:
     def get(self, path: str) -> Written | None:
         return next((each for each in self.entries(f"{digest(path)}.*") if not each.on_controller), None)
 
-    def about(self, options: Mapping[str, Any]) -> list[Written]:
-        """Return the entries that these options seem to name. Only the target knows where a link leads."""
-        entries = self.entries()
-        texts = {os.path.normpath(each) for each in _texts(options)} if entries else set()
-        return [each for each in entries if any(_may_name(text, each) for text in texts)]
+
+def named_in(options: Mapping[str, Any], entries: Sequence[Written]) -> list[Written]:
+    """Return the entries that these options seem to name. Only the target knows where a link leads."""
+    texts = {os.path.normpath(each) for each in _texts(options)} if entries else set()
+    return [each for each in entries if any(_may_name(text, each) for text in texts)]
 
 
 def _folder(name: str) -> Path:
