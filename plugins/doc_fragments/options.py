@@ -188,6 +188,29 @@ options:
     version_added: 1.2.0
 """
 
+    # For the modules that apply patches, but reach no cluster.
+    KUBECTL = r"""
+options:
+  kubectl_path:
+    description:
+      - The C(kubectl) program, which only patches need. By default it is looked for beside Helm, then on C(PATH).
+    type: str
+    version_added: 1.2.0
+"""
+
+    # For the private modules that are given a stack's entries.
+    ENTRIES = r"""
+options:
+  releases:
+    description: The entries, as for M(chartlayers.helm.helm_stack).
+    type: list
+    elements: dict
+    required: true
+  defaults:
+    description: The defaults for each entry.
+    type: dict
+"""
+
     CRANE = r"""
 options:
   crane_path:
@@ -486,6 +509,20 @@ options:
     type: list
     elements: str
     version_added: 1.2.0
+"""
+
+    # For the modules that roll back.
+    ROLLBACK = r"""
+options:
+  server_validation:
+    description: Before the first write, have the server check each object that goes back, by a dry run.
+    type: bool
+    default: true
+    version_added: 1.2.0
+  secret_values:
+    description: Texts to mask in the result.
+    type: list
+    elements: str
 """
 
     DRIFT_IGNORE = r"""

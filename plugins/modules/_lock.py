@@ -12,20 +12,13 @@ description:
 version_added: 1.2.0
 extends_documentation_fragment:
   - chartlayers.helm.options
+  - chartlayers.helm.options.entries
 options:
   question:
     description: Whether to find the newest pins, to check those of another host, or to list newer versions.
     type: str
     choices: [resolve, promote, outdated]
     required: true
-  releases:
-    description: The entries, as for M(chartlayers.helm.helm_stack).
-    type: list
-    elements: dict
-    required: true
-  defaults:
-    description: The defaults for each entry.
-    type: dict
   only:
     description: The selectors of the entries to look at.
     type: list

@@ -15,6 +15,7 @@ description:
 extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.more
+  - chartlayers.helm.options.kubectl
   - chartlayers.helm.options.crane
   - chartlayers.helm.options.registries
   - chartlayers.helm.options.assumed_cluster
@@ -26,11 +27,6 @@ options:
   lock:
     description: A lock file that pins each release's chart, as for M(chartlayers.helm.helm_install).
     type: raw
-    version_added: 1.2.0
-  kubectl_path:
-    description:
-      - The C(kubectl) program, which only patches need. By default it is looked for beside Helm, then on C(PATH).
-    type: str
     version_added: 1.2.0
   dest:
     description: The bundle's folder on the target. Charts and layers that an earlier build left there are removed.

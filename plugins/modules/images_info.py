@@ -16,16 +16,12 @@ extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.sources
   - chartlayers.helm.options.patches
+  - chartlayers.helm.options.kubectl
   - chartlayers.helm.options.assumed_cluster
 options:
   lock:
     description: A lock file that pins the chart of the release O(name), as for M(chartlayers.helm.helm_install).
     type: raw
-    version_added: 1.2.0
-  kubectl_path:
-    description:
-      - The C(kubectl) program, which only patches need. By default it is looked for beside Helm, then on C(PATH).
-    type: str
     version_added: 1.2.0
   split:
     description:

@@ -14,6 +14,7 @@ extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.operation
+  - chartlayers.helm.options.rollback
 notes:
   - As with Helm, an object that both revisions hold gets the content of the target revision. The exception is the size
     of a volume that has grown.
@@ -24,19 +25,10 @@ options:
     description: The revision to return to. M(chartlayers.helm.release_info) lists them.
     type: int
     required: true
-  server_validation:
-    description: Before the first write, have the server check each object that goes back, by a dry run.
-    type: bool
-    default: true
-    version_added: 1.2.0
   record:
     description: Strings to store with the run, as for M(chartlayers.helm.helm_install).
     type: dict
     version_added: 1.2.0
-  secret_values:
-    description: Texts to mask in the result.
-    type: list
-    elements: str
 attributes:
   check_mode:
     description: Makes every check, and changes nothing.

@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - chartlayers.helm.options
   - chartlayers.helm.options.cluster
   - chartlayers.helm.options.operation
+  - chartlayers.helm.options.rollback
 notes:
   - The order is the reverse of the order that the run recorded, whatever C(needs) says now.
   - If a release goes back but does not become ready, the other releases still go back, and the task fails. After any
@@ -63,10 +64,6 @@ options:
   parallel:
     description: How many releases go back at the same time. The default is the number of CPUs on the target.
     type: int
-  server_validation:
-    description: Before the first write, have the server check each object that goes back, by a dry run.
-    type: bool
-    default: true
   diff_detail:
     description: How much the diff shows, as for M(chartlayers.helm.helm_install).
     type: str
@@ -75,10 +72,6 @@ options:
   record:
     description: Strings to store with the rollback, as for M(chartlayers.helm.helm_install).
     type: dict
-  secret_values:
-    description: Texts to mask in the result.
-    type: list
-    elements: str
 attributes:
   check_mode:
     description: Makes every check, and changes nothing.
