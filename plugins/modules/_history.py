@@ -12,16 +12,9 @@ description:
 version_added: 1.2.0
 extends_documentation_fragment:
   - chartlayers.helm.options
+  - chartlayers.helm.options.entries
   - chartlayers.helm.options.cluster
 options:
-  releases:
-    description: The entries, as for M(chartlayers.helm.helm_stack).
-    type: list
-    elements: dict
-    required: true
-  defaults:
-    description: The defaults for each entry.
-    type: dict
   name:
     description: The stack's name, if the releases are those of a stack.
     type: str
@@ -40,7 +33,7 @@ from typing import Any
 
 from ..module_utils._ansible.controller import notes_in
 from ..module_utils._ansible.entry import Task, run_module
-from ..module_utils._ansible.nested import stack_entry
+from ..module_utils._ansible.nested import stack_entries
 from ..module_utils._ansible.options import BINARY, CLUSTER, Spec
 from ..module_utils._ansible.requests import release_requests
 from ..module_utils._ansible.run_report import run_report
@@ -62,8 +55,7 @@ OPTIONS: Spec = {
 
 def read_history(task: Task) -> dict[str, Any]:
     options, host = task.options, notes_in(task.options).get("host")
-    given = enumerate(options["releases"])
-    entries = [stack_entry(each, options["defaults"] or {}, f"releases[{index}]") for index, each in given]
+    entries = stack_entries(options["releases"], options["defaults"] or {})
     with task.connect() as cluster:
         store = Store(cluster)
         requests = release_requests(entries, cluster.kubeconfig.namespace, (), (), task.helm.files)
