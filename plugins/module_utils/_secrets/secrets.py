@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from .._base.search import Search
+from .._base.yaml.reader import walk
 from .._model.edit_keys import unsigned
 from .._model.merge import KeyPath, matches_key, scalars, with_scalars
 from .secrecy import MASK, SHORTEST, URL_PASSWORD, is_secret, masked
@@ -53,6 +54,17 @@ class Secrets:
 
     def found_in(self, text: str) -> set[str]:
         return {secret for spelling in self._search.found_in(text) for secret in self._spelt[spelling]}
+
+    def are_broken(self, text: str, parsed: Any) -> bool:
+        """Say whether a secret in `text` is not whole in what was parsed from it, each time that it stands there.
+
+        A parser may cut a secret at a comment, split it, fold its lines, unescape it, or read it as a number.
+        """
+        nodes = list(walk(parsed))
+        keys = (address[-1] for address, _, _ in nodes if address and isinstance(address[-1], str))
+        kept = "\0".join([*keys, *(str(value) for _, value, _ in nodes if not isinstance(value, (dict, list)))])
+        short = {each for each in self.texts if len(each) < SHORTEST and each in text}
+        return any(_count(each, kept) < max(_count(each, text), 1) for each in self.found_in(text) | short)
 
     def mask_text(self, text: str, keep_lines: bool = False) -> str:
         return URL_PASSWORD.sub(rf"\1{MASK}", self.replaced(text, MASK, keep_lines))
@@ -123,6 +135,11 @@ def _spellings(secret: str) -> Iterator[str]:
     for shift in range(3):
         # Inside a longer text, the letters at both ends also depend on the bytes beside the secret.
         yield base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
+
+
+def _count(secret: str, text: str) -> int:
+    """A secret that to_json has escaped counts too."""
+    return len(re.findall("|".join(map(re.escape, (json.dumps(secret)[1:-1], _quoted(secret), secret))), text))
 
 
 def _quoted(text: str) -> str:

@@ -56,7 +56,8 @@ def _patch(entry: Listed, secrets: Secrets) -> Patch:
     if not (body and isinstance(body, (dict, list))):
         raise Failure("patch is empty, or a single value. Give a map to merge, or a list of JSON 6902 operations.")
     target = _target(given["target"]) if "target" in given else _own_target(body)
-    is_secret = isinstance(given["patch"], str) and _breaks_a_secret(given["patch"], body, secrets)
+    # A text that computes with a secret is itself a secret, which parsing always breaks.
+    is_secret = isinstance(given["patch"], str) and secrets.are_broken(given["patch"], body)
     if isinstance(body, dict):
         body = _merge_patch(body)
     else:
@@ -65,12 +66,6 @@ def _patch(entry: Listed, secrets: Secrets) -> Patch:
     made = parsed_secrets(_values_in(body)) if is_secret else ()
     hidden = frozenset(each for each in made if not all(line.strip() in entry.literal for line in each.split("\n")))
     return Patch(entry.label, target, body, given.get("optional", False), entry.shared, hidden)
-
-
-def _breaks_a_secret(text: str, body: Any, secrets: Secrets) -> bool:
-    """A text that computes with a secret is itself one. YAML may also read only a part of a secret, or unescape it."""
-    values = "\0".join(str(leaf) for _, leaf in scalars(body))
-    return not all(0 < text.count(each) <= values.count(each) for each in secrets.found_in(text))
 
 
 def _values_in(body: Any) -> Iterator[tuple[KeyPath, Any]]:

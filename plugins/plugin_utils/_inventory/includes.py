@@ -21,6 +21,7 @@ _OTHER_TEMPLATE = re.compile(
 class TemplateSources(NamedTuple):
     texts: list[str]
     complete: bool  # each template that they name was found
+    files: list[Path]  # those that are rendered, without those that they draw on
 
     @property
     def expressions(self) -> list[str]:
@@ -50,7 +51,7 @@ def template_sources(file: Path, variables: Variables, read: Callable[[str], str
                 pending.append(other)
             else:
                 complete = False
-    return TemplateSources(list(texts.values()), complete)
+    return TemplateSources(list(texts.values()), complete, [file])
 
 
 def looked_up_sources(templates: Iterable[str], variables: Variables) -> TemplateSources:
@@ -58,13 +59,14 @@ def looked_up_sources(templates: Iterable[str], variables: Variables) -> Templat
     try:
         names = [name for each in templates if "template" in each for name in References(each).templates(variables.get)]
     except Failure:
-        return TemplateSources([], False)
+        return TemplateSources([], False, [])
     folders = [*map(Path, variables.raw.get("ansible_search_path") or ()), *variables.search_folders]
-    texts, complete = [], True
+    texts, complete, files = [], True, []
     for name in names:
         places = (folder / below / name for folder in folders for below in ("templates", ""))
         file = next(filter(Path.is_file, places), None)
-        sources = template_sources(file, variables) if file else TemplateSources([], False)
+        sources = template_sources(file, variables) if file else TemplateSources([], False, [])
         texts += sources.texts
+        files += sources.files
         complete = complete and sources.complete
-    return TemplateSources(texts, complete)
+    return TemplateSources(texts, complete, files)

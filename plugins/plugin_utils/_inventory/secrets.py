@@ -21,7 +21,7 @@ from ...module_utils._secrets.secrets import Secrets
 from .._compat import task_source, untemplated_hostvars
 from .._private_urls import with_private_urls
 from .configuration import configuration_values
-from .includes import EXPRESSION, looked_up_sources, template_sources
+from .includes import EXPRESSION, TemplateSources, looked_up_sources, template_sources
 from .layers import layer_names
 from .option_layers import OPTIONS, RELEASES, layered_names
 from .variables import Variables
@@ -64,7 +64,7 @@ def host_secrets(variables: Variables, *written: Any) -> set[str]:
     texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in NOT_WRITTEN}], raw)}
     decrypted = _decrypted_variables(variables)
     texts.update(each for name in decrypted for each in _texts_of(raw[name], variables))
-    tracer = _Tracer(variables, decrypted, bool(texts))
+    tracer = _Tracer(variables, decrypted, Secrets(texts))
     for template in {each for each in reachable(roots, raw) if template_words(each)}:
         texts.update(tracer.secrets_made_by(template))
     with suppress(Failure):  # the deployment will name what is wrong with this variable
@@ -123,10 +123,8 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     expressions = [*sources.expressions, *further.expressions]
     words = {word for each in reachable(expressions, raw) for word in template_words(each)}
     decrypted = _decrypted_variables(variables)
-    # YAML may read only a part of a secret that stands unquoted, or make a map of it.
-    values = "\n".join(str(leaf) for _, leaf in scalars(read_stream(rendered, f"What {file} renders").documents))
     secrets = _secrets_behind(expressions, variables, decrypted)
-    broken = any(text in rendered and text not in values for text in secrets)
+    broken = Secrets(secrets).are_broken(rendered, list(read_stream(rendered, f"What {file} renders").documents))
     encodes = broken or _computes_with_a_secret(expressions, variables, decrypted) or (words & _ENCODING and secrets)
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
     return bool(encodes or reads or words & _DECRYPTING or _of_other_hosts(words, variables) != set())
@@ -164,8 +162,8 @@ def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
 class _Tracer:
     """Finds what a variable's template makes of secrets: a slice, an encoding, or whatever else Jinja can compute."""
 
-    def __init__(self, variables: Variables, decrypted: set[str], has_secrets: bool) -> None:
-        self._variables, self._decrypted, self._has_secrets = variables, decrypted, has_secrets
+    def __init__(self, variables: Variables, decrypted: set[str], secrets: Secrets) -> None:
+        self._variables, self._decrypted, self._secrets = variables, decrypted, secrets
 
     def secrets_made_by(self, template: str) -> set[str]:
         return self._made_by_expressions(template) | self._made_by_files(template)
@@ -192,22 +190,35 @@ class _Tracer:
         traced = None if others or mentioned & _LOOKUPS else self._differing(template, result)
         if traced is None:
             traced = [result] if words & _ENCODING or not isinstance(result, (dict, list)) else []
-        leaves = (leaf for _, leaf in scalars(traced) if isinstance(leaf, str) or (leaf and is_long_number(leaf)))
-        return {*others, *(str(leaf).strip() for leaf in leaves)} - {""}
+        return others | _maskable(traced)
 
     def _made_by_files(self, template: str) -> set[str]:
-        """If a looked-up template does more with a secret than insert it, only its own words are not secret."""
+        """Unless the secrets of a looked-up template reach the result whole, only its own words are not secret."""
         variables = self._variables
-        files = looked_up_sources([template], variables)
+        encodes = _ENCODING.intersection(template_words(template))  # it may parse what another variable looks up
+        files = looked_up_sources(_templates_behind([template], variables.raw) if encodes else [template], variables)
         if files.complete and not files.texts:
             return set()
         words = {word for each in reachable(files.expressions, variables.raw) for word in template_words(each)}
         decrypts = files.are_encrypted or words & _DECRYPTING
-        may_compute = not files.complete and self._has_secrets
-        if not (decrypts or may_compute or _computes_with_a_secret(files.expressions, variables, self._decrypted)):
+        if not (decrypts or self._secrets.texts):
+            return set()
+        try:
+            result = variables.render("value", template)
+        except Failure:  # then it is in no value
+            return set()
+        computes = not files.complete or _computes_with_a_secret(files.expressions, variables, self._decrypted)
+        if not (decrypts or computes or self._breaks_a_secret(files, result)):
             return set()
         literal = "\n".join(EXPRESSION.sub("\n", text) for text in files.texts)
-        return {each for each in _texts_of(template, variables) if is_long_number(each) and each not in literal}
+        return {each for each in _maskable(result) if not re.search(rf"(?<!\w){re.escape(each)}(?!\w)", literal)}
+
+    def _breaks_a_secret(self, files: TemplateSources, result: Any) -> bool:
+        try:
+            text = "\n".join(self._variables.render_file(str(each)) for each in files.files)
+        except Failure:  # it needs the lookup's template_vars, so any secret that it names may be broken
+            return bool(_secrets_behind(files.expressions, self._variables, self._decrypted))
+        return self._secrets.are_broken(text, result)
 
     def _differing(self, template: str, result: Any) -> list[Any] | None:
         """Return the scalars of `result` that stand-ins change, or None if the template does not work with those."""
@@ -221,6 +232,11 @@ class _Tracer:
     @cached_property
     def _with_stand_ins(self) -> Variables:
         return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
+
+
+def _maskable(value: Any) -> set[str]:
+    leaves = (leaf for _, leaf in scalars(value) if isinstance(leaf, str) or (leaf and is_long_number(leaf)))
+    return {str(leaf).strip() for leaf in leaves} - {""}
 
 
 def _texts_of(raw: Any, variables: Variables) -> Iterator[str]:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultSecret
+from ansible.plugins.loader import lookup_loader
 from ansible.template import Templar
 
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import task_secrets
@@ -17,27 +18,41 @@ pytest_plugins = ["tests.support.sites"]
 
 pytestmark = pytest.mark.helm(3)
 
-VAULT = "word: correct-horse-battery\npin: 98765432\nurl: 'db://{{ host }}/staple'\n"
+VAULT = r"""
+word: correct-horse-battery
+pin: 98765432
+url: 'db://{{ host }}/staple'
+commented: 'horse #staple'
+early: 're #staple'
+paired: 'horse: staple'
+broken: "horse\nstaple"
+quoted: '"horse" #staple'
+escaped: 'horse\tstaple'
+octal: '01234567'
+"""
 
 
 @pytest.fixture
-def made_secret(vault, tmp_path, pairing):
+def made_secret(vault, tmp_path, pairing, monkeypatch):
     """Returns the texts that become secret because `override` is this template.
 
     Loading Ansible's filters starts a process, which only a test with `pairing` may.
     """
+    get = lookup_loader.get  # outside a playbook, Ansible knows its own plugins only by their short names
+    monkeypatch.setattr(lookup_loader, "get", lambda name, **more: get(name.removeprefix("ansible.builtin."), **more))
 
-    def secrets(override):
+    def secrets(override, **more):
         loader = DataLoader()
         loader.set_vault_secrets([("default", VaultSecret(VAULT_PASSWORD.encode()))])
         plain = {"override": override, "host": "db.example.com", "db": {"user": "anna", "word": "{{ word }}"}}
+        plain.update(more)
         files = [write(tmp_path / "vault.yml", vault.file(VAULT)), write(tmp_path / "plain.yml", json.dumps(plain))]
         loaded = (loader.load_from_file(str(file), trusted_as_template=True) for file in files)
         raw = {name: value for each in loaded for name, value in each.items()}
         task = SimpleNamespace(get_ds=dict, module_defaults=[], args={})
         return task_secrets(task, Variables(Templar(loader), raw))
 
-    return lambda template: secrets(template) - secrets("nothing")
+    return lambda template, **more: secrets(template, **more) - secrets("nothing")
 
 
 @pytest.mark.parametrize(
@@ -69,6 +84,35 @@ def test_what_a_looked_up_template_computes_from_a_vault_value_is_secret(made_se
     assert made_secret(f"{{{{ lookup('template', '{inserting}') }}}}") == set()
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a: {{ commented }}", {"horse"}),
+        ("a: {{ early }}", {"re"}),
+        ("a: [{{ paired }}]", {"staple"}),
+        ('a: "{{ broken }}"', {"horse staple"}),
+        ('a: "{{ escaped }}"', {"horse\tstaple"}),
+        ("a: {{ octal }}", {"342391"}),
+        ("a: {{ quoted | to_json }}\nb: {{ quoted }}", {"horse"}),
+        ("a: '{{ commented }}'\nb: {{ commented }}", {"horse"}),
+        ("a: '{{ commented }}'\nb: {{ quoted | to_json }}\nc: {{ pin }}\nd: {{ host }}", set()),
+    ],
+)
+def test_what_parsing_leaves_of_a_secret_in_a_looked_up_template_is_secret(made_secret, tmp_path, text, expected):
+    file = write(tmp_path / "values.j2", f"{text}\nplain: readable")
+    assert made_secret(f"{{{{ lookup('template', '{file}') | from_yaml }}}}") == expected
+
+
+def test_a_piece_of_a_secret_is_secret_if_another_variable_parses_the_template(made_secret, tmp_path):
+    file = write(tmp_path / "values.j2", "a: {{ commented }}")
+    assert made_secret("{{ text | from_yaml }}", text=f"{{{{ lookup('template', '{file}') }}}}") == {"horse"}
+
+
+def test_a_piece_of_a_secret_is_secret_if_the_template_needs_variables_of_the_lookup(made_secret, tmp_path):
+    file = write(tmp_path / "values.j2", "{{ key }}: {{ commented }}")
+    assert made_secret(f"{{{{ lookup('template', '{file}', template_vars=dict(key='a')) | from_yaml }}}}") == {"horse"}
+
+
 def test_nothing_that_a_parsed_text_computes_from_a_vault_value_is_rendered(playbook, make_chart, vault, tmp_path):
     text = """
         data:
@@ -80,15 +124,17 @@ def test_nothing_that_a_parsed_text_computes_from_a_vault_value_is_rendered(play
     chart = make_chart({"templates/map.yaml": head % "patched"})
     write(tmp_path / "indirect.yaml.j2", head % "indirect" + 'data: {a: "{{ sliced }}"}')
     looked_up = write(tmp_path / "looked-up.j2", head % "looked-up" + 'data: {a: "{{ word[:7] }}"}')
+    write(tmp_path / "twice.yaml.j2", head % "twice" + "data:\n  a: '{{ cut }}'\n  b: {{ cut }}")
+    inserting = write(tmp_path / "inserting.j2", head % "inserting" + "data:\n  a: {{ cut }}")
     variables = {"app_name": "app", "app_data_path": str(tmp_path / "target"), "sliced": "{{ word[8:] }}"}
     variables["app_render_dir"] = str(tmp_path / "rendered")
     variables["app_releases"] = {
         "text": {"chart": str(chart), "patches": [{"target": {"kind": "ConfigMap"}, "patch": text}]},
-        "files": {"manifests": [str(tmp_path / "indirect.yaml.j2")]},
-        "inline": {"manifests": [f"{{{{ lookup('template', '{looked_up}') | from_yaml }}}}"]},
+        "files": {"manifests": [str(tmp_path / "indirect.yaml.j2"), str(tmp_path / "twice.yaml.j2")]},
+        "inline": {"manifests": [f"{{{{ lookup('template', '{x}') | from_yaml }}}}" for x in (looked_up, inserting)]},
     }
     write(tmp_path / "group_vars/all/plain.yml", json.dumps(variables))
-    secrets = {"word": "correct-horse-battery", "login": '{"word": "staple-gun"}'}
+    secrets = {"word": "correct-horse-battery", "login": '{"word": "staple-gun"}', "cut": "stapler #2"}
     write(tmp_path / "group_vars/all/vault.yml", vault.file(json.dumps(secrets)))
     run = playbook("chartlayers.helm.render", vault.option, inventory=LOCALHOST, env=validating(playbook.pairing))
     shown = run.output + "".join(each.read_text() for each in (tmp_path / "rendered").rglob("*.yaml"))

@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.listed import Listed
+from ansible_collections.chartlayers.helm.plugins.module_utils._secrets.secrets import Secrets
 from ansible_collections.chartlayers.helm.plugins.module_utils._sources.patches import read_patches
 
 
@@ -31,3 +32,11 @@ def test_what_the_inventory_spells_out_stays_readable():
 def test_a_secret_counts_if_yaml_reads_only_a_part_of_it():
     assert secrets_of('data:\n  a: "horse #staple"\n  b: horse #staple', ["horse #staple"]) >= {"horse"}
     assert secrets_of('data: {a: "horse #staple", b: other}', ["horse #staple"]) == set()
+
+
+def test_a_short_secret_is_broken_if_it_is_read_as_another_number():
+    assert Secrets(["007"]).are_broken("pin: 007", {"pin": 7})
+
+
+def test_a_secret_that_is_also_the_name_of_a_key_is_not_broken():
+    assert not Secrets(["postgres"]).are_broken("postgres: {user: postgres}", {"postgres": {"user": "postgres"}})
