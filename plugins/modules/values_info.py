@@ -66,7 +66,10 @@ options:
     type: bool
     default: false
   show_secrets:
-    description: Do not mask any values. By default, values are masked if they look secret or come from a vault or SOPS.
+    description:
+      - Do not mask any values. By default, values are masked if they look secret, if they come from a vault or SOPS,
+        or if the chart puts them in a Secret.
+      - If a chart with a Secret does not render without a cluster, all your values of 12 or more characters are masked.
     type: bool
     default: false
 """

@@ -19,7 +19,7 @@ from .._model.release import ReleaseSpec
 from .._model.request import ReleaseRequest, StackRequest
 from .._offline.apis import Apis
 from .._offline.cluster import AssumedCluster, assume
-from .._offline.described import described, without_held
+from .._offline.described import described
 from .._offline.first_install import first_install
 from .._offline.shown import Shown
 from .._plan.resolve import Stack, StackEntry, resolve
@@ -62,8 +62,7 @@ def render(task: Task) -> dict[str, Any]:
         return {"changed": False, NOTES: answer}
 
     def final_values(shown: Shown) -> Any:
-        seen = explain(lambda: shown.inputs, False, False, (), helm, lambda values: values)["final_values"]
-        return without_held(seen, shown.from_secrets)
+        return explain(lambda: shown.inputs, False, False, (), helm, lambda values: values, shown.held)["final_values"]
 
     values = in_parallel(final_values, releases, parallel)
     results = [

@@ -16,15 +16,16 @@ from .._secrets.given import declared_secrets
 from .._secrets.secrecy import holds_secret, masked, wholly_masked
 from .._secrets.secrets import declared_leaves
 from .finding import Finding
+from .held import Held
 
 Origin = dict[str, Any]
 
 
 class Tracer:
-    def __init__(self, root: Place, show_secrets: bool, values: Values) -> None:
+    def __init__(self, root: Place, show_secrets: bool, values: Values, held: Held) -> None:
         self._root, self._show_secrets, self._secret_keys = root, show_secrets, values.secret_keys
         self._secret_layers = {layer.name for layer in values.layers if layer.secret}
-        self._secret_texts, self._values = values.secret_texts, values
+        self._secret_texts, self._values, self._held = values.secret_texts, values, held
         self._globals = Memo()
         self.origins: list[Origin] = []
         self.removed: list[Origin] = []
@@ -73,23 +74,27 @@ class Tracer:
         defaults = [assignment.value for assignment in shadows if not assignment.by_user]
         declared = any(each.layer in self._secret_layers for each in assignments)
         declared = declared or bool(self._secret_texts and declared_leaves([value], (), self._secret_texts))
+        is_held = self._held.masked(value) != value  # then what it replaces would have stood in the Secret too
 
-        def shown(each: Any) -> Any:
-            return each if self._show_secrets else wholly_masked(each) if declared else masked(each, hide)
+        def shown(each: Any, is_secret: bool) -> Any:
+            if self._show_secrets:
+                return each
+            return wholly_masked(each) if is_secret else masked(self._held.masked(each), hide)
 
         # Helm copies a global into each subchart.
         start = path.index("global") if winner.descent and "global" in path else 0
         written_at = (*path[: max(start - winner.descent, 0)], *path[start:])
         sources = self._values.sources_of_entries(written_at, value)
         by_entry = sources and not self._show_secrets
+        shadowed = [{"layer": x.layer, "line": x.line, "value": shown(x.value, declared or is_held)} for x in shadows]
         return {
             **({"entries": [{"layer": each.name, "line": each.line} for each in sources]} if sources else {}),
             "key": ".".join(path),
-            "value": masked(self._without_declared(written_at, value), hide) if by_entry else shown(value),
+            "value": shown(self._without_declared(written_at, value), False) if by_entry else shown(value, declared),
             "layer": winner.layer,
             "line": winner.line,
             "overridden": winner.by_user and not (defaults and _same(defaults[0], value)),
-            "shadows": [{"layer": each.layer, "line": each.line, "value": shown(each.value)} for each in shadows],
+            "shadows": shadowed,
         }
 
     def _without_declared(self, path: KeyPath, entries: list[Any]) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._base.errors import Failure
@@ -19,10 +20,11 @@ from .._model.places import Place
 from .._model.policy import FindingRule
 from .._model.release import ReleaseInputs
 from .._sources.edits import with_edits
-from .._umbrella.umbrella import split_umbrella
+from .._umbrella.umbrella import Piece, split_umbrella
 from .exponents import exponent_finding, large_numbers, printed_exponents
 from .finding import Finding, without_ignored
 from .findings import find_mistakes
+from .held import Held, held_by
 from .origins import Tracer
 from .probe import Seen, probe
 from .schema import schema_findings
@@ -35,20 +37,27 @@ def explain(
     ignored: Sequence[FindingRule],
     helm: Helm,
     by_variable: Callable[[Values], Values],
+    held: Held | None = None,
 ) -> dict[str, Any]:
+    """A caller that has rendered the chart gives what its Secrets hold as `held`, which saves a render."""
     with ThreadPoolExecutor(1) as beside:  # Helm works while we do
         version = beside.submit(lambda: helm.major)
         inputs = read()
         chart, values, major = inputs.chart, inputs.values, version.result()
-        answer = beside.submit(_probe_pieces if split else probe, chart, values, helm)
+        pieces = split_umbrella(chart, values, helm) if split else []
+        answer = beside.submit(partial(_probe_pieces, pieces) if split else probe, chart, values, helm)
         findings = find_mistakes(chart, values, major)
+        if show_secrets:
+            held = Held()
+        elif held is None:
+            held = held_by([ReleaseInputs(x.chart, values, visible=x.visible) for x in pieces] or [inputs], helm)
         seen = answer.result()
     findings += (each.traced(values) for each in schema_findings(seen.schema_message, chart, values, major))
     findings += [] if split else _exponents(chart, values, findings, helm)
     written = inputs.as_written
     traced = with_edits(replace(written, values=by_variable(written.values)), helm, lambda _path: True).values
     root = Place.root(written.chart, traced, major)
-    tracer = Tracer(root, show_secrets, traced)
+    tracer = Tracer(root, show_secrets, traced, held)
     final_values = tracer.trace(seen.values, root)
     findings += (each.traced(values) for each in tracer.ignored_nulls.values())
     return {
@@ -81,9 +90,8 @@ def _exponents(chart: Chart, values: Values, known: list[Finding], helm: Helm) -
     return []
 
 
-def _probe_pieces(chart: Chart, values: Values, helm: Helm) -> Seen:
+def _probe_pieces(pieces: list[Piece], chart: Chart, values: Values, helm: Helm) -> Seen:
     """Returns what the parent's release sees, with each subchart's section as its own release sees it."""
-    pieces = split_umbrella(chart, values, helm)
     # The parent's piece leaves out defaults that none of its templates read, such as the switches of subcharts.
     defaults = {"values.yaml": chart.defaults.text}
     charts = [piece.chart if piece.subchart else piece.chart.with_files(defaults) for piece in pieces]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .._change.changes import Deploy
+from .._explain.held import Held, held_in
 from .._helm.client import Helm
 from .._model.layers import Values
 from .._model.manifest import Document, Object, Ref, is_crd, objects_of
@@ -33,7 +34,7 @@ class Shown(NamedTuple):
     inputs: ReleaseInputs
     objects: list[tuple[str, Object]]  # each with the template that rendered it
     notes: list[str]  # on where a deployment may differ
-    from_secrets: Secrets  # what its Secrets hold, which its values must not show either
+    held: Held  # what its Secrets hold, which its values must not show either
 
 
 def shown_release(change: Deploy, cluster: AssumedCluster, helm: Helm) -> Shown:
@@ -61,9 +62,8 @@ def shown_release(change: Deploy, cluster: AssumedCluster, helm: Helm) -> Shown:
             "Its chart does not render with stand-ins for the secrets and the random values, so every word is "
             "redacted that neither the chart nor a harmless value holds."
         )
-    return Shown(
-        release, inputs, objects, sorted({*notes, *_other_notes(change, cluster)}), Secrets(secrets.from_secrets)
-    )
+    held = held_in(objects_of(documents), list(inputs.values.readings))
+    return Shown(release, inputs, objects, sorted({*notes, *_other_notes(change, cluster)}), held)
 
 
 def _stored(change: Deploy) -> list[Document]:

@@ -67,6 +67,35 @@ def test_secrets_are_masked_everywhere_unless_asked_for(module, make_chart):
     assert all(f"secret-{number}" in json.dumps(shown["origins"]) for number in range(4))
 
 
+SECRET = "{apiVersion: v1, kind: Secret, metadata: {name: app}, data: {all: {{ toJson .Values.held | b64enc }} }}"
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_what_the_chart_puts_in_a_secret_is_masked_under_any_key(any_helm, split, make_chart, tmp_path):
+    files = {
+        **subchart("store", "size: 1", kubeVersion="<1.2"),
+        "charts/store/templates/secret.yaml": SECRET,
+        "charts/store/values.schema.json": '{"required": ["missing"]}',
+    }
+    held = {"long": "staple-and-battery", "short": "staple7", "lines": "staple\ngun", "pin": 987654, "count": 1}
+    values = {"store": {"held": held, "args": ["--with=staple-and-battery", "readable-argument"]}}
+    lower = write_files(tmp_path, ["store: {held: {short: staple6}}"])
+
+    result = explained(any_helm, make_chart(files), override_files=lower, values=values, split=split)
+
+    assert not any(word in json.dumps(result) for word in ("staple", "987654"))
+    seen = result["final_values"]["store"]
+    assert (seen["held"], seen["args"]) == ({**dict.fromkeys(held, MASK), "count": 1}, [MASK, "readable-argument"])
+
+
+def test_long_values_are_masked_if_a_chart_with_a_secret_does_not_render(any_helm, make_chart):
+    chart = make_chart({"templates/secret.yaml": SECRET + '{{ fail "no cluster" }}'})
+    values = {"held": "staple-and\nbattery", "tag": "1.2"}
+
+    assert explained(any_helm, chart, values=values)["final_values"] == {"held": MASK, "tag": "1.2"}
+    assert explained(any_helm, chart, values=values, show_secrets=True)["final_values"] == values
+
+
 @pytest.fixture
 def umbrella(make_chart):
     dependencies = [

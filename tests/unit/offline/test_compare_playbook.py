@@ -20,7 +20,7 @@ def test_releases_versions_options_and_values_are_compared_but_no_secret_shows(
         write(tmp_path / f"charts/{version}/templates/secret.yaml", secret)
 
     def host(password, **releases):
-        values = {"password": password, "conn": f"db/{password[::-1]}", "env": [{"name": "A", "value": "same"}]}
+        values = {"password": password, "conn": f"db/{password[:5]}", "env": [{"name": "A", "value": "same"}]}
         return {"override": {"web": values}, **releases}
 
     hosts = {

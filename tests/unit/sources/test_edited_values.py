@@ -10,6 +10,7 @@ import pytest
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.changed_values import changed_values
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.findings import find_mistakes
+from ansible_collections.chartlayers.helm.plugins.module_utils._explain.held import Held
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.misread import (
     misread_values,
     refuse_misread_values,
@@ -231,7 +232,7 @@ def test_explain_masks_only_the_secret_fields_of_an_edited_list():
     layers = (file({"env+": [{"name": "S", "value": "from-sops"}]}, "sops.yaml", secret=True), file({"env+": added}))
     given = ReleaseInputs(chart, Values(layers, secret_texts=frozenset(["from-vault"])))
     values = with_edits(given, NO_HELM, lambda _path: False).values
-    tracer = Tracer(Place.root(chart, values, 4), False, values)
+    tracer = Tracer(Place.root(chart, values, 4), False, values, Held())
     shown = tracer.trace(values.merged(4), Place.root(chart, values, 4))
     assert shown["env"] == [A, *({"name": name, "value": MASK} for name in (MASK, "V", "TOKEN"))]
     assert not re.search("from-|guessed", str(tracer.origins))
