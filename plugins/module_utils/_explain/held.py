@@ -32,9 +32,13 @@ class Held(NamedTuple):
 
 def held_in(objects: list[Object], values: Any, unknown: Sequence[str] = ()) -> Held:
     """`unknown` are texts that may stand in further Secrets."""
-    reaching = reaching_a_secret(values, objects).values()
-    texts = {*unknown, *(str(x).strip() for x in reaching if isinstance(x, str) or is_long_number(x))}
-    return Held(frozenset(texts), Secrets(hidden_everywhere({*texts, *secret_data(objects)}, map(name_of, objects))))
+    data = list(secret_data(objects))
+    reaching = [x for x in reaching_a_secret(values, objects).values() if isinstance(x, str) or is_long_number(x)]
+    long = Secrets(text for each in reaching if len(text := str(each).strip()) >= NO_WORD)
+    # A word such as "production" may be a part of a password by chance. A mask on that word would give the part away.
+    rest = {"kind": "Secret", "stringData": [long.replaced(each, "\n") for each in data]}
+    texts = {*unknown, *long.texts, *(str(each).strip() for each in reaching_a_secret(reaching, [rest]).values())}
+    return Held(frozenset(texts), Secrets(hidden_everywhere({*texts, *data}, map(name_of, objects))))
 
 
 def held_by(releases: Sequence[ReleaseInputs], helm: Helm) -> Held:

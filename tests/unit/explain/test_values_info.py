@@ -78,7 +78,7 @@ def test_what_the_chart_puts_in_a_secret_is_masked_under_any_key(any_helm, split
         "charts/store/values.schema.json": '{"required": ["missing"]}',
     }
     held = {"long": "staple-and-battery", "short": "staple7", "lines": "staple\ngun", "pin": 987654, "count": 1}
-    values = {"store": {"held": held, "args": ["--with=staple-and-battery", "readable-argument"]}}
+    values = {"store": {"held": held, "args": ["--with=staple-and-battery", "readable-argument"], "word": "battery"}}
     lower = write_files(tmp_path, ["store: {held: {short: staple6}}"])
 
     result = explained(any_helm, make_chart(files), override_files=lower, values=values, split=split)
@@ -86,6 +86,7 @@ def test_what_the_chart_puts_in_a_secret_is_masked_under_any_key(any_helm, split
     assert not any(word in json.dumps(result) for word in ("staple", "987654"))
     seen = result["final_values"]["store"]
     assert (seen["held"], seen["args"]) == ({**dict.fromkeys(held, MASK), "count": 1}, [MASK, "readable-argument"])
+    assert seen["word"] == "battery"
 
 
 def test_long_values_are_masked_if_a_chart_with_a_secret_does_not_render(any_helm, make_chart):
