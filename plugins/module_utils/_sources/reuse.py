@@ -37,7 +37,9 @@ def with_reused_values(inputs: ReleaseInputs, reuse: Reuse, history: History, he
             with_edits(written, helm, lambda _path: False)  # fails, and names the first of them
         return inputs
     stored, values = record.payload.get("config") or {}, written.values
-    kept = _not_replaced(stored, _without_nulls(inputs.values.readings[0]))
+    given = _without_nulls(inputs.values.readings[0])
+    old_defaults = dig(record.payload, "chart", "values") if reuse == Reuse.VALUES_AND_DEFAULTS else None
+    kept = _not_replaced(_with_nulls_spelt_out(stored, old_defaults, given), given)
     if inputs.values.edited:
         kept = merge([kept, _lists_to_edit(stored, _with_old_defaults(inputs, record), helm)])
     declared = set(map(str, recorded_secrets(record).values()))
@@ -98,6 +100,17 @@ def _refuse_loss(record: Record, values: Values) -> None:
 def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
     """What a null removes stays in the layer below it, so that the null is seen to have a purpose."""
     return {key: _without_nulls(x) if isinstance(x, dict) else x for key, x in values.items() if x is not None}
+
+
+def _with_nulls_spelt_out(stored: Any, defaults: Any, given: Any) -> Any:
+    """Helm reuses only the defaults that the old values left. So a map over a stored null does not bring them back."""
+    if not (isinstance(defaults, dict) and isinstance(given, dict)):
+        return stored
+    if stored is None:
+        stored = dict.fromkeys(defaults)
+    if not isinstance(stored, dict):
+        return stored
+    return {key: _with_nulls_spelt_out(item, defaults.get(key), given.get(key)) for key, item in stored.items()}
 
 
 def _not_replaced(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
