@@ -248,10 +248,17 @@ class RollBack(Change):
     target: Record
 
     def method(self, can_apply: bool = False) -> Method:
-        """Helm 4 writes the objects as it did for the target."""
         if self.release.policy.helm.force:
             return Method.REPLACE
-        return Method.APPLY if can_apply and self.target.server_side else Method.PATCH
+        return Method.APPLY if can_apply and self.server_side else Method.PATCH
+
+    @property
+    def server_side(self) -> bool:
+        """Helm 4 writes the objects as it did for the target, but we do not let it switch back from patches.
+
+        It would take over every field that a patch wrote, and so drop the keys that a Secret is to keep.
+        """
+        return all(each.server_side for each in (self.target, *self.history.possibly_live))
 
     @property
     def objects(self) -> list[Object]:

@@ -76,6 +76,16 @@ def test_empty_key_that_leaves_string_data_leaves_the_secret(any_app):
     assert "old" not in any_app.get("secret", "app")["data"]
 
 
+@pytest.mark.helm(4)
+def test_key_that_a_patch_added_outlasts_a_rollback_to_a_revision_of_server_side_apply(any_app):
+    app = any_app
+    app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.new }}new: c, {{ end }}"))
+    app()
+    app(values={"new": True}, server_side=False)
+    app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 1})
+    assert (app.seen(), "new" in app.get("secret", "app")["data"]) == ({}, True)
+
+
 def test_key_that_someone_put_back_after_a_missed_gate_stays(any_app):
     app = any_app
     app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))

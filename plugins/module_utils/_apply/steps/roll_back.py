@@ -73,7 +73,7 @@ def roll_back(
             mending_lists(target.manifest, tools) as mend,
             overruling_helm("rollback", f"Rollback to {target.revision}", watch, tools, is_asked_for) as stop,
         ):
-            server_side = target.server_side and not validation.client_side
+            server_side = back.server_side and not validation.client_side
             tools.commands.rollback(target.revision, server_side, prunes, [*mend, *watch, *stop])
     finally:
         restore_owners(foreign, plan.key, cluster, tools.writer)
