@@ -450,7 +450,8 @@ def _may_be_dropped(ref: Ref, leaf: str, seen: Evidence) -> bool:
     field = f"v1.spec.{leaf.partition('=')[0]}"
     was_known, is_known = field in seen.before.schema, field in seen.after.schema
     said = f"/{ref.name}" in str(seen.result.get("warnings")) or seen.step.has("no_validation")
-    return not (was_known and is_known) and (said or was_known)
+    is_put_back = seen.step.action != "deploy" and seen.before.schema != seen.after.schema  # by Helm, in a rollback
+    return not (was_known and is_known) and (said or was_known or is_put_back)
 
 
 def _kept_by_twin(seen: Evidence) -> set[Ref]:

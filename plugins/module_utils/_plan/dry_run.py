@@ -26,7 +26,7 @@ from .._model.merge import with_scalars
 from .._model.prediction import Method, Prediction, predict
 from .._model.repeated_keys import repeats_a_key
 from .refusals import Doubts, NotValidated, Validation, explain_refusal, shared_node_ports
-from .rollback import written_by_rollback
+from .rollback import crds_put_back, written_by_rollback
 from .secrets import without_secrets
 
 _AT_ONCE = 8
@@ -81,8 +81,8 @@ def ask_server(
         questions = list(_questions(change, method, resized, cluster))
         needs = [to_come[need] for need in change.release.needs if need in to_come and to_come[need].action != NONE]
         crds = [crd.after for each in to_come.values() for crd in each.crd_changes]
-        if isinstance(change, RollBack):  # Helm itself puts back the CRDs in the target's manifest
-            crds += filter(is_crd, objects_of(change.written))
+        if isinstance(change, RollBack):
+            crds += crds_put_back(change, cluster)
         changing = [x.prediction.ref for x in questions if not x.hook and x.prediction.changes(x.live)]
         labellings = (each.labelling for each in (change, *to_come.values()))
         changing += {x.ref for x in labellings if x.to_set and x.namespace == change.key.namespace}

@@ -13,7 +13,7 @@ from .._helm.store import Store
 from .._kube.cluster import CLAIM, Cluster
 from .._legacy.stored import removed_apis, stored_objects
 from .._model.fields import Field, as_stored, differing, dropped, value_at
-from .._model.manifest import Document, Ref, is_crd, owner_of
+from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of, owner_of
 from .._model.record import History, Key, Record
 from .._model.release import ReleaseSpec
 from .._model.settled import SIZE, settled_fields
@@ -80,6 +80,13 @@ def settled_claims(target: Record, latest: Record, cluster: Cluster) -> dict[Ref
 def written_by_rollback(change: RollBack, cluster: Cluster) -> list[Document]:
     settled = settled_claims(change.target, change.history.records[-1], cluster)
     return with_controller_values(change.written, settled, change.key.namespace, cluster)[0]
+
+
+def crds_put_back(change: RollBack, cluster: Cluster) -> list[Object]:
+    """Helm itself writes the CRDs in the target's manifest. Returns those whose schemas are not the live ones."""
+    stored = dict(cluster.identify(filter(is_crd, objects_of(change.written)), change.key.namespace))
+    live = cluster.live(stored.items())
+    return [x for ref, x in stored.items() if dig(x, "spec", "versions") != dig(live.get(ref), "spec", "versions")]
 
 
 def what_stays(change: RollBack, cluster: Cluster) -> Iterator[str]:

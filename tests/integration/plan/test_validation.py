@@ -129,6 +129,18 @@ def test_a_resource_is_checked_once_its_crd_is_written_and_before_helm_starts(ap
     assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
 
 
+@pytest.mark.matrix_only(helm=3)
+def test_rollback_validates_a_resource_if_it_leaves_the_crd_as_it_is(any_app):
+    app = any_app
+    strict = crd(app.group).replace("x-kubernetes-preserve-unknown-fields: true", "properties: {spec: {type: object}}")
+    app.add(crd=strict, widget=when(".Values.widget", widget(app.group)))
+    app.helm("install", "app", app.chart, "--create-namespace")
+    app(values={"widget": True})
+    app()
+    result = app.module("release_rollback", {"name": "app", "namespace": app.namespace, "revision": 2})
+    assert ("the server drops spec.size from Widget" in warnings(result), result["not_validated"]) == (True, [])
+
+
 def test_what_this_identity_may_not_ask_is_listed(any_app):
     app = any_app
     app()
