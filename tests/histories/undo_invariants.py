@@ -8,7 +8,7 @@ from typing import Any
 from .charts import STUCK, schema_fields
 from .evidence import ADVICE, Evidence, PastRun, Standing
 from .history import CONFIG, CRD, DATABASE, NAMESPACE, RESOURCE, SECRET, SERVICE, UNDO, VOLUME, WORKLOAD, Ref, whole
-from .state import Revision, State, stored_objects
+from .state import Revision, State, content, stored_objects
 
 _WITHOUT_DATA = (CONFIG, SERVICE, WORKLOAD, DATABASE)
 
@@ -28,6 +28,8 @@ def an_undo_restores_values_and_objects(seen: Evidence) -> Iterator[str]:
         if went_back or (must_finish and key in run.made):
             faults = [list(_differences(key, each, run, seen)) for each in run.targets.get(key, [None])]
             yield from min(faults, key=len)
+    if must_finish and run.is_undisturbed and not seen.act.killed:
+        yield from _objects_not_given_back(run, seen)
 
 
 def an_undo_keeps_data(seen: Evidence) -> Iterator[str]:
@@ -112,24 +114,39 @@ def _differences(key: str, target: Standing | None, run: PastRun, seen: Evidence
 
 def _objects_not_back(key: str, target: Standing, seen: Evidence) -> Iterator[str]:
     """CRDs and Namespaces stay as the run left them. So does a StatefulSet whose claims have grown."""
-    then, now = target.state or State(), seen.after
-    for ref in sorted(ref for ref in stored_objects(key, target.revision) if ref.kind not in (CRD, NAMESPACE)):
+    then, now, stored = target.state or State(), seen.after, stored_objects(key, target.revision)
+    for ref in sorted(ref for ref in stored if ref.kind not in (CRD, NAMESPACE)):
         if ref not in then.looks or (ref in then.objects and then.objects[ref].owner != key):
             continue
         if ref not in now.looks:
             yield f"{ref} is missing"
         elif ref in now.objects and now.objects[ref].owner != key:
             yield f"{ref} belongs to {now.objects[ref].owner or 'no release'}"
-        elif then.sizes.get(ref) == now.sizes.get(ref) and (wrong := _wrong_fields(ref, then, now)):
+        elif then.sizes.get(ref) == now.sizes.get(ref) and (wrong := _wrong_fields(ref, stored[ref], then, now)):
             yield f"{ref} differs in {', '.join(wrong)}"
 
 
-def _wrong_fields(ref: Ref, then: State, now: State) -> list[str]:
-    """A Secret may keep a key that the run added, since a volume that stays may need it."""
+def _wrong_fields(ref: Ref, stored: Any, then: State, now: State) -> list[str]:
     wrong = {each.partition("=")[0] for each in then.looks[ref] ^ now.looks[ref]}
-    if ref.kind == SECRET:
+    if ref.kind == SECRET:  # It may keep a key that the run added, since a volume that stays may need it.
         wrong -= now.contents[ref] - then.contents[ref]
+    if ref.kind == SERVICE and now.contents[ref] == content(stored):  # Plain Helm may have patched its ports wrongly.
+        wrong -= now.contents[ref] ^ then.contents[ref]
     return sorted(wrong)
+
+
+def _objects_not_given_back(run: PastRun, seen: Evidence) -> Iterator[str]:
+    """The run may have taken an object from a release to which it gave no revision."""
+    before, after = run.before, seen.after
+    for ref in sorted(ref for ref in before.objects.keys() & after.objects.keys() if ref.kind != CRD):
+        giver, taker = before.objects[ref].owner, after.objects[ref].owner
+        was_taken = taker in run.made and giver not in run.made and whole(taker) in seen.step.keys
+        is_wanted = any(
+            x.status == "deployed" and ref in stored_objects(giver, x) for x in after.releases.get(giver, ())
+        )
+        was_shared = any(ref in stored_objects(taker, x) for x in before.releases.get(taker, ()))
+        if was_taken and is_wanted and not was_shared:
+            yield f"{ref} did not return from {taker} to {giver}"
 
 
 def _objects_left_over(key: str, old: Revision, run: PastRun, seen: Evidence) -> Iterator[str]:

@@ -130,6 +130,15 @@ def undone(after=RETURNED, result=None, before=RAN, step=UNDO, target=OLD, **cha
     return replace(seen, **changes)
 
 
+def taken_from_api(owner):
+    """The run took the claim from a release that got no revision, and after the undo it has this owner."""
+    holding = {API: (OLD._replace(uid="a1", manifest=stored(DISK)),)}
+    before = replace(altered(DISK, STOOD, owner=API), releases={**STOOD.releases, **holding})
+    after = replace(altered(DISK, RETURNED, owner=owner), releases={**RETURNED.releases, **holding})
+    seen = undone(after, before=replace(RAN, releases={**RAN.releases, **holding}))
+    return replace(seen, undone=replace(seen.undone, before=before))
+
+
 def returned_as(**changes):
     return undone(replace(RETURNED, releases={WEB: (OLD, NEW, BACK._replace(**changes)), API: FIRST}))
 
@@ -276,6 +285,7 @@ BREACHES = [
             looking({LOGIN: OLD_LOOKS[LOGIN]}),
             looking({**OLD_LOOKS, PODS: frozenset()}),
             undone(altered(SETTINGS, RETURNED, owner=API)),
+            taken_from_api(WEB),
             undone(target=None),
             undone(
                 replace(RAN, releases={WEB: (OLD, NEW._replace(status="failed")), API: FIRST}),
@@ -353,6 +363,7 @@ ALLOWED = {
     "an undo that was killed before it began": undone(RAN, act=Act(FAILED, killed=True)),
     "an undo refuses after an upgrade by hand": undone(BY_HAND, FAILED, BY_HAND),
     "an undo fails in a rollback hook": undone(RAN, FAILED, target=OLD._replace(one_way=True)),
+    "an object returns to a release that got no revision": taken_from_api(API),
     "a first install stays": undone(RAN, target=None),
     "a Secret keeps a key that the run added": looking(
         {**OLD_LOOKS, LOGIN: frozenset({"word=old", "key=new"})}, contents={LOGIN: frozenset({"word", "key"})}
