@@ -118,15 +118,13 @@ stderr:
 
 from typing import Any
 
-from ..module_utils._ansible.deploy import converge
+from ..module_utils._ansible.engine import started
 from ..module_utils._ansible.entry import Task, run_module
 from ..module_utils._ansible.options import BINARY, CLUSTER, OPERATION, RELEASE, RUN, Spec
 from ..module_utils._ansible.recording import author_of
 from ..module_utils._ansible.requests import release_request
 from ..module_utils._ansible.results import unless_failed
 from ..module_utils._base.errors import Failure
-from ..module_utils._helm.store import Store
-from ..module_utils._kube.cluster import Cluster
 from ..module_utils._model.release import ReleaseSpec
 from ..module_utils._model.run_note import ROLLBACK
 from ..module_utils._plan.resolve import Stack, StackEntry
@@ -154,12 +152,11 @@ def roll_back(task: Task) -> dict[str, Any]:
     if options["revision"] < 1:
         raise Failure(f"revision is {options['revision']}. Name the revision itself, so that a second run is ok.")
 
-    def resolved(cluster: Cluster, _store: Store) -> Stack:
-        request = release_request(options, cluster.kubeconfig.namespace, task.helm.files)
+    author = author_of(options, task.warn, ROLLBACK)
+    with started(task._replace(options=options)) as engine:
+        request = release_request(options, engine.cluster.kubeconfig.namespace, task.helm.files)
         releases = (ReleaseSpec(request.key, request.policy, None, revision=options["revision"]),)
-        return Stack((StackEntry(request, releases=releases),), (), releases, ())
-
-    stack, outcomes = converge(task._replace(options=options), resolved, author_of(options, task.warn, ROLLBACK))
+        stack, outcomes = engine.converge(Stack((StackEntry(request, releases=releases),), (), releases, ()), author)
     result = {name: stack["releases"][0][name] for name in _RETURNED}
     result.update((name, stack[name]) for name in ("run", "summary", "diff") if name in stack)
     return unless_failed(result, outcomes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -36,8 +36,8 @@ def stack_result(stack: Stack, outcomes: Outcomes) -> Result:
     }
 
 
-def unless_failed(result: Result, outcomes: Outcomes) -> Result:
-    errors = [f"Release {key} failed: {each.error}" for key, each in outcomes.items() if each.error]
+def unless_failed(result: Result, outcomes: Outcomes, other_errors: Iterable[str] = ()) -> Result:
+    errors = [*(f"Release {key} failed: {each.error}" for key, each in outcomes.items() if each.error), *other_errors]
     cause = "\n".join(errors)
     for blocker in dict.fromkeys(each.blocker for each in outcomes.values() if each.blocker):
         skipped = [str(key) for key, each in outcomes.items() if each.blocker == blocker]

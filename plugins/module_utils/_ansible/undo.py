@@ -8,16 +8,14 @@ from typing import Any
 from .._apply.give_back import give_back
 from .._base.errors import Failure
 from .._base.text import one_line
-from .._helm.store import Store
-from .._kube.cluster import Cluster
+from .._model.manifest import Ref
 from .._model.record import Key
 from .._model.request import ReleaseRequest
 from .._model.run_note import UNDO
 from .._plan.give_back import still_taken
-from .._plan.resolve import Stack
 from .._plan.undo import Undo, UndoRequest, resolve_undo
 from .._review.review import prepared
-from .deploy import converge
+from .engine import Engine, started
 from .entry import Task
 from .nested import stack_entries, stack_entry
 from .options import OPERATION, RUN
@@ -42,21 +40,13 @@ def undo_run(task: Task) -> Result:
         )
     if not (options["name"] or options["releases"]):
         raise Failure("Neither name nor releases is set. Name the stack, or the release.")
-    author, found = author_of(options, task.warn, UNDO), []
-
-    def resolved(cluster: Cluster, store: Store) -> Stack:
-        request = _request(task, author.host, cluster.kubeconfig.namespace)
-        found.append(resolve_undo(request, cluster, store, task.check_mode, task.warn))
-        return found[0].stack
-
-    given_back: list[str] = []
-
-    def afterwards(outcomes: Outcomes, cluster: Cluster, store: Store) -> None:
-        given_back.extend(_give_back(found[0], outcomes, task, cluster, store))
-
-    stack, outcomes = converge(task._replace(options=options), resolved, author, afterwards)
-    (undo,) = found
-    has_work = bool(given_back) or any(each.changed or each.error for each in outcomes.values())
+    author = author_of(options, task.warn, UNDO)
+    with started(task._replace(options=options)) as engine:
+        request = _request(task, author.host, engine.cluster.kubeconfig.namespace)
+        undo = resolve_undo(request, engine.cluster, engine.store, task.check_mode, task.warn)
+        stack, outcomes = engine.converge(undo.stack, author)
+        given_back, errors = _give_back(undo, outcomes, engine)
+    has_work = bool(given_back or errors) or any(each.changed or each.error for each in outcomes.values())
     lines = [_heading(undo, has_work), *undo.remarks, *given_back]
     result = {name: stack[name] for name in ("cluster", "run")}
     result.update(
@@ -68,24 +58,27 @@ def undo_run(task: Task) -> Result:
     )
     if stack.get("diff"):
         result["diff"] = [prepared("Run", [*lines, ""]).entry, *stack["diff"]]
-    return unless_failed(result, outcomes)
+    return unless_failed(result, outcomes, errors)
 
 
-def _give_back(undo: Undo, outcomes: Outcomes, task: Task, cluster: Cluster, store: Store) -> Iterator[str]:
-    """Yields a sentence for each object. A release that could not go back still runs with what it took."""
+def _give_back(undo: Undo, outcomes: Outcomes, engine: Engine) -> tuple[list[str], list[str]]:
+    """Returns a sentence for each object that returns, and the errors."""
+    task, cluster, store = engine.task, engine.cluster, engine.store
+    lines: list[str] = []
+    errors = []
     for taking, timeout in undo.takings.items():
         taker = outcomes.get(taking.taker)
         if taker and (taker.blocker or (taker.error and not taker.is_unready)):
-            continue
+            continue  # a release that could not go back still runs with what it took
         try:
             if task.check_mode:
-                refs = [each.ref for each in still_taken(taking, store.reread(taking.giver), cluster, store)]
+                refs: Iterator[Ref] = (x.ref for x in still_taken(taking, store.reread(taking.giver), cluster, store))
             else:
-                refs = list(give_back(taking, timeout, cluster, store, task.warn))
-        except Failure as error:  # the giver may be another team's, and the rollbacks must still be reported
-            task.warn(f"Release {taking.taker}: what it took from {taking.giver} is not given back: {error}")
-            continue
-        yield from (f"{ref} returns to release {taking.giver}." for ref in refs)
+                refs = give_back(taking, timeout, cluster, store, task.warn)
+            lines.extend(f"{ref} returns to release {taking.giver}." for ref in refs)
+        except Failure as error:
+            errors.append(f"What {taking.taker} took from {taking.giver} was not given back: {error}")
+    return lines, errors
 
 
 def _request(task: Task, host: str | None, default_namespace: str) -> UndoRequest:

@@ -44,7 +44,7 @@ def execute_all_or_none(plans: Plan, run: Run, parallel: int) -> Outcomes:
 
 def _take_back(outcomes: Outcomes, run: Run, parallel: int) -> Outcomes:
     past = read_runs(list(outcomes), run.cluster, Store(run.cluster))
-    at_stake = changes_at_stake(past.runs, run.recorder.id, run.recorder.goal, run.dead_runs)
+    at_stake = changes_at_stake(past.runs, run.recorder.id, run.recorder.goal, run.helm.workspace.dead_runs)
     changes = {key: each for key, each in at_stake.items() if key in outcomes and outcomes[key].plan.release.stays}
     targets = {key: target for key, each in changes.items() if (target := target_of(each))}
     dependants = {key: frozenset(x for x in targets if key in outcomes[x].plan.release.needs) for key in targets}

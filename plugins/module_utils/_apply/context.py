@@ -31,7 +31,6 @@ class Run(NamedTuple):
     store: Store
     helm: Helm
     warn: Warn
-    dead_runs: frozenset[str]  # on this machine; their Leases need not run out first
     mirror: Mirror
     say: Callable[[str], None]  # takes a line of progress
     recorder: Recorder

@@ -20,8 +20,8 @@ def give_back(taking: Taking, timeout: float, cluster: Cluster, store: Store, wa
     """Yields each object once it is back. One write restores its owner and content, so a repeat finishes the rest."""
     if not any(still_taken(taking, store.reread(taking.giver), cluster, store)):
         return
-    writer, dead_runs = ClusterWriter(cluster), cluster.api.runner.workspace.found_dead
-    with lease.locked(cluster.api, taking.giver, timeout, dead_runs, warn):
+    writer = ClusterWriter(cluster)
+    with lease.locked(cluster.api, taking.giver, timeout, warn):
         giver = store.reread(taking.giver)
         for drift in still_taken(taking, giver, cluster, store):
             try:

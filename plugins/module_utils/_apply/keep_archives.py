@@ -33,7 +33,7 @@ def keep_archives(stack: Stack, outcomes: Mapping[Key, Outcome], cluster: Cluste
         revisions = Revisions(key, history, store, cluster, ClusterWriter(cluster))
         if _lacking(history.deployed, archives, bool(source.lock)):
             # Another run that holds the Lease may be editing the record, and must not meet a conflict.
-            with suppress(Failure), lease.locked(cluster.api, key, 0, (), lambda _warning: None):
+            with suppress(Failure), lease.locked(cluster.api, key, 0, lambda _warning: None):
                 record = revisions.reread().deployed
                 if record and (wanted := _lacking(record, archives, bool(source.lock))):
                     revisions.hold_archives(record, wanted)

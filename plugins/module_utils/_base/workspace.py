@@ -21,20 +21,17 @@ class Workspace:
         fcntl.flock(self.lock, fcntl.LOCK_EX)
         (self.root / "locked").touch()
         self.run_id = self.root.name[len(self._prefix) :]
-        self.found_dead: set[str] = set()  # by `sweep`, which finds each run only once
+        self.dead_runs: set[str] = set()  # on this machine, as `sweep` found; their Leases need not run out first
         self._numbers = itertools.count(1)
 
-    def sweep(self) -> set[str]:
-        """Returns the ids of the runs that it found dead."""
-        dead = set()
+    def sweep(self) -> None:
+        """Removes the folders of dead runs, and notes their ids."""
         # A folder with no mark belongs to a run that is about to take its lock.
         for folder in self.root.parent.glob(f"{self._prefix}*"):
             with suppress(OSError):
                 if folder.lstat().st_uid == os.geteuid() and (folder / "locked").exists():
                     _remove_unless_locked(folder)
-                    dead.add(folder.name[len(self._prefix) :])
-        self.found_dead |= dead
-        return dead
+                    self.dead_runs.add(folder.name[len(self._prefix) :])
 
     def folder(self) -> Path:
         path = self.root / str(next(self._numbers))

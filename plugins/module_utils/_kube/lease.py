@@ -6,7 +6,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -34,7 +34,6 @@ def locked(
     api: Api,
     key: Key,
     timeout: float,
-    dead_runs: Collection[str],
     warn: Warn,
     timing: Timing = Timing(),  # noqa: B008
 ) -> Iterator[bool]:
@@ -44,7 +43,7 @@ def locked(
     """
     lease = _Lease(api, *key, timing)
     try:
-        lease.acquire(timeout, dead_runs)
+        lease.acquire(timeout)
     except ApiFailure as error:
         if not error.forbidden or _namespace_is_gone(error):
             raise
@@ -74,8 +73,9 @@ class _Lease:
         self._ended = threading.Event()
         self.held: Object | None = None
 
-    def acquire(self, timeout: float, dead_runs: Collection[str]) -> None:
+    def acquire(self, timeout: float) -> None:
         deadline, renewals = time.monotonic() + timeout, set()
+        dead_runs = self._api.runner.workspace.dead_runs
         while True:
             current = self._read()
             spec = current.get("spec", {}) if current else {}

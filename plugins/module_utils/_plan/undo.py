@@ -11,6 +11,7 @@ from .._base.text import first_few
 from .._base.threads import in_parallel
 from .._helm.store import Store
 from .._kube.cluster import Cluster
+from .._kube.holders import has_died
 from .._model import stamp
 from .._model.policy import ReleasePolicy
 from .._model.record import History, Key
@@ -54,16 +55,17 @@ class Undo(NamedTuple):
 
 def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_preview: bool, warn: Warn) -> Undo:
     """Fails with every release that cannot go back."""
-    past = read_runs(_own_entries(request, store), cluster, store)
+    own = _own_entries(request, store)
+    past = read_runs(own, cluster, store)
     runs = list(_own_runs(past, request.host))
     run = chosen_run(runs, request.run)
     if request.run == LAST:
         _require_all_records(request.wanted, past, run)
-    if run.is_running and run.facts and run.facts.holder not in cluster.api.runner.workspace.found_dead:
-        text = f"Run {run.id} still holds a Lease. Let it end, or stop it. A killed run's Lease ends in 30 seconds."
-        if not is_preview:
-            raise Failure(text)
-        warn(text)
+    if run.is_running and run.facts:
+        if is_preview:
+            warn(f"Run {run.id} still holds a Lease, so it may not have ended yet.")
+        elif not has_died(run.facts.holder, {*own, *past.own}, cluster):
+            raise Failure(f"Run {run.id} still holds a Lease. Let it end, or stop it, and then undo it.")
     entry_of = {key: _entry_key(key, past.histories[key]) for key in {*past.own, *(x.key for x in run.changes)}}
     requests = request.requests(set(entry_of.values()))
     chosen = _selected(run, entry_of, requests)

@@ -27,7 +27,7 @@ def run(proxy, connect, namespace):
 
 @pytest.fixture
 def lock(run, namespace):
-    return lambda timing, release="app": locked(run.cluster.api, Key(namespace, release), 0, (), print, timing)
+    return lambda timing, release="app": locked(run.cluster.api, Key(namespace, release), 0, print, timing)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_lease_is_waited_for_while_renewed_and_taken_when_it_runs_out(lock, prox
     second = connect()
 
     def contend(timeout):
-        with locked(second.cluster.api, Key(namespace, "app"), timeout, (), print, EAGER) as held:
+        with locked(second.cluster.api, Key(namespace, "app"), timeout, print, EAGER) as held:
             return held
 
     with lock(EAGER), pytest.raises(Failure, match="Another run is working on it"):

@@ -199,6 +199,8 @@ def test_undo_leaves_a_running_deployment_alone_and_takes_back_a_killed_one(any_
     assert "still holds a Lease" in undo(app, fails=True)["msg"]
     killed_in_hold(app, process)
     assert versions(app, names) == [2, 2]
+    app(name="unrelated")  # it clears away the folder that proves the run dead
+    app.patch("lease", "chartlayers-api", {"spec": {"leaseDurationSeconds": 8}})
     undo(app)
     assert versions(app, names) == [1, 1]
 
@@ -296,7 +298,7 @@ def test_patches_and_manifests_go_back_but_crds_and_namespace_labels_stay(any_ap
     assert "keeps the namespace_labels" in remarks
 
 
-def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app):
+def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app, proxy):
     moved = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: moved}\ndata: {{ toJson .Values.data }}\n"
     app.add(refused=REFUSED, moved=when(".Values.data", moved), claim=when(".Values.data", CLAIM % "data"))
     deploy(app, {"name": "old", "values": {"data": {"v": "1"}}}, *chain(1, ["api", "web"]))
@@ -316,6 +318,9 @@ def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app):
 
     deploy(app, {"name": "renamed", "values": taking}, defaults=defaults)
     assert (undo(app, check=True)["changed"], owner(app, "moved")) == (True, "renamed")
+    refusal = proxy.inject("PUT|PATCH", "/configmaps/moved", status=403, times=ALWAYS)
+    assert "was not given back" in undo(app, fails=True)["msg"]
+    refusal.end()
     assert undo(app)["changed"]
     assert_back()
     assert not undo(app)["changed"]

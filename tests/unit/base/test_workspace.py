@@ -10,7 +10,8 @@ def test_sweep_spares_the_folder_of_a_live_run(tmp_path, monkeypatch):
     dead = tmp_path / "chartlayers-run-dead"
     dead.mkdir()
     (dead / "locked").touch()
-    assert sweeper.sweep() == {"dead"}
+    sweeper.sweep()
+    assert sweeper.dead_runs == {"dead"}
     assert (secret.read_bytes(), oct(secret.stat().st_mode)[-3:], dead.exists()) == (b"a: 1", "600", False)
     live.close()
     sweeper.close()

@@ -23,7 +23,7 @@ _POLL = 1
 @contextmanager
 def lock(revisions: Revisions, policy: ReleasePolicy, run: Run) -> Iterator[None]:
     """Within the block no live operation holds the release. A dead one's revision is still pending."""
-    with lease.locked(run.cluster.api, revisions.key, policy.helm.timeout, run.dead_runs, run.warn) as held:
+    with lease.locked(run.cluster.api, revisions.key, policy.helm.timeout, run.warn) as held:
         revisions.locked = held
         _wait_until_not_pending(revisions, policy, run)
         revisions.undo_edits()  # a killed run may have left some
