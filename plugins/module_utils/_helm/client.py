@@ -17,7 +17,7 @@ from .traits import Trait
 
 OLDEST = (3, 14)
 # Helm spends up to half of its time collecting garbage. The limit is soft: near it, Go collects as usual.
-_GO_TUNING = {"GOGC": "200", "GOMEMLIMIT": "300MiB"}
+_GO_TUNING = {"GOGC": "800", "GOMEMLIMIT": "300MiB"}
 # Warnings can quote values, and say nothing about a failure.
 _NOISE = re.compile(r"^(coalesce\.go:|level=(INFO|WARN|DEBUG)|[IW]\d{4} |WARNING:|Use --debug flag|\s*$)")
 

@@ -49,6 +49,7 @@ POD = Kind("v1", "Pod", "pods", True)
 NAMESPACE = Kind("v1", "Namespace", "namespaces", False)
 CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", True)
 CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False)
+ADMISSION = "admissionregistration.k8s.io/v1"
 _REVIEW = Kind("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", False)
 
 
@@ -127,6 +128,24 @@ class Cluster:
     def validates_fields(self) -> bool:
         """Say whether the server itself looks for unknown fields, as it always does since Kubernetes 1.27."""
         return [int(part) for part in re.findall(r"\d+", self.minor_version())] >= [1, 27]
+
+    def has_namespace(self, name: str) -> bool:
+        """A namespace that exists is asked for once, until `rediscover`."""
+        known: set[str] = self._discovered("namespaces", set)
+        if name not in known and self.get(NAMESPACE, "", name):
+            known.add(name)
+        return name in known
+
+    def policy_parameters(self) -> set[str]:
+        """Returns the names of the objects from which admission policies take their parameters."""
+
+        def read() -> set[str]:
+            with suppress(ApiFailure):
+                if kind := self.kinds(ADMISSION).get("ValidatingAdmissionPolicyBinding"):
+                    return {dig(each, "spec", "paramRef", "name") for each in self.select(kind)} - {None}
+            return set()
+
+        return self._discovered("parameters", read)
 
     def user_name(self) -> str | None:
         """Returns the cluster's name for the user, or None if it will not say, as before Kubernetes 1.28."""

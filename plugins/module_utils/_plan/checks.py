@@ -150,7 +150,7 @@ def _missing_namespaces(change: Change, earlier: list[Change], cluster: Cluster)
     used = {own, *(ref.namespace for ref, _ in cluster.identify(change.objects, change.key.namespace))}
     for namespace in sorted(used - coming - {""}):
         with unless_forbidden():
-            if cluster.get(NAMESPACE, "", namespace) is None:
+            if not cluster.has_namespace(namespace):
                 advice = (
                     "set create_namespace: true" if namespace == own else "list the release that creates it in needs"
                 )

@@ -18,7 +18,7 @@ from .._deletion.guard import REPLACE_BEFORE, delete_policy
 from .._helm.client import Helm
 from .._helm.traits import Trait
 from .._kube.api import ApiFailure
-from .._kube.cluster import FIELD_MANAGER, NAMESPACE, Cluster, unless_forbidden
+from .._kube.cluster import FIELD_MANAGER, Cluster, unless_forbidden
 from .._model.claim_templates import sizes_of, with_sizes
 from .._model.fields import as_stored, differing, spell, value_at
 from .._model.manifest import Object, Ref, in_namespace, is_crd, is_terminating, name_of, objects_of, owned_by
@@ -244,7 +244,7 @@ class _Asker:
 
     def _may_exist(self, namespace: str) -> bool:
         with unless_forbidden():
-            return self._cluster.get(NAMESPACE, "", namespace) is not None
+            return self._cluster.has_namespace(namespace)
         return True
 
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
 from http import HTTPStatus
 from typing import NamedTuple
 
 from .._change.changes import Change
 from .._deletion.guard import may_hold_data
 from .._kube.api import ApiFailure
-from .._kube.cluster import Cluster, unless_forbidden
+from .._kube.cluster import ADMISSION, Cluster, unless_forbidden
 from .._model.fields import Field, as_stored, differing, filled, spell
 from .._model.manifest import Object, Ref, dig, is_custom, objects_of
 from .._model.prediction import Prediction
@@ -35,7 +33,6 @@ _GOVERNS = {
     "StorageClass": ("PersistentVolumeClaim",),
     **dict.fromkeys(("Namespace", "PriorityClass", "RuntimeClass"), ("Pod",)),
 }
-_ADMISSION = "admissionregistration.k8s.io/v1"
 _POLICY = re.compile(r"ValidatingAdmissionPolicy '([\w.-]+)'")
 _MEDDLING = re.compile(r"(?i)delete(?!-policy)|customresourcedefinition")
 _EXPOSED = ("NodePort", "LoadBalancer")
@@ -84,18 +81,11 @@ class Doubts:
     def despite_consent(self, ref: Ref) -> NotValidated | None:
         """The server accepts the object as things stand, but the release may first make its rules stricter."""
         others = [each for each in (*self._changing, *self._hooks) if each != ref]
-        governors = [x for x in others if ref.kind in _GOVERNS.get(x.kind, ()) or x.name in self._parameters]
+        parameters = self._cluster.policy_parameters() if others else set()
+        governors = [x for x in others if ref.kind in _GOVERNS.get(x.kind, ()) or x.name in parameters]
         if governors:
             return NotValidated(ref, f"the release also writes {governors[0]}, by which the server may judge it")
         return None
-
-    @cached_property
-    def _parameters(self) -> set[str]:
-        """These are the names of the objects from which admission policies take their parameters."""
-        with suppress(ApiFailure):
-            if kind := self._cluster.kinds(_ADMISSION).get("ValidatingAdmissionPolicyBinding"):
-                return {dig(each, "spec", "paramRef", "name") for each in self._cluster.select(kind)} - {None}
-        return set()
 
     def changes_crd_of(self, ref: Ref) -> bool:
         return (ref.group, ref.kind) in self._kinds
@@ -133,7 +123,7 @@ class Doubts:
         if not (named and others):
             return False
         with unless_forbidden():
-            kind = self._cluster.kinds(_ADMISSION).get("ValidatingAdmissionPolicy")
+            kind = self._cluster.kinds(ADMISSION).get("ValidatingAdmissionPolicy")
             policy = kind and self._cluster.get(kind, "", named[1])
             return any(each.kind == dig(policy, "spec", "paramKind", "kind") for each in others)
         return True
