@@ -103,13 +103,11 @@ def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_nulls_spelt_out(stored: Any, defaults: Any, given: Any) -> Any:
-    """Helm reuses only the defaults that the old values left. So a map over a stored null does not bring them back."""
+    """Helm reuses only the defaults that the old values left. A map over a stored null or scalar brings none back."""
     if not (isinstance(defaults, dict) and isinstance(given, dict)):
         return stored
-    if stored is None:
-        stored = dict.fromkeys(defaults)
     if not isinstance(stored, dict):
-        return stored
+        stored = dict.fromkeys(defaults)
     return {key: _with_nulls_spelt_out(item, defaults.get(key), given.get(key)) for key, item in stored.items()}
 
 

@@ -10,7 +10,7 @@ from tests.support.sites import write
 
 pytestmark = pytest.mark.helm(3)
 
-FIRST = {"kept": 1, "map": {"old": 1, "both": 1}, "list": ["a", "b"], "nulled": None}
+FIRST = {"kept": 1, "map": {"old": 1, "both": 1}, "list": ["a", "b"], "nulled": None, "emptied": ""}
 WAYS = {
     "reuse": ({"reuse_values": True}, ["--reuse-values"]),
     "reset-then-reuse": ({"reset_then_reuse_values": True, "reset_values": False}, ["--reset-then-reuse-values"]),
@@ -21,20 +21,20 @@ WAYS = {
 
 @pytest.mark.matrix_only(helm=3)
 def test_each_way_gives_what_plain_helm_gives(app, tmp_path):
-    app.make_chart({"values.yaml": "default: old\nnulled: {a: 1, b: 1}\n"})
+    app.make_chart({"values.yaml": "default: old\nnulled: {a: 1, b: 1}\nemptied: {a: 1, b: 1}\n"})
     first = write(tmp_path / "first.json", json.dumps(FIRST))
     app.stack(*({"name": name, "values": FIRST} for name in WAYS))
     for name in WAYS:
         app.helm("install", f"plain-{name}", app.chart, "-f", first)
-    app.make_chart({"values.yaml": "default: new\nnulled: {a: 1, b: 1}\n"}, version="2.0.0")
-    change = ["--set", "map.both=2,list[1]=c,nulled.a=2"]
+    app.make_chart({"values.yaml": "default: new\nnulled: {a: 1, b: 1}\nemptied: {a: 1, b: 1}\n"}, version="2.0.0")
+    change = ["--set", "map.both=2,list[1]=c,nulled.a=2,emptied.a=2"]
     entries = [{"name": name, **options, "extra_args": change} for name, (options, _) in WAYS.items()]
     app.stack(*entries)
     for name, (_, flags) in WAYS.items():
         app.helm("upgrade", f"plain-{name}", app.chart, *flags, *change)
         assert app.seen(name) == app.seen(f"plain-{name}"), name
-    reused = {"default": "old", "kept": 1, "map": {"old": 1, "both": 2}, "list": [None, "c"], "nulled": {"a": 2}}
-    assert app.seen("reuse") == reused
+    reused = {"default": "old", "kept": 1, "map": {"old": 1, "both": 2}, "list": [None, "c"]}
+    assert app.seen("reuse") == {**reused, "nulled": {"a": 2}, "emptied": {"a": 2}}
     assert not app.stack(*entries)["changed"]
     assert not app(name="no-flag", reset_values=False, extra_args=change)["changed"]
     app(name="reuse", reset_then_reuse_values=True, reset_values=False, extra_args=change)
