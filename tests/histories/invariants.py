@@ -104,13 +104,15 @@ def dropped_releases_are_pruned(seen: Evidence) -> Iterator[str]:
 
 def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
     """This covers an object that moves between two releases of a run, which the twin would lose."""
-    wanted = {ref for release in seen.step.active for ref in release.manifest}
     unselected = {
-        item.ref(release.namespace)
+        item.ref(release.namespace): release.key
         for release in seen.step.active
         for item in release.items
         if item.subchart not in ("", *selected_subcharts(release, seen.step))
     }
+    # Only its own umbrella's releases know of a subchart that `only` leaves out.
+    unknown = {ref for ref in seen.deleted if unselected.get(ref) not in (None, whole(seen.before.objects[ref].owner))}
+    wanted = {ref for release in seen.step.active for ref in release.manifest} - unknown
     undone = seen.step.has("reuse_values") or (not seen.succeeded and seen.step.rolls_back)
     for ref in (ref for ref in seen.deleted if ref in wanted):
         # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
@@ -362,7 +364,7 @@ def the_cluster_holds_what_the_diff_showed(seen: Evidence) -> Iterator[str]:
         elif now is not None and new is not None and (wrong := (new - dropped - now) | ((old or new) - new) & now):
             yield f"{ref} differs in {', '.join(sorted(wrong))}"
     for ref in sorted(ref for ref in seen.after.contents if ref.name.endswith(AWKWARD) and ref not in seen.shown):
-        if seen.after.contents[ref] != seen.before.contents.get(ref):
+        if seen.after.contents[ref] != seen.before.contents.get(ref) and not _was_left_unmended(ref, seen):
             yield f"{ref} changed, but is not in the diff"
 
 
@@ -452,6 +454,13 @@ def _may_be_dropped(ref: Ref, leaf: str, seen: Evidence) -> bool:
     said = f"/{ref.name}" in str(seen.result.get("warnings")) or seen.step.has("no_validation")
     is_put_back = seen.step.action != "deploy" and seen.before.schema != seen.after.schema  # by Helm, in a rollback
     return not (was_known and is_known) and (said or was_known or is_put_back)
+
+
+def _was_left_unmended(ref: Ref, seen: Evidence) -> bool:
+    """A run that finishes a killed one mends what Helm's patch got wrong. Its diff shows that only as drift."""
+    key = f"{ref.namespace}/{ref.name.removesuffix(f'-{AWKWARD}')}"
+    makers = (seen.makers.get(each.uid) for each in seen.after.releases.get(key, ())[-1:])
+    return any(each and each.killed for each in makers)
 
 
 def _kept_by_twin(seen: Evidence) -> set[Ref]:
