@@ -42,6 +42,12 @@ class Store:
     def reread(self, key: Key) -> History:
         return self._load(key.namespace, f"owner=helm,name={key.name}").get(key.name, History())
 
+    def may_read(self, key: Key) -> bool:
+        with unless_forbidden():
+            self._cluster.select(SECRET, key.namespace, f"{_RECENT},name={key.name}", metadata_only=True)
+            return True
+        return False
+
     def whole_histories(self, namespace: str, name: str | None) -> dict[Key, History]:
         """Returns all revisions of the matching releases, from the whole cluster if no namespace is given."""
         return self._load_by_key(namespace, f"owner=helm,name={name}" if name else "owner=helm")

@@ -97,6 +97,9 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
         if x.key in targets or (x.key in past.own and past.histories[x.key].position[0] == x.last.record.revision)
         for taking in takings(x.key, past.histories[x.key], targets.get(x.key, x.origin.revision))
     }
+    for taking in [each for each in taken if not store.may_read(each.giver)]:  # it may be another team's
+        del taken[taking]
+        remarks.append(f"What {taking.taker} took from {taking.giver} is not given back, since you may not read that.")
     return Undo(run, Stack(tuple(entries), (), tuple(ordered), (), undoes=run.id), remarks, taken)
 
 

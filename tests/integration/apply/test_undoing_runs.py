@@ -318,6 +318,9 @@ def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app, prox
 
     deploy(app, {"name": "renamed", "values": taking}, defaults=defaults)
     assert (undo(app, check=True)["changed"], owner(app, "moved")) == (True, "renamed")
+    hidden = proxy.inject("GET", r"/secrets\?.*name=old", status=403, times=ALWAYS)
+    assert "you may not read" in undo(app)["remarks"][-1]
+    hidden.end()
     refusal = proxy.inject("PUT|PATCH", "/configmaps/moved", status=403, times=ALWAYS)
     assert "was not given back" in undo(app, fails=True)["msg"]
     refusal.end()
