@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from .._base.errors import Failure
 from .._base.search import Search
 from .._base.yaml.reader import walk
 from .._model.edit_keys import unsigned
@@ -19,6 +20,8 @@ from .secrecy import MASK, SHORTEST, URL_PASSWORD, is_secret, masked
 
 _SHORTEST_INSIDE = 6  # the base64 of less would turn up in any certificate by chance
 _INDEX = re.compile(r"(?<=[.\[])\d+(?![^.\]])")
+_COMMENT = r"""^[ \t]*#.*|(?<!\S)#[^\n"']*$"""  # before a quote, a # may be a part of a string
+_COLLECTION = re.compile(r"^[{\[]|:\s")
 _GO_JSON = str.maketrans({letter: f"\\u{ord(letter):04x}" for letter in "&<>"})
 _GO_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&#39;", '"': "&#34;"})
 
@@ -62,9 +65,23 @@ class Secrets:
         """
         nodes = list(walk(parsed))
         keys = (address[-1] for address, _, _ in nodes if address and isinstance(address[-1], str))
-        kept = "\0".join([*keys, *(str(value) for _, value, _ in nodes if not isinstance(value, (dict, list)))])
+        kept = "\0\n".join([*keys, *(str(value) for _, value, _ in nodes if not isinstance(value, (dict, list)))])
         short = {each for each in self.texts if len(each) < SHORTEST and each in text}
-        return any(_count(each, kept) < max(_count(each, text), 1) for each in self.found_in(text) | short)
+        return any(_count(each, kept) < _count(each, text) for each in self.found_in(text) | short)
+
+    def refuse_in_keys(self, text: str, parsed: Any, name: str) -> None:
+        """Inside {...}, what follows a comma becomes a key with no value. No key is ever masked.
+
+        A secret that looks like a map or a list may have been inserted for its keys.
+        """
+        keys = [str(address[-1]) for address, value, _ in walk(parsed) if address and value is None]
+        for secret in (each for each in self.texts if "," in each and not _COLLECTION.search(each)):
+            pieces = tuple(filter(None, map(str.strip, secret.split(",")[1:])))
+            if any(key.startswith(pieces) for key in keys) and Secrets([secret]).are_broken(text, parsed):
+                raise Failure(
+                    f"YAML splits a secret in {name} at a comma, and makes a key of the rest. "
+                    "Insert the secret with to_json, as in {password: {{ vault_password | to_json }} }."
+                )
 
     def mask_text(self, text: str, keep_lines: bool = False) -> str:
         return URL_PASSWORD.sub(rf"\1{MASK}", self.replaced(text, MASK, keep_lines))
@@ -138,8 +155,10 @@ def _spellings(secret: str) -> Iterator[str]:
 
 
 def _count(secret: str, text: str) -> int:
-    """A secret that to_json has escaped counts too."""
-    return len(re.findall("|".join(map(re.escape, (json.dumps(secret)[1:-1], _quoted(secret), secret))), text))
+    """A secret that to_json has escaped counts too. One inside a comment does not, unless its lines go on below."""
+    spelt = "|".join(map(re.escape, (json.dumps(secret)[1:-1], _quoted(secret), secret)))
+    pattern = f"({spelt})" if "\n" in secret else f"({spelt})|{_COMMENT}"
+    return sum(map(bool, re.findall(pattern, text, re.MULTILINE)))
 
 
 def _quoted(text: str) -> str:

@@ -56,8 +56,9 @@ def _patch(entry: Listed, secrets: Secrets) -> Patch:
     if not (body and isinstance(body, (dict, list))):
         raise Failure("patch is empty, or a single value. Give a map to merge, or a list of JSON 6902 operations.")
     target = _target(given["target"]) if "target" in given else _own_target(body)
-    # A text that computes with a secret is itself a secret, which parsing always breaks.
-    is_secret = isinstance(given["patch"], str) and secrets.are_broken(given["patch"], body)
+    text = given["patch"] if isinstance(given["patch"], str) else ""
+    secrets.refuse_in_keys(text, body, "patch")
+    is_secret = secrets.are_broken(text, body)  # a text that computes with a secret is itself one, and always breaks
     if isinstance(body, dict):
         body = _merge_patch(body)
     else:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import yaml
 from ansible.module_utils.common.validation import check_type_list
 
 from ...module_utils._base.errors import Failure
@@ -38,11 +39,12 @@ from .vault import (
 _OPTIONS_WITH_VALUES = ("helm_extra_install_options", "app_kubeconfig", "app_bundle_options", "app_record")
 _DECRYPTING = frozenset(("unvault", "sops"))
 _LOOKUPS = frozenset(("lookup", "query", "q"))
+_PARSING = {"from_json", "from_yaml", "from_yaml_all"}
 # What these filters make of a secret no longer contains it.
 _ENCODING = {
     *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
     *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split"),
-    *("from_json", "from_yaml", "from_yaml_all"),
+    *_PARSING,
 }
 _PLAIN_REFERENCE = re.compile(r"""\{\{-?\s*\w+(\.\w+|\[["'][\w.-]+["']\])*(\s*\|\s*(to_json|string))*\s*-?\}\}""")
 _SOPS_FILES = "*_vars/**/*.sops.*"
@@ -64,7 +66,7 @@ def host_secrets(variables: Variables, *written: Any) -> set[str]:
     texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in NOT_WRITTEN}], raw)}
     decrypted = _decrypted_variables(variables)
     texts.update(each for name in decrypted for each in _texts_of(raw[name], variables))
-    tracer = _Tracer(variables, decrypted, Secrets(texts))
+    tracer = _Tracer(variables, decrypted, bool(texts))
     for template in {each for each in reachable(roots, raw) if template_words(each)}:
         texts.update(tracer.secrets_made_by(template))
     with suppress(Failure):  # the deployment will name what is wrong with this variable
@@ -116,15 +118,16 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     sources = template_sources(file, variables)
     raw = variables.raw
     further = looked_up_sources(_templates_behind(sources.expressions, raw) - {*sources.expressions}, variables)
+    expressions, decrypted = [*sources.expressions, *further.expressions], _decrypted_variables(variables)
+    secrets = _secrets_behind(expressions, variables, decrypted)
+    parsed = list(read_stream(rendered, f"What {file} renders").documents)
+    Secrets(secrets).refuse_in_keys(rendered, parsed, str(file))
     if not sources.complete or sources.are_encrypted or further.are_encrypted:
         return True
     if not further.complete and host_secrets(variables):
         return True
-    expressions = [*sources.expressions, *further.expressions]
     words = {word for each in reachable(expressions, raw) for word in template_words(each)}
-    decrypted = _decrypted_variables(variables)
-    secrets = _secrets_behind(expressions, variables, decrypted)
-    broken = Secrets(secrets).are_broken(rendered, list(read_stream(rendered, f"What {file} renders").documents))
+    broken = Secrets(secrets).are_broken(rendered, parsed)
     encodes = broken or _computes_with_a_secret(expressions, variables, decrypted) or (words & _ENCODING and secrets)
     reads = words & _LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
     return bool(encodes or reads or words & _DECRYPTING or _of_other_hosts(words, variables) != set())
@@ -162,8 +165,8 @@ def _of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
 class _Tracer:
     """Finds what a variable's template makes of secrets: a slice, an encoding, or whatever else Jinja can compute."""
 
-    def __init__(self, variables: Variables, decrypted: set[str], secrets: Secrets) -> None:
-        self._variables, self._decrypted, self._secrets = variables, decrypted, secrets
+    def __init__(self, variables: Variables, decrypted: set[str], has_secrets: bool) -> None:
+        self._variables, self._decrypted, self._has_secrets = variables, decrypted, has_secrets
 
     def secrets_made_by(self, template: str) -> set[str]:
         return self._made_by_expressions(template) | self._made_by_files(template)
@@ -193,7 +196,7 @@ class _Tracer:
         return others | _maskable(traced)
 
     def _made_by_files(self, template: str) -> set[str]:
-        """Unless the secrets of a looked-up template reach the result whole, only its own words are not secret."""
+        """Unless the secrets of a looked-up template stay whole, only its own words are not secret."""
         variables = self._variables
         encodes = _ENCODING.intersection(template_words(template))  # it may parse what another variable looks up
         files = looked_up_sources(_templates_behind([template], variables.raw) if encodes else [template], variables)
@@ -201,24 +204,37 @@ class _Tracer:
             return set()
         words = {word for each in reachable(files.expressions, variables.raw) for word in template_words(each)}
         decrypts = files.are_encrypted or words & _DECRYPTING
-        if not (decrypts or self._secrets.texts):
+        if not (decrypts or self._has_secrets):
             return set()
         try:
             result = variables.render("value", template)
         except Failure:  # then it is in no value
             return set()
         computes = not files.complete or _computes_with_a_secret(files.expressions, variables, self._decrypted)
-        if not (decrypts or computes or self._breaks_a_secret(files, result)):
+        breaks = self._breaks_a_secret(template, files, result)
+        if not (decrypts or computes or breaks):
             return set()
         literal = "\n".join(EXPRESSION.sub("\n", text) for text in files.texts)
         return {each for each in _maskable(result) if not re.search(rf"(?<!\w){re.escape(each)}(?!\w)", literal)}
 
-    def _breaks_a_secret(self, files: TemplateSources, result: Any) -> bool:
+    def _breaks_a_secret(self, template: str, files: TemplateSources, result: Any) -> bool:
+        """A secret that the result lacks is not broken if `template` merely picks another part of the files."""
+        secrets = Secrets(_secrets_behind(files.expressions, self._variables, self._decrypted))
+        if not secrets.texts:
+            return False
         try:
-            text = "\n".join(self._variables.render_file(str(each)) for each in files.files)
+            texts = [self._variables.render_file(str(each)) for each in files.files]
         except Failure:  # it needs the lookup's template_vars, so any secret that it names may be broken
-            return bool(_secrets_behind(files.expressions, self._variables, self._decrypted))
-        return self._secrets.are_broken(text, result)
+            return True
+        text = "\n".join(texts)
+        secrets.refuse_in_keys(text, result, " or ".join(map(str, files.files)))
+        if not secrets.are_broken(text, result):
+            return False
+        try:
+            parsed = [document for each in texts for document in yaml.safe_load_all(each)]  # as from_yaml reads it
+        except (yaml.YAMLError, ValueError):
+            return True
+        return secrets.are_broken(text, parsed) or _may_encode(template, parsed, secrets)
 
     def _differing(self, template: str, result: Any) -> list[Any] | None:
         """Return the scalars of `result` that stand-ins change, or None if the template does not work with those."""
@@ -232,6 +248,15 @@ class _Tracer:
     @cached_property
     def _with_stand_ins(self) -> Variables:
         return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
+
+
+def _may_encode(template: str, parsed: Any, secrets: Secrets) -> bool:
+    """A lookup sees no stand-ins, so only the keys that the template names tell what its filters work on."""
+    words = set(template_words(template))
+    if not words & (_ENCODING - _PARSING):
+        return False
+    named = [str(leaf) for path, leaf in scalars(parsed) if words & {*[x for x in path if not x.isdigit()][-1:]}]
+    return not named or any(each in secrets.texts or secrets.finds(each) for each in named)
 
 
 def _maskable(value: Any) -> set[str]:

@@ -9,7 +9,8 @@ from ansible.parsing.vault import VaultSecret
 from ansible.plugins.loader import lookup_loader
 from ansible.template import Templar
 
-from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import task_secrets
+from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import renders_a_secret, task_secrets
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.variables import Variables
 from tests.support.playbooks import LOCALHOST
 from tests.support.sites import VAULT_PASSWORD, validating, write
@@ -29,19 +30,22 @@ broken: "horse\nstaple"
 quoted: '"horse" #staple'
 escaped: 'horse\tstaple'
 octal: '01234567'
+role: postgres
+title: Mariadb
+listed: 'horse,staple'
 """
 
 
 @pytest.fixture
-def made_secret(vault, tmp_path, pairing, monkeypatch):
-    """Returns the texts that become secret because `override` is this template.
+def variables_with(vault, tmp_path, pairing, monkeypatch):
+    """Returns a host's variables, in which `override` is this template.
 
     Loading Ansible's filters starts a process, which only a test with `pairing` may.
     """
     get = lookup_loader.get  # outside a playbook, Ansible knows its own plugins only by their short names
     monkeypatch.setattr(lookup_loader, "get", lambda name, **more: get(name.removeprefix("ansible.builtin."), **more))
 
-    def secrets(override, **more):
+    def variables(override, **more):
         loader = DataLoader()
         loader.set_vault_secrets([("default", VaultSecret(VAULT_PASSWORD.encode()))])
         plain = {"override": override, "host": "db.example.com", "db": {"user": "anna", "word": "{{ word }}"}}
@@ -49,8 +53,18 @@ def made_secret(vault, tmp_path, pairing, monkeypatch):
         files = [write(tmp_path / "vault.yml", vault.file(VAULT)), write(tmp_path / "plain.yml", json.dumps(plain))]
         loaded = (loader.load_from_file(str(file), trusted_as_template=True) for file in files)
         raw = {name: value for each in loaded for name, value in each.items()}
+        return Variables(Templar(loader), raw)
+
+    return variables
+
+
+@pytest.fixture
+def made_secret(variables_with):
+    """Returns the texts that become secret because `override` is this template."""
+
+    def secrets(override, **more):
         task = SimpleNamespace(get_ds=dict, module_defaults=[], args={})
-        return task_secrets(task, Variables(Templar(loader), raw))
+        return task_secrets(task, variables_with(override, **more))
 
     return lambda template, **more: secrets(template, **more) - secrets("nothing")
 
@@ -101,6 +115,38 @@ def test_what_a_looked_up_template_computes_from_a_vault_value_is_secret(made_se
 def test_what_parsing_leaves_of_a_secret_in_a_looked_up_template_is_secret(made_secret, tmp_path, text, expected):
     file = write(tmp_path / "values.j2", f"{text}\nplain: readable")
     assert made_secret(f"{{{{ lookup('template', '{file}') | from_yaml }}}}") == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["# settings for postgres", "# settings for postgres\na: {{ role }}", "driver: mariadb\na: {{ title }}"]
+)
+def test_a_template_whose_own_words_resemble_a_secret_hides_nothing(made_secret, variables_with, tmp_path, text):
+    file = write(tmp_path / "values.j2", text + "\nb: {{ host }}")
+    assert made_secret(f"{{{{ lookup('template', '{file}') | from_yaml }}}}") == set()
+    variables = variables_with("nothing")
+    assert not renders_a_secret(file, variables.render_file(str(file)), variables)
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("{{ (lookup('template', file) | from_yaml).web }}", set()),
+        ("{{ site.web.name | upper }}", set()),
+        ("{{ site.store.a | replace('-', '') }}", {"correcthorsebattery"}),
+        ("{{ lookup('template', file) | regex_search('corr...') }}", {"correct"}),
+    ],
+)
+def test_a_part_of_a_parsed_template_is_secret_only_if_a_secret_went_into_it(made_secret, tmp_path, template, expected):
+    file = write(tmp_path / "values.j2", "store: {a: {{ word }} }\nweb: {name: {{ host }} }")
+    assert made_secret(template, file=str(file), site="{{ lookup('template', file) | from_yaml }}") == expected
+
+
+def test_a_template_that_makes_a_key_of_a_part_of_a_secret_is_refused(made_secret, variables_with, tmp_path):
+    file, variables = write(tmp_path / "values.j2", "a: {b: {{ listed }} }"), variables_with("nothing")
+    with pytest.raises(Failure, match=r"values\.j2 .*to_json"):
+        made_secret(f"{{{{ lookup('template', '{file}') | from_yaml }}}}")
+    with pytest.raises(Failure, match=r"values\.j2 .*to_json"):
+        renders_a_secret(file, variables.render_file(str(file)), variables)
 
 
 def test_a_piece_of_a_secret_is_secret_if_another_variable_parses_the_template(made_secret, tmp_path):
