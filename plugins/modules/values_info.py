@@ -70,6 +70,7 @@ options:
       - Do not mask any values. By default, values are masked if they look secret, if they come from a vault or SOPS,
         or if the chart puts them in a Secret.
       - If a chart with a Secret does not render without a cluster, all your values of 12 or more characters are masked.
+        The same goes for an umbrella of 300 or more charts, which is not rendered.
     type: bool
     default: false
 """

@@ -22,6 +22,7 @@ from .._health.rollout import unhealthy_objects
 from .._health.rules import has_health
 from .._helm.store import Store
 from .._kube.cluster import Cluster
+from .._model.chart import LARGE_UMBRELLA
 from .._model.hosts import Hosts
 from .._model.manifest import objects_of
 from .._model.record import PENDING, Key
@@ -40,9 +41,6 @@ from .plans import diff_of, review_all, save
 from .progress import Progress
 from .requests import Options, checked_parallel, plan_destination
 from .results import Outcomes, Result, stack_result
-
-# Helm needs minutes for ONAP's umbrella of 787 charts.
-_LARGE_UMBRELLA = 300
 
 
 class Engine(NamedTuple):
@@ -129,7 +127,7 @@ def _too_large(stack: Stack, store: Store) -> Iterator[str]:
     """These lines must show before the work, which may seem to hang."""
     for each in stack.releases:
         count = each.inputs.chart.count if each.inputs and not each.inputs.umbrella else 0
-        if count < _LARGE_UMBRELLA:
+        if count < LARGE_UMBRELLA:
             continue
         record = store.history(each.key).deployed
         if not (record and record.stamp and record.stamp.fingerprint == each.fingerprint):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 
 from .._model.layers import Values
 from .._model.manifest import Object
 from .._model.merge import KeyPath, scalars
 from .._model.settings import Int64
-from .._model.written import FIRST_EXPONENT
+from .._model.written import FIRST_EXPONENT, with_exponent
 from .._secrets.secrecy import secret_data
 from .finding import Finding
 from .leaves import Leaf, winning_leaves
@@ -20,7 +19,7 @@ from .overriding import SPELLING_HINT
 def large_numbers(values: Values, helm_major: int) -> dict[KeyPath, str]:
     """Return how a template prints each of them."""
     numbers = ((p, x) for p, x in scalars(values.merged(helm_major)) if isinstance(x, (int, float)))
-    return {p: _printed(x) for p, x in numbers if not isinstance(x, Int64) and abs(x) >= FIRST_EXPONENT}
+    return {p: with_exponent(x) for p, x in numbers if not isinstance(x, Int64) and abs(x) >= FIRST_EXPONENT}
 
 
 def printed_exponents(objects: Sequence[Object], values: Values, helm_major: int) -> list[Leaf]:
@@ -33,11 +32,6 @@ def printed_exponents(objects: Sequence[Object], values: Values, helm_major: int
 
 def exponent_finding(leaf: Leaf) -> Finding:
     return leaf.finding("number_spelling", SPELLING_HINT)
-
-
-def _printed(number: float) -> str:
-    digits, _, exponent = f"{Decimal(repr(abs(float(number)))).normalize():e}".partition("e")
-    return f"{digits}e+{int(exponent or 0):02d}"
 
 
 def _text(objects: Sequence[Object]) -> str:

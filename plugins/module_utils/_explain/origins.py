@@ -74,19 +74,25 @@ class Tracer:
         defaults = [assignment.value for assignment in shadows if not assignment.by_user]
         declared = any(each.layer in self._secret_layers for each in assignments)
         declared = declared or bool(self._secret_texts and declared_leaves([value], (), self._secret_texts))
-        is_held = self._held.masked(value) != value  # then what it replaces would have stood in the Secret too
+        # Anyone can read the chart, so a mask on a default would tell what the secret is.
+        is_public = not winner.by_user and _same(winner.value, value)
+        # What a held value replaces would have stood in the Secret too.
+        is_held = not is_public and self._held.masked(value) != value
 
-        def shown(each: Any, is_secret: bool) -> Any:
+        def shown(each: Any, is_secret: bool, is_default: bool = is_public) -> Any:
             if self._show_secrets:
                 return each
-            return wholly_masked(each) if is_secret else masked(self._held.masked(each), hide)
+            return wholly_masked(each) if is_secret else masked(each if is_default else self._held.masked(each), hide)
 
         # Helm copies a global into each subchart.
         start = path.index("global") if winner.descent and "global" in path else 0
         written_at = (*path[: max(start - winner.descent, 0)], *path[start:])
         sources = self._values.sources_of_entries(written_at, value)
         by_entry = sources and not self._show_secrets
-        shadowed = [{"layer": x.layer, "line": x.line, "value": shown(x.value, declared or is_held)} for x in shadows]
+        shadowed = [
+            {"layer": x.layer, "line": x.line, "value": shown(x.value, declared or is_held, not x.by_user)}
+            for x in shadows
+        ]
         return {
             **({"entries": [{"layer": each.name, "line": each.line} for each in sources]} if sources else {}),
             "key": ".".join(path),

@@ -13,7 +13,7 @@ from .._base.errors import Failure
 from .._base.threads import in_parallel
 from .._helm.client import Helm
 from .._helm.render import render
-from .._model.chart import Chart
+from .._model.chart import LARGE_UMBRELLA, Chart
 from .._model.layers import Layer, Values
 from .._model.manifest import objects_of
 from .._model.places import Place
@@ -53,7 +53,7 @@ def explain(
             held = held_by([ReleaseInputs(x.chart, values, visible=x.visible) for x in pieces] or [inputs], helm)
         seen = answer.result()
     findings += (each.traced(values) for each in schema_findings(seen.schema_message, chart, values, major))
-    findings += [] if split else _exponents(chart, values, findings, helm)
+    findings += [] if split or chart.count >= LARGE_UMBRELLA else _exponents(chart, values, findings, helm)
     written = inputs.as_written
     traced = with_edits(replace(written, values=by_variable(written.values)), helm, lambda _path: True).values
     root = Place.root(written.chart, traced, major)

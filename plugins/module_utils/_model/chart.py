@@ -14,6 +14,7 @@ from .._base.yaml.reader import read_document
 from .._base.yaml.writer import write_document
 from .layers import Layer
 
+LARGE_UMBRELLA = 300  # by `Chart.count`; Helm needs minutes for ONAP's umbrella of 787 charts
 # Packaging rewrites these without changing what the chart renders.
 _NOT_CONTENT = frozenset(("Chart.yaml", "Chart.lock", "requirements.lock", ".helmignore"))
 _DEFINING_VALUES = ("Chart.yaml", "requirements.yaml", "values.yaml")

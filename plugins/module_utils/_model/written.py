@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from .edit_keys import unsigned
@@ -11,6 +12,12 @@ from .edit_keys import unsigned
 # A `Spelling` belongs to one of these layers, or to the template whose path it names.
 GENERATED_FILE, INLINE_VALUES, SETTINGS = "generated", "values", "set_values"
 FIRST_EXPONENT = 1_000_000  # a template prints this number from a file as 1e+06
+
+
+def with_exponent(number: float) -> str:
+    """Return how a template prints a number from FIRST_EXPONENT on, without its sign."""
+    digits, _, exponent = f"{Decimal(repr(abs(float(number)))).normalize():e}".partition("e")
+    return f"{digits}e+{int(exponent or 0):02d}"
 
 
 class Spelling(NamedTuple):

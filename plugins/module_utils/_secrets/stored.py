@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Collection, Iterable
 from typing import Any
 
 from .._model.manifest import Object, objects_of
 from .._model.merge import KeyPath, scalars
 from .._model.record import Record
+from .._model.written import FIRST_EXPONENT, with_exponent
 from .secrecy import secret_data, secret_leaves
 from .secret_keys import SecretKeys
 from .secrets import Secrets, declared_leaves
@@ -46,6 +48,12 @@ def hidden_everywhere(held: Iterable[str], names: Iterable[str]) -> set[str]:
     return {each for each in held if len(each) >= NO_WORD and "\n" not in each and each not in named}
 
 
+def printed_texts(leaf: Any) -> set[str]:
+    """Return the texts that a template may print for a scalar."""
+    is_large = isinstance(leaf, (int, float)) and FIRST_EXPONENT <= abs(leaf) <= sys.float_info.max
+    return {str(leaf).strip(), with_exponent(leaf)} if is_large else {str(leaf).strip()} - {""}
+
+
 def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:
     """Return the values that stand in the data of a Secret, whole or as a part, in any common spelling."""
     held = set(secret_data(objects))
@@ -53,11 +61,11 @@ def reaching_a_secret(values: Any, objects: list[Object]) -> dict[KeyPath, Any]:
         return {}
     leaves = {path: x for path, x in scalars(values) if x is not None and not isinstance(x, bool)}
     everything = "\n".join(held)
-    found = Secrets(str(each).strip() for each in leaves.values()).found_in(everything)
+    found = Secrets(text for each in leaves.values() for text in printed_texts(each)).found_in(everything)
     # A value that is too short for that search counts if it is a whole word. A number must be the whole entry.
     words = set(re.findall(r"\w+", everything))
     return {
         path: leaf
         for path, leaf in leaves.items()
-        if (text := str(leaf).strip()) and (text in found or text in held or leaf in words)
+        if any(text in found or text in held or leaf in words for text in printed_texts(leaf))
     }

@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._explain import held as held_values
 from ansible_collections.chartlayers.helm.plugins.modules.values_info import EXAMPLES
 from tests.support.explaining import explained, write_files
 
@@ -87,6 +88,29 @@ def test_what_the_chart_puts_in_a_secret_is_masked_under_any_key(any_helm, split
     seen = result["final_values"]["store"]
     assert (seen["held"], seen["args"]) == ({**dict.fromkeys(held, MASK), "count": 1}, [MASK, "readable-argument"])
     assert seen["word"] == "battery"
+
+
+def test_a_large_number_in_a_secret_is_masked_but_no_default_short_number_or_name(helm, make_chart):
+    secret = "{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {\n"
+    secret += "{{ range $key, $value := .Values.held }}{{ $key }}: {{ quote $value }},{{ end }} }}"
+    chart = make_chart({"templates/secret.yaml": secret, "values.yaml": "image: postgres\ndriver: postgres"})
+    held = {"pin": 12345678, "long": 12345678901234567, "word": "postgres", "db": "0", "name": "production-cluster"}
+
+    result = explained(helm, chart, values={"held": held, "replicas": 0, "driver": "mysql"})
+
+    shown = {**held, "pin": MASK, "long": MASK, "word": MASK}
+    assert result["final_values"] == {"held": shown, "replicas": 0, "driver": "mysql", "image": "postgres"}
+    assert [each["value"] for each in by_key(result["origins"])["driver"]["shadows"]] == ["postgres"]
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_a_large_umbrella_is_not_rendered_but_has_its_long_values_masked(helm, split, make_chart, monkeypatch):
+    monkeypatch.setattr(held_values, "LARGE_UMBRELLA", 2)
+    chart = make_chart({**subchart("store", "size: 1"), "charts/store/templates/secret.yaml": SECRET})
+
+    result = explained(helm, chart, values={"store": {"unused": "staple-and-battery", "tag": "1.2"}}, split=split)
+
+    assert result["final_values"]["store"] == {"unused": MASK, "tag": "1.2", "size": 1, "global": {}}
 
 
 def test_long_values_are_masked_if_a_chart_with_a_secret_does_not_render(any_helm, make_chart):
