@@ -117,9 +117,10 @@ def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
     for ref in (ref for ref in seen.deleted if ref in wanted):
         # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
         # So do the reused defaults of a chart in which the object was dormant.
-        # And an object that moves to a subchart which `only` leaves out is made anew when that is deployed.
+        # And an object that moves to a subchart which `only` leaves out is made anew by that, or by a rollback.
         stateless = ref.kind in _STATELESS and not seen.before.objects[ref].edited
-        if not ((undone or ref in unselected) and stateless and ref not in seen.after.objects):
+        is_gone = ref not in seen.after.objects
+        if not (stateless and ((undone and is_gone) or (ref in unselected and (undone or is_gone)))):
             yield f"{ref} is in a chart of this run"
 
 
