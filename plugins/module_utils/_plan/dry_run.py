@@ -162,7 +162,9 @@ class _Asker:
                 by_force = sent.method == Method.REPLACE and not self._written(patch, live).refusal
                 return _Answer(explain_refusal(sent, live, reply.refusal, by_force), None, reply)
         else:
-            doubt = self._doubts.despite_consent(ref) or self._about_the_patch(sent, live)
+            restoring = self._restoring(sent, live)
+            doubt = self._doubts.despite_consent(ref) or _about_the_patch(sent, live, restoring)
+            reply = reply._replace(warnings=tuple(dict.fromkeys((*reply.warnings, *restoring.warnings))))
         if elsewhere:  # the warnings may be those of the other namespace
             checked = "" if reply.refusal else ", so only the schema was checked"
             doubt = NotValidated(ref, f"the namespace does not exist yet{checked}", later=bool(reply.refusal))
@@ -183,16 +185,11 @@ class _Asker:
             return NotValidated(ref, "the hook exists, and its delete policy lacks before-hook-creation")
         return None
 
-    def _about_the_patch(self, sent: Prediction, live: Object | None) -> NotValidated | None:
-        """The server accepts the predicted object, but that may not be the end of it."""
-        if not live:
-            return None
-        if lists := sent.unmergeable(live):
-            return NotValidated(sent.ref, f"an entry of {spell(lists[0])} lacks or shares the key that Helm merges by")
-        restored = sent.restored(live)
-        if restored != sent.written_over(live) and self._reply(sent, self._cluster.would_replace, restored).refusal:
-            return NotValidated(sent.ref, "the server's answer depends on how Helm patches the object")
-        return None
+    def _restoring(self, sent: Prediction, live: Object | None) -> _Reply:
+        """Asks about what we write after Helm, if its two-way patch leaves something out."""
+        if live and (restored := sent.restored(live)) != sent.written_over(live):
+            return self._reply(sent, self._cluster.would_replace, restored)
+        return _Reply()
 
     def _as_helm_would(self, sent: Prediction, live: Object | None, exact: bool) -> _Reply:
         """Unless the question is `exact`, an object of that name may exist that Helm will never meet."""
@@ -246,6 +243,15 @@ class _Asker:
         with unless_forbidden():
             return self._cluster.has_namespace(namespace)
         return True
+
+
+def _about_the_patch(sent: Prediction, live: Object | None, restoring: _Reply) -> NotValidated | None:
+    """The server accepts the predicted object, but that may not be the end of it."""
+    if lists := live and sent.unmergeable(live):
+        return NotValidated(sent.ref, f"an entry of {spell(lists[0])} lacks or shares the key that Helm merges by")
+    if restoring.refusal:
+        return NotValidated(sent.ref, "the server's answer depends on how Helm patches the object")
+    return None
 
 
 def _as_json(value: Any) -> Any:

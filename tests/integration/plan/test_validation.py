@@ -127,6 +127,8 @@ def test_a_resource_is_checked_once_its_crd_is_written_and_before_helm_starts(ap
     assert (app.history(), app.get("configmap", "app")) == ([], None)
     assert "the server drops spec.unheardOf from Widget" in warnings(app(values={"size": 1}))
     assert app.get(f"widgets.{app.group}", "one")["spec"] == {"size": 1}
+    adopting = app(name="next", values={"size": 1}, take_ownership=True, check=True)  # Helm's patch is empty then
+    assert "the server drops spec.unheardOf from Widget" in warnings(adopting)
 
 
 @pytest.mark.matrix_only(helm=3)
