@@ -9,9 +9,10 @@ from .._change.changes import Change, Changes, Deferred, Repair
 from .._change.decide import ROLLBACK, UNINSTALL, UPGRADE
 from .._kube.cluster import Cluster
 from .._legacy.stored import stored_objects
+from .._model.claim_templates import first_created
 from .._model.clock import seconds_at
 from .._model.drift_rules import REPLICAS
-from .._model.manifest import Document, Object, Ref, dig, objects_of, owner_of
+from .._model.manifest import Document, Object, Ref, objects_of, owner_of
 from .._model.prediction import Method, predict
 from .._model.record import Key, Record
 from .._model.release import Undoing
@@ -94,7 +95,7 @@ def _with_adoptions(leaving: list[Leaving], change: Change, undoing: Undoing, cl
     before = (x for x in change.history.records if (change.release.revision or 0) < x.revision < undoing.first)
     held = {ref for record in before for ref in stored_objects(record, cluster)}
     found = cluster.live((each.ref, each.stored) for each in leaving if each.ref not in held)
-    created = {ref: seconds_at(dig(live, "metadata", "creationTimestamp")) for ref, live in found.items() if live}
+    created = {ref: seconds_at(first_created(live)) for ref, live in found.items() if live}
     adopted = {ref for ref, time in created.items() if time < undoing.began}
     return [each._replace(cause=Cause.UNDO_ADOPTED) if each.ref in adopted else each for each in leaving]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .fields import value_at, with_value
-from .manifest import Object, Ref, dig, name_of
+from .manifest import Object, Ref, annotations_of, dig, name_of
 from .quantity import quantity
 from .record import History
 from .settled import SIZE
@@ -16,6 +16,7 @@ from .settled import SIZE
 Sizes = Mapping[str, Any]  # by the template's name
 
 GROWN_FROM = "chartlayers.helm/grown-from"  # on a claim: the size that its template may go back to
+_CREATED = "chartlayers.helm/created"  # on a StatefulSet: the creationTimestamp of the first that it replaces
 REPLACING = "chartlayers_replacing"  # a key of a record's payload, which Helm ignores
 _TEMPLATES = ("spec", "volumeClaimTemplates")
 _GIVEN_BY_THE_SERVER = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields")
@@ -44,7 +45,13 @@ def with_sizes(stateful_set: Object, sizes: Sizes) -> Object:
 def successor(live: Object, sizes: Sizes) -> Object:
     """Returns a copy to create in place of the live StatefulSet. It has all that others have set, such as replicas."""
     metadata = {key: value for key, value in live["metadata"].items() if key not in _GIVEN_BY_THE_SERVER}
+    metadata["annotations"] = {**annotations_of(live), _CREATED: first_created(live)}
     return with_sizes({**live, "metadata": metadata, "status": {}}, sizes)
+
+
+def first_created(live: Object) -> str:
+    """Returns when the object was created. A StatefulSet that we have replaced counts as the same object."""
+    return str(annotations_of(live).get(_CREATED) or live["metadata"]["creationTimestamp"])
 
 
 class Replacement(NamedTuple):

@@ -1,6 +1,7 @@
 """A new size in volumeClaimTemplates grows the claims, and replaces the StatefulSet but none of its pods."""
 
 import json
+import time
 
 import pytest
 
@@ -95,6 +96,23 @@ def test_replicas_and_fields_of_others_outlast_the_replacement(app):
     app.helm("upgrade", "app", app.chart, "--set=size=2048Mi,image=db:2")
     assert app.get("statefulset", "app")["spec"]["replicas"] == 4
     assert_whole(app, before)
+
+
+@pytest.mark.helm(3)
+@pytest.mark.matrix_only(helm=3)
+def test_undo_spares_an_adopted_stateful_set_that_was_replaced_since(any_app):
+    app = any_app
+    install(app)
+    app.kubectl("delete", "secret", "sh.helm.release.v1.app.v1")
+    app.add(database="")
+    app()
+    app.kubectl("annotate", "statefulset", "app", "meta.helm.sh/release-name-")
+    app.add(database=STATEFUL_SET)
+    time.sleep(1)  # the server's timestamps are whole seconds
+    runs = [app(take_ownership=True)["run"], app(values=LARGER)["run"]]
+    for run in reversed(runs):
+        undone = app.module("stack_rollback", {"name": "app", "namespace": app.namespace, "undo": run})
+    assert ("took it over" in warnings(undone), sizes(app)) == (True, ["2Gi"] * 3)
 
 
 @pytest.mark.helm(4)
