@@ -16,8 +16,7 @@ from .._deletion.guard import Verdict
 from .._health.readiness import Rejected, wait_until_ready
 from .._health.rules import Unhealthy
 from .._health.waiting import wait_for_conditions
-from .._model.manifest import owner_of
-from .._model.record import History, Key, Record
+from .._model.record import History, Record
 from .._model.run_note import CONVERT
 from .._plan.plan import ReleasePlan
 from .._plan.secrets import without_secrets
@@ -222,9 +221,7 @@ class Procedure:
         self._plan = with_final_verdicts(self._plan, dict(self._run.changes), self._tools.cluster)
         warn_of_kept(self._plan.key, self._plan.verdicts, self._run.warn)
         self._deleted = list(self._plan.deletes)
-        owners = {Key(*owner_of(live)) for live in self._plan.existing.values()}
-        if givers := {each for each in owners if each.name and each != self._plan.key}:
-            self._run.recorder.took_from.setdefault(self._plan.key, givers)
+        self._run.recorder.note_moves(self._plan)
         hand_over(self._plan, self._tools.writer)
 
     def _finish_revision(self, previous: Record | None) -> None:

@@ -12,6 +12,7 @@ from .._change.changes import Change, Deferred, Deploy, RollBack, Uninstall
 from .._change.decide import NONE
 from .._kube.api import ApiFailure
 from .._kube.cluster import Cluster
+from .._model.manifest import owner_of
 from .._model.merge import digest
 from .._model.record import History, Key, Record
 from .._model.run_note import (
@@ -29,7 +30,7 @@ from .._model.run_note import (
     note_labels,
     notes_on,
 )
-from .._plan.plan import Plan
+from .._plan.plan import Plan, ReleasePlan
 from .outcome import Outcome
 from .revisions import replace_notes
 
@@ -52,6 +53,14 @@ class Recorder:
     @property
     def goal(self) -> str:
         return digest(sorted((key, each.release.fingerprint) for key, each in self._plans.items()))
+
+    def note_moves(self, plan: ReleasePlan) -> None:
+        """Whichever release comes first changes an object's owner, so the other may never see the old owner."""
+        taken = ((plan.key, Key(*owner_of(live))) for live in plan.existing.values())
+        given = ((each.new_owner, plan.key) for each in plan.verdicts if each.live and each.new_owner)
+        for taker, giver in (*taken, *given):
+            if giver.name and giver != taker:
+                self.took_from.setdefault(taker, set()).add(giver)
 
     def labels(
         self, change: Change, history: History, action: str, chart: str | None, target: int | None = None

@@ -71,7 +71,7 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
     chosen = _selected(run, entry_of, requests)
     targets = {each.key: target for each in chosen if (target := target_of(each, run.kind))}
     going = [each for each in reversed(chosen) if each.key in targets]
-    givers = {*targets, *(each.key for each in run.changes if each.first_installed)}
+    givers = {*targets, *(each.key for each in run.changes if not target_of(each, run.kind))}
     histories = dict(zip((x.key for x in going), in_parallel(lambda each: store.reread(each.key), going)))
 
     releases, problems = [], [] if request.has_only else _lost_revisions(run)

@@ -30,7 +30,7 @@ def stack_keys(name: str, instance: str | None, host: str | None, listed: Collec
         if len({found[key].get(stamp.LINEAGE) for key in own}) > 1:
             raise Failure(
                 f'Several environments have a stack "{name}" of this instance: {", ".join(map(str, own))}. '
-                "Deploy each with an instance of its own."
+                "List this environment's releases in releases, or deploy each with an instance of its own."
             )
         return Scope(own, [])
     if instance and host:

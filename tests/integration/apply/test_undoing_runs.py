@@ -329,6 +329,34 @@ def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app, prox
     assert not undo(app)["changed"]
 
 
+@pytest.mark.matrix_only(helm=4)
+@pytest.mark.parametrize("options", [{}, ALL], ids=["afterwards", "at once"])
+def test_object_returns_from_a_release_that_had_no_good_revision(any_app, options):
+    app, holding = any_app, {"maps": ["moved"]}
+    app.add(refused=REFUSED, maps=MAPS)
+    deploy(app, *chain(1, ["giver", "taker"], giver=holding, taker={"refuse": "post-install"}), fails=True)
+    *moving, last = chain(2, ["giver", "taker", "last"], taker=holding, last={"refuse": "post-install"})
+    deploy(app, *moving, last, fails=True, **options)
+    if not options:
+        assert owner(app, "moved") == "taker"
+        undo(app)
+    assert (owner(app, "moved"), versions(app, ["giver", "taker"])) == ("giver", [1, 2])
+
+
+@pytest.mark.matrix_only(helm=4)
+def test_object_returns_to_a_release_that_had_rolled_itself_back(any_app):
+    app, holding = any_app, {"maps": ["moved"]}
+    app.add(refused=REFUSED, maps=MAPS)
+    giver, taker = {"name": "giver", "values": holding}, {"name": "taker", "values": holding}
+    deploy(app, giver)
+    deploy(app, giver, {**taker, "values": {"refuse": "post-install"}}, fails=True)
+    # The giver hands the object over, and fails only once the taker has deployed it.
+    failing = {"name": "giver", "wait_for": [{"kind": "Secret", "name": "never"}], "timeout": "6s"}
+    defaults = {"take_ownership": True, "rollback_on_failure": True}
+    deploy(app, failing, taker, defaults=defaults, parallel=2, fails=True, **ALL)
+    assert (owner(app, "moved"), app.history("taker")[-1]) == ("giver", "deployed")
+
+
 def test_run_that_outlives_its_playbook_is_interrupted_and_a_failing_repeat_takes_it_back(app):
     names = ("db", "api")
     deploy(app, *chain(1, names))
