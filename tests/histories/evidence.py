@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, Optional
 
-from .history import Ref, Release, Step, whole
+from .history import DATABASE, Ref, Release, Step, whole
 from .layers import Reused
 from .state import Revision, State, goes_with
 
@@ -100,9 +100,15 @@ class Evidence:
         return self.after.lost_since(self.before)
 
     @property
+    def half_replaced(self) -> set[Ref]:
+        """The kill came after these StatefulSets were deleted for another size. The next run creates them again."""
+        owners = {ref: self.before.objects[ref].owner for ref in self.lost if ref.kind == DATABASE and self.act.killed}
+        return {ref for ref, key in owners.items() if any(x.replacing for x in self.after.releases.get(key, ()))}
+
+    @property
     def deleted(self) -> list[Ref]:
         """A module deleted these itself. The rest of what is lost went with a Namespace or a CRD."""
-        lost = self.lost if self.step.by_module else set()
+        lost = self.lost - self.half_replaced if self.step.by_module else set()
         return sorted(ref for ref in lost if not goes_with(ref, lost))
 
     @property

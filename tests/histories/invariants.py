@@ -46,7 +46,7 @@ def module_gives_a_result(seen: Evidence) -> Iterator[str]:
 
 def we_keep_what_the_twin_keeps(seen: Evidence) -> Iterator[str]:
     excused, revised = (seen.excused or set()) & seen.lost, seen.after.revised_since(seen.before)
-    for ref in sorted(seen.lost & _kept_by_twin(seen)):
+    for ref in sorted(seen.lost & _kept_by_twin(seen) - seen.half_replaced):
         live = seen.before.objects[ref]
         worked_on = whole(live.owner) in (seen.step.keys if seen.act.killed else revised)
         leftover = seen.step.by_module and ref.kind in _STATELESS and not live.edited and worked_on

@@ -241,4 +241,5 @@ def _revision(record: Any) -> Revision:
         release.get("config") or {},
         release.get("manifest", ""),
         any("pre-rollback" in hook["events"] for hook in release.get("hooks") or ()),
+        bool(release.get("chartlayers_replacing")),
     )

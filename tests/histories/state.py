@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,6 +13,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from .history import CRD, NAMESPACE, RESOURCE, WIDGETS, Ref, whole
+
+_EDIT = re.compile(r'# chartlayers.helm edited this [^"]*("[^\n]*")\n.*?# chartlayers.helm: end\n', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Revision(NamedTuple):
     config: Mapping[str, Any] = MappingProxyType({})  # The values that Helm was given.
     manifest: str = ""
     one_way: bool = False  # A rollback to this revision fails in a hook.
+    replacing: bool = False  # It holds the copy of a StatefulSet that is being replaced for the sake of another size.
 
     @property
     def rolled_back_to(self) -> int | None:
@@ -111,7 +116,9 @@ def stored_objects(key: str, revision: Revision) -> dict[Ref, Any]:
 
 @lru_cache(maxsize=64)
 def _documents(manifest: str) -> list[Any]:
-    return list(filter(None, yaml.load_all(manifest, yaml.CSafeLoader)))
+    """A killed run may have left an object withheld from Helm, in a comment."""
+    restored = _EDIT.sub(lambda found: str(json.loads(found[1])), manifest)
+    return list(filter(None, yaml.load_all(restored, yaml.CSafeLoader)))
 
 
 def leaves(value: Any, path: str = "") -> Iterator[str]:

@@ -164,11 +164,15 @@ def _is_alike(one: Revision, other: Revision) -> bool:
     return one.uid == other.uid or (same_inputs and one.manifest == other.manifest)
 
 
+def _began_as_a_rollback(revision: Revision) -> bool:
+    return revision.is_rollback or "pending-rollback" in f"{revision.status} {revision.description}"
+
+
 def _has_changed_since(key: str, run: PastRun, state: State) -> bool:
     """A rollback may well be on its way to the right revision, so only an upgrade is a certain change."""
     known = [*run.made[key], *(each.revision for each in _standings(key, run))]
     return any(
-        not (head.is_rollback or head.uid in run.returns or any(_is_alike(head, each) for each in known))
+        not (_began_as_a_rollback(head) or head.uid in run.returns or any(_is_alike(head, each) for each in known))
         for head in state.releases.get(key, ())[-1:]
     )
 
@@ -193,6 +197,9 @@ def _has_an_obstacle(run: PastRun, seen: Evidence) -> bool:
     if step.action == UNDO:
         if run.is_regrouped or not all(_is_still_undoable(key, run, seen.before) for key in run.made):
             return True
+        dropped = {*map(whole, run.before.releases)} - step.listed
+        if seen.act.by_name and dropped and "Several environments" in str(seen.result.get("msg")):
+            return True  # Nothing proves that a release which the stack has dropped was of the same environment.
     elif ADVICE.search(str(seen.result.get("msg"))):
         return True  # The way back would delete protected data.
     for key in (key for key in run.made if whole(key) in step.keys):
