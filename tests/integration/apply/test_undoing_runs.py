@@ -348,12 +348,13 @@ def test_object_returns_to_a_release_that_had_rolled_itself_back(any_app):
     app, holding = any_app, {"maps": ["moved"]}
     app.add(refused=REFUSED, maps=MAPS)
     giver, taker = {"name": "giver", "values": holding}, {"name": "taker", "values": holding}
-    deploy(app, giver)
-    deploy(app, giver, {**taker, "values": {"refuse": "post-install"}}, fails=True)
-    # The giver hands the object over, and fails only once the taker has deployed it.
+    deploy(app, {**taker, "values": {**holding, "refuse": "post-install"}}, fails=True)
+    deploy(app, {**giver, "take_ownership": True})
+    # The giver hands the object over before the taker's turn, and fails only once the taker has deployed it.
     failing = {"name": "giver", "wait_for": [{"kind": "Secret", "name": "never"}], "timeout": "6s"}
     defaults = {"take_ownership": True, "rollback_on_failure": True}
-    deploy(app, failing, taker, defaults=defaults, parallel=2, fails=True, **ALL)
+    others = {"name": "first"}, {**taker, "needs": ["first"]}
+    deploy(app, failing, *others, defaults=defaults, parallel=2, fails=True, **ALL)
     assert (owner(app, "moved"), app.history("taker")[-1]) == ("giver", "deployed")
 
 
