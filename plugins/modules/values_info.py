@@ -26,7 +26,7 @@ notes:
     reported.
   - V(duplicate_key) also covers a key that a C(<<) below it replaces. V(null_removes_nothing) also covers a null that a
     later map undoes, or that the installed Helm overrules with a subchart's default. V(number_spelling) also covers any
-    number that reaches an object with an exponent.
+    number that reaches an object with an exponent, except in an umbrella of 300 or more charts, which is not rendered.
   - If an expression made a key in your inventory, a finding gives the line of that expression.
 options:
   lock:

@@ -67,7 +67,7 @@ class Secrets:
         keys = (address[-1] for address, _, _ in nodes if address and isinstance(address[-1], str))
         kept = "\0\n".join([*keys, *(str(value) for _, value, _ in nodes if not isinstance(value, (dict, list)))])
         short = {each for each in self.texts if len(each) < SHORTEST and each in text}
-        return any(_count(each, kept) < _count(each, text) for each in self.found_in(text) | short)
+        return any(_count(x, kept) < _count(x, text, has_comments=True) for x in self.found_in(text) | short)
 
     def refuse_in_keys(self, text: str, parsed: Any, name: str) -> None:
         """Inside {...}, what follows a comma becomes a key with no value. No key is ever masked.
@@ -154,10 +154,10 @@ def _spellings(secret: str) -> Iterator[str]:
         yield base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
 
 
-def _count(secret: str, text: str) -> int:
+def _count(secret: str, text: str, has_comments: bool = False) -> int:
     """A secret that to_json has escaped counts too. One inside a comment does not, unless its lines go on below."""
     spelt = "|".join(map(re.escape, (json.dumps(secret)[1:-1], _quoted(secret), secret)))
-    pattern = f"({spelt})" if "\n" in secret else f"({spelt})|{_COMMENT}"
+    pattern = f"({spelt})|{_COMMENT}" if has_comments and "\n" not in secret else f"({spelt})"
     return sum(map(bool, re.findall(pattern, text, re.MULTILINE)))
 
 

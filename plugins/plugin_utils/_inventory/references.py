@@ -11,6 +11,8 @@ from jinja2 import nodes
 from ...module_utils._model.merge import KeyPath
 
 _PARSER = jinja2.Environment(extensions=("jinja2.ext.do", "jinja2.ext.loopcontrols"))
+PARSING = frozenset(("from_json", "from_yaml", "from_yaml_all"))
+_PICKING = (nodes.Template, nodes.Output, nodes.TemplateData, nodes.Name, nodes.Const, nodes.Getattr, nodes.Getitem)
 _FILE_LOOKUPS = ("file", "ansible.builtin.file")
 _TEMPLATE_LOOKUPS = ("template", "ansible.builtin.template")
 
@@ -27,6 +29,11 @@ class References:
         """`{{ a.b['c'][d] }}` gives (a, b, c) and (d,)."""
         return set(_chains(self._tree))
 
+    @property
+    def computes(self) -> bool:
+        """Says whether it does more than look up, parse, pick by keys, and insert."""
+        return _computes(self._tree)
+
     def parsed_files(self, variable: Callable[[str], Any]) -> Iterator[str]:
         """Yield the path in each `lookup('file', path) | from_yaml`, if it is joined from texts and variables."""
         for parse in self._tree.find_all(nodes.Filter):
@@ -41,6 +48,13 @@ class References:
         for call in self._tree.find_all(nodes.Call):
             if call.args and isinstance(call.args[0], nodes.Const) and call.args[0].value in _TEMPLATE_LOOKUPS:
                 yield from (_joined(each, variable) for each in call.args[1:])
+
+
+def _computes(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Call) and _chain(node.node) in {("lookup",), ("query",), ("q",)}:
+        return False
+    parses = isinstance(node, nodes.Filter) and node.name.rpartition(".")[2] in PARSING
+    return not (parses or isinstance(node, _PICKING)) or any(map(_computes, node.iter_child_nodes()))
 
 
 def _chains(node: nodes.Node) -> Iterator[KeyPath]:

@@ -25,6 +25,7 @@ from .configuration import configuration_values
 from .includes import EXPRESSION, TemplateSources, looked_up_sources, template_sources
 from .layers import layer_names
 from .option_layers import OPTIONS, RELEASES, layered_names
+from .references import PARSING, References
 from .variables import Variables
 from .vault import (
     NOT_WRITTEN,
@@ -39,12 +40,11 @@ from .vault import (
 _OPTIONS_WITH_VALUES = ("helm_extra_install_options", "app_kubeconfig", "app_bundle_options", "app_record")
 _DECRYPTING = frozenset(("unvault", "sops"))
 _LOOKUPS = frozenset(("lookup", "query", "q"))
-_PARSING = {"from_json", "from_yaml", "from_yaml_all"}
 # What these filters make of a secret no longer contains it.
 _ENCODING = {
     *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
     *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split"),
-    *_PARSING,
+    *PARSING,
 }
 _PLAIN_REFERENCE = re.compile(r"""\{\{-?\s*\w+(\.\w+|\[["'][\w.-]+["']\])*(\s*\|\s*(to_json|string))*\s*-?\}\}""")
 _SOPS_FILES = "*_vars/**/*.sops.*"
@@ -198,8 +198,9 @@ class _Tracer:
     def _made_by_files(self, template: str) -> set[str]:
         """Unless the secrets of a looked-up template stay whole, only its own words are not secret."""
         variables = self._variables
-        encodes = _ENCODING.intersection(template_words(template))  # it may parse what another variable looks up
-        files = looked_up_sources(_templates_behind([template], variables.raw) if encodes else [template], variables)
+        # It may take apart what another variable looks up.
+        alters = PARSING.intersection(template_words(template)) or References(template).computes
+        files = looked_up_sources(_templates_behind([template], variables.raw) if alters else [template], variables)
         if files.complete and not files.texts:
             return set()
         words = {word for each in reachable(files.expressions, variables.raw) for word in template_words(each)}
@@ -222,19 +223,21 @@ class _Tracer:
         secrets = Secrets(_secrets_behind(files.expressions, self._variables, self._decrypted))
         if not secrets.texts:
             return False
+        name = " or ".join(map(str, files.files))
         try:
             texts = [self._variables.render_file(str(each)) for each in files.files]
         except Failure:  # it needs the lookup's template_vars, so any secret that it names may be broken
+            secrets.refuse_in_keys("\n".join(secrets.texts), result, name)
             return True
         text = "\n".join(texts)
-        secrets.refuse_in_keys(text, result, " or ".join(map(str, files.files)))
+        secrets.refuse_in_keys(text, result, name)
         if not secrets.are_broken(text, result):
             return False
         try:
             parsed = [document for each in texts for document in yaml.safe_load_all(each)]  # as from_yaml reads it
         except (yaml.YAMLError, ValueError):
             return True
-        return secrets.are_broken(text, parsed) or _may_encode(template, parsed, secrets)
+        return secrets.are_broken(text, parsed) or _works_on_a_secret(template, parsed, secrets)
 
     def _differing(self, template: str, result: Any) -> list[Any] | None:
         """Return the scalars of `result` that stand-ins change, or None if the template does not work with those."""
@@ -250,13 +253,15 @@ class _Tracer:
         return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
 
 
-def _may_encode(template: str, parsed: Any, secrets: Secrets) -> bool:
-    """A lookup sees no stand-ins, so only the keys that the template names tell what its filters work on."""
-    words = set(template_words(template))
-    if not words & (_ENCODING - _PARSING):
+def _works_on_a_secret(template: str, parsed: Any, secrets: Secrets) -> bool:
+    """A lookup sees no stand-ins, so only the keys that the template names tell what it computes with."""
+    if not References(template).computes:
         return False
-    named = [str(leaf) for path, leaf in scalars(parsed) if words & {*[x for x in path if not x.isdigit()][-1:]}]
-    return not named or any(each in secrets.texts or secrets.finds(each) for each in named)
+    words, leaves = set(template_words(template)), dict(scalars(parsed))
+    named = {path[: n + 1] for path in leaves for n, key in enumerate(path) if key in words}
+    picked = named - {path[:n] for path in named for n in range(len(path))}  # the innermost of them
+    used = [str(leaf) for path, leaf in leaves.items() if any(path[: n + 1] in picked for n in range(len(path)))]
+    return not used or any(each in secrets.texts or secrets.finds(each) for each in used)
 
 
 def _maskable(value: Any) -> set[str]:

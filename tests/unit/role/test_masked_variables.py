@@ -118,7 +118,13 @@ def test_what_parsing_leaves_of_a_secret_in_a_looked_up_template_is_secret(made_
 
 
 @pytest.mark.parametrize(
-    "text", ["# settings for postgres", "# settings for postgres\na: {{ role }}", "driver: mariadb\na: {{ title }}"]
+    "text",
+    [
+        "# settings for postgres",
+        "# settings for postgres\na: {{ role }}",
+        "driver: mariadb\na: {{ title }}",
+        'a: "build #1 {{ role }}"',
+    ],
 )
 def test_a_template_whose_own_words_resemble_a_secret_hides_nothing(made_secret, variables_with, tmp_path, text):
     file = write(tmp_path / "values.j2", text + "\nb: {{ host }}")
@@ -133,6 +139,10 @@ def test_a_template_whose_own_words_resemble_a_secret_hides_nothing(made_secret,
         ("{{ (lookup('template', file) | from_yaml).web }}", set()),
         ("{{ site.web.name | upper }}", set()),
         ("{{ site.store.a | replace('-', '') }}", {"correcthorsebattery"}),
+        ("{{ site.store.a[:7] }}", {"correct"}),
+        ("{{ (lookup('template', file) | from_yaml).store.a | truncate(7, true, '', 0) }}", {"correct"}),
+        ("{{ (site.web.name ~ site.store[host[:0] ~ 'a'])[-7:] }}", {"battery"}),
+        ("{{ site.web | combine({'more': 'text'}) }}", set()),
         ("{{ lookup('template', file) | regex_search('corr...') }}", {"correct"}),
     ],
 )
@@ -147,6 +157,9 @@ def test_a_template_that_makes_a_key_of_a_part_of_a_secret_is_refused(made_secre
         made_secret(f"{{{{ lookup('template', '{file}') | from_yaml }}}}")
     with pytest.raises(Failure, match=r"values\.j2 .*to_json"):
         renders_a_secret(file, variables.render_file(str(file)), variables)
+    write(file, "{{ key }}: {b: {{ listed }} }")
+    with pytest.raises(Failure, match="to_json"):
+        made_secret(f"{{{{ lookup('template', '{file}', template_vars=dict(key='a')) | from_yaml }}}}")
 
 
 def test_a_piece_of_a_secret_is_secret_if_another_variable_parses_the_template(made_secret, tmp_path):
