@@ -57,7 +57,7 @@ class Recorder:
     def note_moves(self, plan: ReleasePlan) -> None:
         """Whichever release comes first changes an object's owner, so the other may never see the old owner."""
         taken = ((plan.key, Key(*owner_of(live))) for live in plan.existing.values())
-        given = ((each.new_owner, plan.key) for each in plan.verdicts if each.live and each.new_owner)
+        given = ((x.new_owner, plan.key) for x in plan.verdicts if x.new_owner and owner_of(x.live or {}) == plan.key)
         for taker, giver in (*taken, *given):
             if giver.name and giver != taker:
                 self.took_from.setdefault(taker, set()).add(giver)

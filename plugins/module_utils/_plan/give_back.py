@@ -36,7 +36,9 @@ def still_taken(taking: Taking, giver: History, cluster: Cluster, store: Store) 
     if not (giver.current and giver.deployed):
         return
     records = store.reread(taking.taker).records
-    own = {ref for x in records if x.revision == taking.since and x.is_good for ref in stored_objects(x, cluster)}
+    # A giver that was rolled back has rewritten its objects, and only a good revision outweighs that.
+    standing = (x for x in records if x.revision == taking.since and (x.is_good or not giver.deployed.rolled_back_to))
+    own = {ref for x in standing for ref in stored_objects(x, cluster)}
     taken = [stored_objects(x, cluster) for x in records if x.revision > taking.since]
     held = {ref: x for ref, x in stored_objects(giver.deployed, cluster).items() if ref not in own and not is_crd(x)}
     for ref, live in cluster.live(held.items()).items():

@@ -17,7 +17,7 @@ from .._model.policy import ReleasePolicy
 from .._model.record import History, Key
 from .._model.release import ReleaseSpec
 from .._model.request import ReleaseRequest
-from .._model.run_note import DEPLOYMENT, FAILED
+from .._model.run_note import DEPLOYMENT, FAILED, maker_of
 from .._runs.past import INTERRUPTED, UNDECIDED, PastRun, ReleaseChange
 from .._runs.read import Past, read_runs
 from .._runs.scope import stack_keys
@@ -71,7 +71,8 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
     chosen = _selected(run, entry_of, requests)
     targets = {each.key: target for each in chosen if (target := target_of(each, run.kind))}
     going = [each for each in reversed(chosen) if each.key in targets]
-    givers = {*targets, *(each.key for each in run.changes if not target_of(each, run.kind))}
+    # A release that stays gives back what it took too, unless it has changed since.
+    givers = {*targets, *(x.key for x in chosen if x.key in past.own and _is_as_left(x, past.histories[x.key]))}
     histories = dict(zip((x.key for x in going), in_parallel(lambda each: store.reread(each.key), going)))
 
     releases, problems = [], [] if request.has_only else _lost_revisions(run)
@@ -90,17 +91,22 @@ def resolve_undo(request: UndoRequest, cluster: Cluster, store: Store, is_previe
     entries = (StackEntry(replace(requests[entry_of[x.key]], key=x.key), releases=(x,)) for x in ordered)
     disabled = {key for key, entry in entry_of.items() if entry in request.disabled}
     remarks = [*_remarks(run, chosen, disabled, targets, histories), *_remark_on_earlier(run, runs)]
-    # A release that stays gives back what it took too, unless it has changed since.
     taken = {
         taking: requests[entry_of[x.key]].policy.helm.timeout
         for x in chosen
-        if x.key in targets or (x.key in past.own and past.histories[x.key].position[0] == x.last.record.revision)
+        if x.key in givers
         for taking in takings(x.key, past.histories[x.key], targets.get(x.key, x.origin.revision))
     }
     for taking in [each for each in taken if not store.may_read(each.giver)]:  # it may be another team's
         del taken[taking]
         remarks.append(f"What {taking.taker} took from {taking.giver} is not given back, since you may not read that.")
     return Undo(run, Stack(tuple(entries), (), tuple(ordered), (), undoes=run.id), remarks, taken)
+
+
+def _is_as_left(change: ReleaseChange, history: History) -> bool:
+    """It is so again once the later runs have been undone. This needs no payload."""
+    maker = maker_of(history.records[-1])
+    return change.last.record.revision in (history.position[0], maker.target if maker else None)
 
 
 def _require_all_records(wanted: Collection[Key], past: Past, newest: PastRun) -> None:

@@ -338,6 +338,7 @@ def test_object_returns_from_a_release_that_had_no_good_revision(any_app, option
     *moving, last = chain(2, ["giver", "taker", "last"], taker=holding, last={"refuse": "post-install"})
     deploy(app, *moving, last, fails=True, **options)
     if not options:
+        assert "Give it back" in undo(app, only=["giver"], fails=True)["msg"]
         assert owner(app, "moved") == "taker"
         undo(app)
     assert (owner(app, "moved"), versions(app, ["giver", "taker"])) == ("giver", [1, 2])
