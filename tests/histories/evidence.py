@@ -60,6 +60,7 @@ class Act:
     undoes: PastRun | None = None
     run: str = ""  # How an undo names that run,
     by_name: bool = False  # and whether it lists no releases.
+    dropped: bool = False  # A release that its stack once listed, and no longer does, is installed.
 
 
 @dataclass

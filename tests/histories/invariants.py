@@ -111,8 +111,9 @@ def wanted_objects_keep_their_uid(seen: Evidence) -> Iterator[str]:
         if item.subchart not in ("", *selected_subcharts(release, seen.step))
     }
     # Only its own umbrella's releases know of a subchart that `only` leaves out.
-    unknown = {ref for ref in seen.deleted if unselected.get(ref) not in (None, whole(seen.before.objects[ref].owner))}
-    wanted = {ref for release in seen.step.active for ref in release.manifest} - unknown
+    owners = {ref: whole(live.owner) for ref, live in seen.before.objects.items()}
+    unknown = {(ref, key) for ref, key in unselected.items() if owners.get(ref) != key}
+    wanted = {ref for release in seen.step.active for ref in release.manifest if (ref, release.key) not in unknown}
     undone = seen.step.has("reuse_values") or (not seen.succeeded and seen.step.rolls_back)
     for ref in (ref for ref in seen.deleted if ref in wanted):
         # A rollback also undoes what an earlier failure created, as Helm's does, unless that may hold data.
@@ -342,6 +343,13 @@ def a_planted_secret_is_in_no_output(seen: Evidence) -> Iterator[str]:
             yield f"...{seen.act.output[max(0, at - 150) : at + 50]}..."
 
 
+def no_edit_of_a_manifest_is_left(seen: Evidence) -> Iterator[str]:
+    """It would change what Helm by hand deletes. Only a kill may leave one, until our next revision."""
+    for key, revisions in sorted(seen.after.releases.items()):
+        if seen.did_its_work and seen.after.added_since(seen.before, key):
+            yield from (f"revision {each.number} of {key} is edited" for each in revisions if each.is_edited)
+
+
 def a_repeat_is_ok(seen: Evidence) -> Iterator[str]:
     if seen.repeat:
         result, state = seen.repeat
@@ -410,6 +418,7 @@ INVARIANTS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     undo_invariants.each_revision_is_credited_to_its_maker,
     a_planted_failure_fails_the_run,
     a_planted_secret_is_in_no_output,
+    no_edit_of_a_manifest_is_left,
     a_repeat_is_ok,
     the_cluster_holds_what_the_diff_showed,
     what_deploys_on_helm_3_deploys_on_helm_4,

@@ -5,6 +5,7 @@ It reads no note of the collection's.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from .evidence import Credit, Evidence, PastRun, Standing
@@ -20,7 +21,7 @@ class Ledger:
         self._gates = gates
         self._runs: list[PastRun] = []  # These are the deployments that made a revision.
         self._last: PastRun | None = None  # What `last` means, if that is beyond doubt.
-        self._stacked: set[str] = set()  # A stack has listed these releases.
+        self._stacked: defaultdict[str, set[str]] = defaultdict(set)  # Each stack has listed these releases.
         # Both are by the UID of the revision's record. A revision whose maker is in doubt has no credit.
         self._credits: dict[str, Credit | None] = {}
         self._stood: dict[str, State] = {}
@@ -35,7 +36,10 @@ class Ledger:
         return run is self._last
 
     def was_stacked(self, key: str) -> bool:
-        return key in self._stacked
+        return any(key in listed for listed in self._stacked.values())
+
+    def ever_listed(self, stack: str) -> set[str]:
+        return self._stacked[stack]
 
     def record(self, seen: Evidence, record: dict[str, str], now: State) -> None:
         """Also adds its account to the evidence. `now` differs from `seen.after` if the step was run once more."""
@@ -78,7 +82,7 @@ class Ledger:
 
     def _add_run(self, seen: Evidence, run: PastRun) -> None:
         if run.step.stack:
-            self._stacked |= run.step.listed
+            self._stacked[run.step.stack] |= run.step.listed
         if run.made:
             self._runs.append(run)
             self._last = run

@@ -14,7 +14,7 @@ import yaml
 
 from .history import CRD, NAMESPACE, RESOURCE, WIDGETS, Ref, whole
 
-_EDIT = re.compile(r'# chartlayers.helm edited this [^"]*("[^\n]*")\n.*?# chartlayers.helm: end\n', re.DOTALL)
+_EDIT = re.compile(r'# chartlayers.helm edited this[^"]*("[^\n]*")\n.*?# chartlayers.helm: end\n', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Revision(NamedTuple):
     def rolled_back_to(self) -> int | None:
         number = self.description.removeprefix("Rollback to ")
         return int(number) if number.isdecimal() else None
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(_EDIT.search(self.manifest))
 
     @property
     def is_rollback(self) -> bool:

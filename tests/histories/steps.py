@@ -41,6 +41,7 @@ def undo(step: Step, stage: Stage) -> Act | None:
     else:
         can_be_named = not stage.ledger.was_stacked(step.releases[0].key)
     act = Act(undoes=run, run=name or "", by_name=can_be_named and step.salt % 2 == 0)
+    act.dropped = bool(stage.ledger.ever_listed(step.stack) & installed - step.listed)
     return run_task(step, stage, act) if name else None
 
 

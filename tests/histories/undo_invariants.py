@@ -197,8 +197,7 @@ def _has_an_obstacle(run: PastRun, seen: Evidence) -> bool:
     if step.action == UNDO:
         if run.is_regrouped or not all(_is_still_undoable(key, run, seen.before) for key in run.made):
             return True
-        dropped = {*map(whole, run.before.releases)} - step.listed
-        if seen.act.by_name and dropped and "Several environments" in str(seen.result.get("msg")):
+        if seen.act.by_name and seen.act.dropped and "Several environments" in str(seen.result.get("msg")):
             return True  # Nothing proves that a release which the stack has dropped was of the same environment.
     elif ADVICE.search(str(seen.result.get("msg"))):
         return True  # The way back would delete protected data.

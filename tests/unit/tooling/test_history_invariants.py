@@ -296,6 +296,10 @@ BREACHES = [
             replace(returned_as(config={}), act=Act(FAILED, killed=True)),
         )
     ),
+    (
+        "no_edit_of_a_manifest_is_left",
+        returned_as(manifest='# chartlayers.helm edited this. It was: ""\n# chartlayers.helm: end\n'),
+    ),
     ("an_undo_keeps_data", undone(replace(RETURNED, objects=without(WIDGET).objects))),
     (
         "an_undo_touches_only_what_the_run_changed",
