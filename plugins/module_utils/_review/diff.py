@@ -156,7 +156,8 @@ def _hooks(documents: Iterable[Document], plan: ReleasePlan, cluster: Cluster) -
 
 def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: Cluster) -> dict[str, Any]:
     rolls_back = isinstance(plan.change, RollBack)
-    base = plan.history.current if rolls_back else plan.history.deployed
+    applied = plan.history.last_applied if plan.action == UPGRADE else plan.history.deployed
+    base = plan.history.current if rolls_back else applied
     revisions = [cluster.by_ref(base.manifest, plan.key.namespace)] if base and old != new else []
     method = plan.change.method(bool(base and base.server_side) and not (plan.validation.client_side or rolls_back))
     return predict(method, ref, new, revisions, rolls_back).kept_keys(old)

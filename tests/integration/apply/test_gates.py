@@ -86,6 +86,20 @@ def test_key_that_a_patch_added_outlasts_a_rollback_to_a_revision_of_server_side
     assert (app.seen(), "new" in app.get("secret", "app")["data"]) == ({}, True)
 
 
+@pytest.mark.matrix_only(helm=3)
+def test_diff_shows_that_a_key_leaves_although_no_revision_is_deployed(any_app):
+    app = any_app
+    app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))
+    app.add(refused=REFUSED)
+    app(values={"old": True})
+    app(values={"old": True, "refuse": "test"}, test=True, fails=True)
+    assert app.history() == ["superseded", "failed"]
+    diffs = app(diff=True, diff_detail="full")["diff"]
+    (shown,) = (each for each in diffs if each.get("after_header", "").startswith("Secret"))
+    assert ("old:" in shown["before"], "old:" in shown["after"]) == (True, False)
+    assert "old" not in app.get("secret", "app")["data"]
+
+
 def test_key_that_someone_put_back_after_a_missed_gate_stays(any_app):
     app = any_app
     app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))
