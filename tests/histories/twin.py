@@ -79,6 +79,8 @@ def _asked_for_refusal(seen: Evidence) -> bool:
         None in seen.reusable.get(key, ()) or seen.last_good.get(key) == [] for key in step.keys
     ):
         return True  # Plain Helm reuses the values of a failed revision if there is no other.
+    if step.has(*REUSE) and any(_stands_on_a_rejected_revision(key, seen) for key in step.keys):
+        return True  # Plain Helm reuses that revision's values, and we those of the last good one.
     if step.has("keep_conflicts") and "Set force_conflicts: true" in seen.result.get("msg", ""):
         return True  # The twin always forces conflicts.
     if step.has("force") and step.has("namespace_labels") and any("namespace/own" in x.objects for x in step.active):
@@ -92,6 +94,10 @@ def _asked_for_refusal(seen: Evidence) -> bool:
         return True  # The twin's volumes never grow.
     claims = Counter(ref for release in step.active for ref in release.manifest - {WIDGETS})
     return max(claims.values(), default=0) > 1 or _is_about_the_crd(seen)
+
+
+def _stands_on_a_rejected_revision(key: str, seen: Evidence) -> bool:
+    return any(x.status == "deployed" and (key, x.number) in seen.rejected for x in seen.before.releases.get(key, ()))
 
 
 def _takes_a_database_of_another_size(release: Release, seen: Evidence) -> bool:
