@@ -53,16 +53,18 @@ def _lint_installed() -> dict[str, int]:
         return {
             "antsibull-docs": _run("antsibull-docs", *reference, collections=collections),
             "validate-modules": _run("python", str(ROOT / "tools/validate_modules.py"), **in_copy),
-            "ansible-test": _run("ansible-test", *sanity, **in_copy),
+            # It keeps an environment in HOME, which breaks once the checkout that made it is gone.
+            "ansible-test": _run("ansible-test", *sanity, **in_copy, HOME=str(DEV)),
         }
 
 
-def _run(program: str, *arguments: str, collections: Path = DEV, folder: Path = ROOT) -> int:
+def _run(program: str, *arguments: str, collections: Path = DEV, folder: Path = ROOT, **variables: str) -> int:
     print("$", program, *arguments, flush=True)
     env = {
         **os.environ,
         "PATH": f"{VENV / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "ANSIBLE_COLLECTIONS_PATH": str(collections),
         "PYTHONPATH": str(collections),
+        **variables,
     }
     return subprocess.run([VENV / "bin" / program, *arguments], cwd=folder, env=env, check=False).returncode
