@@ -467,9 +467,9 @@ def _may_be_dropped(ref: Ref, leaf: str, seen: Evidence) -> bool:
 
 
 def _was_left_unmended(ref: Ref, seen: Evidence) -> bool:
-    """A run that finishes a killed one mends what Helm's patch got wrong. Its diff shows that only as drift."""
+    """A run that follows a killed one may mend what Helm left undone there, which its diff shows only as drift."""
     key = f"{ref.namespace}/{ref.name.removesuffix(f'-{AWKWARD}')}"
-    makers = (seen.makers.get(each.uid) for each in seen.after.releases.get(key, ())[-1:])
+    makers = (seen.makers.get(each.uid) for each in seen.before.releases.get(key, ())[-1:])
     return any(each and each.killed for each in makers)
 
 
