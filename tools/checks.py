@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from .layout import DEV, ROOT, VENV
@@ -49,12 +50,12 @@ def _lint_installed() -> dict[str, int]:
             return {"ansible-galaxy": status}
         reference = ("lint-collection-docs", *_DOCS_OPTIONS, str(installed))
         sanity = ("sanity", "--local", f"--python={NEWEST_PYTHON}", *(f"--test={name}" for name in _SANITY_TESTS))
-        in_copy = {"collections": collections, "folder": installed}
+        in_copy = partial(_run, collections=collections, folder=installed)
         return {
             "antsibull-docs": _run("antsibull-docs", *reference, collections=collections),
-            "validate-modules": _run("python", str(ROOT / "tools/validate_modules.py"), **in_copy),
+            "validate-modules": in_copy("python", str(ROOT / "tools/validate_modules.py")),
             # It keeps an environment in HOME, which breaks once the checkout that made it is gone.
-            "ansible-test": _run("ansible-test", *sanity, **in_copy, HOME=str(DEV)),
+            "ansible-test": in_copy("ansible-test", *sanity, HOME=str(DEV)),
         }
 
 
