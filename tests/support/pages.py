@@ -134,10 +134,13 @@ class Page(Started):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(edited(file.read_text(), step.text) if step.is_edit else step.text)
                 continue
-            output = self.shell(step.text, fails=step.text.rstrip().endswith("# fails"))
+            fails = step.text.rstrip().endswith("# fails")
+            output = self.shell(step.text, fails)
             printed += output
             # ansible-core 2.16 wraps warnings, and prints an error only as JSON.
             is_reworded = self.pairing.core_version == "2.16" and re.search(r"\[(ERROR|WARNING)\]", step.shown)
+            if fails and self.pairing.core_version == "2.16":
+                output += "\n" + output.replace("\\n", "\n").replace('\\"', '"')
             if not (is_reworded or shows(output, step.shown)):
                 wrong.append(f"$ {step.text}\nThe page shows:\n{step.shown}\nThe output was:\n{output}")
         if wrong:
