@@ -33,6 +33,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.sites import validating
 from tests.support.started import Started
 from tools.layout import ROOT
 
@@ -212,6 +213,7 @@ def pages(pairing, environment, cluster):
             env = {name: value for name, value in environment.items() if name != "ANSIBLE_CONFIG"}
             env["PATH"] = f"{pairing.ansible_bin}:{env['PATH']}"
             env["ANSIBLE_PYTHON_INTERPRETER"] = str(pairing.python)
+            env.update(validating(pairing))
             return running.enter_context(Page(markdown, pairing, env, folder))
 
         yield open_page
