@@ -8,10 +8,10 @@ from tools import pairings
 pytest_plugins = [
     "tests.support.connections",
     "tests.support.fixtures",
+    "tests.support.releases",  # pytest must load it before pages imports it.
     "tests.support.pages",
     "tests.support.proxy",
     "tests.support.quick",
-    "tests.support.releases",
     "tests.support.repositories",
     "tests.support.ssh",
 ]

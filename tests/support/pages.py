@@ -138,10 +138,8 @@ class Page(Started):
             fails = step.text.rstrip().endswith("# fails")
             output = self.shell(step.text, fails)
             printed += output
-            # ansible-core 2.16 wraps warnings, and prints an error only as JSON.
+            # ansible-core 2.16 wraps warnings, and has no line that starts with [ERROR].
             is_reworded = self.pairing.core_version == "2.16" and re.search(r"\[(ERROR|WARNING)\]", step.shown)
-            if fails and self.pairing.core_version == "2.16":
-                output += "\n" + output.replace("\\n", "\n").replace('\\"', '"')
             if not (is_reworded or shows(output, step.shown)):
                 wrong.append(f"$ {step.text}\nThe page shows:\n{step.shown}\nThe output was:\n{output}")
         if wrong:
@@ -166,6 +164,8 @@ class Page(Started):
         assert "[DEPRECATION WARNING]" not in output, output
         self.env = dict(entry.split("=", 1) for entry in state.read_text().split("\0") if entry)
         self.folder = Path(self.env["PWD"])
+        if fails and self.pairing.core_version == "2.16":  # It prints an error only as JSON.
+            output += "\n" + output.replace("\\n", "\n").replace('\\"', '"')
         return output
 
     def _take(self, through):
