@@ -67,7 +67,7 @@ class Secrets:
         keys = (address[-1] for address, _, _ in nodes if address and isinstance(address[-1], str))
         kept = "\0\n".join([*keys, *(str(value) for _, value, _ in nodes if not isinstance(value, (dict, list)))])
         short = {each for each in self.texts if len(each) < SHORTEST and each in text}
-        return any(_count(x, kept) < _count(x, text, has_comments=True) for x in self.found_in(text) | short)
+        return any(_is_missed(each, text, kept) for each in self.found_in(text) | short)
 
     def refuse_in_keys(self, text: str, parsed: Any, name: str) -> None:
         """Inside {...}, what follows a comma becomes a key with no value. No key is ever masked.
@@ -152,6 +152,13 @@ def _spellings(secret: str) -> Iterator[str]:
     for shift in range(3):
         # Inside a longer text, the letters at both ends also depend on the bytes beside the secret.
         yield base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
+
+
+def _is_missed(secret: str, text: str, kept: str) -> bool:
+    """A copy in a comment may go. What looks like a comment may be kept in a block, and then makes up for no other."""
+    if _count(secret, kept) >= _count(secret, text):
+        return False
+    return _count(secret, kept, has_comments=True) < _count(secret, text, has_comments=True)
 
 
 def _count(secret: str, text: str, has_comments: bool = False) -> int:

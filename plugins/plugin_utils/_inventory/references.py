@@ -31,7 +31,7 @@ class References:
 
     @property
     def computes(self) -> bool:
-        """Says whether it does more than look up, parse, pick by keys, and insert."""
+        """Says whether it does more than look up a file or a template, parse, pick by keys, and insert."""
         return _computes(self._tree)
 
     def parsed_files(self, variable: Callable[[str], Any]) -> Iterator[str]:
@@ -52,7 +52,8 @@ class References:
 
 def _computes(node: nodes.Node) -> bool:
     if isinstance(node, nodes.Call) and _chain(node.node) in {("lookup",), ("query",), ("q",)}:
-        return False
+        plugin = _joined(node.args[0], str) if node.args else ""
+        return plugin not in (*_FILE_LOOKUPS, *_TEMPLATE_LOOKUPS) or any(_computes(each.value) for each in node.kwargs)
     parses = isinstance(node, nodes.Filter) and node.name.rpartition(".")[2] in PARSING
     return not (parses or isinstance(node, _PICKING)) or any(map(_computes, node.iter_child_nodes()))
 

@@ -113,6 +113,8 @@ def test_a_section_for_no_release_and_an_overruled_variable_are_findings_even_if
 @pytest.mark.matrix_only(helm=4)
 def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, tmp_path):
     secrets = {name: f"{name}-horse" for name in ("other", "unvault", "file", "fact", "encoded", "sops", "named")}
+    write(tmp_path / "host_vars/third.yml", f"remote: {vault.inline('template-horse')}")
+    write(tmp_path / "templates/values.j2", "j: {{ hostvars['third'].remote }}")
     site.chart({})
     write(tmp_path / "host_vars/other.yml", f"theirs: {vault.inline(secrets['other'])}")
     for name in ("unvault", "file"):
@@ -128,14 +130,16 @@ def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, 
         "f": "{{ decrypted }}",
         "g": secrets["named"],
         "h": "{{ lookup('file', 'plain.txt') }}",
+        "i": "{{ lookup('template', 'values.j2') | from_yaml }}",
     }
     inline = "".join(f"{name}: {vault.inline(secrets[name])}\n" for name in ("fact", "encoded"))
     write(tmp_path / "host_vars/target.yml", f"{inline}decrypted: {secrets['sops']}\noverride: {json.dumps(layer)}")
     site.variables["app_helm_options"] = {"secret_keys": ["g"], "diff_detail": "full"}
     fact = {"ansible.builtin.set_fact": {"made": "x-{{ fact }}"}}
     play = {"hosts": "target", "gather_facts": False, "pre_tasks": [fact], "roles": ["chartlayers.helm.application"]}
-    run = site(vault.option, plays=[play], hosts={"target": {}, "other": {}}, diff=True)
+    run = site(vault.option, plays=[play], hosts={"target": {}, "other": {}, "third": {}}, diff=True)
     seen = site.seen()["app"]
+    assert seen["i"] == {"j": "template-horse"}
     assert (seen["a"], seen["c"], seen["d"]) == ("other-horse", "file-horse", "x-fact-horse")
     assert [line for line in run.output.splitlines() if "horse" in line or seen["e"][8:] in line] == []
     assert "+h: readable" in run.output

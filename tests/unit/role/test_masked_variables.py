@@ -81,6 +81,7 @@ def made_secret(variables_with):
         ("{{ lookup('vars', 'word')[:7] }}", {"correct"}),
         ("{{ {'correct-horse-battery': 'known'}[word] ~ word[:3] }}", {"knowncor"}),
         ("{{ url }}", {"db://db.example.com/staple"}),
+        ("{{ db | combine({'short': word[:7], 'none': lookup('env', 'UNSET'), 'more': 'text'}) }}", {"correct"}),
         ("{{ db.user | upper }}", set()),
         ("{{ 'large' if word is match('correct') else 'small' }}", set()),
         ("{{ word | length }}", set()),
@@ -109,6 +110,7 @@ def test_what_a_looked_up_template_computes_from_a_vault_value_is_secret(made_se
         ("a: {{ octal }}", {"342391"}),
         ("a: {{ quoted | to_json }}\nb: {{ quoted }}", {"horse"}),
         ("a: '{{ commented }}'\nb: {{ commented }}", {"horse"}),
+        ("a: |\n  # {{ commented }}\nb: {{ commented }}", {"# horse #staple", "horse"}),
         ("a: '{{ commented }}'\nb: {{ quoted | to_json }}\nc: {{ pin }}\nd: {{ host }}", set()),
     ],
 )
@@ -144,11 +146,29 @@ def test_a_template_whose_own_words_resemble_a_secret_hides_nothing(made_secret,
         ("{{ (site.web.name ~ site.store[host[:0] ~ 'a'])[-7:] }}", {"battery"}),
         ("{{ site.web | combine({'more': 'text'}) }}", set()),
         ("{{ lookup('template', file) | regex_search('corr...') }}", {"correct"}),
+        ("{{ lookup('template', file) | indent(2) }}", set()),
+        ("{{ site.web.name[:2] }}-{{ token[:7] }}", {"db-correct"}),
+        ("{{ site.web.name[:2] }}-{{ site.store[host[:0] ~ 'a'][:7] }}", {"db-correct"}),
+        ("{{ site | combine({'more': 'text'}) }}", set()),
+        ("{{ site | combine({'hint': site.store.a[:7]}) }}", {"correct"}),
+        ("{{ site | combine({'hint': token ~ token[:3]}) }}", {"correct-horse-batterycor"}),
+        ("{{ site | combine({'hint': site.store.a[:7], 'none': lookup('env', 'UNSET')}) }}", {"correct"}),
+        ("{{ lookup('pipe', 'echo ' ~ site.store.a | quote ~ ' | cut -c-7') }}", {"correct"}),
     ],
 )
 def test_a_part_of_a_parsed_template_is_secret_only_if_a_secret_went_into_it(made_secret, tmp_path, template, expected):
     file = write(tmp_path / "values.j2", "store: {a: {{ word }} }\nweb: {name: {{ host }} }")
-    assert made_secret(template, file=str(file), site="{{ lookup('template', file) | from_yaml }}") == expected
+    more = {"file": str(file), "site": "{{ lookup('template', file) | from_yaml }}", "token": "{{ site.store.a }}"}
+    assert made_secret(template, **more) == expected
+
+
+@pytest.mark.parametrize("place", ["variable", "file"])
+def test_no_other_lookup_runs_with_a_stand_in_for_a_secret(made_secret, tmp_path, place):
+    noting = f"{{{{ lookup('pipe', 'echo ' ~ %s ~ ' >> {tmp_path / 'seen'}') }}}}"
+    file = write(tmp_path / "values.j2", "a: {{ word }}\nb: " + (noting % "word" if place == "file" else "c"))
+    template = "{{ site.a[:7] }}" + (noting % "site.a" if place == "variable" else "")
+    assert "correct" in made_secret(template, site=f"{{{{ lookup('template', '{file}') | from_yaml }}}}")
+    assert set((tmp_path / "seen").read_text().split()) == {"correct-horse-battery"}
 
 
 def test_a_template_that_makes_a_key_of_a_part_of_a_secret_is_refused(made_secret, variables_with, tmp_path):

@@ -1,0 +1,207 @@
+"""Follows secrets through templates, to what those compute from them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._model.merge import scalars
+from ...module_utils._secrets.secrecy import is_long_number, secrets_in
+from ...module_utils._secrets.secrets import Secrets
+from .._compat import untemplated_hostvars
+from .includes import EXPRESSION, TemplateSources, looked_up_sources
+from .references import PARSING, References
+from .variables import Variables
+from .vault import (
+    COLLECTIONS,
+    NOT_WRITTEN,
+    is_from_vault,
+    reachable,
+    template_words,
+    vault_texts,
+    with_vault_stand_ins,
+)
+
+DECRYPTING = frozenset(("unvault", "sops"))
+LOOKUPS = frozenset(("lookup", "query", "q"))
+_OTHER_LOOKUP = re.compile(r"""\b(lookup|query|q)\b(?!\(\s*["'](ansible\.builtin\.)?template["'])""")
+# What these filters make of a secret no longer contains it.
+ENCODING = {
+    *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
+    *("upper", "lower", "capitalize", "replace", "regex_replace", "regex_search", "split"),
+    *PARSING,
+}
+_PLAIN_REFERENCE = re.compile(r"""\{\{-?\s*\w+(\.\w+|\[["'][\w.-]+["']\])*(\s*\|\s*(to_json|string))*\s*-?\}\}""")
+
+
+def is_template(raw: Any) -> bool:
+    return isinstance(raw, str) and bool(EXPRESSION.search(raw))
+
+
+def templates_behind(used: list[str], raw: Mapping[str, Any]) -> set[str]:
+    """Return these templates, and those of the variables that they mention."""
+    return {each for each in reachable(used, raw) if is_template(each)}
+
+
+def secrets_behind(used: list[str], variables: Variables, decrypted: set[str]) -> set[str]:
+    raw = variables.raw
+    names = decrypted.intersection(word for each in reachable(used, raw) for word in template_words(each))
+    return {*vault_texts(used, raw), *(text for name in names for text in texts_of(raw[name], variables))}
+
+
+def computes_with_a_secret(expressions: list[str], variables: Variables, decrypted: set[str]) -> bool:
+    """A file may only insert a variable, and leave the computing to that variable's own template."""
+    templates = templates_behind(expressions, variables.raw)
+    if any(map(is_from_vault, templates - {*expressions})):  # the text around its expressions is secret
+        return True
+    computed = [x for each in templates for x in EXPRESSION.findall(each) if not _PLAIN_REFERENCE.fullmatch(x)]
+    return bool(secrets_behind(computed, variables, decrypted))
+
+
+def of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
+    """Return the vault values that a template with these words may take from hostvars, or None if that is unknown."""
+    hosts = untemplated_hostvars(variables.raw.get("hostvars")) if "hostvars" in words else ()
+    if hosts is None:
+        return None
+    named = (({name: host[name] for name in host if name in words and name not in NOT_WRITTEN}, host) for host in hosts)
+    return {text for values, host in named for text in vault_texts([values], host)}
+
+
+class Tracer:
+    """Finds what a variable's template makes of secrets: a slice, an encoding, or whatever else Jinja can compute."""
+
+    def __init__(self, variables: Variables, decrypted: set[str], has_secrets: bool) -> None:
+        self._variables, self._decrypted, self._has_secrets = variables, decrypted, has_secrets
+
+    def secrets_made_by(self, template: str) -> set[str]:
+        return self._made_by_expressions(template) | self._made_by_files(template)
+
+    def _made_by_expressions(self, template: str) -> set[str]:
+        variables, raw, words = self._variables, self._variables.raw, set(template_words(template))
+        others = of_other_hosts(words, variables)
+        reads = words & LOOKUPS and "file" in words and variables.needs_vault_password(template)
+        if others is None or reads or words & DECRYPTING:
+            return {*(others or ()), *texts_of(template, variables)}
+        if is_from_vault(template):  # the text around its expressions is secret
+            return {*others, *texts_of(template, variables)}
+        if all(map(_PLAIN_REFERENCE.fullmatch, EXPRESSION.findall(template))):
+            return others  # its result contains each secret whole
+        mentioned = words.union(*map(template_words, reachable([template], raw)))
+        others |= of_other_hosts(mentioned, variables) or set()
+        if not (others or mentioned & (self._decrypted | DECRYPTING) or vault_texts([template], raw)):
+            return set()
+        try:
+            result = variables.render("value", template)
+        except Failure:  # then it is in no value
+            return others
+        # A lookup must not run with stand-ins, as it may write a file or log in somewhere. Nor do other hosts get any.
+        traced = None if others or mentioned & LOOKUPS else self._differing(template, result)
+        return others | _maskable(self._all_made(template, result) if traced is None else traced)
+
+    def _made_by_files(self, template: str) -> set[str]:
+        """Unless the secrets of a looked-up template stay whole, only its own words are not secret."""
+        variables = self._variables
+        # It may take apart what another variable looks up.
+        alters = PARSING.intersection(template_words(template)) or References(template).computes
+        files = looked_up_sources(templates_behind([template], variables.raw) if alters else [template], variables)
+        if files.complete and not files.texts:
+            return set()
+        words = {word for each in reachable(files.expressions, variables.raw) for word in template_words(each)}
+        decrypts = files.are_encrypted or words & DECRYPTING or of_other_hosts(words, variables) != set()
+        if not (decrypts or self._has_secrets):
+            return set()
+        try:
+            result = variables.render("value", template)
+        except Failure:  # then it is in no value
+            return set()
+        computes = not files.complete or computes_with_a_secret(files.expressions, variables, self._decrypted)
+        secrets = Secrets(secrets_behind(files.expressions, variables, self._decrypted))
+        breaks = bool(secrets.texts) and self._breaks_a_secret(files, secrets, result)
+        if not (decrypts or computes or breaks):
+            if not (secrets.texts and References(template).computes):
+                return set()
+            traced = self._differing(template, result, secrets) if self._only_renders(template, files) else None
+            result = self._all_made(template, result) if traced is None else traced
+        literal = "\n".join(EXPRESSION.sub("\n", text) for text in files.texts)
+        return {each for each in _maskable(result) if not re.search(rf"(?<!\w){re.escape(each)}(?!\w)", literal)}
+
+    def _only_renders(self, template: str, files: TemplateSources) -> bool:
+        """Tell whether these files are all that the template looks up. Only then may it run with stand-ins."""
+        raw = self._variables.raw
+        inner = templates_behind(files.expressions, raw)
+        outer = (x for each in templates_behind([template], raw) for x in EXPRESSION.findall(each))
+        return not any(map(_OTHER_LOOKUP.search, outer)) and not any(LOOKUPS & {*template_words(x)} for x in inner)
+
+    def _breaks_a_secret(self, files: TemplateSources, secrets: Secrets, result: Any) -> bool:
+        """A secret that the result lacks is not broken if parsing the files keeps it whole."""
+        name = " or ".join(map(str, files.files))
+        try:
+            texts = [self._variables.render_file(str(each)) for each in files.files]
+        except Failure:  # it needs the lookup's template_vars, so any secret that it names may be broken
+            secrets.refuse_in_keys("\n".join(secrets.texts), result, name)
+            return True
+        text = "\n".join(texts)
+        secrets.refuse_in_keys(text, result, name)
+        if not secrets.are_broken(text, result):
+            return False
+        try:
+            parsed = [document for each in texts for document in yaml.safe_load_all(each)]  # as from_yaml reads it
+        except (yaml.YAMLError, ValueError):
+            return True
+        return secrets.are_broken(text, parsed)
+
+    def _differing(self, template: str, result: Any, inserted: Secrets | None = None) -> list[Any] | None:
+        """Return the scalars of `result` that stand-ins change, or None if the template does not work with those.
+
+        A text does not count if it changes only where one of the `inserted` secrets stands whole.
+        """
+        try:
+            twin = dict(scalars(self._with_stand_ins.render("value", template)))
+        except Failure:
+            return None
+        differing = (leaf for path, leaf in scalars(result) if not _is_alike(leaf, twin.get(path), inserted))
+        return [leaf for leaf in differing if not _is_quoted_in(template, leaf)]
+
+    def _all_made(self, template: str, result: Any) -> list[Any]:
+        """Without stand-ins, a secret may have gone into all that the template does not just pass on."""
+        words, references = set(template_words(template)), References(template)
+        if words & ENCODING or not isinstance(result, (dict, list)):
+            return [result]
+        if not references.computes:
+            return []
+        passed_on = set()
+        for name in {name for name, *_ in references.variables if name in self._variables.raw} - {*COLLECTIONS}:
+            with suppress(Failure):  # then the template has not used it
+                passed_on |= _maskable(self._variables.get(name))
+        return [each for each in _maskable(result) - passed_on if not _is_quoted_in(template, each)]
+
+    @cached_property
+    def _with_stand_ins(self) -> Variables:
+        return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
+
+
+def _is_alike(leaf: Any, twin: Any, inserted: Secrets | None) -> bool:
+    if inserted and isinstance(leaf, str) and isinstance(twin, str) and inserted.finds(leaf):
+        return all(part in twin for part in inserted.replaced(leaf, "\0").split("\0"))
+    return bool(leaf == twin)
+
+
+def _is_quoted_in(template: str, leaf: Any) -> bool:
+    return f"'{leaf}'" in template or f'"{leaf}"' in template
+
+
+def _maskable(value: Any) -> set[str]:
+    leaves = (leaf for _, leaf in scalars(value) if isinstance(leaf, str) or (leaf and is_long_number(leaf)))
+    return {str(leaf).strip() for leaf in leaves} - {""}
+
+
+def texts_of(raw: Any, variables: Variables) -> Iterator[str]:
+    with suppress(Failure):  # then it is in no value
+        texts = (each.strip() for each in secrets_in(variables.render("value", raw), secret=True))
+        yield from (each for each in texts if each)
