@@ -83,12 +83,16 @@ class Prediction(NamedTuple):
         wanted = _data(self.wanted)
         return {key: value for key, value in _data(self.base).items() if key not in wanted}
 
-    def kept_keys(self, live: Object) -> dict[str, Any]:
-        """Returns the keys that a Secret still has beside the wanted ones, once the leftovers are removed."""
+    def kept_keys(self, live: Object, reconciled: Prediction | None = None) -> dict[str, Any]:
+        """Returns the keys that a Secret still has beside the wanted ones, once the leftovers are removed.
+
+        `reconciled` tells the leftovers, if those come from another revision than Helm compares with.
+        """
         if self.method == Method.REPLACE:
             return {}
-        patched_away = (self.base.get("data") or {}) if self.method == Method.PATCH else {}
-        gone = {*_data(self.wanted), *patched_away, *self._unedited_keys(live)}
+        stated = self.base.get("data") or {}
+        by_helm = stated if self.method == Method.PATCH else stated.keys() & self._unedited_keys(live)
+        gone = {*_data(self.wanted), *by_helm, *(reconciled or self)._unedited_keys(live)}
         return {key: value for key, value in _data(live).items() if key not in gone}
 
     def leftovers(self, live: Object) -> list[Field]:

@@ -15,7 +15,8 @@ from .._kube.drift import Scanner
 from .._model.fields import Field, as_stored, differing, value_at, with_value
 from .._model.manifest import Document, Object, Ref, dig, is_crd, objects_of
 from .._model.policy import ReleasePolicy
-from .._model.prediction import predict
+from .._model.prediction import Prediction, predict
+from .._model.record import Record
 from .._model.settled import SIZE, has_grown
 from .._plan.adoptions import taken_over
 from .._plan.plan import ReleasePlan
@@ -155,12 +156,15 @@ def _hooks(documents: Iterable[Document], plan: ReleasePlan, cluster: Cluster) -
 
 
 def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: Cluster) -> dict[str, Any]:
-    rolls_back = isinstance(plan.change, RollBack)
-    applied = plan.history.last_applied if plan.action == UPGRADE else plan.history.deployed
-    base = plan.history.current if rolls_back else applied
-    revisions = [cluster.by_ref(base.manifest, plan.key.namespace)] if base and old != new else []
+    history, rolls_back = plan.history, isinstance(plan.change, RollBack)
+    base = plan.change.base if plan.action in (UPGRADE, ROLLBACK) else history.deployed
     method = plan.change.method(bool(base and base.server_side) and not (plan.validation.client_side or rolls_back))
-    return predict(method, ref, new, revisions, rolls_back).kept_keys(old)
+
+    def against(record: Record | None) -> Prediction:
+        revisions = [cluster.by_ref(record.manifest, plan.key.namespace)] if record and old != new else []
+        return predict(method, ref, new, revisions, rolls_back)
+
+    return against(base).kept_keys(old, against(history.last_applied) if plan.action == UPGRADE else None)
 
 
 def _spec_only(item: Object, ref: Ref) -> Object:

@@ -100,6 +100,19 @@ def test_diff_shows_that_a_key_leaves_although_no_revision_is_deployed(any_app):
     assert "old" not in app.get("secret", "app")["data"]
 
 
+@pytest.mark.matrix_only(helm=3)
+def test_diff_shows_that_a_key_of_a_revision_that_missed_its_gate_leaves(app):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\ndata: {a: Yg==, {{ .Values.more }} }\n"
+    app.add(secret=secret, refused=REFUSED)
+    app(values={"more": ""})
+    app(values={"more": "new: Yw==", "refuse": "test"}, test=True, fails=True)
+    assert app.history() == ["superseded", "failed"]
+    diffs = app(values={"more": ""}, diff=True, diff_detail="full")["diff"]
+    (shown,) = (each for each in diffs if each.get("after_header", "").startswith("Secret"))
+    assert ("new:" in shown["before"], "new:" in shown["after"]) == (True, False)
+    assert app.get("secret", "app")["data"] == {"a": "Yg=="}
+
+
 def test_key_that_someone_put_back_after_a_missed_gate_stays(any_app):
     app = any_app
     app.add(secret=SECRET.replace("stringData: {", "stringData: {a: b, {{ if .Values.old }}old: c, {{ end }}"))
