@@ -166,7 +166,7 @@ def judge(leaving: Leaving, live: Object | None, key: Key, after: Afterwards, be
         return verdict.kept(f"it belongs to release {owner}" if owner.name else "it belongs to no release")
     if rule == Rule.STAYS or (rule == Rule.STAYS_BESIDE_DATA and beside_data):
         return verdict.kept(_WHY_IT_STAYS.get(cause, _LEFT_BY_FAILURE))
-    why = _why_still_needed(ref, _content(leaving, live), after)
+    why = _why_still_needed(leaving, _content(leaving, live), after)
     return verdict.kept(why) if why else verdict
 
 
@@ -212,10 +212,12 @@ def _has_keep_policy(leaving: Leaving, live: Object | None) -> bool:
     return is_kept(live or {}) or (leaving.cause != Cause.UPGRADE and is_kept(leaving.stored))
 
 
-def _why_still_needed(ref: Ref, content: Content, after: Afterwards) -> str:
+def _why_still_needed(leaving: Leaving, content: Content, after: Afterwards) -> str:
+    ref, _, cause = leaving
     if ref in after.users:
         return f"{after.users[ref]} still refers to it"
-    if after.incomplete and content in (*_DATA, Content.EDITS):
+    # What this run's upgrade created is still this release's in the new charts, so no other release wants it.
+    if after.incomplete and cause != Cause.UNDO and content in (*_DATA, Content.EDITS):
         return "a release that is not rendered yet may take it over. Delete it if none does"
     if ref[:2] == ("", NAMESPACE.name) and ref.name in after.namespaces:
         return "a release still has objects in it"

@@ -50,6 +50,12 @@ def test_rollback_keeps_what_volumes_rely_on_and_custom_resources_of_any_group(g
     assert stays(Ref(group, "Any", "", "a"), Cause.ROLLBACK) == is_kept
 
 
+@pytest.mark.parametrize("ref", [SECRET, RESOURCE, Ref("apps", "StatefulSet", "shop", "a")])
+def test_what_a_failed_upgrade_created_goes_although_another_release_is_not_rendered(ref):
+    assert not stays(ref, Cause.UNDO, incomplete=True)
+    assert stays(ref, Cause.UNDO_EXISTING, incomplete=True)
+
+
 def test_edited_config_map_stays_while_a_release_that_may_want_it_is_not_rendered():
     stored, edited = {"kind": "ConfigMap"}, {**OWNED, "data": {"note": "mine"}}
     assert [stays(MAP, Cause.UPGRADE, live, stored, incomplete=True) for live in (OWNED, edited)] == [False, True]
