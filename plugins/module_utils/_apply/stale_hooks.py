@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._change.changes import Change, RollBack
-from .._deletion.examination import hook_holds_data
-from .._deletion.guard import DELETE_AFTER, REPLACE_BEFORE, delete_policy, is_volume, may_hold_data
+from .._deletion.examination import stale_hook_may_go
+from .._deletion.guard import REPLACE_BEFORE, delete_policy, is_volume
 from .._health.waiting import wait_until_gone
 from .._kube.cluster import Cluster
 from .._kube.writer import ClusterWriter
-from .._model.manifest import HOOK, Document, Object, Ref, annotations_of, is_crd, is_kept, objects_of, owner_of
+from .._model.manifest import Document, Object, is_crd, objects_of
 
 
 def delete_stale_hooks(hooks: Sequence[Document], change: Change, cluster: Cluster, writer: ClusterWriter) -> None:
@@ -34,15 +34,8 @@ def delete_blocking_hooks(
         for ref, item in cluster.identify(objects_of(hooks), namespace)
         if ref in earlier and not is_volume(ref) and not is_crd(item) and REPLACE_BEFORE not in delete_policy(item)
     }
-
-    def may_go(ref: Ref, live: Object) -> bool:
-        if HOOK not in annotations_of(live) or owner_of(live) not in (change.key, ("", "")):
-            return False
-        if DELETE_AFTER in delete_policy(live):  # Helm would have deleted it, had the run gone on
-            return not is_kept(live)
-        return not (may_hold_data(ref) or hook_holds_data(ref, earlier[ref], live, namespace, cluster))
-
-    left = [(ref, live) for ref, live in cluster.live(blocking.items()).items() if live and may_go(ref, live)]
+    found = cluster.live(blocking.items())
+    left = [(ref, x) for ref, x in found.items() if x and stale_hook_may_go(ref, earlier[ref], x, change.key, cluster)]
     for _, live in left:
         writer.delete(live)
     wait_until_gone(left, options.timeout, cluster)

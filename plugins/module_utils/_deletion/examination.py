@@ -8,7 +8,20 @@ from .._kube.cluster import CLAIM, NAMESPACE, Cluster
 from .._model.manifest import HOOK, Object, Ref, annotations_of, dig, is_kept, is_terminating, name_of, owner_of
 from .._model.record import Key
 from .dependants import WITH_DATA, find_dependants
-from .guard import Afterwards, Cause, Fate, Leaving, Verdict, is_edited, is_volume, judge, judge_hook, may_hold_data
+from .guard import (
+    DELETE_AFTER,
+    Afterwards,
+    Cause,
+    Fate,
+    Leaving,
+    Verdict,
+    delete_policy,
+    is_edited,
+    is_volume,
+    judge,
+    judge_hook,
+    may_hold_data,
+)
 
 
 def examine(
@@ -53,6 +66,15 @@ def hook_holds_data(ref: Ref, stored: Object, live: Object, namespace: str, clus
     if is_kept(live) or is_edited(stored, live) or (may_hold_data(ref) and ref.kind != "Secret"):
         return True
     return any(find_dependants({ref: live}, WITH_DATA, namespace, cluster))
+
+
+def stale_hook_may_go(ref: Ref, stored: Object, live: Object, key: Key, cluster: Cluster) -> bool:
+    """Says whether we may delete the object that an interrupted run has left in the way of a hook."""
+    if HOOK not in annotations_of(live) or owner_of(live) not in (key, ("", "")):
+        return False
+    if DELETE_AFTER in delete_policy(live):  # Helm would have deleted it, had the run gone on
+        return not is_kept(live)
+    return not (may_hold_data(ref) or hook_holds_data(ref, stored, live, key.namespace, cluster))
 
 
 def _with_namespaces_in_use(
