@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ...module_utils._base.errors import Failure
 from .references import References
 from .variables import Variables
+from .vault import EXPRESSION
 
-EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 # The group is empty if the name is computed.
 _OTHER_TEMPLATE = re.compile(
     r"""(?:^\{%[-+]?\s*(?:include|import|from|extends)\b|template["']\s*,)\s*(?:["']([^"']*))?"""

@@ -19,7 +19,7 @@ from ...module_utils._secrets.secrets import Secrets
 from .._compat import task_source
 from .._private_urls import with_private_urls
 from .configuration import configuration_values
-from .includes import EXPRESSION, looked_up_sources, template_sources
+from .includes import looked_up_sources, template_sources
 from .layers import layer_names
 from .option_layers import OPTIONS, RELEASES, layered_names
 from .tracer import (
@@ -36,6 +36,7 @@ from .tracer import (
 )
 from .variables import Variables
 from .vault import (
+    EXPRESSION,
     NOT_WRITTEN,
     is_from_vault,
     reachable,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -15,11 +15,12 @@ from ...module_utils._model.merge import scalars
 from ...module_utils._secrets.secrecy import is_long_number, secrets_in
 from ...module_utils._secrets.secrets import Secrets
 from .._compat import untemplated_hostvars
-from .includes import EXPRESSION, TemplateSources, looked_up_sources
+from .includes import TemplateSources, looked_up_sources
 from .references import PARSING, References
 from .variables import Variables
 from .vault import (
     COLLECTIONS,
+    EXPRESSION,
     NOT_WRITTEN,
     is_from_vault,
     reachable,
@@ -30,7 +31,9 @@ from .vault import (
 
 DECRYPTING = frozenset(("unvault", "sops"))
 LOOKUPS = frozenset(("lookup", "query", "q"))
-_OTHER_LOOKUP = re.compile(r"""\b(lookup|query|q)\b(?!\(\s*["'](ansible\.builtin\.)?template["'])""")
+_LOOKUP = r"""\b(?:lookup|query|q)\(\s*["'](?:ansible\.builtin\.)?%s["']"""
+_READS_VARIABLES = re.compile(_LOOKUP % "env" + "|" + _LOOKUP % "vars" + r"""(\s*,\s*["']\w+["'])+\s*\)""")
+_RENDERS = re.compile(_LOOKUP % "template")
 # What these filters make of a secret no longer contains it.
 ENCODING = {
     *("b64encode", "b64decode", "hash", "password_hash", "checksum", "md5", "sha1", "to_uuid", "urlencode", "quote"),
@@ -100,8 +103,10 @@ class Tracer:
             result = variables.render("value", template)
         except Failure:  # then it is in no value
             return others
-        # A lookup must not run with stand-ins, as it may write a file or log in somewhere. Nor do other hosts get any.
-        traced = None if others or mentioned & LOOKUPS else self._differing(template, result)
+        behind = templates_behind([template], raw)
+        # Other hosts get no stand-ins, and neither does the text around the expressions of a vault value.
+        is_traceable = not (others or any(map(is_from_vault, behind))) and _take_stand_ins(behind)
+        traced = self._differing(template, result) if is_traceable else None
         return others | _maskable(self._all_made(template, result) if traced is None else traced)
 
     def _made_by_files(self, template: str) -> set[str]:
@@ -112,9 +117,12 @@ class Tracer:
         files = looked_up_sources(templates_behind([template], variables.raw) if alters else [template], variables)
         if files.complete and not files.texts:
             return set()
-        words = {word for each in reachable(files.expressions, variables.raw) for word in template_words(each)}
-        decrypts = files.are_encrypted or words & DECRYPTING or of_other_hosts(words, variables) != set()
-        if not (decrypts or self._has_secrets):
+        words = _words_behind(files.expressions, variables)
+        others = of_other_hosts(words, variables) or set()
+        reaching = [each for each in files.expressions if "hostvars" in _words_behind([each], variables)]
+        of_others = of_other_hosts(_words_behind(reaching, variables), variables)
+        decrypts = files.are_encrypted or words & DECRYPTING or of_others != set()
+        if not (decrypts or others or self._has_secrets):
             return set()
         try:
             result = variables.render("value", template)
@@ -125,18 +133,17 @@ class Tracer:
         breaks = bool(secrets.texts) and self._breaks_a_secret(files, secrets, result)
         if not (decrypts or computes or breaks):
             if not (secrets.texts and References(template).computes):
-                return set()
+                return others
             traced = self._differing(template, result, secrets) if self._only_renders(template, files) else None
             result = self._all_made(template, result) if traced is None else traced
         literal = "\n".join(EXPRESSION.sub("\n", text) for text in files.texts)
-        return {each for each in _maskable(result) if not re.search(rf"(?<!\w){re.escape(each)}(?!\w)", literal)}
+        return others | {x for x in _maskable(result) if not re.search(rf"(?<!\w){re.escape(x)}(?!\w)", literal)}
 
     def _only_renders(self, template: str, files: TemplateSources) -> bool:
-        """Tell whether these files are all that the template looks up. Only then may it run with stand-ins."""
+        """Tell whether the template may run with stand-ins, given that these are the files that it renders."""
         raw = self._variables.raw
-        inner = templates_behind(files.expressions, raw)
-        outer = (x for each in templates_behind([template], raw) for x in EXPRESSION.findall(each))
-        return not any(map(_OTHER_LOOKUP.search, outer)) and not any(LOOKUPS & {*template_words(x)} for x in inner)
+        outer = (_RENDERS.sub("", each) for each in templates_behind([template], raw))
+        return _take_stand_ins(outer) and _take_stand_ins(templates_behind(files.texts, raw))
 
     def _breaks_a_secret(self, files: TemplateSources, secrets: Secrets, result: Any) -> bool:
         """A secret that the result lacks is not broken if parsing the files keeps it whole."""
@@ -184,6 +191,15 @@ class Tracer:
     @cached_property
     def _with_stand_ins(self) -> Variables:
         return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
+
+
+def _words_behind(used: list[str], variables: Variables) -> set[str]:
+    return {word for each in reachable(used, variables.raw) for word in template_words(each)}
+
+
+def _take_stand_ins(templates: Iterable[str]) -> bool:
+    """A lookup that does more than read variables may write a file or log in somewhere, so it must get none."""
+    return not any(LOOKUPS.intersection(template_words(_READS_VARIABLES.sub("", each))) for each in templates)
 
 
 def _is_alike(leaf: Any, twin: Any, inserted: Secrets | None) -> bool:

@@ -15,6 +15,7 @@ from ...module_utils._secrets.secrecy import is_long_number
 from ...module_utils._secrets.stand_ins import stand_in
 from .._compat import may_be_inline_vault, source_file
 
+EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _NUMBERS = (int, float, datetime.date)
 # These hold all variables. What a template takes from them, it also names.
@@ -100,7 +101,7 @@ def with_vault_stand_ins(variables: Mapping[str, Any], decrypted: Collection[str
 
 
 def _stand_in(raw: Any) -> Any:
-    if raw is None or isinstance(raw, bool) or template_words(raw):
+    if raw is None or isinstance(raw, bool) or (isinstance(raw, str) and EXPRESSION.search(raw)):
         return raw
     if isinstance(raw, datetime.date):
         return raw + datetime.timedelta(days=400)

@@ -115,6 +115,7 @@ def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, 
     secrets = {name: f"{name}-horse" for name in ("other", "unvault", "file", "fact", "encoded", "sops", "named")}
     write(tmp_path / "host_vars/third.yml", f"remote: {vault.inline('template-horse')}")
     write(tmp_path / "templates/values.j2", "j: {{ hostvars['third'].remote }}")
+    write(tmp_path / "templates/peer.j2", "l: {{ hostvars['third'].inventory_hostname }}\nm: {{ encoded }}")
     site.chart({})
     write(tmp_path / "host_vars/other.yml", f"theirs: {vault.inline(secrets['other'])}")
     for name in ("unvault", "file"):
@@ -131,6 +132,7 @@ def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, 
         "g": secrets["named"],
         "h": "{{ lookup('file', 'plain.txt') }}",
         "i": "{{ lookup('template', 'values.j2') | from_yaml }}",
+        "k": "{{ lookup('template', 'peer.j2') | from_yaml }}",
     }
     inline = "".join(f"{name}: {vault.inline(secrets[name])}\n" for name in ("fact", "encoded"))
     write(tmp_path / "host_vars/target.yml", f"{inline}decrypted: {secrets['sops']}\noverride: {json.dumps(layer)}")
@@ -142,7 +144,7 @@ def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, 
     assert seen["i"] == {"j": "template-horse"}
     assert (seen["a"], seen["c"], seen["d"]) == ("other-horse", "file-horse", "x-fact-horse")
     assert [line for line in run.output.splitlines() if "horse" in line or seen["e"][8:] in line] == []
-    assert "+h: readable" in run.output
+    assert ("+h: readable" in run.output, "+  l: third" in run.output) == (True, True)
 
 
 @pytest.mark.matrix_only(helm=3)

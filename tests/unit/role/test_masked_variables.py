@@ -33,6 +33,8 @@ octal: '01234567'
 role: postgres
 title: Mariadb
 listed: 'horse,staple'
+braced: 'Xk{9fQ}z7-staple'
+login: '{"user": "berta", "word": "staple-gun"}'
 """
 
 
@@ -82,6 +84,12 @@ def made_secret(variables_with):
         ("{{ {'correct-horse-battery': 'known'}[word] ~ word[:3] }}", {"knowncor"}),
         ("{{ url }}", {"db://db.example.com/staple"}),
         ("{{ db | combine({'short': word[:7], 'none': lookup('env', 'UNSET'), 'more': 'text'}) }}", {"correct"}),
+        ("{{ db | combine({'short': word[:7], 'none': lookup('pipe', 'true'), 'more': 'text'}) }}", {"correct"}),
+        ("{{ braced[:9] }}", {"Xk{9fQ}z7"}),
+        ("{{ (login | from_json).word }}", {"staple-gun"}),
+        ("{{ url[-6:] }}", {"db://db.example.com/staple", "staple"}),
+        ("{{ lookup('vars', 'db') }}", set()),
+        ("{{ db | combine({'at': lookup('env', 'UNSET') ~ host}) }}", set()),
         ("{{ db.user | upper }}", set()),
         ("{{ 'large' if word is match('correct') else 'small' }}", set()),
         ("{{ word | length }}", set()),
@@ -162,9 +170,23 @@ def test_a_part_of_a_parsed_template_is_secret_only_if_a_secret_went_into_it(mad
     assert made_secret(template, **more) == expected
 
 
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("{{ site.a[:9] }}", {"Xk{9fQ}z7"}),
+        ("{{ (site.b | from_json).get('word') }}", {"staple-gun"}),
+        ("{{ lookup('template', file) | from_yaml | combine({'more': host}) }}", set()),
+    ],
+)
+def test_neither_braces_in_a_secret_nor_the_environment_mislead_the_masking(made_secret, tmp_path, template, expected):
+    text = "a: {{ braced | to_json }}\nb: {{ login | string | to_json }}\nc: {{ lookup('env', 'UNSET') }}{{ host }}"
+    file = write(tmp_path / "values.j2", text)
+    assert made_secret(template, file=str(file), site="{{ lookup('template', file) | from_yaml }}") == expected
+
+
 @pytest.mark.parametrize("place", ["variable", "file"])
 def test_no_other_lookup_runs_with_a_stand_in_for_a_secret(made_secret, tmp_path, place):
-    noting = f"{{{{ lookup('pipe', 'echo ' ~ %s ~ ' >> {tmp_path / 'seen'}') }}}}"
+    noting = "{{ {'x': {'y': 1}} and " + f"lookup('pipe', 'echo ' ~ %s ~ ' >> {tmp_path / 'seen'}') }}}}"
     file = write(tmp_path / "values.j2", "a: {{ word }}\nb: " + (noting % "word" if place == "file" else "c"))
     template = "{{ site.a[:7] }}" + (noting % "site.a" if place == "variable" else "")
     assert "correct" in made_secret(template, site=f"{{{{ lookup('template', '{file}') | from_yaml }}}}")
