@@ -9,6 +9,7 @@ from .contenders import (
     CORE,
     FLOOR,
     FLOOR_OVER_SSH,
+    HELM_ALONE,
     HELMFILE,
     HELMFILE_REMOTE,
     HELMFILE_TEMPLATE,
@@ -63,7 +64,14 @@ def cases(size: int) -> dict[str, Case]:
     many = Entry(STACK, 10 * size, revisions=10)
     remote = f"{size} charts from a repository with an index of 3 MB, unchanged"
     return {
-        "install": Case(f"{size} releases, first install", ours, {helmfile: 1 / 1.5}, (core, loop), first_install=True),
+        "install": Case(
+            f"{size} releases, first install",
+            ours,
+            {helmfile: 1 / 1.5},
+            (core, loop),
+            floor=Entry(HELM_ALONE, size),
+            first_install=True,
+        ),
         "unchanged": Case(f"{size} releases, unchanged", ours, {core: 1 / 10, helmfile: 1 / 9}, (loop,)),
         "one-changed": Case(
             f"{size} releases, one changed", ours, {core: 1 / 9, helmfile: 1 / 6}, (loop,), one_changed=True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,7 @@ from .workload import Workload
 Contender = Callable[[Workload], list[str]]
 STACK, TASK, ROLE, ROLE_OVER_SSH = "helm_stack", "helm_install", "role application", "role application over SSH"
 FLOOR, FLOOR_OVER_SSH = "four modules only started", "four modules only started, over SSH"
+HELM_ALONE = "only our Helm commands"
 CORE, HELMFILE, LOOP = "kubernetes.core.helm", "helmfile sync", "command loop"
 LOCKED, UNLOCKED = "role application, with a lock", "role application, without a lock"
 RENDER, HELMFILE_TEMPLATE = "playbook render", "helmfile template"
@@ -103,6 +105,21 @@ def _floor(workload: Workload, **variables: object) -> list[str]:
     )
 
 
+def _helm_alone(workload: Workload) -> list[str]:
+    """One task renders each release and then installs it, on all cores. It plans, checks and records nothing."""
+    releases = [
+        [one["name"], one["chart"], f"--namespace={one['namespace']}", *(f"--values={path}" for path in one["values"])]
+        for one in _releases(workload, "values")
+    ]
+    commands = (("template", "--dry-run=server"), ("install", "--disable-openapi-validation"))
+    words = (word for command in commands for release in releases for word in (*command, *release))
+    argv = ["xargs", "--delimiter=\n", f"--max-args={2 + len(releases[0])}", f"--max-procs={os.cpu_count()}", "helm"]
+    task = {"argv": argv, "stdin": "\n".join(words)}
+    return _playbook(
+        workload, {"ansible.builtin.command": task, "environment": {"GOGC": "800", "GOMEMLIMIT": "300MiB"}}
+    )
+
+
 def _over_ssh(workload: Workload) -> dict[str, object]:
     """The target's processes are not the playbook's descendants, so CPU and memory leave them out."""
     rig = workload.rig
@@ -166,6 +183,7 @@ CONTENDERS: dict[str, Contender] = {
     ROLE_OVER_SSH: lambda workload: _role(workload, **_over_ssh(workload)),
     FLOOR: _floor,
     FLOOR_OVER_SSH: lambda workload: _floor(workload, **_over_ssh(workload)),
+    HELM_ALONE: _helm_alone,
     CORE: _kubernetes_core,
     HELMFILE: _helmfile,
     LOOP: _command_loop,

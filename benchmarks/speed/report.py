@@ -48,7 +48,8 @@ def _targets(case: Case, results: Results) -> Iterator[tuple[str, str, bool]]:
         share = seconds[case.ours] / seconds[rival]
         name = f"{rival} on {rival.releases}" if rival.releases != case.ours.releases else rival
         if limit < 1:
-            yield f"{1 / limit:g} times as fast as {name}", f"{1 / share:.2f} times", share <= limit
+            floor = f"; the floor is {seconds[rival] / seconds[case.floor]:.2f}" if case.floor else ""
+            yield f"{1 / limit:g} times as fast as {name}", f"{1 / share:.2f} times{floor}", share <= limit
         else:
             floor = f"; the floor is {seconds[case.floor] / seconds[rival]:.2f}" if case.floor else ""
             yield f"at most {limit:g} times the time of {name}", f"{share:.2f} times{floor}", share <= limit

@@ -56,3 +56,11 @@ def test_benchmark_gives_the_floor_beside_a_missed_target():
     seconds = {case.ours: 3, core: 2, case.floor: 2.5}
     results = {entry: [Run(Sample(each, 1, 100, 1, 1), 0)] for entry, each in seconds.items()}
     assert "| 1.50 times; the floor is 1.25 | **missed** |" in report([(case, results)])
+
+
+def test_benchmark_gives_the_floor_as_a_speed_beside_a_target_of_speed():
+    case = cases(30)["install"]
+    (helmfile,) = case.targets
+    seconds = {case.ours: 5, helmfile: 6, case.floor: 4}
+    results = {entry: [Run(Sample(each, 1, 100, 1, 1), 0)] for entry, each in seconds.items()}
+    assert "| 1.20 times; the floor is 1.50 | **missed** |" in report([(case, results)])
