@@ -107,10 +107,7 @@ def _floor(workload: Workload, **variables: object) -> list[str]:
 
 def _helm_alone(workload: Workload) -> list[str]:
     """One task renders each release and then installs it, on all cores. It plans, checks and records nothing."""
-    releases = [
-        [one["name"], one["chart"], f"--namespace={one['namespace']}", *(f"--values={path}" for path in one["values"])]
-        for one in _releases(workload, "values")
-    ]
+    releases = _helm_arguments(workload)
     commands = (("template", "--dry-run=server"), ("install", "--disable-openapi-validation"))
     words = (word for command in commands for release in releases for word in (*command, *release))
     argv = ["xargs", "--delimiter=\n", f"--max-args={2 + len(releases[0])}", f"--max-procs={os.cpu_count()}", "helm"]
@@ -136,17 +133,20 @@ def _kubernetes_core(workload: Workload) -> list[str]:
 
 
 def _command_loop(workload: Workload) -> list[str]:
-    commands = [
-        ["helm", "upgrade", "--install", one["name"], one["chart"], f"--namespace={one['namespace']}"]
-        + [f"--values={path}" for path in one["values"]]
-        for one in _releases(workload, "values")
-    ]
+    commands = [["helm", "upgrade", "--install", *release] for release in _helm_arguments(workload)]
     return _playbook(workload, {"ansible.builtin.command": {"argv": "{{ item }}"}, "loop": commands})
 
 
 def _helmfile(workload: Workload) -> list[str]:
     file = _write(workload, "helmfile.yaml", {"releases": _releases(workload, "values")})
     return [str(provision.helmfile()), "--file", file, "sync"]
+
+
+def _helm_arguments(workload: Workload) -> list[list[str]]:
+    return [
+        [one["name"], one["chart"], f"--namespace={one['namespace']}", *(f"--values={path}" for path in one["values"])]
+        for one in _releases(workload, "values")
+    ]
 
 
 def _releases(workload: Workload, layers_option: str, chart_option: str = "chart") -> list[dict[str, Any]]:
