@@ -164,7 +164,8 @@ def _kept_keys(ref: Ref, old: Object, new: Object, plan: ReleasePlan, cluster: C
         revisions = [cluster.by_ref(record.manifest, plan.key.namespace)] if record and old != new else []
         return predict(method, ref, new, revisions, rolls_back)
 
-    return against(base).kept_keys(old, against(history.last_applied) if plan.action == UPGRADE else None)
+    reconciles_another = plan.action == UPGRADE and history.last_applied is not base
+    return against(base).kept_keys(old, against(history.last_applied) if reconciles_another else None)
 
 
 def _spec_only(item: Object, ref: Ref) -> Object:

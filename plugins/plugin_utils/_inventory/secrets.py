@@ -28,17 +28,18 @@ from .tracer import (
     LOOKUPS,
     Tracer,
     computes_with_a_secret,
-    is_template,
     of_other_hosts,
     secrets_behind,
     templates_behind,
     texts_of,
+    words_behind,
 )
 from .variables import Variables
 from .vault import (
     EXPRESSION,
     NOT_WRITTEN,
     is_from_vault,
+    is_template,
     reachable,
     template_words,
     vault_texts,
@@ -121,7 +122,7 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
         return True
     if not further.complete and host_secrets(variables):
         return True
-    words = {word for each in reachable(expressions, raw) for word in template_words(each)}
+    words = words_behind(expressions, variables)
     broken = Secrets(secrets).are_broken(rendered, parsed)
     encodes = broken or computes_with_a_secret(expressions, variables, decrypted) or (words & ENCODING and secrets)
     reads = words & LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)

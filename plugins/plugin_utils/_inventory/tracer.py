@@ -23,6 +23,7 @@ from .vault import (
     EXPRESSION,
     NOT_WRITTEN,
     is_from_vault,
+    is_template,
     reachable,
     template_words,
     vault_texts,
@@ -43,18 +44,18 @@ ENCODING = {
 _PLAIN_REFERENCE = re.compile(r"""\{\{-?\s*\w+(\.\w+|\[["'][\w.-]+["']\])*(\s*\|\s*(to_json|string))*\s*-?\}\}""")
 
 
-def is_template(raw: Any) -> bool:
-    return isinstance(raw, str) and bool(EXPRESSION.search(raw))
-
-
 def templates_behind(used: list[str], raw: Mapping[str, Any]) -> set[str]:
     """Return these templates, and those of the variables that they mention."""
     return {each for each in reachable(used, raw) if is_template(each)}
 
 
+def words_behind(used: list[str], variables: Variables) -> set[str]:
+    return {word for each in reachable(used, variables.raw) for word in template_words(each)}
+
+
 def secrets_behind(used: list[str], variables: Variables, decrypted: set[str]) -> set[str]:
     raw = variables.raw
-    names = decrypted.intersection(word for each in reachable(used, raw) for word in template_words(each))
+    names = decrypted & words_behind(used, variables)
     return {*vault_texts(used, raw), *(text for name in names for text in texts_of(raw[name], variables))}
 
 
@@ -95,7 +96,7 @@ class Tracer:
             return {*others, *texts_of(template, variables)}
         if all(map(_PLAIN_REFERENCE.fullmatch, EXPRESSION.findall(template))):
             return others  # its result contains each secret whole
-        mentioned = words.union(*map(template_words, reachable([template], raw)))
+        mentioned = words_behind([template], variables)
         others |= of_other_hosts(mentioned, variables) or set()
         if not (others or mentioned & (self._decrypted | DECRYPTING) or vault_texts([template], raw)):
             return set()
@@ -117,10 +118,10 @@ class Tracer:
         files = looked_up_sources(templates_behind([template], variables.raw) if alters else [template], variables)
         if files.complete and not files.texts:
             return set()
-        words = _words_behind(files.expressions, variables)
+        words = words_behind(files.expressions, variables)
         others = of_other_hosts(words, variables) or set()
-        reaching = [each for each in files.expressions if "hostvars" in _words_behind([each], variables)]
-        of_others = of_other_hosts(_words_behind(reaching, variables), variables)
+        reaching = [each for each in files.expressions if "hostvars" in words_behind([each], variables)]
+        of_others = of_other_hosts(words_behind(reaching, variables), variables)
         decrypts = files.are_encrypted or words & DECRYPTING or of_others != set()
         if not (decrypts or others or self._has_secrets):
             return set()
@@ -191,10 +192,6 @@ class Tracer:
     @cached_property
     def _with_stand_ins(self) -> Variables:
         return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
-
-
-def _words_behind(used: list[str], variables: Variables) -> set[str]:
-    return {word for each in reachable(used, variables.raw) for word in template_words(each)}
 
 
 def _take_stand_ins(templates: Iterable[str]) -> bool:

@@ -23,6 +23,10 @@ COLLECTIONS = ("hostvars", "vars")
 NOT_WRITTEN = (*COLLECTIONS, "groups", "ansible_facts")
 
 
+def is_template(raw: Any) -> bool:
+    return isinstance(raw, str) and bool(EXPRESSION.search(raw))
+
+
 def template_words(raw: Any) -> list[str]:
     """Return every word that could name a variable."""
     first, last = (raw.find("{"), raw.rfind("}")) if isinstance(raw, str) else (-1, -1)
@@ -101,7 +105,7 @@ def with_vault_stand_ins(variables: Mapping[str, Any], decrypted: Collection[str
 
 
 def _stand_in(raw: Any) -> Any:
-    if raw is None or isinstance(raw, bool) or (isinstance(raw, str) and EXPRESSION.search(raw)):
+    if raw is None or isinstance(raw, bool) or is_template(raw):
         return raw
     if isinstance(raw, datetime.date):
         return raw + datetime.timedelta(days=400)
