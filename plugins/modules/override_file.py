@@ -25,7 +25,7 @@ attributes:
     description: Writes nothing. Later tasks of this collection that run in check mode read the file as it would be.
     support: full
   diff_mode:
-    description: Shows the file's values. Those from a vault, or under keys that look secret, are masked.
+    description: Names the keys that are added, changed or removed. It shows no value, since any may be secret.
     support: full
 requirements:
   - Python 3.9 or newer, and PyYAML with libyaml
@@ -53,7 +53,7 @@ options:
     default: present
     version_added: 1.2.0
   secret_keys:
-    description: Further values to mask in the diff, each as the list of keys that leads to it.
+    description: Further values that the tasks which read the file must mask, each as the list of keys that leads to it.
     type: list
     elements: list
     default: []

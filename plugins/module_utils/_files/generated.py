@@ -1,30 +1,29 @@
-"""Writes the generated override file, and a diff of it that shows no secret."""
+"""Writes the generated override file, and names the keys that change in it."""
 
 from __future__ import annotations
 
 import io
 import json
 import os
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import Failure
+from .._base.text import one_line
 from .._base.yaml.reader import MAX_BYTES, read_document
 from .._base.yaml.writer import write_document
 from .._model.edit_keys import unsigned
-from .._model.merge import KeyPath
+from .._model.merge import KeyPath, digest
 from .._model.origin import GENERATED
-from .._model.stacked import together, within_layer
-from .._secrets.secrecy import holds_secret, masked
+from .._model.stacked import apart, together, within_layer
 from .checksums import checksum
 from .files import replace_file, writing_in
 from .git import create_ignored
 
 MODE = 0o600
-# The file remembers them, so that a later run hides those values too, even if they have left the inventory.
+# The file remembers them, so that a later run which only reads it hides those values too.
 _SECRET_KEYS = "# Secret keys: "
-_ABSENT = object()
 
 
 def generated_text(layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> bytes:
@@ -35,9 +34,8 @@ def generated_text(layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Se
 class GeneratedFile:
     def __init__(self, dest: str, layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> None:
         _require_absolute(dest)
-        self._dest, self._secret_keys = dest, secret_keys
-        self.values = together(layers)
-        self._text = generated_text([self.values], secret_keys)
+        self._dest, self._values = dest, together(layers)
+        self._text = generated_text([self._values], secret_keys)
         if len(self._text) > MAX_BYTES:
             raise Failure(f"{dest} would pass the limit of {MAX_BYTES >> 20} MiB. Move values into override files.")
         self._old = _read(dest)
@@ -51,24 +49,16 @@ class GeneratedFile:
             replace_file(path, io.BytesIO(self._text), MODE)
 
     def diff(self) -> dict[str, str]:
-        old, old_secret_keys = self._previous()
-        secret = {tuple(path) for path in (*self._secret_keys, *(old_secret_keys or ()))}
-        before = _Masking(secret, "before", all_changes=old_secret_keys is None).shown(old, self.values, ())
-        after = _Masking(secret, "after", all_changes=False).shown(self.values, old, ())
-        return {
-            "before_header": self._dest,
-            "after_header": self._dest,
-            "before": write_document(before) if old else "",
-            "after": write_document(after),
-        }
+        """It shows no value, since only the chart can tell which of them go into a Secret."""
+        lines = list(_changed_keys(apart(self._old_values()), apart(self._values), ())) or ["  No value changes."]
+        return {"prepared": "".join(f"{one_line(each)}\n" for each in (f"{self._dest}:", *lines))}
 
-    def _previous(self) -> tuple[Any, list[list[str]] | None]:
-        """Return the old values and their secret keys. The keys of a file that someone else wrote are unknown: None."""
-        text = (self._old or b"").decode(errors="replace")
+    def _old_values(self) -> dict[str, Any]:
         try:
-            return read_document(text, self._dest), secret_keys_of(text)
+            values = read_document((self._old or b"").decode(errors="replace"), self._dest)
         except Failure:
-            return None, None
+            return {}
+        return values if isinstance(values, dict) else {}
 
 
 def secret_keys_of(text: str) -> list[list[str]] | None:
@@ -103,24 +93,15 @@ def _require_absolute(dest: str) -> None:
         raise Failure(f'dest "{dest}" is not an absolute path. Write its whole path on the target.')
 
 
-class _Masking:
-    def __init__(self, secret_keys: set[KeyPath], side: str, all_changes: bool) -> None:
-        self._secret_keys, self._side, self._all_changes = secret_keys, side, all_changes
-
-    def shown(self, value: Any, other: Any, path: KeyPath, secret: bool = False) -> Any:
-        """`other` is what the other side of the diff has at `path`."""
-        secret = secret or is_listed(path, self._secret_keys)
-        if isinstance(value, dict):
-            others = other if isinstance(other, dict) else {}
-            return {
-                key: self.shown(item, others.get(key, _ABSENT), (*path, key), holds_secret(value, key, secret))
-                for key, item in value.items()
-            }
-        if isinstance(value, list):
-            others = dict(enumerate(other)) if isinstance(other, list) else {}
-            return [self.shown(item, others.get(n, _ABSENT), (*path, str(n)), secret) for n, item in enumerate(value)]
-        shown = masked(value, secret or (self._all_changes and value != other))
-        return f"{shown} ({self._side})" if shown != value and value != other else shown
+def _changed_keys(old: list[Any], new: list[Any], path: KeyPath) -> Iterator[str]:
+    """Each side has what its layers say at `path`."""
+    if not (old and new):
+        yield f"  {'added' if new else 'removed'}: {'.'.join(path)}"
+    elif all(isinstance(each, dict) for each in (*old, *new)):
+        for key in dict.fromkeys(key for each in (*new, *old) for key in each):
+            yield from _changed_keys([x[key] for x in old if key in x], [x[key] for x in new if key in x], (*path, key))
+    elif digest(old) != digest(new):  # in Python, 1 equals true
+        yield f"  changed: {'.'.join(path)}"
 
 
 def _read(path: str) -> bytes | None:

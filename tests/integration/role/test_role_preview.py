@@ -153,6 +153,18 @@ def test_no_vault_value_shows_over_ssh_when_it_is_deployed_replaced_or_beside_an
     ]
 
 
+def test_no_step_shows_a_plain_value_that_the_chart_puts_in_a_secret(site):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\nstringData: {login: {{ quote .Values.login }} }"
+    site.chart({"templates/settings.yaml": PLAIN, "templates/secret.yaml": secret})
+    output = ""
+    for login, word in (("horse-1", "one"), ("horse-2", "turquoise")):
+        site.variables["override"] = {"login": login, "word": word, "size": 1}
+        output += site("-v", diff=True).output
+    assert site.cluster.get("secrets", "app", site.namespace)["data"] == {"login": "aG9yc2UtMg=="}
+    shown = ("changed: login", "turquoise")
+    assert tuple(each for each in ("horse-", *shown) if each in output) == shown
+
+
 @pytest.mark.matrix_only(helm=3)
 def test_a_task_without_the_role_shows_no_vault_value_also_with_async(helm, site, vault, tmp_path):
     site.chart({"templates/settings.yaml": PLAIN, "values.yaml": "size: 0\nword: a"})

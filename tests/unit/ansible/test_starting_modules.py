@@ -55,7 +55,7 @@ def test_options_arrive_as_written_with_and_without_pipelining(helm, playbook, t
     assert started(run) == ["_start_installed"] * 4
     for name in ("True.yaml", "False.yaml"):
         assert yaml.safe_load((tmp_path / name).read_text()) == {"texts": AWKWARD}
-    assert run.result("override_file")["diff"][0]["after"] == "a: 1\n"
+    assert run.result("override_file")["diff"][0]["prepared"].endswith("  added: a\n")
     assert not (tmp_path / "preview.yaml").exists()
     assert "(chartlayers.helm.override_list) module: nonsense" in run.result("override_list")["msg"]
 

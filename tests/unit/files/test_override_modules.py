@@ -103,31 +103,35 @@ def test_an_unexpected_error_says_where_it_arose_and_quotes_no_value():
     assert "hunter2" not in result_of(lambda: int("hunter2"))["msg"]
 
 
-def test_the_diff_shows_that_a_secret_changed_or_left_but_not_its_value(tmp_path):
-    dest = str(tmp_path / "override.yaml")
-    old = {"password": "old-one", "token": "kept-one", "left": "old-two", "url": "a://u:old-three@h", "size": 1}
-    GeneratedFile(dest, [old], [["left"]]).write(dest)
-    new = {"password": "new-one", "token": "kept-one", "url": "a://u:new-three@h", "size": 2}
-    diff = GeneratedFile(dest, [new], []).diff()
-    assert yaml.safe_load(diff["before"]) == {
-        **dict.fromkeys(("password", "left"), "******** (before)"),
-        "token": "********",
-        "url": "a://u:********@h (before)",
-        "size": 1,
-    }
-    assert yaml.safe_load(diff["after"]) == {
-        "password": "******** (after)",
-        "token": "********",
-        "url": "a://u:********@h (after)",
-        "size": 2,
-    }
+def changes(dest, old, new):
+    GeneratedFile(dest, old, []).write(dest)
+    header, *lines = GeneratedFile(dest, new, []).diff()["prepared"].splitlines()
+    assert header == f"{dest}:"
+    return [line.strip() for line in lines]
 
 
-@pytest.mark.parametrize("text", ["a: unknown-word\n", "a: [unknown-word\n", "unknown-word"])
-def test_the_diff_hides_the_old_values_of_someone_elses_file(tmp_path, text):
-    diff = GeneratedFile(str(write(tmp_path / "override.yaml", text)), [{"a": "new"}], []).diff()
-    assert "unknown-word" not in diff["before"]
-    assert diff["after"] == "a: new\n"
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ([{"a": {"b": "old", "c": 1}}], [{"a": {"b": "new"}}, {"a": {"c": 1}}], ["changed: a.b"]),
+        ([{"a": 1, "b": {"c": 1}}], [{"a": 1, "d": {"e": 1}}], ["added: d", "removed: b"]),
+        ([{"a": [1, 2], "b": 1, "c": {}}], [{"a": [1], "b": True, "c": None}], [f"changed: {x}" for x in "abc"]),
+        ([{"a": "1.10", "b": "no", "c": 1.5}], [{"a": "1.10", "b": "no", "c": 1.5}], ["No value changes."]),
+        ([{"a+": [1], "b": 1}, {"a+": [2]}], [{"a+": [3], "b": 1}, {"a+": [2]}], ["changed: a+"]),
+        ([], [{"a\n  removed: b": 1}], [r"added: a\n  removed: b"]),
+    ],
+)
+def test_the_diff_names_the_keys_that_change_and_no_value(tmp_path, old, new, expected):
+    assert changes(str(tmp_path / "override.yaml"), old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "change"),
+    [("a: old-word\n", "changed"), ("a: 2031-03-04\n", "changed"), ("a: [old-word\n", "added"), ("old-word", "added")],
+)
+def test_the_diff_shows_no_value_of_someone_elses_file(tmp_path, text, change):
+    dest = str(write(tmp_path / "override.yaml", text))
+    assert GeneratedFile(dest, [{"a": "new"}], []).diff() == {"prepared": f"{dest}:\n  {change}: a\n"}
 
 
 def test_aliases_that_expand_past_the_limit_are_refused():

@@ -1,4 +1,4 @@
-"""Which of the inventory's values are masked in the generated file's diff and by the playbook `explain`."""
+"""Which of the inventory's values count as secret, in the generated file and for the playbook `explain`."""
 
 import json
 from types import SimpleNamespace
@@ -10,6 +10,7 @@ from ansible.plugins.loader import lookup_loader
 from ansible.template import Templar
 
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import secret_keys_of
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import renders_a_secret, task_secrets
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.variables import Variables
 from tests.support.playbooks import LOCALHOST
@@ -244,7 +245,7 @@ def test_nothing_that_a_parsed_text_computes_from_a_vault_value_is_rendered(play
 
 
 @pytest.mark.parametrize("listed", [["named-staple"], "named-staple"], ids=["list", "string"])
-def test_a_listed_text_and_a_slice_show_in_neither_the_diff_nor_explain(playbook, make_chart, vault, tmp_path, listed):
+def test_a_listed_text_and_a_slice_are_secret_in_the_file_and_explain(playbook, make_chart, vault, tmp_path, listed):
     layers = {
         "override__10_low": {"old": "x-named-staple"},
         "override": {"old": "new", "named": "x-named-staple", "sliced": "{{ word[8:] }}", "plain": "readable"},
@@ -254,8 +255,10 @@ def test_a_listed_text_and_a_slice_show_in_neither_the_diff_nor_explain(playbook
     write(tmp_path / "group_vars/all/plain.yml", json.dumps({**layers, **variables}))
     write(tmp_path / "group_vars/all/inline.yml", f"word: {vault.inline('correct-horse-battery')}")
     generate = {"hosts": "all", "gather_facts": False, "roles": ["chartlayers.helm.override"]}
-    for plays in ([generate], "chartlayers.helm.explain"):
+    for plays, readable in (([generate], []), ("chartlayers.helm.explain", ["readable"])):
         run = playbook(plays, vault.option, inventory=LOCALHOST, diff=True, env=validating(playbook.pairing))
         shown = run.output + json.dumps(run.results)
-        assert [word for word in ("staple", "battery", "readable") if word in shown] == ["readable"]
-    assert "horse-battery" in next((tmp_path / "target").rglob("*.yaml")).read_text()
+        assert [word for word in ("staple", "battery", "readable") if word in shown] == readable
+    generated = next((tmp_path / "target").rglob("*.yaml")).read_text()
+    assert "horse-battery" in generated
+    assert secret_keys_of(generated) == [["named"], ["old"], ["sliced"]]

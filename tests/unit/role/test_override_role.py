@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import secret_keys_of
 from tests.support.fixtures import PAIRINGS
 from tests.support.sites import failures, local_hosts, validating, write
 
@@ -98,7 +99,7 @@ def test_bad_input_is_refused_by_name_and_no_value_is_shown(playbook, vault, tmp
     assert not (tmp_path / "data").exists()
 
 
-def test_the_diff_hides_what_came_from_a_vault_by_any_route(playbook, vault, tmp_path):
+def test_the_file_lists_what_came_from_a_vault_by_any_route(playbook, vault, tmp_path):
     write(tmp_path / "group_vars/all/vault.yml", vault.file("from_file: in-a-file"))
     text = (
         f"word: {vault.inline('by-reference')}\n"
@@ -114,5 +115,5 @@ def test_the_diff_hides_what_came_from_a_vault_by_any_route(playbook, vault, tmp
         "d": "public",
         "e": "YnktcmVmZXJlbmNl",
     }
-    assert "+d: public" in run.output
+    assert secret_keys_of((tmp_path / "data/override.yaml").read_text()) == [["a"], ["b"], ["c", "0"], ["e"]]
     assert [word for word in ("in-line", "by-reference", "in-a-file", written["e"]) if word in run.output] == []

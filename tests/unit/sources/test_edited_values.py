@@ -16,7 +16,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._explain.misread 
     refuse_misread_values,
 )
 from ansible_collections.chartlayers.helm.plugins.module_utils._explain.origins import Tracer
-from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import GeneratedFile, generated_text
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import generated_text
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.chart import Chart
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.layers import Layer, Values
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.places import Place
@@ -176,13 +176,14 @@ def test_a_secret_entry_stays_secret_at_its_new_index():
     assert given_secrets(values).mask_text("second hunter22 last") == "second ******** last"
 
 
-def test_the_diff_of_the_generated_file_masks_the_secrets_of_edits(tmp_path):
+@pytest.mark.helm(3)
+def test_a_generated_file_remembers_the_secrets_of_edits(any_helm, make_chart, tmp_path):
     layers = [{"env": [A], "db=": {"word": "hunter23"}}, {"env+": [{"name": "N", "value": "hunter22"}]}]
-    layers[1]["sshKeys+"] = ["hunter24"]
+    layers.insert(0, {"db": {"old": 1}, "colour": "turquoise"})
     keys = [list(path) for each in layers for path in declared_leaves(each, ["env[1].value"], ())]
-    diff = GeneratedFile(str(tmp_path / "override.yaml"), layers, [*keys, ["db"]]).diff()
-    assert "name: A" in diff["after"]
-    assert "hunter" not in diff["after"]
+    files = write_files(tmp_path, [generated_text(layers, [*keys, ["db"]]).decode()])
+    shown = json.dumps(explained(any_helm, make_chart(SEEN), override_files=files))
+    assert [word for word in ("hunter", "turquoise") if word in shown] == ["turquoise"]
 
 
 def test_the_plan_names_the_layer_of_each_new_entry():
