@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from ...module_utils._secrets.secrets import Secrets
 from .._compat import task_source
 from .._private_urls import with_private_urls
 from .configuration import configuration_values
+from .decrypted import decrypted_variables
 from .includes import looked_up_sources, template_sources
 from .layers import layer_names
 from .option_layers import OPTIONS, RELEASES, layered_names
@@ -47,8 +47,6 @@ from .vault import (
 )
 
 _OPTIONS_WITH_VALUES = ("helm_extra_install_options", "app_kubeconfig", "app_bundle_options", "app_record")
-_SOPS_FILES = "*_vars/**/*.sops.*"
-_TOP_KEY = re.compile(r"""^(?:\t"|["']?)(\w+)["']?:""", re.MULTILINE)  # in YAML, or in the JSON that SOPS writes
 
 
 def task_secrets(task: Any, variables: Variables) -> frozenset[str]:
@@ -64,7 +62,7 @@ def host_secrets(variables: Variables, *written: Any) -> set[str]:
     names = (*layered_names(variables, OPTIONS, RELEASES), *_OPTIONS_WITH_VALUES, *layer_names(variables))
     roots = [*written, *map(raw.get, names)]
     texts = {*vault_texts([*roots, {name: raw[name] for name in raw if name not in NOT_WRITTEN}], raw)}
-    decrypted = _decrypted_variables(variables)
+    decrypted = decrypted_variables(variables)
     texts.update(each for name in decrypted for each in texts_of(raw[name], variables))
     tracer = Tracer(variables, decrypted, bool(texts))
     for template in {each for each in reachable(roots, raw) if template_words(each)}:
@@ -102,7 +100,7 @@ def secrets_among(texts: frozenset[str], used: Any) -> list[str]:
 
 def literal_parts_of_patches(task: Any, variables: Variables) -> list[str]:
     """Return what stands between the expressions of patches. It stays readable if an expression makes a secret."""
-    decrypted = _decrypted_variables(variables)
+    decrypted = decrypted_variables(variables)
     raw = {name: value for name, value in variables.raw.items() if name not in decrypted}
     roots = [task_source(task), *map(raw.get, layered_names(variables, OPTIONS, RELEASES))]
     templates = (x for x in written_under("patch", roots, raw) if is_template(x) and not is_from_vault(x))
@@ -114,7 +112,7 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     sources = template_sources(file, variables)
     raw = variables.raw
     further = looked_up_sources(templates_behind(sources.expressions, raw) - {*sources.expressions}, variables)
-    expressions, decrypted = [*sources.expressions, *further.expressions], _decrypted_variables(variables)
+    expressions, decrypted = [*sources.expressions, *further.expressions], decrypted_variables(variables)
     secrets = secrets_behind(expressions, variables, decrypted)
     parsed = list(read_stream(rendered, f"What {file} renders").documents)
     Secrets(secrets).refuse_in_keys(rendered, parsed, str(file))
@@ -127,13 +125,3 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     encodes = broken or computes_with_a_secret(expressions, variables, decrypted) or (words & ENCODING and secrets)
     reads = words & LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
     return bool(encodes or reads or words & DECRYPTING or of_other_hosts(words, variables) != set())
-
-
-def _decrypted_variables(variables: Variables) -> set[str]:
-    """Return the variables that are secret as a whole.
-
-    SOPS encrypts values but not keys, so its files tell which variables its vars plugin has decrypted.
-    """
-    files = (file for folder in variables.search_folders for file in folder.glob(_SOPS_FILES) if file.is_file())
-    names = {name for file in files for name in _TOP_KEY.findall(file.read_text("utf-8-sig", "replace"))}
-    return {name for name in names if name in variables.raw} | variables.from_json_vaults

@@ -15,6 +15,7 @@ from ...module_utils._model.merge import scalars
 from ...module_utils._secrets.secrecy import is_long_number, secrets_in
 from ...module_utils._secrets.secrets import Secrets
 from .._compat import untemplated_hostvars
+from .decrypted import decrypted_variables
 from .includes import TemplateSources, looked_up_sources
 from .references import PARSING, References
 from .variables import Variables
@@ -34,6 +35,7 @@ DECRYPTING = frozenset(("unvault", "sops"))
 LOOKUPS = frozenset(("lookup", "query", "q"))
 _LOOKUP = r"""\b(?:lookup|query|q)\(\s*["'](?:ansible\.builtin\.)?%s["']"""
 _READS_VARIABLES = re.compile(_LOOKUP % "env" + "|" + _LOOKUP % "vars" + r"""(\s*,\s*["']\w+["'])+\s*\)""")
+_FIELD = re.compile(r"""[."']\s*(\w+)""")
 _RENDERS = re.compile(_LOOKUP % "template")
 # What these filters make of a secret no longer contains it.
 ENCODING = {
@@ -69,12 +71,12 @@ def computes_with_a_secret(expressions: list[str], variables: Variables, decrypt
 
 
 def of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
-    """Return the vault values that a template with these words may take from hostvars, or None if that is unknown."""
+    """Return the secrets that a template with these words may take from hostvars, or None if that is unknown."""
     hosts = untemplated_hostvars(variables.raw.get("hostvars")) if "hostvars" in words else ()
     if hosts is None:
         return None
-    named = (({name: host[name] for name in host if name in words and name not in NOT_WRITTEN}, host) for host in hosts)
-    return {text for values, host in named for text in vault_texts([values], host)}
+    used = ["{{ " + " ".join(words.difference(NOT_WRITTEN)) + " }}"]
+    return {text for host in map(variables.of, hosts) for text in secrets_behind(used, host, decrypted_variables(host))}
 
 
 class Tracer:
@@ -119,11 +121,9 @@ class Tracer:
         if files.complete and not files.texts:
             return set()
         words = words_behind(files.expressions, variables)
-        others = of_other_hosts(words, variables) or set()
-        reaching = [each for each in files.expressions if "hostvars" in words_behind([each], variables)]
-        of_others = of_other_hosts(words_behind(reaching, variables), variables)
-        decrypts = files.are_encrypted or words & DECRYPTING or of_others != set()
-        if not (decrypts or others or self._has_secrets):
+        others = of_other_hosts(_words_for_hostvars(template, files.expressions, variables), variables)
+        decrypts = files.are_encrypted or words & DECRYPTING or others != set()
+        if not (decrypts or self._has_secrets):
             return set()
         try:
             result = variables.render("value", template)
@@ -134,11 +134,12 @@ class Tracer:
         breaks = bool(secrets.texts) and self._breaks_a_secret(files, secrets, result)
         if not (decrypts or computes or breaks):
             if not (secrets.texts and References(template).computes):
-                return others
+                return set()
             traced = self._differing(template, result, secrets) if self._only_renders(template, files) else None
             result = self._all_made(template, result) if traced is None else traced
         literal = "\n".join(EXPRESSION.sub("\n", text) for text in files.texts)
-        return others | {x for x in _maskable(result) if not re.search(rf"(?<!\w){re.escape(x)}(?!\w)", literal)}
+        made = (x for x in _maskable(result) if not re.search(rf"(?<!\w){re.escape(x)}(?!\w)", literal))
+        return {*(others or ()), *made}
 
     def _only_renders(self, template: str, files: TemplateSources) -> bool:
         """Tell whether the template may run with stand-ins, given that these are the files that it renders."""
@@ -192,6 +193,19 @@ class Tracer:
     @cached_property
     def _with_stand_ins(self) -> Variables:
         return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
+
+
+def _words_for_hostvars(template: str, expressions: list[str], variables: Variables) -> set[str]:
+    """Return the words by which the `expressions` of looked-up files may name a variable of another host.
+
+    One expression may keep a host under any name, and another read its fields. Only a bare name is this host's own,
+    and not even that if the `template` can pass a host's variables to the lookup.
+    """
+    if "hostvars" in words_behind([template], variables):
+        return words_behind([template, *expressions], variables)
+    reaching = [each for each in expressions if "hostvars" in words_behind([each], variables)]
+    templates = templates_behind(expressions, variables.raw) if reaching else ()
+    return words_behind(reaching, variables).union(*map(_FIELD.findall, templates))
 
 
 def _take_stand_ins(templates: Iterable[str]) -> bool:
