@@ -1,22 +1,23 @@
-"""Writes the generated override file, and names the keys that change in it."""
+"""Writes the generated override file, and a diff of it that shows no value."""
 
 from __future__ import annotations
 
 import io
 import json
 import os
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import Failure
 from .._base.text import one_line
-from .._base.yaml.reader import MAX_BYTES, read_document
+from .._base.yaml.reader import MAX_BYTES, read_stream
 from .._base.yaml.writer import write_document
 from .._model.edit_keys import unsigned
-from .._model.merge import KeyPath, digest
+from .._model.merge import KeyPath
 from .._model.origin import GENERATED
 from .._model.stacked import apart, together, within_layer
+from .changed_keys import changed_keys
 from .checksums import checksum
 from .files import replace_file, writing_in
 from .git import create_ignored
@@ -34,8 +35,7 @@ def generated_text(layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Se
 class GeneratedFile:
     def __init__(self, dest: str, layers: Iterable[Mapping[str, Any]], secret_keys: Sequence[Sequence[str]]) -> None:
         _require_absolute(dest)
-        self._dest, self._values = dest, together(layers)
-        self._text = generated_text([self._values], secret_keys)
+        self._dest, self._text = dest, generated_text(layers, secret_keys)
         if len(self._text) > MAX_BYTES:
             raise Failure(f"{dest} would pass the limit of {MAX_BYTES >> 20} MiB. Move values into override files.")
         self._old = _read(dest)
@@ -50,25 +50,25 @@ class GeneratedFile:
 
     def diff(self) -> dict[str, str]:
         """It shows no value, since only the chart can tell which of them go into a Secret."""
-        lines = list(_changed_keys(apart(self._old_values()), apart(self._values), ())) or ["  No value changes."]
-        return {"prepared": "".join(f"{one_line(each)}\n" for each in (f"{self._dest}:", *lines))}
-
-    def _old_values(self) -> dict[str, Any]:
-        try:
-            values = read_document((self._old or b"").decode(errors="replace"), self._dest)
-        except Failure:
-            return {}
-        return values if isinstance(values, dict) else {}
+        changes = list(changed_keys(_layers(self._old or b""), _layers(self._text))) or ["No value changes."]
+        return {"prepared": "\n  ".join(map(one_line, (f"{self._dest}:", *changes))) + "\n"}
 
 
-def secret_keys_of(text: str) -> list[list[str]] | None:
-    """Return the keys that a generated file says are secret, or None if we did not write the text."""
+def _layers(text: bytes) -> list[Any]:
+    try:
+        documents = read_stream(text, "The file").documents
+    except Failure:  # someone else wrote it
+        return []
+    return [layer for each in documents if isinstance(each, dict) for layer in apart(each)]
+
+
+def secret_keys_of(text: str) -> list[list[str]]:
+    """Return the keys that a generated file says are secret."""
     note = text.removeprefix(GENERATED).partition("\n")[0]
     try:
-        keys = json.loads(note.removeprefix(_SECRET_KEYS)) if note.startswith(_SECRET_KEYS) else []
+        return json.loads(note.removeprefix(_SECRET_KEYS)) if text.startswith(GENERATED + _SECRET_KEYS) else []
     except ValueError:
-        return None
-    return keys if text.startswith(GENERATED) else None
+        return []
 
 
 def is_listed(path: KeyPath, secret_keys: Container[KeyPath]) -> bool:
@@ -91,17 +91,6 @@ def remove_generated(dest: str, check_mode: bool) -> bool:
 def _require_absolute(dest: str) -> None:
     if not os.path.isabs(dest):
         raise Failure(f'dest "{dest}" is not an absolute path. Write its whole path on the target.')
-
-
-def _changed_keys(old: list[Any], new: list[Any], path: KeyPath) -> Iterator[str]:
-    """Each side has what its layers say at `path`."""
-    if not (old and new):
-        yield f"  {'added' if new else 'removed'}: {'.'.join(path)}"
-    elif all(isinstance(each, dict) for each in (*old, *new)):
-        for key in dict.fromkeys(key for each in (*new, *old) for key in each):
-            yield from _changed_keys([x[key] for x in old if key in x], [x[key] for x in new if key in x], (*path, key))
-    elif digest(old) != digest(new):  # in Python, 1 equals true
-        yield f"  changed: {'.'.join(path)}"
 
 
 def _read(path: str) -> bytes | None:

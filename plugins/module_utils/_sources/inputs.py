@@ -65,7 +65,7 @@ def _content(sources: Sources, helm: Helm) -> ReleaseInputs:
 def _remembered_secrets(layer: Layer, values: Values) -> list[str]:
     """Returns the secrets of a generated file that the controller did not name, since an earlier run wrote it."""
     file = layer.whole or layer
-    keys = {tuple(key) for key in secret_keys_of(file.text.decode(errors="replace")) or ()}
+    keys = {tuple(key) for key in secret_keys_of(file.text.decode(errors="replace"))}
     if not keys:
         return []
     remembered = []

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 import yaml
 
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import secret_keys_of
 from tests.support.releases import DEPLOYMENT, HOLD, VOLUMES
 from tests.support.sites import failures, write
 from tools.layout import ROOT
@@ -110,6 +111,11 @@ def test_a_section_for_no_release_and_an_overruled_variable_are_findings_even_if
     assert 'Did you mean "api"?' in site(plays="chartlayers.helm.explain", hosts={"dropped": hosts["dropped"]}).output
 
 
+def secret_keys(site):
+    [generated] = site.data.rglob("override.yaml")
+    return [".".join(each) for each in secret_keys_of(generated.read_text())]
+
+
 @pytest.mark.matrix_only(helm=4)
 def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, tmp_path):
     secrets = {name: f"{name}-horse" for name in ("other", "unvault", "file", "fact", "encoded", "sops", "named")}
@@ -144,7 +150,7 @@ def test_a_vault_value_is_masked_by_whichever_way_it_arrives(helm, site, vault, 
     assert seen["i"] == {"j": "template-horse"}
     assert (seen["a"], seen["c"], seen["d"]) == ("other-horse", "file-horse", "x-fact-horse")
     assert [line for line in run.output.splitlines() if "horse" in line or seen["e"][8:] in line] == []
-    assert ("+h: readable" in run.output, "+  l: third" in run.output) == (True, True)
+    assert secret_keys(site) == [*"abcdefg", "i.j", "k.m"]
 
 
 @pytest.mark.matrix_only(helm=3)
@@ -158,4 +164,5 @@ def test_a_number_or_a_date_in_an_encrypted_file_is_masked(helm, site, vault, tm
     output += site(vault.option, "--extra-vars=app_require_plan=true", diff=True).output
     assert site.seen()["app"]["b"] == "pin=987652"
     output += "".join(each.read_text() for each in (tmp_path / "plans").iterdir())
-    assert [each for each in ("98765", "31-05", "+d: 135791") if each in output] == ["+d: 135791"]
+    assert [each for each in ("98765", "31-05") if each in output] == []
+    assert secret_keys(site) == [*"abc"]

@@ -8,7 +8,7 @@ import yaml
 from ansible_collections.chartlayers.helm.plugins.module_utils._ansible.discreet import result_of
 from ansible_collections.chartlayers.helm.plugins.module_utils._base.errors import Failure
 from ansible_collections.chartlayers.helm.plugins.module_utils._files.file_list import FileList
-from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import GeneratedFile
+from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated import GeneratedFile, secret_keys_of
 from ansible_collections.chartlayers.helm.plugins.module_utils._model.merge import merge
 from ansible_collections.chartlayers.helm.plugins.modules import override_file, override_list
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.render import Renderer
@@ -114,10 +114,15 @@ def changes(dest, old, new):
     ("old", "new", "expected"),
     [
         ([{"a": {"b": "old", "c": 1}}], [{"a": {"b": "new"}}, {"a": {"c": 1}}], ["changed: a.b"]),
-        ([{"a": 1, "b": {"c": 1}}], [{"a": 1, "d": {"e": 1}}], ["added: d", "removed: b"]),
+        ([{"a": 1, "b": {"c": 1}}], [{"a": 1, "d": {"e": 1}}], ["removed: b", "added: d"]),
         ([{"a": [1, 2], "b": 1, "c": {}}], [{"a": [1], "b": True, "c": None}], [f"changed: {x}" for x in "abc"]),
         ([{"a": "1.10", "b": "no", "c": 1.5}], [{"a": "1.10", "b": "no", "c": 1.5}], ["No value changes."]),
-        ([{"a+": [1], "b": 1}, {"a+": [2]}], [{"a+": [3], "b": 1}, {"a+": [2]}], ["changed: a+"]),
+        ([{"a+": [1], "b": 1}, {"a+": [2]}], [{"a+": [3], "b": 1}, {"a+": [2]}], ["changed: a"]),
+        ([{"a": [1]}, {"a+": [2]}], [{"a+": [2]}, {"a": [1]}], ["changed: a"]),
+        ([{"a": {"b": 1}}, {"a=": {"c": 1}}], [{"a=": {"c": 1}}, {"a": {"b": 1}}], ["added: a.b"]),
+        ([{"a": {"b": 1}}], [{"a=": {"b": 1}}], ["changed: a"]),
+        ([{"a": [1], "b": 1}, {"b": 2}], [{"a": [1], "b": 1}, {"a+": [2], "b": 2}], ["changed: a"]),
+        ([{"a": 1, "b": 2**70}], [{"a": 2, "b": 2**70}], ["changed: a"]),
         ([], [{"a\n  removed: b": 1}], [r"added: a\n  removed: b"]),
     ],
 )
@@ -127,7 +132,12 @@ def test_the_diff_names_the_keys_that_change_and_no_value(tmp_path, old, new, ex
 
 @pytest.mark.parametrize(
     ("text", "change"),
-    [("a: old-word\n", "changed"), ("a: 2031-03-04\n", "changed"), ("a: [old-word\n", "added"), ("old-word", "added")],
+    [
+        ("a: old-word\n", "changed"),
+        ("---\n---\na: 2031-03-04\n", "changed"),
+        ("a: [old-word\n", "added"),
+        ("old-word", "added"),
+    ],
 )
 def test_the_diff_shows_no_value_of_someone_elses_file(tmp_path, text, change):
     dest = str(write(tmp_path / "override.yaml", text))
@@ -158,4 +168,5 @@ def test_the_examples_run_and_a_task_shows_no_vault_value(playbook, vault, tmp_p
     assert listed == [f"{tmp_path}/values.d/10.yaml", f"{tmp_path}/override.yaml"]
     assert not run.result("override_list")["changed"]
     assert yaml.safe_load((tmp_path / "other.yaml").read_text()) == {"a": "from-a-vault", "day": "2031-03-04"}
+    assert secret_keys_of((tmp_path / "other.yaml").read_text()) == [["a"]]
     assert "from-a-vault" not in run.output
