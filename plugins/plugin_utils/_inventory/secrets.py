@@ -29,6 +29,7 @@ from .tracer import (
     Tracer,
     computes_with_a_secret,
     of_other_hosts,
+    reads_another_hosts_secret,
     secrets_behind,
     templates_behind,
     texts_of,
@@ -124,4 +125,5 @@ def renders_a_secret(file: Path, rendered: str, variables: Variables) -> bool:
     broken = Secrets(secrets).are_broken(rendered, parsed)
     encodes = broken or computes_with_a_secret(expressions, variables, decrypted) or (words & ENCODING and secrets)
     reads = words & LOOKUPS and "file" in words and variables.needs_vault_password(str(file), is_file=True)
-    return bool(encodes or reads or words & DECRYPTING or of_other_hosts(words, variables) != set())
+    others = (of_other_hosts(words, variables) or set()) - secrets
+    return bool(encodes or reads or words & DECRYPTING or others or reads_another_hosts_secret(expressions, variables))

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import yaml
+from ansible.errors import AnsibleError
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._model.merge import scalars
@@ -76,7 +77,30 @@ def of_other_hosts(words: set[str], variables: Variables) -> set[str] | None:
     if hosts is None:
         return None
     used = ["{{ " + " ".join(words.difference(NOT_WRITTEN)) + " }}"]
-    return {text for host in map(variables.of, hosts) for text in secrets_behind(used, host, decrypted_variables(host))}
+    return {text for host in map(variables.of, hosts) for text in _written_secrets(used, host)}
+
+
+def reads_another_hosts_secret(expressions: list[str], variables: Variables) -> bool:
+    """One expression may keep a host under any name, and another read its fields.
+
+    Only a bare name is this host's own, and not even that if a lookup may be given a host's variables.
+    """
+    reaching = [each for each in expressions if "hostvars" in words_behind([each], variables)]
+    if not reaching:
+        return False
+    words = words_behind(expressions, variables)
+    if "template_vars" not in words:
+        fields = map(_FIELD.findall, templates_behind(expressions, variables.raw))
+        words = words_behind(reaching, variables).union(*fields)
+    return of_other_hosts(words, variables) != set()
+
+
+def _written_secrets(used: list[str], host: Variables) -> Iterator[str]:
+    """It renders nothing, since a lookup must not run for a host that no template reads."""
+    yield from vault_texts(used, host.raw)
+    for name in decrypted_variables(host) & words_behind(used, host):
+        with suppress(AnsibleError):  # what cannot be decrypted cannot be shown
+            yield from filter(None, map(str.strip, secrets_in(host.raw[name], secret=True)))
 
 
 class Tracer:
@@ -121,9 +145,10 @@ class Tracer:
         if files.complete and not files.texts:
             return set()
         words = words_behind(files.expressions, variables)
-        others = of_other_hosts(_words_for_hostvars(template, files.expressions, variables), variables)
-        decrypts = files.are_encrypted or words & DECRYPTING or others != set()
-        if not (decrypts or self._has_secrets):
+        others = of_other_hosts(words, variables) or set()
+        reads_theirs = reads_another_hosts_secret([template, *files.expressions], variables)
+        decrypts = files.are_encrypted or words & DECRYPTING or reads_theirs
+        if not (decrypts or others or self._has_secrets):
             return set()
         try:
             result = variables.render("value", template)
@@ -134,12 +159,11 @@ class Tracer:
         breaks = bool(secrets.texts) and self._breaks_a_secret(files, secrets, result)
         if not (decrypts or computes or breaks):
             if not (secrets.texts and References(template).computes):
-                return set()
+                return others
             traced = self._differing(template, result, secrets) if self._only_renders(template, files) else None
             result = self._all_made(template, result) if traced is None else traced
         literal = "\n".join(EXPRESSION.sub("\n", text) for text in files.texts)
-        made = (x for x in _maskable(result) if not re.search(rf"(?<!\w){re.escape(x)}(?!\w)", literal))
-        return {*(others or ()), *made}
+        return others | {x for x in _maskable(result) if not re.search(rf"(?<!\w){re.escape(x)}(?!\w)", literal)}
 
     def _only_renders(self, template: str, files: TemplateSources) -> bool:
         """Tell whether the template may run with stand-ins, given that these are the files that it renders."""
@@ -193,19 +217,6 @@ class Tracer:
     @cached_property
     def _with_stand_ins(self) -> Variables:
         return self._variables.of(with_vault_stand_ins(self._variables.raw, self._decrypted))
-
-
-def _words_for_hostvars(template: str, expressions: list[str], variables: Variables) -> set[str]:
-    """Return the words by which the `expressions` of looked-up files may name a variable of another host.
-
-    One expression may keep a host under any name, and another read its fields. Only a bare name is this host's own,
-    and not even that if the `template` can pass a host's variables to the lookup.
-    """
-    if "hostvars" in words_behind([template], variables):
-        return words_behind([template, *expressions], variables)
-    reaching = [each for each in expressions if "hostvars" in words_behind([each], variables)]
-    templates = templates_behind(expressions, variables.raw) if reaching else ()
-    return words_behind(reaching, variables).union(*map(_FIELD.findall, templates))
 
 
 def _take_stand_ins(templates: Iterable[str]) -> bool:

@@ -71,7 +71,14 @@ def is_from_vault(raw: Any, key: Any = "") -> bool:
 def names_in_encrypted(files: Mapping[str, Mapping[str, Any]], variables: Mapping[str, Any]) -> set[str]:
     """Return the variables that have their value from one of these files, if that file is a vault."""
     vaults = (content for path, content in files.items() if _may_be_encrypted(path))
-    return {name for each in vaults for name in each if name in variables and variables[name] == each[name]}
+    return {name for each in vaults for name in each if name in variables and _are_equal(variables[name], each[name])}
+
+
+def _are_equal(one: Any, other: Any) -> bool:
+    try:
+        return bool(one == other)
+    except AnsibleError:  # comparing decrypts an inline value, whose password this run may lack
+        return False
 
 
 def vault_texts(roots: Iterable[Any], variables: Mapping[str, Any]) -> frozenset[str]:

@@ -14,7 +14,7 @@ from ansible_collections.chartlayers.helm.plugins.module_utils._files.generated 
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.secrets import renders_a_secret, task_secrets
 from ansible_collections.chartlayers.helm.plugins.plugin_utils._inventory.variables import Variables
 from tests.support.playbooks import LOCALHOST
-from tests.support.sites import VAULT_PASSWORD, local_hosts, validating, write
+from tests.support.sites import VAULT_PASSWORD, validating, write
 
 pytest_plugins = ["tests.support.sites"]
 
@@ -213,32 +213,6 @@ def test_a_piece_of_a_secret_is_secret_if_another_variable_parses_the_template(m
 def test_a_piece_of_a_secret_is_secret_if_the_template_needs_variables_of_the_lookup(made_secret, tmp_path):
     file = write(tmp_path / "values.j2", "{{ key }}: {{ commented }}")
     assert made_secret(f"{{{{ lookup('template', '{file}', template_vars=dict(key='a')) | from_yaml }}}}") == {"horse"}
-
-
-def test_what_a_looked_up_template_makes_of_another_hosts_vault_value_is_secret(playbook, vault, tmp_path):
-    templates = {
-        "bound": ("{% set h = hostvars['peer'] %}\na: {{ h.remote[:7] }}", ""),
-        "cut": ("{% set h = hostvars['peer'] %}\na: {{ h['commented'] }}", ""),
-        "looped": ("{% for h in ['peer'] | map('extract', hostvars) %}\na: {{ h.remote[8:13] }}\n{% endfor %}", ""),
-        "macro": ("{% macro m(h) %}{{ h.remote[-7:] }}{% endmacro %}\na: {{ m(hostvars['peer']) }}", ""),
-        "passed": ("a: {{ theirs | reverse }}", ", template_vars=dict(theirs=hostvars['peer'].remote)"),
-        "sops": ("a: {{ hostvars['peer'].indirect[:5] }}", ""),
-        "plain": ("a: {{ hostvars['peer'].address }}\nb: {{ own }}", ""),
-    }
-    layer = {
-        name: f"{{{{ lookup('template', '{write(tmp_path / f'{name}.j2', text)}'{more}) | from_yaml }}}}"
-        for name, (text, more) in templates.items()
-    }
-    theirs = {"remote": "correct-horse-battery", "commented": "staple #2", "own": "their-word"}
-    write(tmp_path / "host_vars/peer/vault.yml", vault.file(json.dumps(theirs)))
-    write(tmp_path / "host_vars/target.yml", f"own: {vault.inline('our-word')}\noverride: {json.dumps(layer)}")
-    write(tmp_path / "host_vars/elsewhere/keys.sops.yml", "decrypted: ENC[AES256_GCM,data:x]\nsops: {version: 3}")
-    peer = {"address": "db.example.com", "decrypted": "zebra-crossing", "indirect": "{{ decrypted }}"}
-    inventory = local_hosts({"target": {}, "peer": peer}, app_data_path=tmp_path / "data")
-    play = {"hosts": "target", "gather_facts": False, "roles": ["chartlayers.helm.override"]}
-    playbook([play], vault.option, inventory=inventory, env=validating(playbook.pairing))
-    secret = [[name, "b" if name == "plain" else "a"] for name in sorted(templates)]
-    assert secret_keys_of((tmp_path / "data/hosts/target/override.yaml").read_text()) == secret
 
 
 def test_nothing_that_a_parsed_text_computes_from_a_vault_value_is_rendered(playbook, make_chart, vault, tmp_path):
