@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 ADD, REMOVE, REPLACE = "+", "-", "="
+ORDER = ("", REPLACE, REMOVE, ADD)  # in which the keys of one layer count
 _SIGNS = (ADD, REMOVE, REPLACE)
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[AEIMQUYcgkosw048]=")
 _WORDS = re.compile(r"[A-Za-z][a-z]+(?:[A-Z][a-z]+)*=")  # "options=" is valid base64 too

@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .._base.yaml.reader import Located, Mark, mark_of
-from .edit_keys import ADD, REMOVE, REPLACE, is_edit, split_key
+from .edit_keys import ADD, ORDER, REPLACE, is_edit, split_key
 from .merge import KeyPath
 from .stacked import together
 
-_ORDER = ("", REPLACE, REMOVE, ADD)
 _AS_PLAIN_KEY = "If the sign is a part of the key's name, put = after the key of the map that holds it."
 
 
@@ -144,7 +143,7 @@ class _Editor:
         edits = {key: split_key(key) for key in signed if is_edit(key, layer[key], below)}
         plain = Located()
         plain.marks = {}
-        for key in sorted(layer, key=lambda each: _ORDER.index(edits[each][1]) if each in edits else 0):
+        for key in sorted(layer, key=lambda each: ORDER.index(edits[each][1]) if each in edits else 0):
             (name, sign), value, setter = edits.get(key, (key, "")), layer[key], at.inner(layer, key)
             inner = path if self._depth_in_lists else (*path, name)
             if sign and not self._depth_in_lists:
