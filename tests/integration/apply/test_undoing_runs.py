@@ -298,6 +298,7 @@ def test_patches_and_manifests_go_back_but_crds_and_namespace_labels_stay(any_ap
     assert "keeps the namespace_labels" in remarks
 
 
+@pytest.mark.matrix_only(helm=3)
 def test_taken_objects_return_to_a_release_that_the_run_did_not_change(app, proxy):
     moved = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: moved}\ndata: {{ toJson .Values.data }}\n"
     app.add(refused=REFUSED, moved=when(".Values.data", moved), claim=when(".Values.data", CLAIM % "data"))
@@ -359,6 +360,7 @@ def test_object_returns_to_a_release_that_had_rolled_itself_back(any_app):
     assert (owner(app, "moved"), app.history("taker")[-1]) == ("giver", "deployed")
 
 
+@pytest.mark.matrix_only(helm=4)
 def test_run_that_outlives_its_playbook_is_interrupted_and_a_failing_repeat_takes_it_back(app):
     names = ("db", "api")
     deploy(app, *chain(1, names))

@@ -85,6 +85,7 @@ def test_a_split_umbrella_is_built_and_deployed_with_no_network(settings):
 
 
 @on(HELM_4)
+@pytest.mark.matrix_only(helm=4)
 def test_production_is_promoted_to_the_chart_that_staging_ran(cluster, settings, chart_repository):
     repository = chart_repository()
     places = {"SCENARIO_REPOSITORY": repository.url, "SCENARIO_REPOSITORY_FOLDER": str(repository.folder)}
@@ -107,6 +108,8 @@ def kubeconfigs(three_clusters, tmp_path):
 
 
 @on(HELM_3)
+@pytest.mark.helm(3)
+@pytest.mark.matrix_only(helm=3)
 def test_three_clusters_are_deployed_canary_first(kubeconfigs, settings):
     run_scenario(molecule("clusters"), settings)
 
