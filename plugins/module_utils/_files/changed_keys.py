@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .._model.edit_keys import ORDER, REPLACE, is_edit, split_key
+from .._model.edit_keys import REPLACE, is_edit, keys_in_order
 from .._model.merge import KeyPath, digest
 
 
@@ -33,9 +33,8 @@ def _settings(layers: Iterable[Mapping[str, Any]]) -> dict[str, list[_Setting]]:
     """Returns what the layers say of each key, lowest first, from the last one that replaces its value."""
     found: dict[str, list[_Setting]] = {}
     for layer in layers:
-        edits = {key: split_key(key) for key in layer if is_edit(key, layer[key], found)}
-        for key in sorted(layer, key=lambda each: ORDER.index(edits[each][1] if each in edits else "")):
-            name, sign = edits.get(key, (key, ""))
+        edits = {key for key in layer if is_edit(key, layer[key], found)}
+        for key, name, sign in keys_in_order(layer, edits):
             lower = found.setdefault(name, [])
             merges = isinstance(layer[key], Mapping) and any(isinstance(each.value, Mapping) for each in lower[:1])
             if sign == REPLACE or not (sign or merges):

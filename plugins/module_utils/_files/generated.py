@@ -64,9 +64,9 @@ def _layers(text: bytes) -> list[Any]:
 
 def secret_keys_of(text: str) -> list[list[str]]:
     """Return the keys that a generated file says are secret."""
-    note = text.removeprefix(GENERATED).partition("\n")[0]
+    start = GENERATED + _SECRET_KEYS
     try:
-        return json.loads(note.removeprefix(_SECRET_KEYS)) if text.startswith(GENERATED + _SECRET_KEYS) else []
+        return json.loads(text.removeprefix(start).partition("\n")[0]) if text.startswith(start) else []
     except ValueError:
         return []
 

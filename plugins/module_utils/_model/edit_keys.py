@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 ADD, REMOVE, REPLACE = "+", "-", "="
-ORDER = ("", REPLACE, REMOVE, ADD)  # in which the keys of one layer count
+_ORDER = ("", REPLACE, REMOVE, ADD)
 _SIGNS = (ADD, REMOVE, REPLACE)
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[AEIMQUYcgkosw048]=")
 _WORDS = re.compile(r"[A-Za-z][a-z]+(?:[A-Z][a-z]+)*=")  # "options=" is valid base64 too
@@ -43,3 +43,9 @@ def is_edit(key: str, value: Any, below: Container[str]) -> bool:
         return isinstance(value, list)
     is_encoded = _BASE64.fullmatch(key) and not _WORDS.fullmatch(key)
     return isinstance(value, (list, Mapping)) and not is_encoded
+
+
+def keys_in_order(layer: Iterable[str], edits: Container[str]) -> list[tuple[str, str, str]]:
+    """Returns each key with its name and sign, in the order in which they count. Only the `edits` have a sign."""
+    keys = [(key, *split_key(key)) if key in edits else (key, key, "") for key in layer]
+    return sorted(keys, key=lambda each: _ORDER.index(each[2]))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from .._base.errors import Failure
 from .._base.yaml.reader import Located, Mark, mark_of
-from .edit_keys import ADD, ORDER, REPLACE, is_edit, split_key
+from .edit_keys import ADD, REPLACE, is_edit, keys_in_order, split_key
 from .merge import KeyPath
 from .stacked import together
 
@@ -140,11 +140,11 @@ class _Editor:
         extended = {key[:-1] for key in signed if key[-1] != REPLACE and on_defaults} - {*nodes, *layer}
         defaults = self._defaults(path, extended) if signed and not self._depth_in_lists else {}
         below = {*nodes, *defaults} if signed else set()
-        edits = {key: split_key(key) for key in signed if is_edit(key, layer[key], below)}
+        edits = {key for key in signed if is_edit(key, layer[key], below)}
         plain = Located()
         plain.marks = {}
-        for key in sorted(layer, key=lambda each: ORDER.index(edits[each][1]) if each in edits else 0):
-            (name, sign), value, setter = edits.get(key, (key, "")), layer[key], at.inner(layer, key)
+        for key, name, sign in keys_in_order(layer, edits):
+            value, setter = layer[key], at.inner(layer, key)
             inner = path if self._depth_in_lists else (*path, name)
             if sign and not self._depth_in_lists:
                 self.edits.append(setter)

@@ -85,11 +85,9 @@ def reads_another_hosts_secret(expressions: list[str], variables: Variables) -> 
 
     Only a bare name is this host's own, and not even that if a lookup may be given a host's variables.
     """
-    reaching = [each for each in expressions if "hostvars" in words_behind([each], variables)]
-    if not reaching:
-        return False
     words = words_behind(expressions, variables)
-    if "template_vars" not in words:
+    if "hostvars" in words and "template_vars" not in words:
+        reaching = [each for each in expressions if "hostvars" in words_behind([each], variables)]
         fields = map(_FIELD.findall, templates_behind(expressions, variables.raw))
         words = words_behind(reaching, variables).union(*fields)
     return of_other_hosts(words, variables) != set()

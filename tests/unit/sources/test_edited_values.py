@@ -179,6 +179,7 @@ def test_a_secret_entry_stays_secret_at_its_new_index():
 @pytest.mark.helm(3)
 def test_a_generated_file_remembers_the_secrets_of_edits(any_helm, make_chart, tmp_path):
     layers = [{"env": [A], "db=": {"word": "hunter23"}}, {"env+": [{"name": "N", "value": "hunter22"}]}]
+    layers[1]["sshKeys+"] = ["hunter24"]
     layers.insert(0, {"db": {"old": 1}, "colour": "turquoise"})
     keys = [list(path) for each in layers for path in declared_leaves(each, ["env[1].value"], ())]
     files = write_files(tmp_path, [generated_text(layers, [*keys, ["db"]]).decode()])
